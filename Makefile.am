@@ -1,0 +1,133 @@
+# One Makefile for the whole tree. Each folder lists its files in its own local.mk:
+#
+#   libferry_la_SOURCES += lib/x/y.c    host code and internal headers
+#   device_sources += lib/x/y.c         code with `target` constructs, in every build
+#   gpu_kernel_sources += lib/x/y.c     GPU shapes, in offload builds only
+#   cpu_kernel_sources += lib/x/y.c     CPU shapes, compiled once for each vector width
+#   pkginclude_HEADERS += include/ferry/y.h
+#
+# A test, built from tests/x/test_y.c (docs/testing.md has the rest):
+#
+#   check_PROGRAMS += tests/x/test_y
+#   TESTS += tests/x/test_y
+#   tests_x_test_y_LDADD = $(TEST_LIBS)
+#   shape_tests += tests/x/test_y       run it again with the GPU shapes, in cpu builds
+#   isa_tests += tests/x/test_y         run it again with each narrower vector width
+#
+# Every program gets host OpenMP and libferry. One that has `target` constructs of its own adds:
+#
+#   examples_z_CFLAGS = $(TARGET_CFLAGS)
+#   examples_z_LDFLAGS = $(TARGET_LINK_FLAGS)
+
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/lib -I$(srcdir)/tests \
+              $(CMOCKA_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(OPENMP_CFLAGS)
+# -no-install gives real programs, not libtool's wrapper scripts.
+AM_LDFLAGS = -no-install $(OPENMP_LDFLAGS)
+LDADD = $(LIBFERRY) $(OFFLOAD_LIBS) -lm
+
+TARGET_CFLAGS = $(AM_CFLAGS) $(OFFLOAD_CFLAGS)
+TARGET_LINK_FLAGS = $(AM_LDFLAGS) $(OFFLOAD_LTFLAGS)
+TEST_LIBS = $(LDADD) $(CMOCKA_LIBS)
+
+BUILT_SOURCES =
+CLEANFILES =
+DISTCLEANFILES =
+MOSTLYCLEANFILES =
+EXTRA_DIST = docs
+EXTRA_LTLIBRARIES =
+EXTRA_PROGRAMS =
+TESTS =
+XFAIL_TESTS =
+bin_PROGRAMS =
+check_LTLIBRARIES =
+check_PROGRAMS =
+check_SCRIPTS =
+dist_check_SCRIPTS =
+dist_noinst_SCRIPTS =
+include_HEADERS =
+nodist_include_HEADERS =
+noinst_HEADERS =
+noinst_PROGRAMS =
+pkginclude_HEADERS =
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA =
+device_sources =
+gpu_kernel_sources =
+cpu_kernel_sources =
+shape_tests =
+isa_tests =
+
+# The library. Each set of compiler flags is a convenience library.
+library_cflags = $(AM_CFLAGS) -fvisibility=hidden
+cpu_kernel_cflags = $(library_cflags) -ffp-contract=fast
+
+lib_LTLIBRARIES = libferry.la
+noinst_LTLIBRARIES = $(library_parts)
+library_parts = lib/libdevice.la lib/libbase.la
+
+libferry_la_SOURCES =
+libferry_la_CFLAGS = $(library_cflags)
+libferry_la_LIBADD = $(library_parts) $(OFFLOAD_LIBS) -lm
+libferry_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(OPENMP_LDFLAGS) $(OFFLOAD_LTFLAGS)
+EXTRA_libferry_la_DEPENDENCIES = lib/ferry.map
+EXTRA_DIST += lib/ferry.map
+if HAVE_VERSION_SCRIPT
+libferry_la_LDFLAGS += -Wl,--version-script=$(srcdir)/lib/ferry.map
+else
+libferry_la_LDFLAGS += -export-symbols-regex '^ferry_'
+endif
+
+lib_libdevice_la_SOURCES = $(device_sources)
+lib_libdevice_la_CFLAGS = $(library_cflags) $(OFFLOAD_CFLAGS)
+if FERRY_OFFLOAD
+lib_libdevice_la_SOURCES += $(gpu_kernel_sources)
+endif
+
+lib_libbase_la_SOURCES = $(cpu_kernel_sources)
+lib_libbase_la_CFLAGS = $(cpu_kernel_cflags) -DCPU_ISA=base
+if FERRY_X86_DISPATCH
+library_parts += lib/libavx2.la lib/libavx512.la
+lib_libavx2_la_SOURCES = $(cpu_kernel_sources)
+lib_libavx2_la_CFLAGS = $(cpu_kernel_cflags) -DCPU_ISA=avx2 $(AVX2_CFLAGS)
+lib_libavx512_la_SOURCES = $(cpu_kernel_sources)
+lib_libavx512_la_CFLAGS = $(cpu_kernel_cflags) -DCPU_ISA=avx512 $(AVX512_CFLAGS)
+endif
+
+# CFLAGS comes last on the command line, so its usual -O2 would undo an -O3 given above.
+$(lib_libbase_la_OBJECTS) $(lib_libavx2_la_OBJECTS) $(lib_libavx512_la_OBJECTS): \
+    override CFLAGS := $(patsubst -O2,-O3,$(CFLAGS))
+
+include include/local.mk
+include lib/core/local.mk
+include lib/layout/local.mk
+include lib/backend/local.mk
+include lib/kernels/move/local.mk
+include lib/kernels/gpu/local.mk
+include lib/kernels/blas/local.mk
+include lib/stream/local.mk
+include lib/memory/local.mk
+include lib/ops/local.mk
+include lib/ops/blas/local.mk
+include lib/managed/local.mk
+include lib/fortran/local.mk
+include tests/core/local.mk
+include tests/layout/local.mk
+include tests/stream/local.mk
+include tests/ops/local.mk
+include tests/ops/blas/local.mk
+include tests/kernels/local.mk
+include tests/memory/local.mk
+include tests/managed/local.mk
+include tests/fortran/local.mk
+include examples/local.mk
+include bench/local.mk
+include bench/peers/local.mk
+include tools/local.mk
+include tests/support/local.mk
+include tests/build/local.mk
+
+# Programs load libferry when they run, so a change in it is no reason to link them all again.
+$(bin_PROGRAMS) $(noinst_PROGRAMS) $(check_PROGRAMS) $(EXTRA_PROGRAMS): | libferry.la

@@ -1,0 +1,48 @@
+AC_PREREQ([2.69])
+AC_INIT([Ferry], [0.1.0], [], [ferry])
+AC_CONFIG_SRCDIR([m4/ferry_offload.m4])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+# FERRY_SUMMARY(LABEL, TEXT) adds a line to what configure prints last.
+AC_DEFUN([FERRY_SUMMARY], [ferry_summary="$ferry_summary
+`printf '  %-12s' "$1"` $2"])
+
+AS_IF([test "${enable_static-no}" != no || test "$enable_shared" = no],
+  [AC_MSG_ERROR([Ferry is built only as a shared library.
+A static one would hold device code that only Clang's offload link can finish: a program linked
+any other way (by GCC, by a Fortran compiler) would link cleanly and then crash.])])
+
+FERRY_OFFLOAD_COMPILER
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+FERRY_OFFLOAD_FLAGS
+FERRY_SUMMARY([compiler], [$CC])
+FERRY_SUMMARY([targets], [$ferry_targets])
+
+AC_DEFINE_UNQUOTED([FERRY_TARGETS], ["$ferry_targets"], [The targets of this build.])
+FERRY_FLAG([FERRY_OFFLOAD], [$ferry_offload], [1 if the build has any offload target.])
+FERRY_FLAG([FERRY_OFFLOAD_CPU], [$ferry_cpu], [1 if the build is for LLVM's CPU device.])
+FERRY_FLAG([FERRY_OFFLOAD_NVIDIA], [$ferry_nvidia], [1 if the build holds NVIDIA code.])
+FERRY_FLAG([FERRY_OFFLOAD_AMD], [$ferry_amd], [1 if the build holds AMD code.])
+AC_SUBST([FERRY_TARGETS], [$ferry_targets])
+AC_SUBST([LLVM_LIBDIR], [$ferry_llvm_libdir])
+
+FERRY_PLATFORM
+LT_INIT([disable-static])
+FERRY_OPTIONAL_LIBRARIES
+FERRY_FORTRAN
+FERRY_PEERS
+
+# Automake makes no prerequisite of a substituted name; Makefile.am says why that is wanted.
+AC_SUBST([LIBFERRY], [libferry.la])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+AS_ECHO(["
+$PACKAGE_STRING$ferry_summary
+"])

@@ -1,0 +1,1 @@
+AC_DEFUN([FERRY_PEERS], [])

@@ -1,0 +1,50 @@
+# What the library needs to know of the compiler, the C library and the linker.
+
+# FERRY_FLAG(NAME, VALUE, DESCRIPTION)
+# Defines NAME in config.h, and the conditional NAME, from a shell word that is 0 or 1.
+AC_DEFUN([FERRY_FLAG], [
+AC_DEFINE_UNQUOTED([$1], [$2], [$3])
+AM_CONDITIONAL([$1], [test "$2" = 1])
+])
+
+# FERRY_TRY_LINK(WHAT, CACHE-VARIABLE, FLAGS, LIBS, PROGRAM)
+# Sets CACHE-VARIABLE to yes or no, and ferry_linked to 1 or 0.
+AC_DEFUN([FERRY_TRY_LINK], [
+AC_CACHE_CHECK([for $1], [$2], [
+  ferry_saved_CFLAGS=$CFLAGS ferry_saved_LIBS=$LIBS
+  CFLAGS="$CFLAGS $3" LIBS="$4 $LIBS"
+  AC_LINK_IFELSE([$5], [$2=yes], [$2=no])
+  CFLAGS=$ferry_saved_CFLAGS LIBS=$ferry_saved_LIBS])
+AS_VAR_IF([$2], [yes], [ferry_linked=1], [ferry_linked=0])
+])
+
+AC_DEFUN([FERRY_PLATFORM], [
+AC_CHECK_FUNCS([__cxa_thread_atexit_impl])
+
+FERRY_TRY_LINK([LLVM's libomp], [ferry_cv_libomp], [$OPENMP_CFLAGS], [$OPENMP_LDFLAGS],
+  [AC_LANG_CALL([], [kmp_set_blocktime])])
+FERRY_FLAG([FERRY_LIBOMP], [$ferry_linked], [1 if the OpenMP runtime is LLVM's libomp.])
+
+AC_SUBST([AVX2_CFLAGS], ['-mavx2 -mfma'])
+AC_SUBST([AVX512_CFLAGS], ['-mavx2 -mfma -mavx512f -mavx512bw -mavx512vl -mavx512dq'])
+FERRY_TRY_LINK([a choice of x86 vector width at run time], [ferry_cv_x86_dispatch],
+  [$AVX512_CFLAGS], [],
+  [AC_LANG_PROGRAM([[#if !defined __x86_64__ || !defined __AVX512BW__
+                     #error not x86-64
+                     #endif]],
+                   [[return __builtin_cpu_supports("avx512bw");]])])
+FERRY_FLAG([FERRY_X86_DISPATCH], [$ferry_linked],
+  [1 if the CPU kernels are also built for AVX2 and AVX-512.])
+
+echo 'V { global: main; local: *; };' >conftest.map
+FERRY_TRY_LINK([linker version scripts], [ferry_cv_version_script], [],
+  [-Wl,--version-script=conftest.map], [AC_LANG_PROGRAM])
+rm -f conftest.map
+AM_CONDITIONAL([HAVE_VERSION_SCRIPT], [test $ferry_linked = 1])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+WARNING_CFLAGS='-Wall -Wextra'
+test -z "$OPENMP_CFLAGS" && WARNING_CFLAGS="$WARNING_CFLAGS -Wno-unknown-pragmas"
+test "$enable_werror" = yes && WARNING_CFLAGS="$WARNING_CFLAGS -Werror"
+AC_SUBST([WARNING_CFLAGS])
+])
