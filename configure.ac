@@ -32,8 +32,10 @@ AC_SUBST([FERRY_TARGETS], [$ferry_targets])
 AC_SUBST([LLVM_LIBDIR], [$ferry_llvm_libdir])
 
 FERRY_PLATFORM
-LT_INIT([disable-static])
+LT_INIT([disable-static dlopen])
 FERRY_OPTIONAL_LIBRARIES
+AC_SUBST([DL_LIBS], [$lt_cv_dlopen_libs])
+AC_PATH_PROGS([TIMEOUT], [timeout gtimeout])
 FERRY_FORTRAN
 FERRY_PEERS
 
@@ -41,6 +43,7 @@ FERRY_PEERS
 AC_SUBST([LIBFERRY], [libferry.la])
 
 AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([tests/run:tests/support/run.in], [chmod +x tests/run])
 AC_OUTPUT
 
 AS_ECHO(["

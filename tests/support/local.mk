@@ -1,0 +1,54 @@
+check_LTLIBRARIES += tests/support/libsupport.la
+tests_support_libsupport_la_SOURCES = \
+    tests/support/random.c tests/support/random.h \
+    tests/support/strict.c tests/support/strict.h tests/support/strict/state.h \
+    tests/support/support.c tests/support/support.h
+tests_support_libsupport_la_LDFLAGS =
+
+if FERRY_OFFLOAD_CPU
+check_LTLIBRARIES += tests/support/libstrict.la
+tests_support_libstrict_la_SOURCES = \
+    tests/support/strict/arena.c tests/support/strict/arena.h tests/support/strict/interpose.c
+# No OpenMP and no sanitizer, since it is loaded into every process that a test starts.
+tests_support_libstrict_la_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) -fvisibility=hidden \
+                                    -fno-builtin
+tests_support_libstrict_la_LDFLAGS = -module -avoid-version -rpath /nowhere
+tests_support_libstrict_la_LIBADD = $(DL_LIBS)
+
+check_PROGRAMS += tests/support/test_strict
+TESTS += tests/support/test_strict
+tests_support_test_strict_CFLAGS = $(TARGET_CFLAGS)
+tests_support_test_strict_LDFLAGS = $(TARGET_LINK_FLAGS)
+tests_support_test_strict_LDADD = $(TEST_LIBS)
+endif
+
+LOG_COMPILER = tests/run
+TEST_LOG_COMPILER = tests/run
+$(TEST_LOGS): $(check_LTLIBRARIES)
+
+# A test runs again under a second name, from which tests/run takes a setting.
+variant_tests =
+if FERRY_OFFLOAD_CPU
+variant_tests += $(shape_tests:=.gpu-shape)
+endif
+if FERRY_X86_DISPATCH
+variant_tests += $(isa_tests:=.isa-base) $(isa_tests:=.isa-avx2)
+endif
+TESTS += $(variant_tests)
+CLEANFILES += $(variant_tests)
+
+%.gpu-shape: %
+	@$(MKDIR_P) $(@D) && touch $@
+%.isa-base: %
+	@$(MKDIR_P) $(@D) && touch $@
+%.isa-avx2: %
+	@$(MKDIR_P) $(@D) && touch $@
+
+# make check-only T='stream/ test_copy' builds and runs the tests whose paths hold one of the words.
+chosen = $(strip $(foreach path,$1,$(if $(strip $(foreach t,$(T),$(findstring $t,$(path)))),$(path))))
+
+.PHONY: check-only
+check-only: $(BUILT_SOURCES) libferry.la
+	@test -n '$(call chosen,$(TESTS))' || { echo "no test matches T='$(T)'" >&2; exit 2; }
+	@$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(call chosen,$(TESTS))' \
+	    check_PROGRAMS='$(call chosen,$(check_PROGRAMS))'
