@@ -21,11 +21,14 @@
 
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/lib -I$(srcdir)/tests \
-              $(CMOCKA_CFLAGS)
+include_flags = -include config.h -I$(srcdir)/include -I$(srcdir)/lib -I$(srcdir)/tests \
+                $(CMOCKA_CFLAGS)
+runtime_link_flags = $(SANITIZER_LDFLAGS) $(OPENMP_LDFLAGS)
+
+AM_CPPFLAGS = $(include_flags) $(SANITIZER_CPPFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(OPENMP_CFLAGS)
 # -no-install gives real programs, not libtool's wrapper scripts.
-AM_LDFLAGS = -no-install $(OPENMP_LDFLAGS)
+AM_LDFLAGS = -no-install $(runtime_link_flags)
 LDADD = $(LIBFERRY) $(OFFLOAD_LIBS) -lm
 
 TARGET_CFLAGS = $(AM_CFLAGS) $(OFFLOAD_CFLAGS)
@@ -36,7 +39,7 @@ BUILT_SOURCES =
 CLEANFILES =
 DISTCLEANFILES =
 MOSTLYCLEANFILES =
-EXTRA_DIST = docs
+EXTRA_DIST = docs Doxyfile
 EXTRA_LTLIBRARIES =
 EXTRA_PROGRAMS =
 TESTS =
@@ -53,7 +56,7 @@ noinst_HEADERS =
 noinst_PROGRAMS =
 pkginclude_HEADERS =
 pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA =
+pkgconfig_DATA = ferry.pc ferry-offload.pc
 device_sources =
 gpu_kernel_sources =
 cpu_kernel_sources =
@@ -71,7 +74,7 @@ library_parts = lib/libdevice.la lib/libbase.la
 libferry_la_SOURCES =
 libferry_la_CFLAGS = $(library_cflags)
 libferry_la_LIBADD = $(library_parts) $(OFFLOAD_LIBS) -lm
-libferry_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(OPENMP_LDFLAGS) $(OFFLOAD_LTFLAGS)
+libferry_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(runtime_link_flags) $(OFFLOAD_LTFLAGS)
 EXTRA_libferry_la_DEPENDENCIES = lib/ferry.map
 EXTRA_DIST += lib/ferry.map
 if HAVE_VERSION_SCRIPT
@@ -99,6 +102,18 @@ endif
 # CFLAGS comes last on the command line, so its usual -O2 would undo an -O3 given above.
 $(lib_libbase_la_OBJECTS) $(lib_libavx2_la_OBJECTS) $(lib_libavx512_la_OBJECTS): \
     override CFLAGS := $(patsubst -O2,-O3,$(CFLAGS))
+
+cmakedir = $(libdir)/cmake/Ferry
+cmake_DATA = cmake/FerryConfig.cmake cmake/FerryConfigVersion.cmake
+aclocaldir = $(datadir)/aclocal
+dist_aclocal_DATA = m4/ferry_offload.m4
+
+# The API reference, in api/html.
+.PHONY: api
+api:
+	FERRY_SOURCE='$(srcdir)' FERRY_VERSION='$(VERSION)' doxygen $(srcdir)/Doxyfile
+distclean-local:
+	rm -rf api
 
 include include/local.mk
 include lib/core/local.mk

@@ -20,8 +20,12 @@ FERRY_OFFLOAD_COMPILER
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 FERRY_OFFLOAD_FLAGS
-FERRY_SUMMARY([compiler], [$CC])
-FERRY_SUMMARY([targets], [$ferry_targets])
+
+FERRY_SUMMARY([targets], [$ferry_targets ($ferry_why)])
+FERRY_SUMMARY([compiler], [$CC $CFLAGS])
+FERRY_SUMMARY([OpenMP], [${OPENMP_CFLAGS:-disabled: one host thread} $OFFLOAD_LDFLAGS])
+AS_IF([test $ferry_nvidia = 1],
+  [FERRY_SUMMARY([CUDA], [$ferry_cuda_version in $ferry_cuda, only to assemble kernels])])
 
 AC_DEFINE_UNQUOTED([FERRY_TARGETS], ["$ferry_targets"], [The targets of this build.])
 FERRY_FLAG([FERRY_OFFLOAD], [$ferry_offload], [1 if the build has any offload target.])
@@ -30,8 +34,11 @@ FERRY_FLAG([FERRY_OFFLOAD_NVIDIA], [$ferry_nvidia], [1 if the build holds NVIDIA
 FERRY_FLAG([FERRY_OFFLOAD_AMD], [$ferry_amd], [1 if the build holds AMD code.])
 AC_SUBST([FERRY_TARGETS], [$ferry_targets])
 AC_SUBST([LLVM_LIBDIR], [$ferry_llvm_libdir])
+AC_SUBST([CLANG_VERSION], [$ferry_clang_version])
+AC_SUBST([CUDA_DIR], [$ferry_cuda])
 
 FERRY_PLATFORM
+FERRY_SANITIZER
 LT_INIT([disable-static dlopen])
 FERRY_OPTIONAL_LIBRARIES
 AC_SUBST([DL_LIBS], [$lt_cv_dlopen_libs])
@@ -42,7 +49,13 @@ FERRY_PEERS
 # Automake makes no prerequisite of a substituted name; Makefile.am says why that is wanted.
 AC_SUBST([LIBFERRY], [libferry.la])
 
-AC_CONFIG_FILES([Makefile])
+# With it, a program finds the library under any prefix. The system's own folders need none.
+AS_IF([test "$prefix" != /usr], [RPATH_LDFLAGS='-Wl,-rpath,${libdir}'])
+AC_SUBST([RPATH_LDFLAGS])
+FERRY_SUMMARY([prefix], [`test "$prefix" = NONE && echo $ac_default_prefix || echo "$prefix"`])
+
+AC_CONFIG_FILES([Makefile ferry.pc ferry-offload.pc
+                 cmake/FerryConfig.cmake cmake/FerryConfigVersion.cmake])
 AC_CONFIG_FILES([tests/run:tests/support/run.in], [chmod +x tests/run])
 AC_OUTPUT
 

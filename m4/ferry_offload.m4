@@ -1,39 +1,315 @@
+# Finds a compiler and flags for OpenMP offload. Ferry installs this file for other projects too:
+#
+#   FERRY_OFFLOAD_COMPILER     adds --with-offload and --with-cuda; sets CC if it is unset
+#   AC_PROG_CC
+#   FERRY_OFFLOAD_FLAGS        adds --disable-openmp
+#
+# Substituted:
+#   OPENMP_CFLAGS     host OpenMP, to compile and to link
+#   OPENMP_LDFLAGS    where its runtime is
+#   OFFLOAD_CFLAGS    add to compile `target` constructs
+#   OFFLOAD_LDFLAGS   add to link them
+#   OFFLOAD_LTFLAGS   the same, for a link by libtool
+#   OFFLOAD_LIBS      the offload runtime, for code that only calls omp_target_*
+#
+# Shell variables:
+#   ferry_targets     host, cpu, or a list such as nvidia:sm_90,amd:gfx90a
+#   ferry_why         why those, in words
+#   ferry_offload, ferry_cpu, ferry_nvidia, ferry_amd      each 0 or 1
+#   ferry_cuda, ferry_cuda_version, ferry_llvm_libdir      empty where they do not apply
+
+#serial 1
+
 AC_DEFUN([FERRY_OFFLOAD_COMPILER], [
-AC_ARG_WITH([offload], [AS_HELP_STRING([--with-offload=LIST], [host, cpu, nvidia:sm_90, amd:gfx90a])], [], [with_offload=host])
-AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda=DIR], [the CUDA toolkit])])
-AC_ARG_ENABLE([openmp], [AS_HELP_STRING([--disable-openmp], [do not use OpenMP])])
-ferry_cpu=0 ferry_nvidia=0 ferry_amd=0 ferry_offload=0 ferry_archs=
-for ferry_item in `echo "$with_offload" | tr , ' '`; do
-  AS_CASE([$ferry_item],
-    [host|auto], [],
-    [cpu], [ferry_cpu=1 ferry_offload=1],
-    [nvidia], [ferry_nvidia=1 ferry_offload=1 ferry_archs="$ferry_archs sm_90"],
-    [amd], [ferry_amd=1 ferry_offload=1 ferry_archs="$ferry_archs gfx90a"],
-    [nvidia:*], [ferry_nvidia=1 ferry_offload=1 ferry_archs="$ferry_archs ${ferry_item@%:@*:}"],
-    [amd:*], [ferry_amd=1 ferry_offload=1 ferry_archs="$ferry_archs ${ferry_item@%:@*:}"],
-    [AC_MSG_ERROR([unknown offload target '$ferry_item'])])
-done
-ferry_targets=$with_offload
-test $ferry_offload = 1 && : ${CC=clang-19}
+AC_BEFORE([$0], [AC_PROG_CC])
+AC_ARG_WITH([offload], [AS_HELP_STRING([--with-offload=TARGETS],
+  [auto (the default: a GPU that is present and usable, else host), host, cpu (LLVM's CPU device),
+   nvidia@<:@:sm_90@:>@, amd@<:@:gfx90a@:>@, or a comma list of GPUs])], [], [with_offload=auto])
+AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda=DIR],
+  [the CUDA toolkit whose ptxas builds NVIDIA code (default: search)])])
+AC_ARG_ENABLE([openmp], [AS_HELP_STRING([--disable-openmp],
+  [build for one host thread, with a compiler that has no OpenMP])])
+
+_FERRY_TARGET_FUNCTIONS
+_FERRY_TOOLCHAIN_FUNCTIONS
+
+ferry_parse_targets
+AS_IF([test "$ferry_request" = auto], [ferry_choose_targets],
+      [test "$ferry_request" != host], [
+  AS_IF([test "$enable_openmp" = no],
+    [AC_MSG_ERROR([--with-offload=$with_offload needs OpenMP: leave out --disable-openmp])])
+  ferry_find_toolchain ||
+    AC_MSG_ERROR([cannot build for $ferry_targets: $ferry_problem])
+  AS_IF([test $ferry_cpu = 0 && test -z "$host_alias" && test $ferry_sees_device = no],
+    [ferry_why="$ferry_why; this machine has no device that can run it"])])
+AS_IF([test $ferry_offload = 1], [CC=$ferry_cc])
+AC_MSG_CHECKING([for offload targets])
+AC_MSG_RESULT([$ferry_targets ($ferry_why)])
+AS_IF([test "${with_cuda:-no}" != no && test $ferry_nvidia = 0],
+  [AC_MSG_WARN([--with-cuda has no effect without --with-offload=nvidia])])
 ])
+
 AC_DEFUN([FERRY_OFFLOAD_FLAGS], [
-if test "$enable_openmp" = no; then :
-elif $CC --version | grep clang >/dev/null; then
-  ferry_llvm_libdir=`$CC -print-resource-dir`; ferry_llvm_libdir=${ferry_llvm_libdir%/clang/*}
-  OPENMP_CFLAGS=-fopenmp
-  OPENMP_LDFLAGS="-L$ferry_llvm_libdir -Wl,-rpath,$ferry_llvm_libdir"
-else
-  OPENMP_CFLAGS="-fopenmp -foffload=disable"
-fi
-test $ferry_cpu = 1 && OFFLOAD_CFLAGS=-fopenmp-targets=`$CC -dumpmachine`
-for ferry_item in $ferry_archs; do OFFLOAD_CFLAGS="$OFFLOAD_CFLAGS --offload-arch=$ferry_item"; done
-test $ferry_nvidia = 1 && OFFLOAD_CFLAGS="$OFFLOAD_CFLAGS -foffload-lto --cuda-path=$with_cuda"
-test $ferry_offload = 1 && OFFLOAD_LIBS=-lomptarget
-test $ferry_amd = 1 && OFFLOAD_CFLAGS="$OFFLOAD_CFLAGS -nogpulib" OFFLOAD_LTFLAGS=-Wc,-lomptarget.devicertl
-for ferry_item in $OFFLOAD_CFLAGS; do OFFLOAD_LTFLAGS="$OFFLOAD_LTFLAGS -Wc,$ferry_item"; done
+AC_REQUIRE([FERRY_OFFLOAD_COMPILER])
+AC_REQUIRE([AC_PROG_CC])
+OPENMP_CFLAGS= OPENMP_LDFLAGS= OFFLOAD_LIBS= OFFLOAD_LTFLAGS=
+AS_IF([test "$enable_openmp" != no], [
+  AC_MSG_CHECKING([for the flags of host OpenMP])
+  ferry_cc=$CC
+  ferry_find_runtime
+  # A GCC that has offload compilers installed would use them, in what is meant as a host build.
+  for OPENMP_CFLAGS in '-fopenmp -foffload=disable' -fopenmp ''; do
+    ferry_flags=$OPENMP_CFLAGS
+    test -n "$ferry_flags" && ferry_links && break
+  done
+  AC_MSG_RESULT([${OPENMP_CFLAGS:-none}])
+  AS_IF([test -z "$OPENMP_CFLAGS"], [AC_MSG_ERROR([$CC cannot link an OpenMP program.
+Install its runtime (for clang-N, libomp-N-dev), or pass --disable-openmp to use one host thread.])])])
+rm -f conftest.c conftest.err conftest.out
+
+AS_IF([test $ferry_offload = 1], [OFFLOAD_LIBS=-lomptarget])
+# libtool drops the flags that it does not know, and moves libraries about.
+for ferry_flag in $OFFLOAD_LDFLAGS; do
+  OFFLOAD_LTFLAGS="$OFFLOAD_LTFLAGS -Wc,$ferry_flag"
+done
 AC_SUBST([OPENMP_CFLAGS])
 AC_SUBST([OPENMP_LDFLAGS])
 AC_SUBST([OFFLOAD_CFLAGS])
+AC_SUBST([OFFLOAD_LDFLAGS])
 AC_SUBST([OFFLOAD_LTFLAGS])
 AC_SUBST([OFFLOAD_LIBS])
+])
+
+# What to build for.
+AC_DEFUN([_FERRY_TARGET_FUNCTIONS], [
+ferry_clangs='clang-19 clang-20 clang-21 clang-22 clang-23 clang'
+
+ferry_set_host () {
+  ferry_targets=host ferry_archs= ferry_offload=0 ferry_cpu=0 ferry_nvidia=0 ferry_amd=0
+  ferry_cuda= ferry_cuda_version= OFFLOAD_CFLAGS= OFFLOAD_LDFLAGS=
+}
+
+# Adds each of $ferry_new_archs, once.
+ferry_add_archs () {
+  for ferry_arch in $ferry_new_archs; do
+    AS_CASE([" $ferry_archs "], [*" $ferry_arch "*], [continue])
+    AS_CASE([$ferry_arch], [sm_*], [ferry_nvidia=1 ferry_vendor=nvidia],
+                           [ferry_amd=1 ferry_vendor=amd])
+    test -n "$ferry_archs" || ferry_targets=
+    ferry_targets=${ferry_targets:+$ferry_targets,}$ferry_vendor:$ferry_arch
+    ferry_archs="$ferry_archs $ferry_arch" ferry_offload=1
+  done
+}
+
+# Prints the architectures of this machine's GPUs. The vendors' tools answer even with no Clang.
+ferry_present_archs () {
+  test -z "$host_alias" || return 0
+  {
+    nvidia-smi --query-gpu=compute_cap --format=csv,noheader | sed 's/^/sm_/; s/\.//'
+    rocm_agent_enumerator
+    for ferry_tool in nvptx-arch amdgpu-arch; do
+      for ferry_clang in "$CC" $ferry_clangs; do
+        ferry_path=`$ferry_clang -print-prog-name=$ferry_tool` && "$ferry_path" && break
+      done
+    done
+  } 2>/dev/null | sed -n ['/^gfx000$/d; s/:.*//; /^sm_[0-9][0-9]*$/p; /^gfx[0-9a-f][0-9a-f]*$/p']
+}
+
+# For `nvidia` or `amd` alone: this machine's GPUs of that make, or else $ferry_default.
+ferry_add_vendor () {
+  ferry_new_archs=`ferry_present_archs | grep "^$ferry_prefix"`
+  AS_IF([test -z "$ferry_new_archs"], [
+    ferry_new_archs=$ferry_default
+    ferry_why="$ferry_why; $ferry_default is a default, as no such GPU was found"])
+  ferry_add_archs
+}
+
+# Sets ferry_request to auto, host, cpu or gpus.
+ferry_parse_targets () {
+  ferry_set_host
+  ferry_request= ferry_why='as asked'
+  set -f
+  for ferry_item in `AS_ECHO(["$with_offload"]) | tr 'A-Z,;' 'a-z  '`; do
+    ferry_kind=gpus
+    AS_CASE([$ferry_item],
+      [auto | host], [ferry_kind=$ferry_item],
+      [no | none], [ferry_kind=host],
+      [cpu], [ferry_kind=cpu ferry_targets=cpu ferry_cpu=1 ferry_offload=1],
+      [nvidia], [ferry_prefix=sm_ ferry_default=sm_90; ferry_add_vendor],
+      [amd], [ferry_prefix=gfx ferry_default=gfx90a; ferry_add_vendor],
+      [ferry_new_archs=`AS_ECHO(["$ferry_item"]) | sed -n ['
+         s/^\(nvidia:\)\{0,1\}\(sm[_-]\{0,1\}\)\([0-9]\{2,3\}a\{0,1\}\)$/sm_\3/p
+         s/^nvidia:\([0-9]\{1,2\}\)\.\{0,1\}\([0-9]\)$/sm_\1\2/p
+         s/^\(amd:\)\{0,1\}\(gfx[0-9a-f]\{3,4\}\)$/\2/p']`
+       AS_IF([test -z "$ferry_new_archs"],
+         [AC_MSG_ERROR([--with-offload: '$ferry_item' is not a target.
+Use auto, host, cpu, nvidia, amd, or a list of GPUs such as nvidia:sm_80,nvidia:sm_90,amd:gfx90a.])])
+       ferry_add_archs])
+    AS_IF([test "${ferry_request:=$ferry_kind}" != $ferry_kind],
+      [AC_MSG_ERROR([--with-offload=$with_offload: only GPUs can share a list.
+auto, host and cpu each stand alone; every build also works on the host.])])
+  done
+  set +f
+  AS_IF([test -z "$ferry_request"],
+    [AC_MSG_ERROR([--with-offload is empty: use auto, host, cpu, nvidia or amd])])
+}
+
+ferry_choose_targets () {
+  AS_IF([test "$enable_openmp" = no], [ferry_why='OpenMP is disabled'; return],
+        [test -n "$host_alias"], [ferry_why='a cross build cannot look for a GPU'; return])
+  ferry_why='no GPU was found'
+  ferry_present=`ferry_present_archs`
+  ferry_all=`echo $ferry_present`
+  # If the GPUs cannot all be served, one of them may be: the other is often built into the CPU.
+  for ferry_choice in "$ferry_all" `AS_ECHO(["$ferry_present"]) | sort -ru | grep -vx "$ferry_all"`; do
+    test -n "$ferry_choice" || continue
+    ferry_new_archs=$ferry_choice
+    ferry_add_archs
+    AS_IF([ferry_find_toolchain], [
+      AS_IF([test $ferry_sees_device = yes], [ferry_why='found on this machine'; return])
+      ferry_problem='a program links, but finds no device when it runs.
+The runtime opens the driver as libcuda.so or libhsa-runtime64.so: is that on the library path?'])
+    ferry_why="$ferry_targets is present but NOT USED: $ferry_problem"
+    AC_MSG_WARN([$ferry_why])
+    ferry_set_host
+  done
+}
+])
+
+# What to build with. A function that fails leaves the cause and the cure in ferry_problem.
+AC_DEFUN([_FERRY_TOOLCHAIN_FUNCTIONS], [
+ferry_debian_llvm='clang-19 clang-tools-19 lld-19 libomp-19-dev'
+ferry_cuda_cure='Install CUDA 12 and pass --with-cuda=DIR. Its compiler tools are enough:
+  micromamba create -y -p DIR -c conda-forge cuda-nvcc-tools=12.6 && mkdir DIR/include'
+
+# Links conftest.out with $ferry_cc and $ferry_flags. It exits with 0 if it has a device.
+ferry_links () {
+  cat >conftest.c <<'_FERRY_EOF'
+#include <omp.h>
+int main(void)
+{
+    int devices = omp_get_num_devices(), sum = 0;
+#pragma omp target teams distribute parallel for reduction(+ : sum) if (target : devices < 0)
+    for (int i = 0; i < 4; i++)
+        sum += i;
+    return devices == 0 || sum != 6;
+}
+_FERRY_EOF
+  set -- $ferry_cc $CPPFLAGS $CFLAGS conftest.c -o conftest.out $LDFLAGS $OPENMP_LDFLAGS $ferry_flags
+  AS_ECHO(["$as_me: $[]*"]) >&AS_MESSAGE_LOG_FD
+  "$[]@" >conftest.err 2>&1
+  ferry_status=$?
+  cat conftest.err >&AS_MESSAGE_LOG_FD
+  ferry_error=`sed -n '/error/{p;q;}' conftest.err`
+  return $ferry_status
+}
+
+# LLVM keeps its OpenMP runtimes off the loader's path.
+ferry_find_runtime () {
+  ferry_llvm_libdir= OPENMP_LDFLAGS=
+  ferry_resources=`$ferry_cc -print-resource-dir 2>/dev/null` || return 0
+  for ferry_dir in "${ferry_resources%/clang/*}/`$ferry_cc -dumpmachine`" "${ferry_resources%/clang/*}"
+  do
+    AS_IF([test -f "$ferry_dir/libomp.so"], [
+      ferry_llvm_libdir=$ferry_dir OPENMP_LDFLAGS="-L$ferry_dir -Wl,-rpath,$ferry_dir"
+      return])
+  done
+}
+
+ferry_check_cuda () {
+  ferry_ptxas=$ferry_cuda/bin/ptxas
+  # Debian's package leaves its programs in /usr/bin.
+  test "$ferry_cuda" != /usr/lib/cuda || ferry_ptxas=/usr/bin/ptxas
+  ferry_cuda_version=`"$ferry_ptxas" --version 2>/dev/null | sed -n ['s/.*release \([0-9.]*\).*/\1/p']`
+  AS_IF([test -z "$ferry_cuda_version"],
+    [ferry_problem="$ferry_cuda has no working bin/ptxas.$as_nl$ferry_cuda_cure"],
+    [test ${ferry_cuda_version%%.*} -ge 13 && test $ferry_clang_version -lt 22],
+    [ferry_problem="$ferry_cuda is CUDA $ferry_cuda_version, and the runtime of LLVM \
+$ferry_clang_version rejects the images of CUDA 13:
+programs would link, find no device, and run on the host.$as_nl$ferry_cuda_cure"],
+    [test ! -d "$ferry_cuda/include"],
+    [ferry_problem="Clang ignores a CUDA toolkit that has no include folder.
+An empty one will do: mkdir $ferry_cuda/include"],
+    [return 0])
+  return 1
+}
+
+ferry_find_cuda () {
+  AS_CASE([$with_cuda],
+    [no], [ferry_problem="NVIDIA code is assembled by CUDA's ptxas: leave out --without-cuda"
+           return 1],
+    ['' | yes], [],
+    [ferry_cuda=`cd "$with_cuda" 2>/dev/null && pwd` || ferry_cuda=$with_cuda
+     ferry_check_cuda
+     return])
+  ferry_path=`command -v ptxas`
+  ferry_cuda_problem=
+  for ferry_cuda in "$CUDA_HOME" "$CUDA_PATH" "$CUDA_ROOT" "${ferry_path%/bin/ptxas}" \
+                    /usr/local/cuda* /opt/cuda* /usr/lib/cuda; do
+    test -d "$ferry_cuda/nvvm" || continue
+    ferry_check_cuda && return
+    : "${ferry_cuda_problem:=$ferry_problem}"
+  done
+  ferry_problem=${ferry_cuda_problem:-no CUDA toolkit was found.$as_nl$ferry_cuda_cure}
+  return 1
+}
+
+ferry_check_clang () {
+  ferry_clang_version=`echo __clang_major__ | $ferry_cc -E -P -x c - 2>/dev/null | tr -cd 0-9`
+  AS_IF([test "${ferry_clang_version:-0}" -lt 19], [
+    ferry_problem="offload needs Clang 19 or newer, and $ferry_cc is not that.
+Install it (on Debian: $ferry_debian_llvm), and leave CC unset."
+    return 1])
+  ferry_find_runtime
+  ferry_flags='-fopenmp -lomptarget'
+  AS_IF([ferry_links], [], [
+    ferry_problem="$ferry_cc cannot link with its OpenMP runtimes: $ferry_error
+On Debian, install libomp-$ferry_clang_version-dev."
+    return 1])
+
+  OFFLOAD_CFLAGS=
+  test $ferry_cpu = 0 || OFFLOAD_CFLAGS=-fopenmp-targets=`$ferry_cc -dumpmachine`
+  for ferry_arch in $ferry_archs; do
+    OFFLOAD_CFLAGS="${OFFLOAD_CFLAGS:+$OFFLOAD_CFLAGS }--offload-arch=$ferry_arch"
+  done
+  AS_IF([test $ferry_nvidia = 1], [
+    ferry_find_cuda || return
+    OFFLOAD_CFLAGS="$OFFLOAD_CFLAGS -foffload-lto --cuda-path=$ferry_cuda -Wno-unknown-cuda-version"])
+  OFFLOAD_LDFLAGS=$OFFLOAD_CFLAGS
+  AS_IF([test $ferry_amd = 1], [
+    # -nogpulib does without ROCm's device libraries, but it drops OpenMP's as well.
+    OFFLOAD_CFLAGS="$OFFLOAD_CFLAGS -nogpulib"
+    OFFLOAD_LDFLAGS=$OFFLOAD_CFLAGS
+    test ! -f "$ferry_llvm_libdir/libomptarget.devicertl.a" ||
+      OFFLOAD_LDFLAGS="$OFFLOAD_LDFLAGS -lomptarget.devicertl"])
+
+  ferry_flags="-fopenmp $OFFLOAD_LDFLAGS"
+  AS_IF([ferry_links], [], [
+    ferry_problem="$ferry_cc cannot link a target region: $ferry_error
+Check that it knows this architecture; on Debian, install clang-tools-$ferry_clang_version \
+and lld-$ferry_clang_version. config.log has the command."
+    return 1])
+  ferry_sees_device=no
+  test -z "$host_alias" || return 0
+  (./conftest.out) >&AS_MESSAGE_LOG_FD 2>&1 && ferry_sees_device=yes
+  AS_IF([test $ferry_cpu$ferry_sees_device = 1no], [
+    ferry_problem="a program links, but the runtime gives it no CPU device.
+Unset OMP_TARGET_OFFLOAD if it is set; on Debian, install libomp-$ferry_clang_version-dev."
+    return 1])
+}
+
+# Sets ferry_cc to CC, or to the first Clang that can build for the targets.
+ferry_find_toolchain () {
+  AC_MSG_CHECKING([for a compiler that can build for $ferry_targets])
+  ferry_first_problem=
+  for ferry_cc in ${CC:+"$CC"} $ferry_clangs; do
+    test -n "$CC" || command -v $ferry_cc >/dev/null || continue
+    AS_IF([ferry_check_clang], [AC_MSG_RESULT([$ferry_cc]); return 0])
+    : "${ferry_first_problem:=$ferry_problem}"
+    test -z "$CC" || break
+  done
+  AC_MSG_RESULT([none])
+  ferry_problem=${ferry_first_problem:-no Clang was found. On Debian, install $ferry_debian_llvm.}
+  return 1
+}
 ])

@@ -10,6 +10,7 @@ check_LTLIBRARIES += tests/support/libstrict.la
 tests_support_libstrict_la_SOURCES = \
     tests/support/strict/arena.c tests/support/strict/arena.h tests/support/strict/interpose.c
 # No OpenMP and no sanitizer, since it is loaded into every process that a test starts.
+tests_support_libstrict_la_CPPFLAGS = $(include_flags)
 tests_support_libstrict_la_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) -fvisibility=hidden \
                                     -fno-builtin
 tests_support_libstrict_la_LDFLAGS = -module -avoid-version -rpath /nowhere
@@ -24,7 +25,8 @@ endif
 
 LOG_COMPILER = tests/run
 TEST_LOG_COMPILER = tests/run
-$(TEST_LOGS): $(check_LTLIBRARIES)
+$(TEST_LOGS): $(check_LTLIBRARIES) $(bin_PROGRAMS)
+EXTRA_DIST += tests/support/leaks.supp tests/support/script.sh
 
 # A test runs again under a second name, from which tests/run takes a setting.
 variant_tests =

@@ -1,0 +1,29 @@
+# shellcheck shell=sh
+# For tests that are scripts: . "$top_srcdir/tests/support/script.sh"
+set -eu
+unset LD_PRELOAD # compilers need no strict device; tests/run brings it back for a program
+export LC_ALL=C
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+fail() {
+    printf 'FAILED: %s\n' "$*" >&2
+    exit 1
+}
+
+skip() {
+    printf 'skipped: %s\n' "$*"
+    exit 77
+}
+
+# Prints what configure substituted for a variable.
+setting() {
+    sed -n "s/^$1 = *//p" "${top_builddir:?}/Makefile"
+}
+
+# Sets library to the built libferry, for tests that read it with ELF tools.
+require_elf_library() {
+    library=${top_builddir:?}/.libs/libferry.so
+    [ -f "$library" ] || skip 'the library is not an ELF file'
+}
