@@ -1,0 +1,2 @@
+dist_noinst_SCRIPTS += tools/check tools/quickstart
+EXTRA_DIST += tools/common.sh
