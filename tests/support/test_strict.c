@@ -61,6 +61,7 @@ static int wait_status_of(const char *fault)
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         /* A sanitizer would otherwise turn the signal into an exit status. */
         setenv("ASAN_OPTIONS", "verify_asan_link_order=0:handle_segv=0:abort_on_error=1", 1);
+        setenv("TSAN_OPTIONS", "ignore_noninstrumented_modules=1:handle_segv=0", 1);
         execl("/proc/self/exe", "test_strict", fault, (char *)NULL);
         _exit(127);
     }
@@ -116,8 +117,10 @@ static bool ever_out_of_order(bool with_dependence, int rounds)
 static void delays_expose_a_missing_dependence(void **state)
 {
     (void)state;
-    assert_true(ever_out_of_order(false, 1000));
     assert_false(ever_out_of_order(true, 30));
+#if !__has_feature(thread_sanitizer) /* which would report the planted race, and fail the test */
+    assert_true(ever_out_of_order(false, 1000));
+#endif
 }
 
 static void new_memory_is_poisoned(void **state)
