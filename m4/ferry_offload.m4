@@ -158,10 +158,10 @@ ferry_choose_targets () {
   AS_IF([test "$enable_openmp" = no], [ferry_why='OpenMP is disabled'; return],
         [test -n "$host_alias"], [ferry_why='a cross build cannot look for a GPU'; return])
   ferry_why='no GPU was found'
-  ferry_present=`ferry_present_archs`
+  ferry_present=`ferry_present_archs | sort -ru`
   ferry_all=`echo $ferry_present`
   # If the GPUs cannot all be served, one of them may be: the other is often built into the CPU.
-  for ferry_choice in "$ferry_all" `AS_ECHO(["$ferry_present"]) | sort -ru | grep -vx "$ferry_all"`; do
+  for ferry_choice in "$ferry_all" `AS_ECHO(["$ferry_present"]) | grep -vx "$ferry_all"`; do
     test -n "$ferry_choice" || continue
     ferry_new_archs=$ferry_choice
     ferry_add_archs
