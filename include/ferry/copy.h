@@ -1,0 +1,81 @@
+/**
+ * @file
+ * Moving data: copies in every direction and layout, conjugation and fill.
+ *
+ * A source and its destination have the same type and extents. They may be identical, or disjoint
+ * parts of one array. A destination that overlaps itself or its source is refused. Bytes between a
+ * destination's elements are never written, and no alignment is needed.
+ *
+ * A queued call copies its views and values; the data must live until the work is done. The stream
+ * must be on one of the devices involved, or on any if only the host is.
+ */
+#ifndef FERRY_COPY_H
+#define FERRY_COPY_H
+
+#include "view.h"
+
+/** Copies bytes between any two of the host and the devices, or within one. */
+FERRY_API ferry_status ferry_memcpy(void *dst, int dst_device, const void *src, int src_device,
+                                    size_t bytes, ferry_stream *stream);
+
+/** Copies each element of `src` to the same index of `dst`, wherever the two are. */
+FERRY_API ferry_status ferry_copy(const ferry_view *dst, const ferry_view *src,
+                                  ferry_stream *stream);
+
+/** As ferry_copy(), storing the complex conjugates. For other types it is a plain copy. */
+FERRY_API ferry_status ferry_conj(const ferry_view *dst, const ferry_view *src,
+                                  ferry_stream *stream);
+
+/** Sets every element to `*value`, which is one element of the view's type in host memory. */
+FERRY_API ferry_status ferry_fill(const ferry_view *dst, const void *value, ferry_stream *stream);
+
+/**
+ * Copies `src[i]` to `dst[i]` for `count` blocks, in one launch and in no particular order.
+ *
+ * All destinations are on one device, and all sources on one. Across the bus, small blocks share
+ * transfers. No destination may overlap another block: this call checks that among contiguous
+ * blocks, and ferry_plan_create() among all.
+ */
+FERRY_API ferry_status ferry_copy_batch(int count, const ferry_view *dst, const ferry_view *src,
+                                        ferry_stream *stream);
+
+/**
+ * Says how ferry_copy() would move `src` to `dst`, and moves nothing.
+ *
+ * The text is one line for people, cut to `capacity` bytes and terminated; 512 bytes hold any.
+ */
+FERRY_API ferry_status ferry_copy_explain(const ferry_view *dst, const ferry_view *src, char *text,
+                                          size_t capacity);
+
+/** A batch of copies that has been checked and planned once, to be run many times. */
+typedef struct ferry_plan ferry_plan;
+
+/** Plan flag: time the candidate tilings and keep the best. This runs the copy, writing `dst`. */
+#define FERRY_PLAN_MEASURE 1U
+/** Plan flag: store the complex conjugates, as ferry_conj() does. */
+#define FERRY_PLAN_CONJ 2U
+
+/** Plans what ferry_copy_batch() would do with these blocks; `count` is often 1. */
+FERRY_API ferry_status ferry_plan_create(int count, const ferry_view *dst, const ferry_view *src,
+                                         unsigned flags, ferry_plan **out);
+
+/** Runs a plan on the arrays that it was made for. Threads and streams may share a plan. */
+FERRY_API ferry_status ferry_plan_run(ferry_plan *plan, ferry_stream *stream);
+
+/**
+ * Runs a plan on other arrays of the same layout, on the same devices.
+ *
+ * `dst` and `src` take the place of the first block's `data`; the other blocks keep their distances
+ * from the first.
+ */
+FERRY_API ferry_status ferry_plan_run_on(ferry_plan *plan, void *dst, const void *src,
+                                         ferry_stream *stream);
+
+/** As ferry_copy_explain(), for one block of a plan. */
+FERRY_API ferry_status ferry_plan_explain(const ferry_plan *plan, int block, char *text,
+                                          size_t capacity);
+
+/** Frees a plan once its queued runs are done, without waiting. A null plan is a no-op. */
+FERRY_API ferry_status ferry_plan_destroy(ferry_plan *plan);
+
+#endif

@@ -1,0 +1,65 @@
+/**
+ * @file
+ * Devices. They are numbered from 0 as OpenMP numbers them, and the host is #FERRY_HOST.
+ *
+ * There is no current device, and nothing to initialise or finalise.
+ */
+#ifndef FERRY_DEVICE_H
+#define FERRY_DEVICE_H
+
+#include "base.h"
+
+#define FERRY_KIND_HOST   0 /**< The host itself. */
+#define FERRY_KIND_CPU    1 /**< LLVM's CPU offload device. */
+#define FERRY_KIND_NVIDIA 2 /**< An NVIDIA GPU. */
+#define FERRY_KIND_AMD    3 /**< An AMD GPU. */
+
+#define FERRY_DEVICE_KIND         1 /**< Key: a `FERRY_KIND_` value. */
+#define FERRY_DEVICE_HAS_PINNED   2 /**< Key: 1 if #FERRY_MEM_PINNED is really page-locked. */
+#define FERRY_DEVICE_HAS_UNIFIED  3 /**< Key: 1 if #FERRY_MEM_UNIFIED can be allocated. */
+#define FERRY_DEVICE_GPU_SHAPE    4 /**< Key: 1 if it runs the kernels' GPU shape, 0 if the CPU's. */
+#define FERRY_DEVICE_VECTOR_BYTES 5 /**< Key: the width of the vectors that its kernels use. */
+
+/** OpenMP's default device, or #FERRY_HOST if there is no device. */
+FERRY_API int ferry_default_device(void);
+
+/**
+ * Counts the devices, which do not include the host.
+ *
+ * With `OMP_TARGET_OFFLOAD=mandatory`, a count of 0 comes with #FERRY_ERR_DEVICE.
+ */
+FERRY_API ferry_status ferry_device_count(int *count);
+
+/** Reads the property that a `FERRY_DEVICE_` key names. */
+FERRY_API ferry_status ferry_device_get(int device, int key, int64_t *value);
+
+/** A few words for a device's kind, such as "NVIDIA GPU" or "host". Never null. */
+FERRY_API const char *ferry_device_name(int device);
+
+/**
+ * Waits for all shared streams of the device, and for the caller's task streams on it.
+ *
+ * Returns the first failure that those streams hold, and clears them all.
+ */
+FERRY_API ferry_status ferry_device_sync(int device);
+
+/**
+ * Waits for all queued work, then releases Ferry's streams and memory on the device.
+ *
+ * Its streams, pools, allocations (device, pinned and unified) and Ferry's mappings on it are gone
+ * afterwards; its default stream stays. Managed arrays are written back, and stay valid. A failure
+ * that a stream still held is returned, after the reset has been done. No other thread may be using
+ * the device.
+ */
+FERRY_API ferry_status ferry_device_reset(int device);
+
+/**
+ * Picks this MPI rank's device: its rank within the node, modulo the number of devices.
+ *
+ * The rank comes from the environment that Open MPI, MPICH, MVAPICH, Intel MPI, Cray PALS or Slurm
+ * sets, so this works before `MPI_Init`. Outside a launcher it gives the default device, and with
+ * no device #FERRY_HOST. It fails where ferry_device_count() does.
+ */
+FERRY_API ferry_status ferry_device_for_rank(int *device);
+
+#endif

@@ -1,0 +1,82 @@
+/**
+ * @file
+ * One-line forms for C11, which take the element type from the pointer.
+ *
+ * @code
+ * ferry_copy(FERRY_ARRAY(on_device, device, ny, nx), FERRY_ARRAY(on_host, FERRY_HOST, ny, nx), s);
+ * @endcode
+ */
+#ifndef FERRY_GENERIC_H
+#define FERRY_GENERIC_H
+
+#include "copy.h"
+
+/** What #FERRY_ARRAY expands to. A shape that is not valid is reported where the view is used. */
+FERRY_API ferry_view *ferry_view_of(ferry_view *storage, const void *data, int device, int type,
+                                    int rank, const int64_t *extent);
+
+#if !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
+
+/** @cond */
+#define FERRY_INTEGER_TYPE(c_type)                                                                 \
+    (sizeof(c_type) == 2 ? FERRY_I16 : sizeof(c_type) == 4 ? FERRY_I32 : FERRY_I64)
+#ifdef __STDC_NO_COMPLEX__
+#define FERRY_COMPLEX_TYPES
+#else
+#define FERRY_COMPLEX_TYPES float _Complex : FERRY_C32, double _Complex : FERRY_C64,
+#endif
+/** @endcond */
+
+/** The type code of what a pointer points to. */
+#define FERRY_TYPE_OF(ptr)                                                                         \
+    _Generic(*(ptr),                                                                               \
+        FERRY_COMPLEX_TYPES float: FERRY_F32,                                                      \
+        double: FERRY_F64,                                                                         \
+        char: FERRY_I8,                                                                            \
+        signed char: FERRY_I8,                                                                     \
+        unsigned char: FERRY_I8,                                                                   \
+        short: FERRY_INTEGER_TYPE(short),                                                          \
+        unsigned short: FERRY_INTEGER_TYPE(short),                                                 \
+        int: FERRY_INTEGER_TYPE(int),                                                              \
+        unsigned: FERRY_INTEGER_TYPE(int),                                                         \
+        long: FERRY_INTEGER_TYPE(long),                                                            \
+        unsigned long: FERRY_INTEGER_TYPE(long),                                                   \
+        long long: FERRY_I64,                                                                      \
+        unsigned long long: FERRY_I64)
+
+/** A pointer to the view of a dense row-major array with these extents, valid in this block. */
+#define FERRY_ARRAY(ptr, device, ...)                                                              \
+    ferry_view_of(&(ferry_view){.data = NULL}, (ptr), (device), FERRY_TYPE_OF(ptr),                \
+                  (int)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)),                       \
+                  (int64_t[]){__VA_ARGS__})
+
+/** Copies `n` elements. Pointers to different types are an error. */
+#define FERRY_COPY(dst, dst_device, src, src_device, n, stream)                                    \
+    ferry_copy(FERRY_ARRAY(dst, dst_device, n), FERRY_ARRAY(src, src_device, n), (stream))
+
+/** @cond */
+#ifdef __STDC_NO_COMPLEX__
+#define FERRY_COMPLEX_VALUES(value)
+#else
+#define FERRY_COMPLEX_VALUES(value)                                                                \
+    float _Complex : &(float _Complex){(float _Complex)(value)},                                   \
+                     double _Complex : &(double _Complex){(double _Complex)(value)},
+#endif
+/** @endcond */
+
+/** A pointer to `value` converted to the type that `ptr` points to, valid in this block. */
+#define FERRY_VALUE(ptr, value)                                                                    \
+    _Generic(*(ptr),                                                                               \
+        FERRY_COMPLEX_VALUES(value) float: &(float){(float)(value)},                               \
+        double: &(double){(double)(value)},                                                        \
+        default: sizeof *(ptr) == 1 ? (void *)&(int8_t){(int8_t)(value)}                           \
+        : sizeof *(ptr) == 2        ? (void *)&(int16_t){(int16_t)(value)}                         \
+        : sizeof *(ptr) == 4        ? (void *)&(int32_t){(int32_t)(value)}                         \
+                                    : (void *)&(int64_t){(int64_t)(value)})
+
+/** Sets `n` elements to `value`. */
+#define FERRY_FILL(ptr, device, n, value, stream)                                                  \
+    ferry_fill(FERRY_ARRAY(ptr, device, n), FERRY_VALUE(ptr, value), (stream))
+
+#endif
+#endif

@@ -1,0 +1,7 @@
+/** @file */
+#ifndef FERRY_MANAGED_H
+#define FERRY_MANAGED_H
+
+#include "view.h"
+
+#endif

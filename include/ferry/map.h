@@ -1,0 +1,50 @@
+/**
+ * @file
+ * Device copies of existing host arrays, kept in OpenMP's present table.
+ *
+ * The user's own `target` loops find arrays that Ferry mapped, and Ferry finds arrays that the user
+ * mapped. On #FERRY_HOST an array is its own device copy, so it always counts as mapped, and
+ * these calls move nothing.
+ */
+#ifndef FERRY_MAP_H
+#define FERRY_MAP_H
+
+#include "view.h"
+
+#define FERRY_NO_COPY   0U /**< Direction: leave the data where it is. */
+#define FERRY_TO_DEVICE 1U /**< Direction: copy from the host array to the device copy. */
+#define FERRY_TO_HOST   2U /**< Direction: copy from the device copy to the host array. */
+
+/**
+ * Gives a host array a device copy. `direction` is #FERRY_TO_DEVICE or #FERRY_NO_COPY.
+ *
+ * Mappings nest: mapping what is mapped already, by Ferry or by the user, adds a reference, and
+ * still copies if asked to. A range that is only partly mapped is refused.
+ */
+FERRY_API ferry_status ferry_map(int device, void *host, size_t bytes, unsigned direction);
+
+/**
+ * Waits for queued work and drops a reference to the mapping; the last one frees the device copy.
+ *
+ * `direction` is #FERRY_TO_HOST, which first copies the range back, or #FERRY_NO_COPY.
+ */
+FERRY_API ferry_status ferry_unmap(int device, void *host, size_t bytes, unsigned direction);
+
+/** Sets `*mapped` to 1 if the whole range lies in one mapping, and to 0 if not. */
+FERRY_API ferry_status ferry_is_mapped(int device, const void *host, size_t bytes, int *mapped);
+
+/** Gives the device address of a mapped host address. */
+FERRY_API ferry_status ferry_mapped_address(int device, const void *host, void **out);
+
+/** Gives the view of the device copy that matches a view of a mapped host array. */
+FERRY_API ferry_status ferry_mapped_view(ferry_view *out, int device, const ferry_view *host);
+
+/** Copies a range of a mapped array #FERRY_TO_DEVICE or #FERRY_TO_HOST. */
+FERRY_API ferry_status ferry_update(int device, void *host, size_t bytes, unsigned direction,
+                                    ferry_stream *stream);
+
+/** Copies any section of a mapped array #FERRY_TO_DEVICE or #FERRY_TO_HOST. */
+FERRY_API ferry_status ferry_update_view(int device, const ferry_view *host, unsigned direction,
+                                         ferry_stream *stream);
+
+#endif

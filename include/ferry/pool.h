@@ -1,0 +1,7 @@
+/** @file */
+#ifndef FERRY_POOL_H
+#define FERRY_POOL_H
+
+#include "view.h"
+
+#endif

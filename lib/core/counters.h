@@ -1,0 +1,15 @@
+/* Per-device counts of launches, transfers and allocations. The host is never counted. */
+#ifndef FERRY_CORE_COUNTERS_H
+#define FERRY_CORE_COUNTERS_H
+
+#include <ferry/counters.h>
+
+enum { MAX_DEVICES = 64 };
+
+void count_launch(int device);
+void count_transfer(int dst_device, int src_device, size_t bytes);
+void count_allocation(int device);
+
+ferry_status counter_read(int device, int key, int64_t *value);
+
+#endif

@@ -1,0 +1,40 @@
+/* The start of every public call: TRY(enter(__func__)). */
+#ifndef FERRY_CORE_ENTRY_H
+#define FERRY_CORE_ENTRY_H
+
+#include "core/error.h"
+
+#include <stdbool.h>
+
+struct caller {
+    const char *call; /* names failures and trace entries */
+    uint64_t id;      /* 0 until the thread's first call; never reused */
+};
+
+extern _Thread_local struct caller caller;
+
+ferry_status enter_first_time(void);
+
+/* Fails on a bad setting, and in a forked child. */
+static inline ferry_status enter(const char *call)
+{
+    struct caller *const self = &caller;
+    self->call = call;
+    return __builtin_expect(self->id != 0, 1) ? FERRY_OK : enter_first_time();
+}
+
+/* For calls that are pure arithmetic, and so cannot fail for those reasons. */
+static inline void enter_pure(const char *call)
+{
+    caller.call = call;
+}
+
+bool process_was_forked(void);
+
+/* Whether a thread that called Ferry has ended. */
+bool some_caller_ended(void);
+
+/* Sets the function that each ending caller runs, before the OpenMP runtime sees it go. */
+void on_caller_end(void (*hook)(uint64_t id));
+
+#endif

@@ -1,0 +1,25 @@
+/* The FERRY_ environment variables, read once by the first call. */
+#ifndef FERRY_CORE_SETTINGS_H
+#define FERRY_CORE_SETTINGS_H
+
+#include <ferry/base.h>
+
+#include <stdbool.h>
+
+enum cpu_isa { ISA_BASE, ISA_AVX2, ISA_AVX512 };
+
+struct settings {
+    bool gpu_shape_on_cpu;   /* FERRY_SHAPE=gpu */
+    enum cpu_isa isa;        /* FERRY_CPU_ISA, or the widest that the processor has */
+    int64_t streaming_bytes; /* FERRY_STREAMING_BYTES: larger outputs bypass the CPU's caches */
+    int64_t staging_bytes;   /* FERRY_STAGING_BYTES: all buffers of one staged transfer */
+    int64_t gpu_threads;     /* FERRY_GPU_THREADS: threads a team, or 0 for each kernel's choice */
+    int64_t gpu_teams;       /* FERRY_GPU_TEAMS: the most teams a launch, or 0 likewise */
+    const char *trace_path;  /* FERRY_TRACE, or null */
+};
+
+extern struct settings settings;
+
+ferry_status settings_read(void);
+
+#endif
