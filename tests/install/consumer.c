@@ -1,5 +1,6 @@
 /* A user's program. With OWN_REGION it has a target region of its own; without, it uses its own
- * compiler's host OpenMP beside Ferry. Its argument says where the work must run: host or device. */
+ * compiler's host OpenMP beside Ferry. Its argument says where the work must run: host or device.
+ */
 #include <ferry.h>
 #include <omp.h>
 #include <stdio.h>

@@ -99,13 +99,12 @@ static bool ever_out_of_order(bool with_dependence, int rounds)
 {
     int *cell = omp_target_alloc(sizeof *cell, 0);
     char tokens[2];
-    char *second_token = &tokens[with_dependence ? 0 : 1];
     bool wrong = false;
     strict_delay(2000);
     for (int round = 0; round < rounds && !wrong; round++) {
 #pragma omp target nowait depend(inout : tokens[0]) is_device_ptr(cell)
         *cell = 1;
-#pragma omp target nowait depend(inout : *second_token) is_device_ptr(cell)
+#pragma omp target nowait depend(inout : tokens[with_dependence ? 0 : 1]) is_device_ptr(cell)
         *cell = 2;
 #pragma omp taskwait
         wrong = fetch(cell) != 2;
