@@ -1,0 +1,1 @@
+noinst_HEADERS += examples/common.h examples/options.h
