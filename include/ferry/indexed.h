@@ -1,0 +1,37 @@
+/**
+ * @file
+ * Gather and scatter along one axis, by an array of indices.
+ *
+ * `dst`, `src` and `index` are on one device, and `dst` is disjoint from the others. `dst` and
+ * `src` have one floating type, one rank, and equal extents but along `axis`. `index` has rank 1
+ * and type #FERRY_I32 or #FERRY_I64, and `base` is the index of the first element: 0 in C, 1 in
+ * Fortran.
+ *
+ * A null `alpha` copies the elements as they are; they may then be #FERRY_I32 or #FERRY_I64 too.
+ * The only flag is #FERRY_CONJ_X, which conjugates `src`.
+ *
+ * If any index is out of range, nothing is moved, and the work fails with #FERRY_ERR_INDEX: at the
+ * next sync, or at once with #FERRY_NOW.
+ */
+#ifndef FERRY_INDEXED_H
+#define FERRY_INDEXED_H
+
+#include "elementwise.h"
+
+/** dst(i) = alpha src(index(i) - base) along `axis`, on which `dst` is as long as `index`. */
+FERRY_API ferry_status ferry_gather(const ferry_view *dst, const ferry_view *src, int axis,
+                                    const ferry_view *index, int64_t base,
+                                    const ferry_scalar *alpha, unsigned flags,
+                                    ferry_stream *stream);
+
+/**
+ * dst(index(i) - base) = alpha src(i) along `axis`, on which `src` is as long as `index`.
+ *
+ * Where an index repeats, each real number of that element comes from any one of its sources.
+ */
+FERRY_API ferry_status ferry_scatter(const ferry_view *dst, const ferry_view *src, int axis,
+                                     const ferry_view *index, int64_t base,
+                                     const ferry_scalar *alpha, unsigned flags,
+                                     ferry_stream *stream);
+
+#endif

@@ -1,0 +1,71 @@
+/**
+ * @file
+ * Scalars: the factors of arithmetic, given by the host or read from device memory.
+ */
+#ifndef FERRY_SCALAR_H
+#define FERRY_SCALAR_H
+
+#include "generic.h"
+
+/**
+ * The number (real + i imag) * numerator / denominator. It owns nothing, and may be copied.
+ *
+ * A call copies the struct. The numerator and the denominator are single elements on the device of
+ * the operation, and are read in stream order when the work runs, so they may be the results of
+ * reductions that are still queued. A null one counts as 1; with both null the scalar is a
+ * constant, and `device` and the types are ignored.
+ *
+ * The value is worked out in double precision, then rounded to the precision of the operation. One
+ * whose imaginary part is zero multiplies as a real number. Real operations take only real scalars.
+ */
+typedef struct ferry_scalar {
+    double real;              /**< The real part of the constant factor. */
+    double imag;              /**< Its imaginary part. */
+    const void *numerator;    /**< One element on `device`, or null. */
+    const void *denominator;  /**< One element on `device`, or null. */
+    int32_t numerator_type;   /**< Any floating type. */
+    int32_t denominator_type; /**< Any floating type. */
+    int32_t device;           /**< Where the numerator and the denominator are. */
+    int32_t reserved32;       /**< Must be zero. */
+    int64_t reserved[2];      /**< Must be zero. */
+} ferry_scalar;
+
+/** Describes a constant. */
+FERRY_API ferry_status ferry_scalar_init(ferry_scalar *scalar, double real, double imag);
+
+/**
+ * Describes `factor * numerator / denominator`, to be read when the work runs.
+ *
+ * Each view has one element, or is null and counts as 1.
+ */
+FERRY_API ferry_status ferry_scalar_ratio(ferry_scalar *scalar, double factor,
+                                          const ferry_view *numerator,
+                                          const ferry_view *denominator);
+
+/** What #FERRY_SCALAR expands to. `parts` points to two doubles. */
+FERRY_API ferry_scalar *ferry_scalar_of(ferry_scalar *storage, const void *parts);
+
+#if !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
+
+/** @cond */
+#ifdef __STDC_NO_COMPLEX__
+#define FERRY_PARTS(value) ((double[2]){(value), 0})
+#else
+#define FERRY_PARTS(value) (&(double _Complex){(value)})
+#endif
+/** @endcond */
+
+/** A pointer to a real or complex constant, valid in this block. */
+#define FERRY_SCALAR(value) ferry_scalar_of(&(ferry_scalar){.real = 0}, FERRY_PARTS(value))
+
+/** A pointer to the scalar `factor * *top / *bottom`, of pointers on a device; valid likewise. */
+#define FERRY_RATIO(factor, top, bottom, on_device)                                                \
+    (&(ferry_scalar){.real = (factor),                                                             \
+                     .numerator = (top),                                                           \
+                     .denominator = (bottom),                                                      \
+                     .numerator_type = FERRY_TYPE_OF(top),                                         \
+                     .denominator_type = FERRY_TYPE_OF(bottom),                                    \
+                     .device = (on_device)})
+
+#endif
+#endif
