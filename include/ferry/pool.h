@@ -1,7 +1,54 @@
-/** @file */
+/**
+ * @file
+ * Pools: allocation in stream order, from blocks that are kept for reuse.
+ *
+ * Each device, and the host, has one pool of #FERRY_MEM_DEVICE and one of #FERRY_MEM_PINNED.
+ * Ferry's own staging and scratch come from them too. A pool rounds each size up to a multiple of
+ * 64 bytes, and beyond that by at most an eighth; its limit and its statistics count the rounded
+ * sizes.
+ */
 #ifndef FERRY_POOL_H
 #define FERRY_POOL_H
 
-#include "view.h"
+#include "memory.h"
+
+#define FERRY_POOL_IN_USE 1 /**< Key: bytes that are allocated now. */
+#define FERRY_POOL_CACHED 2 /**< Key: bytes that are kept for reuse. */
+#define FERRY_POOL_PEAK   3 /**< Key: the most bytes that were ever in use at once. */
+#define FERRY_POOL_HITS   4 /**< Key: allocations that reused a block. */
+#define FERRY_POOL_MISSES 5 /**< Key: allocations that got a new block from the runtime. */
+#define FERRY_POOL_LIMIT  6 /**< Key: the limit in bytes, or `INT64_MAX` if there is none. */
+
+/**
+ * Allocates as ferry_alloc() does, for work that follows on `stream`, which may be on any device.
+ *
+ * Earlier work on that stream may still be using the block, so the host and other streams must wait
+ * for that work before they touch it. With #FERRY_NOW the block is free for any use at once.
+ */
+FERRY_API ferry_status ferry_pool_alloc(int device, int kind, size_t bytes, void **out,
+                                        ferry_stream *stream);
+
+/**
+ * Gives a block back to its pool, after the work queued so far on `stream`, without waiting.
+ *
+ * That stream can reuse the block at once, and anything else when that work is done. No other
+ * stream may still need it; #FERRY_NOW says that none does. A null pointer is a no-op. ferry_free()
+ * takes these blocks too, and waits for every stream.
+ */
+FERRY_API ferry_status ferry_pool_free(void *ptr, ferry_stream *stream);
+
+/** Releases cached blocks until at most `keep` bytes are cached. Those still in flight stay. */
+FERRY_API ferry_status ferry_pool_trim(int device, int kind, size_t keep);
+
+/**
+ * Limits the bytes in use and cached together; `SIZE_MAX`, the default, is no limit.
+ *
+ * Cached blocks are released to meet it, after a wait for their work if need be. A limit below the
+ * bytes in use is refused with #FERRY_ERR_BUSY.
+ */
+FERRY_API ferry_status ferry_pool_set_limit(int device, int kind, size_t bytes);
+
+/** Reads the statistic that a `FERRY_POOL_` key names. */
+FERRY_API ferry_status ferry_pool_get(int device, int kind, int key, int64_t *value);
 
 #endif

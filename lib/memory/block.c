@@ -1,0 +1,82 @@
+#include "memory/block.h"
+
+#include "core/counters.h"
+#include "memory/pool.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+const struct reclaimer *_Atomic reclaimer;
+
+static _Atomic uint64_t blocks_destroyed[1 + MAX_DEVICES];
+
+const char *kind_name(int kind)
+{
+    return kind == FERRY_MEM_DEVICE ? "device" : kind == FERRY_MEM_PINNED ? "pinned" : "unified";
+}
+
+struct place_name place_name(int device)
+{
+    struct place_name name = {"the host"};
+    if (device != FERRY_HOST)
+        (void)snprintf(name.text, sizeof name.text, "device %d", device);
+    return name;
+}
+
+/* Cached blocks go before managed arrays, which cost transfers. */
+static ferry_status reclaim(int device, int kind, int64_t bytes, enum patience patience,
+                            bool *progress)
+{
+    *progress =
+        pool_release(device, kind == FERRY_MEM_PINNED ? kind : FERRY_MEM_DEVICE, bytes, patience);
+    const struct reclaimer *const managed = LOAD(reclaimer);
+    if (*progress || !managed || kind != FERRY_MEM_DEVICE)
+        return FERRY_OK;
+    return managed->evict(device, bytes, patience, progress);
+}
+
+static ferry_status fail_to_allocate(int device, int kind, int64_t bytes)
+{
+    if (kind == FERRY_MEM_UNIFIED && !raw_memory_has_unified(device))
+        return FAIL(FERRY_ERR_UNSUPPORTED,
+                    "kind is FERRY_MEM_UNIFIED, and the runtime has none for device %d; "
+                    "a managed array works without it",
+                    device);
+    return FAIL(FERRY_ERR_MEMORY, "out of memory: %" PRId64 " bytes of %s memory for %s", bytes,
+                kind_name(kind), place_name(device).text);
+}
+
+ferry_status block_create(int device, int kind, int64_t bytes, enum block_use use,
+                          enum patience patience, struct block **out)
+{
+    struct raw_memory raw;
+    void *data;
+    for (;;) {
+        const uint64_t destroyed = LOAD(blocks_destroyed[1 + device]);
+        data = raw_memory_alloc(device, kind, (size_t)bytes, &raw);
+        if (data)
+            break;
+        bool progress;
+        TRY(reclaim(device, kind, bytes, NEVER_WAIT, &progress));
+        if (!progress && patience == MAY_WAIT)
+            TRY(reclaim(device, kind, bytes, MAY_WAIT, &progress));
+        /* Another thread may have made the room since the attempt. */
+        if (!progress && LOAD(blocks_destroyed[1 + device]) == destroyed)
+            return fail_to_allocate(device, kind, bytes);
+    }
+    *out = registry_add(data, bytes, device, kind, use, raw);
+    if (*out)
+        return FERRY_OK;
+    raw_memory_free(device, kind, raw);
+    return FAIL(FERRY_ERR_MEMORY, "out of memory on the host, for the record of a block");
+}
+
+void block_destroy(struct block *block)
+{
+    const int device = LOAD(block->device), kind = LOAD(block->kind);
+    const struct raw_memory raw = block->raw;
+    /* The record goes first, as the runtime may give the address to another thread at once. */
+    registry_remove(block);
+    raw_memory_free(device, kind, raw);
+    blocks_destroyed[1 + device]++;
+}

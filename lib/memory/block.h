@@ -1,0 +1,52 @@
+/* Blocks from the runtime, for every owner: when there is no room, it is made. */
+#ifndef FERRY_MEMORY_BLOCK_H
+#define FERRY_MEMORY_BLOCK_H
+
+#include "core/error.h"
+#include "layout/view.h"
+#include "memory/registry.h"
+#include "memory/report.h"
+
+/* Whether room may be made by waiting for streams. Stream work must not. */
+enum patience { NEVER_WAIT, MAY_WAIT };
+
+/* Refuses a size whose padding, rounding or end could overflow. */
+static inline ferry_status block_check_size(size_t bytes)
+{
+    if (bytes > (uint64_t)VIEW_MAX_BYTES)
+        return FAIL(FERRY_ERR_MEMORY, "bytes is %zu, over the limit of 2^60", bytes);
+    return FERRY_OK;
+}
+
+/* For limits, where SIZE_MAX means none. */
+static inline int64_t clamp_size(size_t bytes)
+{
+    return bytes > INT64_MAX ? INT64_MAX : (int64_t)bytes;
+}
+
+/* The caller holds no lock. */
+ferry_status block_create(int device, int kind, int64_t bytes, enum block_use use,
+                          enum patience patience, struct block **out);
+void block_destroy(struct block *block);
+
+const char *kind_name(int kind);
+
+/* "device 2" or "the host". */
+struct place_name {
+    char text[24];
+};
+
+struct place_name place_name(int device);
+
+/* How this layer reaches managed arrays, which are above it. */
+struct reclaimer {
+    /* Evicts about `bytes` if it can, and says whether trying again could help. */
+    ferry_status (*evict)(int device, int64_t bytes, enum patience patience, bool *progress);
+    ferry_status (*release_device)(int device);
+    void (*report)(struct report *report);
+};
+
+/* Null until there is a managed array. */
+extern const struct reclaimer *_Atomic reclaimer;
+
+#endif

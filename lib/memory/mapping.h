@@ -1,0 +1,22 @@
+/* Mapped host arrays, Ferry's and the user's. Devices are never FERRY_HOST, ranges never empty. */
+#ifndef FERRY_MEMORY_MAPPING_H
+#define FERRY_MEMORY_MAPPING_H
+
+#include "layout/view.h"
+#include "memory/report.h"
+
+/* The device address of the range's start, or null unless all of it lies in one mapping. */
+char *mapping_find(int device, struct span host);
+
+/* As mapping_find, and fails where that gives null. */
+ferry_status mapping_require(int device, struct span host, char **copy);
+
+/* Adds a reference to the range's mapping, which is made if there is none. */
+ferry_status mapping_retain(int device, struct span host, char **copy);
+ferry_status mapping_release(int device, struct span host);
+
+/* These two concern only the mappings that Ferry made. */
+void mappings_release_device(int device);
+void mappings_report(struct report *report);
+
+#endif

@@ -1,0 +1,134 @@
+/* What the registry can tell of a caller's pointer. */
+#include "memory/pointer.h"
+
+#include "core/entry.h"
+#include "memory/block.h"
+#include "memory/memory.h"
+
+#include <inttypes.h>
+
+static int64_t offset_in(const struct block *block, const void *address)
+{
+    return (int64_t)((uintptr_t)address - LOAD(block->start));
+}
+
+static inline bool usable_on(const struct block *block, int device)
+{
+    const int kind = LOAD(block->kind);
+    return device == FERRY_HOST && kind != FERRY_MEM_DEVICE
+               ? true
+               : device == LOAD(block->device) && kind != FERRY_MEM_PINNED;
+}
+
+__attribute__((cold, noinline)) static ferry_status check_doubtful(const char *name, int device,
+                                                                   const void *start, int64_t bytes,
+                                                                   const struct block *block)
+{
+    if (!block) {
+        const struct block *const entered =
+            registry_find((const void *)((uintptr_t)start + (uint64_t)bytes - 1), NULL);
+        if (!entered)
+            return FERRY_OK;
+        return FAIL(FERRY_ERR_ARGUMENT, "%s reaches %" PRId64 " bytes below its block at %p", name,
+                    -offset_in(entered, start), block_data(entered));
+    }
+    const int kind = LOAD(block->kind), owner = LOAD(block->device);
+    if (!usable_on(block, device)) {
+        if (kind == FERRY_MEM_PINNED)
+            return FAIL(FERRY_ERR_DEVICE,
+                        "%s is given as on device %d, but %p is pinned host memory, whose device "
+                        "is FERRY_HOST",
+                        name, device, start);
+        return FAIL(FERRY_ERR_DEVICE, "%s is given as on %s, but %p is %s memory of %s", name,
+                    place_name(device).text, start, kind_name(kind), place_name(owner).text);
+    }
+    /* A callback may use a pool's block that has since been freed, and taken for another size. */
+    const int64_t size = inside_stream_work() ? LOAD(block->capacity) : LOAD(block->bytes);
+    const int64_t excess = bytes - (size - offset_in(block, start));
+    if (excess <= 0)
+        return FERRY_OK;
+    return FAIL(FERRY_ERR_ARGUMENT,
+                "%s runs %" PRId64 " bytes past the end of its block of %" PRId64 " bytes at %p",
+                name, excess, size, block_data(block));
+}
+
+ferry_status memory_check_range(const char *name, int device, const void *start, int64_t bytes)
+{
+    if (bytes <= 0)
+        return FERRY_OK;
+    uintptr_t next_start;
+    const struct block *const block = registry_find(start, &next_start);
+    const bool clear =
+        block ? bytes <= LOAD(block->bytes) - offset_in(block, start) && usable_on(block, device)
+              : (uint64_t)bytes <= next_start - (uintptr_t)start;
+    return clear ? FERRY_OK : check_doubtful(name, device, start, bytes, block);
+}
+
+static bool is_users(const struct block *block)
+{
+    return block && (LOAD(block->use) == BLOCK_PLAIN || LOAD(block->use) == BLOCK_POOLED);
+}
+
+static ferry_status refuse_stranger(const void *ptr, const struct block *block)
+{
+    const int use = block ? LOAD(block->use) : BLOCK_NONE;
+    return FAIL(FERRY_ERR_ARGUMENT, "ptr is %p, which is %s", ptr,
+                use == BLOCK_MAPPED    ? "the device copy of a mapped array"
+                : use == BLOCK_MANAGED ? "a device copy of a managed array"
+                                       : "in no live block: it was freed already, or is not "
+                                         "from ferry_alloc or ferry_pool_alloc");
+}
+
+ferry_status pointer_refuse_to_free(const void *ptr)
+{
+    const struct block *const block = registry_find(ptr, NULL);
+    if (!is_users(block))
+        return refuse_stranger(ptr, block);
+    if (block_data(block) != ptr)
+        return FAIL(FERRY_ERR_ARGUMENT,
+                    "ptr is %p, which is %" PRId64 " bytes into a block and not its start", ptr,
+                    offset_in(block, ptr));
+    return FAIL(FERRY_ERR_ARGUMENT, "ptr is %p, which is from ferry_alloc and not from a pool",
+                ptr);
+}
+
+static ferry_status find_live(const void *ptr, struct block **out)
+{
+    NEED(ptr);
+    *out = registry_find(ptr, NULL);
+    if (!is_users(*out))
+        return refuse_stranger(ptr, *out);
+    return offset_in(*out, ptr) < LOAD((*out)->bytes) ? FERRY_OK : refuse_stranger(ptr, NULL);
+}
+
+ferry_status ferry_pointer_get(const void *ptr, int key, int64_t *value)
+{
+    TRY(enter(__func__));
+    NEED(value);
+    if (key < FERRY_POINTER_KIND || key > FERRY_POINTER_PINNED)
+        return FAIL(FERRY_ERR_ARGUMENT, "key is %d, which is no FERRY_POINTER_ key", key);
+    struct block *block;
+    TRY(find_live(ptr, &block));
+    const int kind = LOAD(block->kind), device = LOAD(block->device);
+    const int64_t values[] = {
+        [FERRY_POINTER_KIND] = kind,
+        [FERRY_POINTER_DEVICE] = device,
+        [FERRY_POINTER_BYTES] = LOAD(block->bytes),
+        [FERRY_POINTER_OFFSET] = offset_in(block, ptr),
+        [FERRY_POINTER_PINNED] =
+            kind == FERRY_MEM_PINNED && raw_memory_is_pinned(device) && !block->raw.from_libc,
+    };
+    *value = values[key];
+    return FERRY_OK;
+}
+
+ferry_status ferry_pointer_set_label(const void *ptr, const char *label)
+{
+    TRY(enter(__func__));
+    struct block *block;
+    TRY(find_live(ptr, &block));
+    char *copy;
+    TRY(label_copy(label, &copy));
+    registry_set_label(block, copy);
+    return FERRY_OK;
+}

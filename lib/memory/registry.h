@@ -1,0 +1,61 @@
+/* Every block that Ferry holds, by address. Looking one up takes no lock. */
+#ifndef FERRY_MEMORY_REGISTRY_H
+#define FERRY_MEMORY_REGISTRY_H
+
+#include "backend/raw_memory.h"
+#include "stream/stream.h"
+
+#include <stdatomic.h>
+
+/* On x86 these are plain moves, where assignment to an atomic is not. */
+#define LOAD(field)         atomic_load_explicit(&(field), memory_order_acquire)
+#define STORE(field, value) atomic_store_explicit(&(field), value, memory_order_release)
+
+enum block_use {
+    BLOCK_NONE,    /* no block, or one on its way out */
+    BLOCK_PLAIN,   /* from ferry_alloc */
+    BLOCK_POOLED,  /* from ferry_pool_alloc */
+    BLOCK_SCRATCH, /* from scratch_take */
+    BLOCK_CACHED,  /* waiting in its pool */
+    BLOCK_MAPPED,  /* the device copy of a mapped array */
+    BLOCK_MANAGED, /* a device copy of part of a managed array */
+};
+
+/* Records are reused and never freed, so a lookup that races with a change reads only stale
+   values, and then tries again. */
+struct block {
+    _Atomic uintptr_t start;
+    _Atomic uintptr_t next_start; /* of the block above, so that a record also describes a gap */
+    _Atomic int64_t bytes;        /* as asked for */
+    _Atomic int64_t capacity;
+    _Atomic int16_t device;
+    _Atomic uint8_t kind;
+    _Atomic uint8_t use;
+    struct block *_Atomic child[2];
+    char *_Atomic label;
+    struct raw_memory raw;
+    struct block *next;        /* in a list of its owner's */
+    struct stream_point freed; /* while cached */
+};
+
+static inline void *block_data(const struct block *block)
+{
+    return (void *)LOAD(block->start);
+}
+
+/* Null if the host is out of memory. */
+struct block *registry_add(void *start, int64_t bytes, int device, int kind, enum block_use use,
+                           struct raw_memory raw);
+void registry_remove(struct block *block);
+
+/* The block whose capacity holds the address, or null. Unless `next_start` is null, it gets the
+   start of the first block above the address. */
+struct block *registry_find(const void *address, uintptr_t *next_start);
+
+/* Takes over `label`, which is null or from malloc. */
+void registry_set_label(struct block *block, char *label);
+
+/* Visits each block in order of address, while none can be added, removed or labelled. */
+void registry_visit(void (*visit)(struct block *block, void *context), void *context);
+
+#endif
