@@ -1,0 +1,72 @@
+/* The memory accesses of the GPU's move kernels. `unit` is always a constant after inlining. */
+#ifndef FERRY_KERNELS_GPU_ACCESS_H
+#define FERRY_KERNELS_GPU_ACCESS_H
+
+#include "backend/gpu_launch.h"
+#include "layout/gpu_plan.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a narrow unit is the low end of a word");
+
+/* A unit of any width, in registers. */
+typedef uint32_t word __attribute__((vector_size(GPU_WORD), may_alias));
+typedef uint32_t half_word __attribute__((vector_size(GPU_WORD / 2), may_alias));
+
+/* The index test defines these to watch the kernels. ACTIVE wraps each condition on which the
+   threads of a warp may differ. A watched access of device memory is not carried out. */
+#ifndef WATCH_DEVICE
+#define ACTIVE(condition)                      (condition)
+#define WATCH_DEVICE(address, bytes, is_store) false
+#define WATCH_SHARED(address, bytes)           (void)0
+#endif
+
+/* An address made from an integer would otherwise take the slower path that can reach any space. */
+#if GPU_CODE
+#define IN_DEVICE_MEMORY __attribute__((address_space(1)))
+#else
+#define IN_DEVICE_MEMORY
+#endif
+
+#define DEVICE_OBJECT(type, address)                                                               \
+    (*(type IN_DEVICE_MEMORY *)(uintptr_t)gpu_aligned((const void *)(address), sizeof(type)))
+
+GPU_INLINE word load(uintptr_t address, int unit)
+{
+    if (WATCH_DEVICE(address, unit, false))
+        return (word){0};
+    if (unit == 16)
+        return DEVICE_OBJECT(word, address);
+    if (unit == 8) {
+        const half_word half = DEVICE_OBJECT(half_word, address);
+        return (word){half[0], half[1]};
+    }
+    return (word){unit == 4   ? DEVICE_OBJECT(uint32_t, address)
+                  : unit == 2 ? DEVICE_OBJECT(uint16_t, address)
+                              : DEVICE_OBJECT(uint8_t, address)};
+}
+
+GPU_INLINE void store(uintptr_t address, int unit, word value)
+{
+    if (WATCH_DEVICE(address, unit, true))
+        return;
+    if (unit == 16)
+        DEVICE_OBJECT(word, address) = value;
+    else if (unit == 8)
+        DEVICE_OBJECT(half_word, address) = (half_word){value[0], value[1]};
+    else if (unit == 4)
+        DEVICE_OBJECT(uint32_t, address) = value[0];
+    else if (unit == 2)
+        DEVICE_OBJECT(uint16_t, address) = (uint16_t)value[0];
+    else
+        DEVICE_OBJECT(uint8_t, address) = (uint8_t)value[0];
+}
+
+/* The pattern for a unit that lies `offset` bytes into it; the offset is a multiple of the unit. */
+GPU_INLINE word pattern_at(const struct gpu_operands *operands, uint32_t offset)
+{
+    const uint64_t first = operands->pattern_low;
+    const uint64_t high = operands->pattern_high;
+    const uint64_t low = (offset & 8 ? high : first) >> (offset & 7) * 8;
+    return (word){(uint32_t)low, (uint32_t)(low >> 32), (uint32_t)high, (uint32_t)(high >> 32)};
+}
+
+#endif

@@ -1,0 +1,80 @@
+/* The body of the kernel for one run of bytes. */
+#ifndef FERRY_KERNELS_GPU_CONTIGUOUS_H
+#define FERRY_KERNELS_GPU_CONTIGUOUS_H
+
+#include "kernels/gpu/access.h"
+
+enum { WORDS_IN_FLIGHT = GPU_THREAD_BYTES / GPU_WORD };
+
+enum source { SOURCE_NONE, SOURCE_ALIGNED, SOURCE_SHIFTED };
+
+GPU_INLINE uint32_t funnel(uint32_t low, uint32_t high, uint32_t bits)
+{
+    return (uint32_t)(((uint64_t)high << 32 | low) >> bits);
+}
+
+/* The word at any address, from the two aligned ones that hold it. */
+GPU_INLINE word load_shifted(uintptr_t address)
+{
+    const uint32_t shift = address % GPU_WORD;
+    word a = load(address - shift, GPU_WORD);
+    word b = load(address - shift + GPU_WORD, GPU_WORD);
+    if (shift & 8) {
+        a = (word){a[2], a[3], b[0], b[1]};
+        b = (word){b[2], b[3]};
+    }
+    if (shift & 4) {
+        a = (word){a[1], a[2], a[3], b[0]};
+        b = (word){b[1]};
+    }
+    const uint32_t bits = (shift & 3) * 8;
+    return (word){funnel(a[0], a[1], bits), funnel(a[1], a[2], bits), funnel(a[2], a[3], bits),
+                  funnel(a[3], b[0], bits)};
+}
+
+GPU_INLINE void move_words(const struct gpu_operands *operands, int64_t words,
+                           struct gpu_thread self, enum source source)
+{
+    /* A shifted word takes two loads, and twice the registers. */
+    const int in_flight = source == SOURCE_SHIFTED ? WORDS_IN_FLIGHT / 2 : WORDS_IN_FLIGHT;
+    const word pattern = pattern_at(operands, 0);
+    const int64_t end = words * GPU_WORD;
+    const int64_t step = (int64_t)self.threads * GPU_WORD;
+    const int64_t share = step * in_flight;
+
+    for (int64_t at = self.team * share + (int64_t)self.thread * GPU_WORD; at < end;
+         at += self.teams * share) {
+        word values[WORDS_IN_FLIGHT] = {{0}};
+        GPU_UNROLL
+        for (int k = 0; k < in_flight; k++) {
+            const uintptr_t from = operands->src + at + k * step;
+            if (source != SOURCE_NONE && ACTIVE(at + k * step < end))
+                values[k] = source == SOURCE_SHIFTED ? load_shifted(from) : load(from, GPU_WORD);
+        }
+        GPU_UNROLL
+        for (int k = 0; k < in_flight; k++)
+            if (ACTIVE(at + k * step < end))
+                store(operands->dst + at + k * step, GPU_WORD, values[k] ^ pattern);
+    }
+}
+
+GPU_INLINE void run_contiguous(const struct gpu_operands *operands,
+                               const struct gpu_contiguous *run, struct gpu_thread self)
+{
+    if (!operands->src)
+        move_words(operands, run->words, self, SOURCE_NONE);
+    else if (operands->src % GPU_WORD == 0)
+        move_words(operands, run->words, self, SOURCE_ALIGNED);
+    else
+        move_words(operands, run->words, self, SOURCE_SHIFTED);
+
+    if (self.team != 0)
+        return;
+    for (int32_t i = (int32_t)self.thread - run->head; i < run->tail; i += (int32_t)self.threads) {
+        const int64_t at = i < 0 ? i : i + run->words * GPU_WORD;
+        const word value = operands->src ? load(operands->src + at, 1) : (word){0};
+        store(operands->dst + at, 1, value ^ pattern_at(operands, (uint32_t)i));
+    }
+}
+
+#endif

@@ -1,0 +1,47 @@
+/* The body of the kernel for rows and for single elements. Neighbouring threads take neighbouring
+ * units of the destination, across the ends of rows, so short rows waste no threads. */
+#ifndef FERRY_KERNELS_GPU_STRIDED_H
+#define FERRY_KERNELS_GPU_STRIDED_H
+
+#include "kernels/gpu/access.h"
+
+enum { MAX_REPEATS = 8 };
+
+GPU_INLINE void move_repeats(const struct gpu_operands *operands, const struct gpu_strided *strided,
+                             const struct gpu_offsets *at, uint32_t position, int unit)
+{
+    const word pattern = pattern_at(operands, position * unit);
+    const int64_t left = strided->extent - at->of[GPU_REPEAT_INDEX];
+    word values[MAX_REPEATS] = {{0}};
+    if (operands->src) {
+        GPU_UNROLL
+        for (int k = 0; k < gpu_repeats(unit); k++)
+            if (ACTIVE(k * strided->index_step < left))
+                values[k] = load(operands->src + at->of[SRC] + k * strided->src_step, unit);
+    }
+    GPU_UNROLL
+    for (int k = 0; k < gpu_repeats(unit); k++)
+        if (ACTIVE(k * strided->index_step < left))
+            store(operands->dst + at->of[DST] + k * strided->dst_step, unit, values[k] ^ pattern);
+}
+
+GPU_INLINE void run_strided(const struct gpu_operands *operands, const struct gpu_strided *strided,
+                            const struct gpu_nest *nest, struct gpu_thread self)
+{
+    for (uint64_t position = (uint64_t)self.team * self.threads + self.thread;
+         position < strided->positions; position += (uint64_t)self.teams * self.threads) {
+        const struct gpu_offsets at = gpu_locate(nest, position);
+        if (operands->unit == 16)
+            move_repeats(operands, strided, &at, (uint32_t)position, 16);
+        else if (operands->unit == 8)
+            move_repeats(operands, strided, &at, (uint32_t)position, 8);
+        else if (operands->unit == 4)
+            move_repeats(operands, strided, &at, (uint32_t)position, 4);
+        else if (operands->unit == 2)
+            move_repeats(operands, strided, &at, (uint32_t)position, 2);
+        else
+            move_repeats(operands, strided, &at, (uint32_t)position, 1);
+    }
+}
+
+#endif
