@@ -130,13 +130,14 @@ void gpu_plan_move(struct gpu_plan *plan, const struct move *move, int threads)
                                            .src = (uintptr_t)move->nest.data[SRC],
                                            .pattern_low = move->pattern[0],
                                            .pattern_high = move->pattern[1]}};
-    if (gpu_plan_tiles(plan, move, (enum gpu_tiling)move->variant))
-        return;
-    plan->threads = threads ? threads : GPU_THREADS;
-    if (move->nest.rank == 1 && (move_has_rows(move) || move->nest.axis[0].extent == 1))
-        plan_contiguous(plan, move);
-    else
-        plan_strided(plan, move);
+    if (!gpu_plan_tiles(plan, move, (enum gpu_tiling)move->variant)) {
+        plan->threads = threads ? threads : GPU_THREADS;
+        if (move->nest.rank == 1 && (move_has_rows(move) || move->nest.axis[0].extent == 1))
+            plan_contiguous(plan, move);
+        else
+            plan_strided(plan, move);
+    }
+    plan->teams = min64(plan->teams, INT32_MAX);
 }
 
 int gpu_plan_variants(const struct move *move)

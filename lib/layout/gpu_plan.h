@@ -36,7 +36,7 @@ struct gpu_strided {
  * in the destination's order, are the rows. Each entry is a block of pack x pack elements. A tile
  * is read along its rows, and written along its columns. */
 struct gpu_tiled {
-    uint64_t columns, rows;
+    uint64_t columns, rows, tiles;
     uint64_t across, across_reciprocal; /* tiles in a row of tiles */
     int64_t src_line, dst_line;         /* from one line of a block to the next */
     int32_t src_step;                   /* from one column to the next */

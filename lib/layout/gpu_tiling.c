@@ -138,6 +138,7 @@ static void shape_tile(struct gpu_tiled *tiled, int unit, enum gpu_tiling tiling
     tiled->plane = (uint32_t)(wide * tall + ((by_rows ? tall : wide) >> skew));
     tiled->across = (uint64_t)divide_up(columns, wide);
     tiled->across_reciprocal = gpu_reciprocal(tiled->across);
+    tiled->tiles = tiled->across * (uint64_t)divide_up(rows, tall);
 }
 
 bool gpu_plan_tiles(struct gpu_plan *plan, const struct move *move, enum gpu_tiling tiling)
@@ -173,7 +174,7 @@ bool gpu_plan_tiles(struct gpu_plan *plan, const struct move *move, enum gpu_til
     plan->kernel = GPU_TILED;
     plan->operands.unit = unit;
     plan->nest = gpu_nest_of(&matrix);
-    plan->teams = (int64_t)tiled->across * divide_up((int64_t)tiled->rows, tiled->tile_rows);
+    plan->teams = (int64_t)tiled->tiles;
     if (!plan->threads)
         plan->threads =
             (int32_t)round_up(divide_up(blocks, gpu_blocks_in_flight(unit, pack)), WARP);

@@ -60,6 +60,18 @@ GPU_INLINE void store(uintptr_t address, int unit, word value)
         DEVICE_OBJECT(uint8_t, address) = (uint8_t)value[0];
 }
 
+/* Hides a value from the optimiser. A team nearly always does one share of work, yet Clang prepares
+   its loop over shares for many turns, and keeps what it could recompute: twice the registers. */
+GPU_INLINE uint32_t opaque(uint32_t value)
+{
+#if defined(__NVPTX__)
+    __asm__ volatile("" : "+r"(value));
+#elif defined(__AMDGCN__)
+    __asm__ volatile("" : "+v"(value));
+#endif
+    return value;
+}
+
 /* The pattern for a unit that lies `offset` bytes into it; the offset is a multiple of the unit. */
 GPU_INLINE word pattern_at(const struct gpu_operands *operands, uint32_t offset)
 {

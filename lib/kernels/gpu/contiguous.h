@@ -13,12 +13,9 @@ GPU_INLINE uint32_t funnel(uint32_t low, uint32_t high, uint32_t bits)
     return (uint32_t)(((uint64_t)high << 32 | low) >> bits);
 }
 
-/* The word at any address, from the two aligned ones that hold it. */
-GPU_INLINE word load_shifted(uintptr_t address)
+/* The word that starts `shift` bytes into a, and ends in b. */
+GPU_INLINE word shifted(word a, word b, uint32_t shift)
 {
-    const uint32_t shift = address % GPU_WORD;
-    word a = load(address - shift, GPU_WORD);
-    word b = load(address - shift + GPU_WORD, GPU_WORD);
     if (shift & 8) {
         a = (word){a[2], a[3], b[0], b[1]};
         b = (word){b[2], b[3]};
@@ -38,23 +35,31 @@ GPU_INLINE void move_words(const struct gpu_operands *operands, int64_t words,
     /* A shifted word takes two loads, and twice the registers. */
     const int in_flight = source == SOURCE_SHIFTED ? WORDS_IN_FLIGHT / 2 : WORDS_IN_FLIGHT;
     const word pattern = pattern_at(operands, 0);
-    const int64_t end = words * GPU_WORD;
-    const int64_t step = (int64_t)self.threads * GPU_WORD;
-    const int64_t share = step * in_flight;
+    const uint32_t share = self.threads * in_flight;
+    const uint32_t shift = source == SOURCE_SHIFTED ? operands->src % GPU_WORD : 0;
 
-    for (int64_t at = self.team * share + (int64_t)self.thread * GPU_WORD; at < end;
-         at += self.teams * share) {
-        word values[WORDS_IN_FLIGHT] = {{0}};
+    for (int64_t first = (int64_t)self.team * share; first < words;
+         first += (int64_t)self.teams * share) {
+        const uint32_t count = words - first < share ? (uint32_t)(words - first) : share;
+        const uint32_t thread = opaque(self.thread);
+        const int64_t start = (first + thread) * GPU_WORD;
+        const uint32_t step = self.threads * GPU_WORD;
+        word low[WORDS_IN_FLIGHT] = {{0}};
+        word high[WORDS_IN_FLIGHT] = {{0}};
+        uintptr_t at = operands->src - shift + start;
         GPU_UNROLL
-        for (int k = 0; k < in_flight; k++) {
-            const uintptr_t from = operands->src + at + k * step;
-            if (source != SOURCE_NONE && ACTIVE(at + k * step < end))
-                values[k] = source == SOURCE_SHIFTED ? load_shifted(from) : load(from, GPU_WORD);
+        for (int k = 0; k < in_flight; k++, at += step) {
+            if (source == SOURCE_NONE || !ACTIVE(thread + k * self.threads < count))
+                continue;
+            low[k] = load(at, GPU_WORD);
+            if (source == SOURCE_SHIFTED)
+                high[k] = load(at + GPU_WORD, GPU_WORD);
         }
+        at = operands->dst + start;
         GPU_UNROLL
-        for (int k = 0; k < in_flight; k++)
-            if (ACTIVE(at + k * step < end))
-                store(operands->dst + at + k * step, GPU_WORD, values[k] ^ pattern);
+        for (int k = 0; k < in_flight; k++, at += step)
+            if (ACTIVE(thread + k * self.threads < count))
+                store(at, GPU_WORD, shifted(low[k], high[k], shift) ^ pattern);
     }
 }
 

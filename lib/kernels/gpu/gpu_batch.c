@@ -68,7 +68,7 @@ void gpu_batch_launch(int device, const struct gpu_batch *batch, const void *tab
                     run_contiguous(&operands, &run, self);
                 } else if (plan->kernel == GPU_TILED) {
                     const struct gpu_tiled tiled = plan->tiled;
-                    run_tiled(&tile, &operands, &tiled, &plan->nest, (uint64_t)plan->teams, self,
+                    run_tiled(&tile, &operands, &tiled, &plan->nest, self,
                               operands.unit == GPU_WORD);
                 } else {
                     const struct gpu_strided strided = plan->strided;

@@ -6,7 +6,7 @@ static void LAUNCH_TILED(int device, const struct gpu_plan *plan)
     const struct gpu_tiled *const t = &plan->tiled;
     OPERANDS_SPLIT(plan->operands);
     GPU_NEST_SPLIT_2(nest);
-    const uint64_t tiles = (uint64_t)plan->teams, columns = t->columns, rows = t->rows;
+    const uint64_t tiles = t->tiles, columns = t->columns, rows = t->rows;
     const uint64_t across = t->across, across_reciprocal = t->across_reciprocal;
     const int64_t src_line = t->src_line, dst_line = t->dst_line;
     const int32_t src_step = t->src_step, pack = t->pack;
@@ -24,10 +24,10 @@ static void LAUNCH_TILED(int device, const struct gpu_plan *plan)
             const struct gpu_operands operands = OPERANDS_JOIN;
             const struct gpu_nest here = GPU_NEST_JOIN_2(nest);
             const struct gpu_tiled tiled = {
-                columns,      rows,      across,       across_reciprocal, src_line,   dst_line,
-                src_step,     pack,      tile_columns, tile_rows,         per_column, per_row,
-                column_pitch, row_pitch, column_skew,  row_skew,          plane};
-            run_tiled(&tile, &operands, &tiled, &here, tiles, gpu_this_thread(), WORDS);
+                columns,  rows,         tiles,     across,       across_reciprocal, src_line,
+                dst_line, src_step,     pack,      tile_columns, tile_rows,         per_column,
+                per_row,  column_pitch, row_pitch, column_skew,  row_skew,          plane};
+            run_tiled(&tile, &operands, &tiled, &here, gpu_this_thread(), WORDS);
         }
     }
 }

@@ -11,18 +11,25 @@ GPU_INLINE void move_repeats(const struct gpu_operands *operands, const struct g
                              const struct gpu_offsets *at, uint32_t position, int unit)
 {
     const word pattern = pattern_at(operands, position * unit);
-    const int64_t left = strided->extent - at->of[GPU_REPEAT_INDEX];
     word values[MAX_REPEATS] = {{0}};
-    if (operands->src) {
-        GPU_UNROLL
-        for (int k = 0; k < gpu_repeats(unit); k++)
-            if (ACTIVE(k * strided->index_step < left))
-                values[k] = load(operands->src + at->of[SRC] + k * strided->src_step, unit);
+    bool inside[MAX_REPEATS];
+    int64_t index = at->of[GPU_REPEAT_INDEX];
+    uintptr_t from = operands->src + at->of[SRC];
+    uintptr_t to = operands->dst + at->of[DST];
+    GPU_UNROLL
+    for (int k = 0; k < gpu_repeats(unit); k++) {
+        inside[k] = k == 0 || index < strided->extent;
+        if (ACTIVE(inside[k] && operands->src))
+            values[k] = load(from, unit);
+        index += strided->index_step;
+        from += strided->src_step;
     }
     GPU_UNROLL
-    for (int k = 0; k < gpu_repeats(unit); k++)
-        if (ACTIVE(k * strided->index_step < left))
-            store(operands->dst + at->of[DST] + k * strided->dst_step, unit, values[k] ^ pattern);
+    for (int k = 0; k < gpu_repeats(unit); k++) {
+        if (ACTIVE(inside[k]))
+            store(to, unit, values[k] ^ pattern);
+        to += strided->dst_step;
+    }
 }
 
 GPU_INLINE void run_strided(const struct gpu_operands *operands, const struct gpu_strided *strided,

@@ -126,7 +126,7 @@ GPU_INLINE void read_tile(struct tile *tile, const struct gpu_tiled *tiled, stru
         word lines[MAX_LOADS] = {{0}};
         GPU_UNROLL
         for (int k = 0; k < blocks; k++) {
-            const struct place place = place_along_rows(tiled, slot + k * self.threads);
+            const struct place place = place_along_rows(tiled, opaque(slot) + k * self.threads);
             if (!ACTIVE(is_inside(place, size)))
                 continue;
             const uintptr_t from =
@@ -137,7 +137,7 @@ GPU_INLINE void read_tile(struct tile *tile, const struct gpu_tiled *tiled, stru
         }
         GPU_UNROLL
         for (int k = 0; k < blocks; k++) {
-            const struct place place = place_along_rows(tiled, slot + k * self.threads);
+            const struct place place = place_along_rows(tiled, opaque(slot) + k * self.threads);
             if (!ACTIVE(is_inside(place, size)))
                 continue;
             GPU_UNROLL
@@ -152,7 +152,7 @@ GPU_INLINE void write_tile(struct tile *tile, const struct gpu_tiled *tiled, str
                            struct gpu_thread self, word pattern, int unit, int pack)
 {
     for (uint32_t slot = self.thread; slot < tiled->tile_rows * size.column; slot += self.threads) {
-        const struct place place = place_along_columns(tiled, slot);
+        const struct place place = place_along_columns(tiled, opaque(slot));
         if (!ACTIVE(is_inside(place, size)))
             continue;
         const uintptr_t to = tile->row_dst[place.row] + tile->column_dst[place.column];
@@ -206,9 +206,9 @@ GPU_INLINE void move_narrow_tile(struct tile *tile, const struct gpu_operands *o
 /* All threads of a team call this together. `words` says whether the unit is a whole word. */
 GPU_INLINE void run_tiled(struct tile *tile, const struct gpu_operands *operands,
                           const struct gpu_tiled *tiled, const struct gpu_nest *nest,
-                          uint64_t tiles, struct gpu_thread self, bool words)
+                          struct gpu_thread self, bool words)
 {
-    for (uint64_t number = self.team; number < tiles; number += self.teams) {
+    for (uint64_t number = self.team; number < tiled->tiles; number += self.teams) {
         const struct place size = locate_tile(tile, operands, tiled, nest, number, self);
 #pragma omp barrier
         if (words)
