@@ -21,6 +21,9 @@ static inline void cpu_launch(int device, cpu_kernel *kernel, const void *args, 
 /* The threads that a parallel region would get here. */
 int cpu_threads_available(void);
 
+/* Inside a share of several: what it launches starts no threads, even where nesting is on. */
+void cpu_keep_to_this_thread(void);
+
 /* As many threads as have `grain` units of `work` each. Small work never asks the runtime. */
 static inline int cpu_threads_for(int64_t work, int64_t grain)
 {

@@ -35,6 +35,6 @@ bool process_was_forked(void);
 bool some_caller_ended(void);
 
 /* Sets the function that each ending caller runs, before the OpenMP runtime sees it go. */
-void on_caller_end(void (*hook)(uint64_t id));
+void on_caller_end(void (*hook)(void));
 
 #endif

@@ -1,0 +1,14 @@
+libferry_la_SOURCES += \
+    lib/core/arithmetic.h \
+    lib/core/clock.h \
+    lib/core/counters.c \
+    lib/core/counters.h \
+    lib/core/entry.c \
+    lib/core/entry.h \
+    lib/core/error.c \
+    lib/core/error.h \
+    lib/core/settings.c \
+    lib/core/settings.h \
+    lib/core/trace.c \
+    lib/core/trace.h \
+    lib/core/version.c

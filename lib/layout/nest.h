@@ -28,6 +28,9 @@ void nest_of_views(struct nest *nest, const ferry_view *lead, const ferry_view *
 /* Drops unit axes, turns and sorts the rest for the lead, and fuses neighbours. */
 void nest_simplify(struct nest *nest);
 
+/* Visits the same elements, from the other end of one of the nest's axes. */
+void nest_reverse_axis(struct nest *nest, struct axis *axis);
+
 int64_t nest_count(const struct nest *nest);
 
 /* The bytes of the axes not in use. A queued operation that ends with its nest leaves them off. */

@@ -1,0 +1,12 @@
+libferry_la_SOURCES += \
+    lib/stream/callback.c \
+    lib/stream/event.c \
+    lib/stream/internal.h \
+    lib/stream/lifetime.c \
+    lib/stream/properties.c \
+    lib/stream/queue.c \
+    lib/stream/queue.h \
+    lib/stream/run.c \
+    lib/stream/stream.h \
+    lib/stream/submit.c \
+    lib/stream/wait.c

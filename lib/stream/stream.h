@@ -49,6 +49,10 @@ ferry_status stream_follow(ferry_stream *stream, struct stream_point point);
    callback it fails with FERRY_ERR_DEADLOCK. */
 ferry_status streams_wait_all(void);
 
+/* Waits for all streams, then destroys the device's. Their first failure goes to `failure`. */
+struct failure;
+ferry_status streams_release_device(int device, struct failure *failure);
+
 /* Whether this thread is running a stream's operation or callback. */
 bool inside_stream_work(void);
 

@@ -1,0 +1,126 @@
+#include "core/settings.h"
+
+#include "core/error.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define KIB ((int64_t)1 << 10)
+#define MIB ((int64_t)1 << 20)
+
+struct settings settings;
+
+static const char *skip_spaces(const char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    return text;
+}
+
+/* A blank variable counts as unset. */
+static const char *variable(const char *name)
+{
+    const char *const text = getenv(name);
+    return text && *skip_spaces(text) ? text : NULL;
+}
+
+static bool is_word(const char *text, const char *word)
+{
+    text = skip_spaces(text);
+    return strncasecmp(text, word, strlen(word)) == 0 && !*skip_spaces(text + strlen(word));
+}
+
+/* The factor of "", "k", "KB", "MiB" and the like, or 0. */
+static int64_t unit_factor(const char *text)
+{
+    static const char prefixes[] = "kmg";
+    text = skip_spaces(text);
+    if (!*text || is_word(text, "b"))
+        return 1;
+    const char *const prefix = strchr(prefixes, tolower((unsigned char)*text));
+    if (!prefix || !(is_word(text + 1, "") || is_word(text + 1, "b") || is_word(text + 1, "ib")))
+        return 0;
+    return KIB << (10 * (prefix - prefixes));
+}
+
+static ferry_status read_number(const char *name, int64_t least, int64_t most, int64_t *value)
+{
+    const char *const text = variable(name);
+    if (!text)
+        return FERRY_OK;
+    char *end = NULL;
+    errno = 0;
+    const int64_t digits = strtoll(text, &end, 10);
+    const int64_t factor = unit_factor(end);
+    if (end == text || errno || !factor || __builtin_mul_overflow(digits, factor, value) ||
+        *value < least || *value > most)
+        return FAIL(FERRY_ERR_SETTING,
+                    "%s is \"%.100s\"; it takes a whole number from %lld to %lld, which may end in "
+                    "K, M or G",
+                    name, text, (long long)least, (long long)most);
+    return FERRY_OK;
+}
+
+static ferry_status read_shape(void)
+{
+    const char *const text = variable("FERRY_SHAPE");
+    if (!text || is_word(text, "auto"))
+        return FERRY_OK;
+    settings.gpu_shape_on_cpu = is_word(text, "gpu");
+    if (!settings.gpu_shape_on_cpu && !is_word(text, "cpu"))
+        return FAIL(FERRY_ERR_SETTING, "FERRY_SHAPE is \"%.100s\"; it takes auto, cpu or gpu",
+                    text);
+    if (settings.gpu_shape_on_cpu ? !FERRY_OFFLOAD : FERRY_OFFLOAD_NVIDIA || FERRY_OFFLOAD_AMD)
+        return FAIL(
+            FERRY_ERR_SETTING,
+            "FERRY_SHAPE is \"%.100s\", but no device of a build for \"%s\" runs that shape", text,
+            FERRY_TARGETS);
+    return FERRY_OK;
+}
+
+static enum cpu_isa widest_isa(void)
+{
+#if FERRY_X86_DISPATCH
+    __builtin_cpu_init();
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        return ISA_BASE;
+    const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
+    return avx512 ? ISA_AVX512 : ISA_AVX2;
+#else
+    return ISA_BASE;
+#endif
+}
+
+/* The setting is a ceiling, so that one job script serves unlike nodes. */
+static ferry_status read_isa(void)
+{
+    const char *const text = variable("FERRY_CPU_ISA");
+    settings.isa = widest_isa();
+    if (!text || is_word(text, "auto") || is_word(text, "avx512") || is_word(text, "avx-512"))
+        return FERRY_OK;
+    if (is_word(text, "base"))
+        settings.isa = ISA_BASE;
+    else if (!is_word(text, "avx2"))
+        return FAIL(FERRY_ERR_SETTING,
+                    "FERRY_CPU_ISA is \"%.100s\"; it takes auto, base, avx2 or avx512", text);
+    else if (settings.isa == ISA_AVX512)
+        settings.isa = ISA_AVX2;
+    return FERRY_OK;
+}
+
+ferry_status settings_read(void)
+{
+    settings.streaming_bytes = 12 * MIB;
+    settings.staging_bytes = 64 * MIB;
+    settings.trace_path = variable("FERRY_TRACE");
+    TRY(read_shape());
+    TRY(read_isa());
+    TRY(read_number("FERRY_STREAMING_BYTES", 0, INT64_MAX, &settings.streaming_bytes));
+    TRY(read_number("FERRY_STAGING_BYTES", KIB, 64 * MIB, &settings.staging_bytes));
+    TRY(read_number("FERRY_GPU_THREADS", 0, 1024, &settings.gpu_threads));
+    return read_number("FERRY_GPU_TEAMS", 0, INT32_MAX, &settings.gpu_teams);
+}

@@ -1,0 +1,13 @@
+/* The CPU shapes of moves, in each vector width. Each does units `first` to `end` - 1 of a plan. */
+#ifndef FERRY_KERNELS_MOVE_CPU_KERNELS_H
+#define FERRY_KERNELS_MOVE_CPU_KERNELS_H
+
+#include "backend/cpu_launch.h"
+#include "layout/cpu_plan.h"
+
+typedef void cpu_move_kernel(const struct cpu_plan *plan, int64_t first, int64_t end);
+
+cpu_move_kernel ISA_ALL(cpu_move_linear);
+cpu_move_kernel ISA_ALL(cpu_move_tiled);
+
+#endif

@@ -1,0 +1,52 @@
+/* The user's own functions, in stream order. */
+#include "core/entry.h"
+#include "stream/internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SMALL_ARGUMENT_BYTES = 256, MAX_ARGUMENT_BYTES = 1 << 30 };
+
+struct call_op {
+    ferry_callback function;
+    const void *uncopied;
+    size_t bytes;
+    _Alignas(16) char arguments[SMALL_ARGUMENT_BYTES]; /* runs on, if there are more */
+};
+
+static ferry_status run_call(const void *op)
+{
+    const struct call_op *const call = op;
+    const char *const name = caller.call;
+    const int result = call->function((void *)(call->bytes ? call->arguments : call->uncopied));
+    caller.call = name;
+    if (result)
+        return FAIL(FERRY_ERR_CALLBACK, "function returned %d", result);
+    return FERRY_OK;
+}
+
+ferry_status ferry_stream_call(ferry_callback function, const void *args, size_t bytes,
+                               ferry_stream *stream)
+{
+    TRY(enter(__func__));
+    NEED(function);
+    if (bytes)
+        NEED(args);
+    if (bytes > MAX_ARGUMENT_BYTES)
+        return FAIL(FERRY_ERR_ARGUMENT, "bytes is %zu, over the limit of 1 GiB", bytes);
+
+    const size_t header = offsetof(struct call_op, arguments);
+    struct call_op small;
+    struct call_op *const op = bytes > SMALL_ARGUMENT_BYTES ? malloc(header + bytes) : &small;
+    if (!op)
+        return FAIL(FERRY_ERR_MEMORY, "no host memory to copy args, of %zu bytes", bytes);
+    op->function = function;
+    op->uncopied = args;
+    op->bytes = bytes;
+    if (bytes)
+        memcpy((char *)op + header, args, bytes);
+    const ferry_status status = stream_submit(stream, FERRY_HOST, run_call, op, header + bytes, 0);
+    if (op != &small)
+        free(op);
+    return status;
+}

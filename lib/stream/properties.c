@@ -1,0 +1,50 @@
+/* What a user can read from a stream, or set on it. */
+#include "core/entry.h"
+#include "core/settings.h"
+#include "core/trace.h"
+#include "stream/internal.h"
+
+ferry_status ferry_stream_token(ferry_stream *stream, char **token)
+{
+    TRY(enter(__func__));
+    NEED(token);
+    TRY(stream_check_alive(stream));
+    if (stream->has_worker)
+        return FAIL(FERRY_ERR_ARGUMENT, "stream is a shared stream, which has no token; use "
+                                        "ferry_stream_call, or FERRY_STREAM_TASKS");
+    TRY(stream_check(stream, FERRY_HOST));
+    TRY(stream_check_level(stream));
+    stream->token_is_public = true;
+    *token = &stream->token;
+    return FERRY_OK;
+}
+
+ferry_status ferry_stream_get(const ferry_stream *stream, int key, int64_t *value)
+{
+    TRY(enter(__func__));
+    NEED(value);
+    TRY(stream_check_alive(stream));
+    switch (key) {
+    case FERRY_STREAM_DEVICE:
+        *value = stream->device;
+        return FERRY_OK;
+    case FERRY_STREAM_FLAGS:
+        *value = stream->flags;
+        return FERRY_OK;
+    case FERRY_STREAM_DEFERRED:
+        *value = stream->has_worker || tasks_are_deferred();
+        return FERRY_OK;
+    default:
+        return FAIL(FERRY_ERR_ARGUMENT, "key is %d, which is no FERRY_STREAM_ key", key);
+    }
+}
+
+ferry_status ferry_stream_set_name(ferry_stream *stream, const char *name)
+{
+    TRY(enter(__func__));
+    NEED(name);
+    TRY(stream_check_alive(stream));
+    if (settings.trace_path)
+        trace_name_track(stream->track, name);
+    return FERRY_OK;
+}

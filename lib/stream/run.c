@@ -1,0 +1,123 @@
+/* Running operations: at once, on a worker, or in a target task. */
+#include "backend/task.h"
+#include "core/clock.h"
+#include "core/entry.h"
+#include "core/settings.h"
+#include "core/trace.h"
+#include "stream/internal.h"
+
+#include <string.h>
+
+_Thread_local ferry_stream *running_stream;
+
+bool inside_stream_work(void)
+{
+    return running_stream != NULL;
+}
+
+static ferry_status run_traced(uint64_t track, work_function *run, const void *op, int64_t bytes)
+{
+    const char *const call = caller.call;
+    const int64_t start = clock_nanoseconds();
+    const ferry_status status = run(op);
+    trace_operation(track, call, start, bytes, status);
+    return status;
+}
+
+ferry_status run_now(work_function *run, const void *op, int64_t bytes)
+{
+    return settings.trace_path ? run_traced(trace_thread_track(), run, op, bytes) : run(op);
+}
+
+static void run_next(ferry_stream *stream)
+{
+    const struct record *const record = queue_front(&stream->queue);
+    caller.call = record->call;
+    const ferry_status status =
+        settings.trace_path ? run_traced(stream->track, record->run, record + 1, record->bytes)
+                            : record->run(record + 1);
+    if (status != FERRY_OK) {
+        pthread_mutex_lock(&stream->failure_lock);
+        failure_keep_first(&stream->failure, status);
+        stream->failed = true;
+        pthread_mutex_unlock(&stream->failure_lock);
+    }
+    queue_complete(&stream->queue);
+}
+
+static void copy_failure(ferry_stream *stream, struct failure *failure, bool clear)
+{
+    if (!stream->failed)
+        return;
+    pthread_mutex_lock(&stream->failure_lock);
+    if (failure->status == FERRY_OK)
+        *failure = stream->failure;
+    if (clear) {
+        stream->failure.status = FERRY_OK;
+        stream->failed = false;
+    }
+    pthread_mutex_unlock(&stream->failure_lock);
+}
+
+void stream_peek_failure(ferry_stream *stream, struct failure *failure)
+{
+    copy_failure(stream, failure, false);
+}
+
+void stream_take_failure(ferry_stream *stream, struct failure *failure)
+{
+    copy_failure(stream, failure, true);
+}
+
+static void *work_for_ever(void *stream)
+{
+    running_stream = stream;
+    worker_stop_spinning();
+    for (;;)
+        run_next(stream);
+    return NULL;
+}
+
+ferry_status worker_start(ferry_stream *stream)
+{
+    pthread_t thread; // NOLINT(cppcoreguidelines-init-variables): opaque
+    const int error = pthread_create(&thread, NULL, work_for_ever, stream);
+    if (error)
+        return FAIL(FERRY_ERR_RUNTIME, "cannot start the stream's thread: %s", strerror(error));
+    pthread_detach(thread);
+    return FERRY_OK;
+}
+
+/* Each task runs the oldest operation, not its own, so Ferry's work stays in order even when the
+   creator submits from tasks that are not siblings. */
+static void run_as_task(void *argument)
+{
+    ferry_stream *const stream = argument;
+    const char *const call = caller.call;
+    pthread_mutex_lock(&stream->task_lock);
+    running_stream = stream;
+    run_next(stream);
+    running_stream = NULL;
+    pthread_mutex_unlock(&stream->task_lock);
+    caller.call = call;
+}
+
+/* When a thread that used OpenMP ends, libomp shuts down its helpers, and the next `target nowait`
+   crashes. From then on the creator runs each operation itself. */
+bool tasks_are_deferred(void)
+{
+    return task_helper_count() > 0 && !some_caller_ended();
+}
+
+/* The operation is in the queue already. So a thread that ends now either is seen here, or sees the
+   operation and waits for it. */
+void task_start(ferry_stream *stream)
+{
+    if (tasks_are_deferred()) {
+        task_defer(&stream->token, run_as_task, stream);
+        return;
+    }
+    if (stream->token_is_public)
+        task_wait(&stream->token);
+    run_as_task(stream);
+}
