@@ -15,5 +15,6 @@ libferry_la_SOURCES += \
 
 # Clang's link for the CPU device takes in every --whole-archive archive, host code included, and
 # libtool passes convenience libraries that way. So the library links their objects instead.
-libferry.la: libferry_la_LIBADD = $(lib_libdevice_la_OBJECTS) $(lib_libbase_la_OBJECTS) \
+main_library = libferry.la
+$(main_library): libferry_la_LIBADD = $(lib_libdevice_la_OBJECTS) $(lib_libbase_la_OBJECTS) \
     $(lib_libavx2_la_OBJECTS) $(lib_libavx512_la_OBJECTS) $(OFFLOAD_LIBS) -lm
