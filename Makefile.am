@@ -53,6 +53,7 @@ dist_noinst_SCRIPTS =
 include_HEADERS =
 nodist_include_HEADERS =
 noinst_HEADERS =
+noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 pkginclude_HEADERS =
 pkgconfigdir = $(libdir)/pkgconfig
@@ -63,19 +64,24 @@ cpu_kernel_sources =
 shape_tests =
 isa_tests =
 
-# The library. Each set of compiler flags is a convenience library.
+# The library. Each set of compiler flags is declared as a convenience library, but only its
+# objects are built: libtool would link the archive with --whole-archive, and Clang then pulls all
+# of it, host code too, into the image for the CPU device.
 library_cflags = $(AM_CFLAGS) -fvisibility=hidden
 cpu_kernel_cflags = $(library_cflags) -ffp-contract=fast
 
 lib_LTLIBRARIES = libferry.la
-noinst_LTLIBRARIES = $(library_parts)
-library_parts = lib/libdevice.la lib/libbase.la
+EXTRA_LTLIBRARIES += lib/libdevice.la lib/libbase.la lib/libavx2.la lib/libavx512.la
+cpu_kernel_objects = $(lib_libbase_la_OBJECTS) $(lib_libavx2_la_OBJECTS) \
+                     $(lib_libavx512_la_OBJECTS)
+library_parts = $(lib_libdevice_la_OBJECTS) $(cpu_kernel_objects)
 
 libferry_la_SOURCES =
 libferry_la_CFLAGS = $(library_cflags)
 libferry_la_LIBADD = $(library_parts) $(OFFLOAD_LIBS) -lm
-libferry_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(runtime_link_flags) $(OFFLOAD_LTFLAGS)
-EXTRA_libferry_la_DEPENDENCIES = lib/ferry.map
+libferry_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(NODELETE_LDFLAGS) $(runtime_link_flags) \
+                      $(OFFLOAD_LTFLAGS)
+libferry_la_DEPENDENCIES = $(library_parts) lib/ferry.map
 EXTRA_DIST += lib/ferry.map
 if HAVE_VERSION_SCRIPT
 libferry_la_LDFLAGS += -Wl,--version-script=$(srcdir)/lib/ferry.map
@@ -92,7 +98,6 @@ endif
 lib_libbase_la_SOURCES = $(cpu_kernel_sources)
 lib_libbase_la_CFLAGS = $(cpu_kernel_cflags) -DCPU_ISA=base
 if FERRY_X86_DISPATCH
-library_parts += lib/libavx2.la lib/libavx512.la
 lib_libavx2_la_SOURCES = $(cpu_kernel_sources)
 lib_libavx2_la_CFLAGS = $(cpu_kernel_cflags) -DCPU_ISA=avx2 $(AVX2_CFLAGS)
 lib_libavx512_la_SOURCES = $(cpu_kernel_sources)
@@ -100,8 +105,7 @@ lib_libavx512_la_CFLAGS = $(cpu_kernel_cflags) -DCPU_ISA=avx512 $(AVX512_CFLAGS)
 endif
 
 # CFLAGS comes last on the command line, so its usual -O2 would undo an -O3 given above.
-$(lib_libbase_la_OBJECTS) $(lib_libavx2_la_OBJECTS) $(lib_libavx512_la_OBJECTS): \
-    override CFLAGS := $(patsubst -O2,-O3,$(CFLAGS))
+$(cpu_kernel_objects): override CFLAGS := $(patsubst -O2,-O3,$(CFLAGS))
 
 cmakedir = $(libdir)/cmake/Ferry
 cmake_DATA = cmake/FerryConfig.cmake cmake/FerryConfigVersion.cmake

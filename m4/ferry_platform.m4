@@ -42,6 +42,11 @@ FERRY_TRY_LINK([linker version scripts], [ferry_cv_version_script], [],
 rm -f conftest.map
 AM_CONDITIONAL([HAVE_VERSION_SCRIPT], [test $ferry_linked = 1])
 
+# Parked workers stay in the library's code for ever, so dlclose must not unload it.
+FERRY_TRY_LINK([-z nodelete], [ferry_cv_nodelete], [], [-Wl,-z,nodelete], [AC_LANG_PROGRAM])
+AS_IF([test $ferry_linked = 1], [NODELETE_LDFLAGS=-Wl,-z,nodelete])
+AC_SUBST([NODELETE_LDFLAGS])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 WARNING_CFLAGS='-Wall -Wextra'
 test -z "$OPENMP_CFLAGS" && WARNING_CFLAGS="$WARNING_CFLAGS -Wno-unknown-pragmas"
