@@ -1,4 +1,9 @@
-build_tests = tests/build/configure.test tests/build/exports.test tests/build/headers.test \
-              tests/build/no-vendor-calls.test tests/build/target-regions.test
+build_tests = tests/build/configure.test tests/build/exports.test tests/build/ferry-info.test \
+              tests/build/headers.test tests/build/no-vendor-calls.test \
+              tests/build/target-regions.test
 TESTS += $(build_tests)
 dist_check_SCRIPTS += $(build_tests)
+
+check_PROGRAMS += tests/build/test_abi
+TESTS += tests/build/test_abi
+tests_build_test_abi_LDADD = $(TEST_LIBS)

@@ -5,7 +5,7 @@ c: consumer.c
 cxx: consumer.cpp
 	$(CXX) -fopenmp $(shell pkg-config --cflags ferry) $< -o $@ $(shell pkg-config --libs ferry)
 
-fortran: consumer.f90
+fortran: ../fortran/consumer.f90
 	$(FC) $(shell pkg-config --cflags ferry-fortran) $< -o $@ $(shell pkg-config --libs ferry-fortran)
 
 c-offload: consumer.c
