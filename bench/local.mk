@@ -1,0 +1,20 @@
+# make bench [BENCH_FLAGS='--csv layout']
+EXTRA_PROGRAMS += bench/ferry-bench
+CLEANFILES += bench/ferry-bench$(EXEEXT)
+bench_ferry_bench_SOURCES = \
+    bench/best_copy.c \
+    bench/best_copy.h \
+    bench/harness.h \
+    bench/main.c \
+    bench/report.c \
+    bench/timing.c \
+    $(bench_sources)
+bench_ferry_bench_CFLAGS = $(TARGET_CFLAGS) $(OPENBLAS_CFLAGS) $(FFTW_CFLAGS)
+bench_ferry_bench_LDFLAGS = $(TARGET_LINK_FLAGS)
+bench_ferry_bench_LDADD = $(LDADD) $(OPENBLAS_LIBS) $(FFTW_LIBS)
+
+# The build's messages go to standard error, so that `make -s bench` can be a CSV.
+.PHONY: bench
+bench:
+	@$(MAKE) $(AM_MAKEFLAGS) bench/ferry-bench$(EXEEXT) >&2
+	@bench/ferry-bench$(EXEEXT) $(BENCH_FLAGS)

@@ -12,3 +12,5 @@ pkginclude_HEADERS += include/ferry/memory.h
 pkginclude_HEADERS += include/ferry/pool.h
 pkginclude_HEADERS += include/ferry/stream.h
 pkginclude_HEADERS += include/ferry/view.h
+
+bench_sources =

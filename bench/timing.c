@@ -1,0 +1,91 @@
+#include "harness.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+enum { TURNS = 7, QUICK_TURNS = 1, MAX_CONTENDERS = 12 };
+
+static double read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double bench_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+double bench_cpu_seconds(void)
+{
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+void bench_rest(void)
+{
+    /* Longer than a scheduler tick, which is when other threads' time is added up. */
+    const struct timespec nap = {.tv_nsec = 10000000};
+    for (int naps = 0; naps < 60 && !options.quick; naps++) {
+        const double before = bench_cpu_seconds();
+        nanosleep(&nap, NULL);
+        if (bench_cpu_seconds() - before < 1e-3)
+            return;
+    }
+}
+
+static double time_of(const struct contender *contender, int64_t repeats)
+{
+    const double start = bench_now();
+    contender->run(contender->context, repeats);
+    return bench_now() - start;
+}
+
+static int64_t repeats_for_a_turn(const struct contender *contender)
+{
+    const double turn_seconds = options.quick ? 1e-4 : 8e-3;
+    contender->run(contender->context, 1);
+    int64_t repeats = 1;
+    double seconds = time_of(contender, repeats);
+    while (seconds < turn_seconds / 4) {
+        repeats *= 4;
+        seconds = time_of(contender, repeats);
+    }
+    return (int64_t)((double)repeats * turn_seconds / seconds) + 1;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    const double first = *(const double *)a;
+    const double second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+void bench_in_turns(struct contender *contenders, int count)
+{
+    if (count > MAX_CONTENDERS)
+        bench_fail("%d contenders are more than %d", count, MAX_CONTENDERS);
+    const int turns = options.quick ? QUICK_TURNS : TURNS;
+    int64_t repeats[MAX_CONTENDERS];
+    double seconds[MAX_CONTENDERS][TURNS];
+    static bool other_pool_spins;
+    for (int turn = 0; turn < turns; turn++) {
+        for (int step = 0; step < count; step++) {
+            /* Back and forth, so that none always follows the same other. */
+            const int i = turn % 2 ? count - 1 - step : step;
+            const struct contender *const contender = &contenders[i];
+            if (contender->own_threads || other_pool_spins)
+                bench_rest();
+            other_pool_spins = contender->own_threads;
+            if (turn == 0)
+                repeats[i] = repeats_for_a_turn(contender);
+            else /* wakes its threads, and leaves the caches as it has them */
+                contender->run(contender->context, repeats[i] / 2 + 1);
+            seconds[i][turn] = time_of(contender, repeats[i]) / (double)repeats[i];
+        }
+    }
+    for (int i = 0; i < count; i++) {
+        qsort(seconds[i], (size_t)turns, sizeof **seconds, ascending);
+        contenders[i].seconds = seconds[i][turns / 2];
+    }
+}
