@@ -18,8 +18,9 @@ AS_IF([test "$with_$2" != no], [
   FERRY_TRY_LINK([$2], [ferry_cv_have_$2], [$$1_CFLAGS], [$$1_LIBS], [$5])])
 AS_IF([test $ferry_linked = 1], [FERRY_SUMMARY([$2], [yes])],
       [test "$with_$2" = yes], [AC_MSG_ERROR([$2 was asked for but does not link; install $6])],
-      [$1_CFLAGS= $1_LIBS=
-       FERRY_SUMMARY([$2], [no: $6 is needed for $7])])
+      [test "$with_$2" = no], [FERRY_SUMMARY([$2], [no, as asked])],
+      [FERRY_SUMMARY([$2], [no; for $7, install $6 and pkg-config])])
+AS_IF([test $ferry_linked = 0], [$1_CFLAGS= $1_LIBS=])
 FERRY_FLAG([HAVE_$1], [$ferry_linked], [1 if $2 is available.])
 ])
 
