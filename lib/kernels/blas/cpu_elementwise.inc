@@ -1,0 +1,103 @@
+/* Part of cpu_rows.inc: the elementwise kernels. */
+
+/* Gives `count` new lanes of the lead, from real number `at` on. */
+typedef vector map_step(const struct row *row, int64_t at, int64_t count);
+
+INLINE void map_row(const struct row *row, int64_t reals, map_step *step)
+{
+    real *const lead = row->lead;
+    int64_t at = 0;
+    if (reals >= 16 * lanes) {
+        /* A store that straddles two cache lines costs double. Pairs stay whole. */
+        at = (int64_t)(-(uintptr_t)lead % VECTOR_BYTES / REAL_BYTES) & ~(int64_t)1;
+        if (at > 0)
+            store(lead, step(row, 0, at), at);
+        /* All loads come first: one that follows a store to the same page offset waits for it. */
+        for (; at + 4 * lanes <= reals; at += 4 * lanes) {
+            const vector v0 = step(row, at, lanes), v1 = step(row, at + lanes, lanes),
+                         v2 = step(row, at + 2 * lanes, lanes),
+                         v3 = step(row, at + 3 * lanes, lanes);
+            store(lead + at, v0, lanes);
+            store(lead + at + lanes, v1, lanes);
+            store(lead + at + 2 * lanes, v2, lanes);
+            store(lead + at + 3 * lanes, v3, lanes);
+        }
+    }
+    for (; at < reals; at += lanes) {
+        const int64_t count = reals - at < lanes ? reals - at : lanes;
+        store(lead + at, step(row, at, count), count);
+    }
+}
+
+INLINE vector scaled(struct multiplier factor, enum term term, vector v)
+{
+    const vector direct = factor.direct * v;
+    return term == TERM_REAL ? direct : multiply_add(factor.cross, SHUFFLE(v, SWAPPED), direct);
+}
+
+INLINE vector plus_alpha_x(const struct row *row, vector sum, int64_t at, int64_t count)
+{
+    if (row->x_term == TERM_ABSENT)
+        return sum;
+    const vector x = load(row->second + at, count);
+    sum = multiply_add(row->alpha.direct, x, sum);
+    return row->x_term == TERM_REAL ? sum
+                                    : multiply_add(row->alpha.cross, SHUFFLE(x, SWAPPED), sum);
+}
+
+INLINE vector combine_step(const struct row *row, int64_t at, int64_t count)
+{
+    if (row->y_term != TERM_ABSENT)
+        return plus_alpha_x(row, scaled(row->beta, row->y_term, load(row->lead + at, count)), at,
+                            count);
+    if (row->x_term != TERM_ABSENT)
+        return scaled(row->alpha, row->x_term, load(row->second + at, count));
+    return (vector){0};
+}
+
+INLINE vector swap_step(const struct row *row, int64_t at, int64_t count)
+{
+    const vector x = load(row->second + at, count);
+    store(row->second + at, flip(load(row->lead + at, count), row->y_signs), count);
+    return flip(x, row->x_signs);
+}
+
+INLINE vector multiply_reals_step(const struct row *row, int64_t at, int64_t count)
+{
+    return load(row->second + at, count) * load(row->third + at, count);
+}
+
+INLINE vector multiply_complex_step(const struct row *row, int64_t at, int64_t count)
+{
+    const vector y = flip(load(row->third + at, count), row->y_signs);
+    const struct multiplier factor = {SHUFFLE(y, REAL_TWICE),
+                                      flip(SHUFFLE(y, IMAG_TWICE), (bits){EACH_PAIR(REAL_SIGN)})};
+    return scaled(factor, TERM_COMPLEX, flip(load(row->second + at, count), row->x_signs));
+}
+
+INLINE vector weight_step(const struct row *row, int64_t at, int64_t count)
+{
+    const vector y = load(row->third + at / 2, count / 2);
+    return flip(load(row->second + at, count), row->x_signs) * SHUFFLE(y, LANE_TWICE);
+}
+
+INLINE void convert_row(real *restrict dst, const other_real *restrict src, int64_t reals)
+{
+    for (int64_t i = 0; i < reals; i++)
+        dst[i] = (real)src[i];
+}
+
+ROW_KERNEL(combine_00, TERM_ABSENT, TERM_ABSENT, map_row(row, reals, combine_step))
+ROW_KERNEL(combine_0r, TERM_ABSENT, TERM_REAL, map_row(row, reals, combine_step))
+ROW_KERNEL(combine_0c, TERM_ABSENT, TERM_COMPLEX, map_row(row, reals, combine_step))
+ROW_KERNEL(combine_r0, TERM_REAL, TERM_ABSENT, map_row(row, reals, combine_step))
+ROW_KERNEL(combine_rr, TERM_REAL, TERM_REAL, map_row(row, reals, combine_step))
+ROW_KERNEL(combine_rc, TERM_REAL, TERM_COMPLEX, map_row(row, reals, combine_step))
+ROW_KERNEL(combine_c0, TERM_COMPLEX, TERM_ABSENT, map_row(row, reals, combine_step))
+ROW_KERNEL(combine_cr, TERM_COMPLEX, TERM_REAL, map_row(row, reals, combine_step))
+ROW_KERNEL(combine_cc, TERM_COMPLEX, TERM_COMPLEX, map_row(row, reals, combine_step))
+PLAIN_KERNEL(swap, map_row(row, reals, swap_step))
+PLAIN_KERNEL(multiply_reals, map_row(row, reals, multiply_reals_step))
+PLAIN_KERNEL(multiply_complex, map_row(row, reals, multiply_complex_step))
+PLAIN_KERNEL(weight, map_row(row, reals, weight_step))
+PLAIN_KERNEL(convert, convert_row(row->lead, (const void *)row->second, reals))

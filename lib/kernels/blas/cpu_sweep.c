@@ -1,0 +1,176 @@
+#include "kernels/blas/cpu_sweep.h"
+
+#include "core/arithmetic.h"
+
+#include <string.h>
+
+enum {
+    PACKED_ELEMENTS = 128, /* strided operands go through a buffer this long */
+    SHORT_ROW = 16,        /* shorter rows share a buffer, rather than each making a call */
+    MAX_WIDTH = 16,
+};
+
+void sweep_prepare(struct sweep *sweep, const struct job *job)
+{
+    const struct row_kernels *const kernels = row_kernels_for(job->type);
+    const bool is_complex = type_is_complex(job->type);
+    const struct number alpha = factor_value(job->alpha, job->type),
+                        beta = factor_value(job->beta, job->type);
+    const enum term x_term = job->kind == JOB_SCAL ? TERM_ABSENT : term_of(alpha, job->kind);
+    const enum term y_term = term_of(beta, job->kind);
+
+    *sweep = (struct sweep){job, NULL, {alpha, beta, job->flags}, true, true};
+    switch (job->kind) {
+    case JOB_AXPBY:
+    case JOB_SCAL:
+        if (x_term != TERM_ABSENT || beta.re != 1 || beta.im != 0 || job->flags & FERRY_CONJ_Y)
+            sweep->kernel = kernels->combine[x_term][y_term];
+        sweep->reads_lead = y_term != TERM_ABSENT;
+        sweep->reads_second = x_term != TERM_ABSENT;
+        break;
+    case JOB_AXPY_SQNORM:
+        sweep->kernel = kernels->axpy_sqnorm[x_term];
+        sweep->reads_second = x_term != TERM_ABSENT;
+        break;
+    case JOB_MULTIPLY:
+    case JOB_WEIGHT:
+    case JOB_CONVERT:
+        sweep->kernel = job->kind == JOB_MULTIPLY ? kernels->multiply[is_complex]
+                        : job->kind == JOB_WEIGHT ? kernels->weight
+                                                  : kernels->convert;
+        sweep->reads_lead = false;
+        break;
+    case JOB_SWAP:
+        sweep->kernel = kernels->swap;
+        break;
+    case JOB_DOT:
+        sweep->kernel = kernels->dot[is_complex];
+        break;
+    case JOB_SUM:
+        sweep->kernel = kernels->sum[is_complex];
+        break;
+    case JOB_ASUM:
+        sweep->kernel = kernels->asum;
+        break;
+    case JOB_NRM2:
+        sweep->kernel = kernels->nrm2;
+        break;
+    case JOB_IAMAX:
+        sweep->kernel = kernels->largest[is_complex];
+        break;
+    case JOB_GATHER:
+    case JOB_SCATTER:
+        break;
+    }
+}
+
+INLINE void copy_elements_of(size_t width, char *to, int64_t to_stride, const char *from,
+                             int64_t from_stride, int64_t count)
+{
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * to_stride, from + i * from_stride, width);
+}
+
+INLINE void copy_elements(int32_t width, char *to, int64_t to_stride, const char *from,
+                          int64_t from_stride, int64_t count)
+{
+    if (width == 4)
+        copy_elements_of(4, to, to_stride, from, from_stride, count);
+    else if (width == 8)
+        copy_elements_of(8, to, to_stride, from, from_stride, count);
+    else
+        copy_elements_of(16, to, to_stride, from, from_stride, count);
+}
+
+/* An element of the nest: its row, and its place in that. */
+struct place {
+    struct cursor row;
+    int64_t column;
+};
+
+static void place_advance(struct place *place, const struct nest *nest, int64_t count)
+{
+    for (place->column += count; place->column >= nest->axis[0].extent;
+         place->column -= nest->axis[0].extent)
+        cursor_next(&place->row, nest, 1);
+}
+
+static char *place_address(const struct place *place, const struct nest *nest, int operand)
+{
+    return nest->data[operand] + place->row.offset[operand] +
+           place->column * nest->axis[0].stride[operand];
+}
+
+/* Moves `count` elements of an operand to or from a buffer, over as many rows as that takes. */
+static void exchange(const struct nest *nest, int operand, int32_t width, struct place place,
+                     char *buffer, int64_t count, bool into_buffer)
+{
+    const int64_t stride = nest->axis[0].stride[operand];
+    while (count > 0) {
+        const int64_t run = min64(count, nest->axis[0].extent - place.column);
+        char *const elements = place_address(&place, nest, operand);
+        if (into_buffer)
+            copy_elements(width, buffer, width, elements, stride, run);
+        else
+            copy_elements(width, elements, stride, buffer, width, run);
+        buffer += run * width;
+        count -= run;
+        place.column = 0;
+        cursor_next(&place.row, nest, 1);
+    }
+}
+
+struct partial sweep_range(const struct sweep *sweep, int64_t start, int64_t end)
+{
+    const struct job *const job = sweep->job;
+    const struct nest *const nest = &job->nest;
+    const struct axis *const inner = &nest->axis[0];
+    const bool rows_share = nest->rank > 1 && inner->extent < SHORT_ROW;
+    const bool reads[NEST_OPERANDS] = {sweep->reads_lead, sweep->reads_second, true};
+
+    int32_t width[NEST_OPERANDS];
+    bool packed[NEST_OPERANDS];
+    int64_t longest = job->serial ? 1 : INT64_MAX;
+    for (int k = 0; k < NEST_OPERANDS; k++) {
+        width[k] = job_width(job, k);
+        packed[k] = width[k] != 0 && !job->serial && (rows_share || inner->stride[k] != width[k]);
+        if (packed[k])
+            longest = PACKED_ELEMENTS;
+    }
+    /* These two may read a run again, from the cache. */
+    if (job->kind == JOB_NRM2 || job->kind == JOB_IAMAX)
+        longest = min64(longest, SWEEP_RUN_BYTES >> __builtin_ctz((unsigned)width[LEAD]));
+
+    struct place place;
+    const int64_t row = start < inner->extent ? 0 : start / inner->extent;
+    cursor_start(&place.row, nest, 1, row);
+    place.column = start - row * inner->extent;
+
+    _Alignas(64) char buffer[NEST_OPERANDS][PACKED_ELEMENTS * MAX_WIDTH];
+    struct partial total = {.position = job->kind == JOB_IAMAX ? start : 0};
+    while (start < end) {
+        const int64_t count =
+            min64(min64(end - start, longest), rows_share ? longest : inner->extent - place.column);
+        char *at[NEST_OPERANDS];
+        for (int k = 0; k < NEST_OPERANDS; k++) {
+            at[k] = packed[k] || width[k] == 0 ? buffer[k] : place_address(&place, nest, k);
+            if (packed[k] && reads[k])
+                exchange(nest, k, width[k], place, buffer[k], count, true);
+        }
+        struct partial part;
+        sweep->kernel(&sweep->factors, at[LEAD], at[SECOND], at[THIRD],
+                      count << type_is_complex(job->type), &part);
+        /* The lead goes last, as in the kernels: it decides a swap of an array with itself. */
+        for (int k = SECOND; k >= LEAD; k--)
+            if (packed[k] && job_writes(job->kind, k))
+                exchange(nest, k, width[k], place, buffer[k], count, false);
+        if (job->kind == JOB_IAMAX)
+            part.position = start;
+        if (job_reduces(job->kind))
+            total = partial_join(job->kind, total, part);
+        start += count;
+        place_advance(&place, nest, count);
+    }
+    return total;
+}

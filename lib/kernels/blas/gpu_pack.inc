@@ -1,0 +1,84 @@
+/* Packs: the 16 bytes of `REAL` that a GPU thread moves at once. */
+
+#define PACK       TYPED(pack)
+#define PACK_REALS ((int)(PACK_BYTES / sizeof(REAL)))
+
+typedef REAL PACK __attribute__((vector_size(PACK_BYTES)));
+
+/* Only a whole pack need be aligned. The lanes past `reals` are zero. */
+INLINE PACK TYPED(load)(const char *from, int reals, bool whole)
+{
+    if (whole && reals == PACK_REALS)
+        return *(const PACK *)gpu_aligned(from, PACK_BYTES);
+    PACK pack = {0};
+    GPU_UNROLL
+    for (int i = 0; i < PACK_REALS; i++)
+        if (i < reals)
+            pack[i] = ((const REAL *)from)[i];
+    return pack;
+}
+
+INLINE void TYPED(store)(char *to, PACK pack, int reals, bool whole)
+{
+    if (whole && reals == PACK_REALS) {
+        *(PACK *)gpu_aligned(to, PACK_BYTES) = pack;
+        return;
+    }
+    GPU_UNROLL
+    for (int i = 0; i < PACK_REALS; i++)
+        if (i < reals)
+            ((REAL *)to)[i] = pack[i];
+}
+
+INLINE struct gpu_slot TYPED(slot_at)(const struct gpu_work *work, int64_t position)
+{
+    if (!work->nest) {
+        const int64_t offset = position * PACK_BYTES, left = work->size - position * PACK_REALS;
+        return (struct gpu_slot){{{offset, offset, offset >> (work->mode.kind == JOB_WEIGHT)}},
+                                 (int)max64(0, min64(left, PACK_REALS))};
+    }
+    if (position >= work->size)
+        return (struct gpu_slot){{{0}}, 0};
+    return (struct gpu_slot){gpu_locate(work->nest, (uint64_t)position),
+                             work->mode.whole ? PACK_REALS : 1 + type_is_complex(work->mode.type)};
+}
+
+INLINE PACK TYPED(fetch)(const struct gpu_work *work, struct gpu_slot slot, int operand)
+{
+    return TYPED(load)(work->data[operand] + slot.offsets.of[operand], slot.reals,
+                       !work->nest || work->mode.whole);
+}
+
+INLINE void TYPED(put)(const struct gpu_work *work, struct gpu_slot slot, int operand, PACK pack)
+{
+    TYPED(store)(work->data[operand] + slot.offsets.of[operand], pack, slot.reals,
+                 !work->nest || work->mode.whole);
+}
+
+INLINE PACK TYPED(conjugated)(PACK pack, bool wanted)
+{
+    GPU_UNROLL
+    for (int i = 1; i < PACK_REALS; i += 2)
+        pack[i] = wanted ? -pack[i] : pack[i];
+    return pack;
+}
+
+/* Gives sum + factor * pack. */
+INLINE PACK TYPED(plus_scaled)(PACK sum, struct number factor, PACK pack)
+{
+    sum += (REAL)factor.re * pack;
+    if (factor.im != 0) {
+        GPU_UNROLL
+        for (int i = 0; i < PACK_REALS; i += 2) {
+            sum[i] -= (REAL)factor.im * pack[i + 1];
+            sum[i + 1] += (REAL)factor.im * pack[i];
+        }
+    }
+    return sum;
+}
+
+/* Adding to minus zero changes nothing, not even the sign of a zero. */
+INLINE PACK TYPED(scaled)(struct number factor, PACK pack)
+{
+    return TYPED(plus_scaled)(-(PACK){0}, factor, pack);
+}

@@ -1,0 +1,65 @@
+#include "ops/blas/vectors.h"
+
+#include <inttypes.h>
+
+static ferry_status describe(ferry_view *view, const char *name, struct vector vector, int64_t n,
+                             const struct vectors *call)
+{
+    *view = (ferry_view){.device = call->device, .type = call->type, .rank = 1, .extent = {n}};
+    if (n == 0)
+        return FERRY_OK;
+    if (!vector.data)
+        return FAIL(FERRY_ERR_ARGUMENT, "%s is null", name);
+    const int64_t width = type_width(call->type), most = VIEW_MAX_BYTES / 16;
+    const int64_t increment = n == 1 ? 1 : vector.increment;
+    int64_t reach;
+    if (n > most || __builtin_mul_overflow(n - 1, increment, &reach) || reach > most ||
+        reach < -most)
+        return FAIL(FERRY_ERR_ARGUMENT,
+                    "n is %" PRId64 " and inc%s is %" PRId64 ", so the size of %s overflows", n,
+                    name, vector.increment, name);
+    view->data = (char *)vector.data - (reach < 0 ? reach * width : 0);
+    view->stride[0] = increment * width;
+    return FERRY_OK;
+}
+
+/* The elements that BLAS would visit. */
+static int64_t length_of(const struct vectors *call)
+{
+    const bool needs_positive_increment =
+        call->kind == JOB_SCAL || call->kind == JOB_ASUM || call->kind == JOB_IAMAX;
+    const bool adds_nothing = call->kind == JOB_AXPBY && call->alpha.re == 0 &&
+                              call->alpha.im == 0 && call->beta.re == 1 && call->beta.im == 0;
+    return call->n <= 0 || adds_nothing || (needs_positive_increment && call->x.increment <= 0)
+               ? 0
+               : call->n;
+}
+
+ferry_status submit_as_views(const struct vectors *call, ferry_stream *stream)
+{
+    const int64_t n = length_of(call);
+    ferry_view x, y, result;
+    const ferry_scalar alpha = {.real = call->alpha.re, .imag = call->alpha.im};
+    const ferry_scalar beta = {.real = call->beta.re, .imag = call->beta.im};
+    struct request request = {call->kind, {{"x", &x}}, .flags = call->flags};
+
+    TRY(describe(&x, "x", call->x, n, call));
+    if (has_y(call->kind)) {
+        TRY(describe(&y, "y", call->y, n, call));
+        request.operand[SECOND] = request.operand[LEAD];
+        request.operand[LEAD] = (struct operand){"y", &y};
+        request.serial = (job_writes(call->kind, LEAD) && call->y.increment == 0) ||
+                         (job_writes(call->kind, SECOND) && call->x.increment == 0);
+    }
+    if (call->kind == JOB_AXPBY || call->kind == JOB_SCAL)
+        request.alpha = &alpha;
+    if (call->kind == JOB_AXPBY)
+        request.beta = &beta;
+    if (job_reduces(call->kind)) {
+        TRY(device_check("result_device", call->result_device));
+        result = (ferry_view){
+            .data = call->result, .device = call->result_device, .type = call->result_type};
+        request.result = &result;
+    }
+    return submit_request(&request, stream);
+}
