@@ -1,0 +1,34 @@
+if FERRY_OFFLOAD
+check_PROGRAMS += tests/kernels/test_gpu_index
+TESTS += tests/kernels/test_gpu_index
+tests_kernels_test_gpu_index_SOURCES = \
+    tests/kernels/test_gpu_index.c \
+    tests/kernels/model.c tests/kernels/model.h tests/kernels/model_hooks.h \
+    lib/layout/gpu_plan.c lib/layout/gpu_tiling.c lib/layout/move.c lib/layout/nest.c
+tests_kernels_test_gpu_index_LDADD = $(TEST_LIBS)
+endif
+
+EXTRA_PROGRAMS += tests/kernels/launches
+CLEANFILES += tests/kernels/launches$(EXEEXT)
+dist_noinst_SCRIPTS += tools/check-kernels tests/kernels/check-launches tests/kernels/planted.test
+EXTRA_DIST += tools/check-kernels.awk tests/kernels/four_devices.c tests/kernels/launches.awk \
+              tests/kernels/planted.c
+
+script_environment = top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' CC='$(CC)' \
+                     FERRY_TARGETS='$(FERRY_TARGETS)'
+
+.PHONY: check-kernels check-launches
+check-kernels:
+	@case '$(FERRY_TARGETS)' in host | cpu) \
+	    echo '$@ needs a build with --with-offload=nvidia or amd' >&2; exit 2 ;; esac
+	@$(MAKE) $(AM_MAKEFLAGS) $(BUILT_SOURCES) lib/libdevice.la
+	@$(script_environment) $(srcdir)/tests/kernels/planted.test
+	@$(srcdir)/tools/check-kernels $(CC) $(CFLAGS) $(OPENMP_CFLAGS) $(OPENMP_LDFLAGS) \
+	    -Wl,--whole-archive '$(abs_top_builddir)/lib/.libs/libdevice.a' -Wl,--no-whole-archive \
+	    $(OFFLOAD_LDFLAGS)
+
+check-launches:
+	@case '$(FERRY_TARGETS)' in *nvidia:sm_90*) ;; *) \
+	    echo '$@ needs a build with --with-offload=nvidia:sm_90' >&2; exit 2 ;; esac
+	@$(MAKE) $(AM_MAKEFLAGS) $(BUILT_SOURCES) tests/kernels/launches$(EXEEXT)
+	@$(script_environment) $(srcdir)/tests/kernels/check-launches '$(FAKE_CUDA_DRIVER)'

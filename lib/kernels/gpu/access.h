@@ -11,13 +11,14 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a narrow unit is the 
 typedef uint32_t word __attribute__((vector_size(GPU_WORD), may_alias));
 typedef uint32_t half_word __attribute__((vector_size(GPU_WORD / 2), may_alias));
 
-/* The index test defines these to watch the kernels. ACTIVE wraps each condition on which the
-   threads of a warp may differ. A watched access of device memory is not carried out. */
-#ifndef WATCH_DEVICE
-#define ACTIVE(condition)                      (condition)
-#define WATCH_DEVICE(address, bytes, is_store) false
-#define WATCH_SHARED(address, bytes)           (void)0
-#endif
+/* A test runs these very kernels on a model of a GPU: the header that WATCHED names replaces this
+   part. ACTIVE wraps each condition on which the threads of a warp may differ. */
+#ifdef WATCHED
+#include WATCHED
+#else
+#define ACTIVE(condition)         (condition)
+#define TEAM_BARRIER()            _Pragma("omp barrier")
+#define WATCH_CELL(offset, bytes) (void)0
 
 /* An address made from an integer would otherwise take the slower path that can reach any space. */
 #if GPU_CODE
@@ -31,8 +32,6 @@ typedef uint32_t half_word __attribute__((vector_size(GPU_WORD / 2), may_alias))
 
 GPU_INLINE word load(uintptr_t address, int unit)
 {
-    if (WATCH_DEVICE(address, unit, false))
-        return (word){0};
     if (unit == 16)
         return DEVICE_OBJECT(word, address);
     if (unit == 8) {
@@ -46,8 +45,6 @@ GPU_INLINE word load(uintptr_t address, int unit)
 
 GPU_INLINE void store(uintptr_t address, int unit, word value)
 {
-    if (WATCH_DEVICE(address, unit, true))
-        return;
     if (unit == 16)
         DEVICE_OBJECT(word, address) = value;
     else if (unit == 8)
@@ -60,6 +57,8 @@ GPU_INLINE void store(uintptr_t address, int unit, word value)
         DEVICE_OBJECT(uint8_t, address) = (uint8_t)value[0];
 }
 
+#endif
+
 /* Hides a value from the optimiser. A team nearly always does one share of work, yet Clang prepares
    its loop over shares for many turns, and keeps what it could recompute: twice the registers. */
 GPU_INLINE uint32_t opaque(uint32_t value)
@@ -67,7 +66,9 @@ GPU_INLINE uint32_t opaque(uint32_t value)
 #if defined(__NVPTX__)
     __asm__ volatile("" : "+r"(value));
 #elif defined(__AMDGCN__)
-    __asm__ volatile("" : "+v"(value));
+    /* A shuffle in which each thread reads itself. With an asm, the optimiser would fear a nested
+       parallel region, and every kernel would keep the runtime's state and its malloc. */
+    value = (uint32_t)__builtin_amdgcn_mov_dpp((int)value, 0xE4, 0xF, 0xF, false);
 #endif
     return value;
 }

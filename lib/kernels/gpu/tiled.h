@@ -46,7 +46,7 @@ GPU_INLINE void *cell_at(struct tile *tile, const struct gpu_tiled *tiled, struc
                           (place.column >> tiled->column_skew) + (place.row >> tiled->row_skew) +
                           line * tiled->plane;
     const uint32_t offset = cell * gpu_cell_bytes(unit);
-    WATCH_SHARED(offset, gpu_cell_bytes(unit));
+    WATCH_CELL(offset, gpu_cell_bytes(unit));
     return (char *)tile->cells + offset;
 }
 
@@ -168,7 +168,7 @@ GPU_INLINE void move_tile(struct tile *tile, const struct gpu_operands *operands
                           int unit, int pack)
 {
     read_tile(tile, tiled, size, self, unit, pack);
-#pragma omp barrier
+    TEAM_BARRIER();
     write_tile(tile, tiled, size, self, pattern_at(operands, 0), unit, pack);
 }
 
@@ -210,12 +210,12 @@ GPU_INLINE void run_tiled(struct tile *tile, const struct gpu_operands *operands
 {
     for (uint64_t number = self.team; number < tiled->tiles; number += self.teams) {
         const struct place size = locate_tile(tile, operands, tiled, nest, number, self);
-#pragma omp barrier
+        TEAM_BARRIER();
         if (words)
             move_tile_of_words(tile, operands, tiled, size, self);
         else
             move_narrow_tile(tile, operands, tiled, size, self);
-#pragma omp barrier
+        TEAM_BARRIER();
     }
 }
 

@@ -1,0 +1,120 @@
+/* Makes one call after another on an NVIDIA build, and names each on stderr, where the stand-in
+ * driver logs what it is asked. launches.awk judges the log. No kernel runs. */
+#include <ferry.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { LARGE = 1 << 26, SMALL = 64, BLOCKS = 26 };
+
+static void must(ferry_status status)
+{
+    if (status == FERRY_OK)
+        return;
+    (void)fprintf(stderr, "launches: %s\n", ferry_last_error());
+    exit(EXIT_FAILURE);
+}
+
+/* The first call of a kind may set something up; the rule is for the second. */
+#define EXPECT(rule, name, call)                                                                   \
+    do {                                                                                           \
+        must(call);                                                                                \
+        (void)fprintf(stderr, "begin %s %s\n", rule, name);                                        \
+        must(call);                                                                                \
+        (void)fprintf(stderr, "end\n");                                                            \
+    } while (0)
+
+static ferry_view matrix(void *data, int device, int type, int64_t rows, int64_t columns,
+                         int64_t row_step, int64_t column_step)
+{
+    ferry_view view;
+    must(ferry_view_init(&view, data, device, type, 2, (int64_t[]){rows, columns},
+                         (int64_t[]){row_step, column_step}));
+    return view;
+}
+
+/* x and y have room for 2 * n * n floats. */
+static void operations(const char *rule, int device, float *x, float *y, int64_t n)
+{
+    const float one = 1;
+    const ferry_view dense = matrix(y, device, FERRY_F32, n, n, 4, 4 * n);
+    const ferry_view source = matrix(x, device, FERRY_F32, n, n, 4, 4 * n);
+    const ferry_view padded = matrix(x, device, FERRY_F32, n, n, 4, 8 * n);
+    const ferry_view spaced = matrix(x, device, FERRY_F32, n, n, 8, 8 * n);
+    const ferry_view turned = matrix(x, device, FERRY_F32, n, n, 4 * n, 4);
+    const ferry_view complex_x = matrix(x, device, FERRY_C32, n, n, 8, 8 * n);
+    const ferry_view complex_y = matrix(y, device, FERRY_C32, n, n, 8, 8 * n);
+
+    EXPECT(rule, "fill", ferry_fill(&dense, &one, FERRY_NOW));
+    EXPECT(rule, "copy", ferry_copy(&dense, &source, FERRY_NOW));
+    EXPECT(rule, "rows", ferry_copy(&dense, &padded, FERRY_NOW));
+    EXPECT(rule, "elements", ferry_copy(&dense, &spaced, FERRY_NOW));
+    EXPECT(rule, "transpose", ferry_copy(&dense, &turned, FERRY_NOW));
+    EXPECT(rule, "conjugation", ferry_conj(&complex_y, &complex_x, FERRY_NOW));
+    EXPECT(rule, "saxpy", ferry_saxpy(device, n * n, 2, x, 1, y, 1, FERRY_NOW));
+    EXPECT(rule, "strided-saxpy", ferry_saxpy(device, n * n, 2, x, 2, y, 1, FERRY_NOW));
+    EXPECT(rule, "caxpy", ferry_caxpy(device, n * n, (float[]){1, 2}, x, 1, y, 1, FERRY_NOW));
+}
+
+static void batches(int device, float *x, float *y)
+{
+    ferry_view dst[BLOCKS], src[BLOCKS];
+    for (int64_t i = 0; i < BLOCKS; i++) {
+        dst[i] = matrix(y + 4096 * i, device, FERRY_F32, 1 + i, 32, 4, 4 * (1 + i));
+        src[i] = matrix(x + 4096 * i, device, FERRY_F32, 1 + i, 32, 4, 256);
+    }
+    ferry_plan *plan;
+    must(ferry_plan_create(BLOCKS, dst, src, 0, &plan));
+    EXPECT("one-launch", "batch", ferry_copy_batch(BLOCKS, dst, src, FERRY_NOW));
+    EXPECT("small", "planned-batch", ferry_plan_run(plan, FERRY_NOW));
+    must(ferry_plan_destroy(plan));
+}
+
+static ferry_status fill_on(ferry_stream *stream, int device, float *y)
+{
+    const ferry_view view = matrix(y, device, FERRY_F32, SMALL, 1, 4, 4);
+    must(ferry_fill(&view, &(float){1}, stream));
+    return ferry_stream_sync(stream);
+}
+
+static void streams(int device, float *y)
+{
+    ferry_stream *tasks, *shared;
+    must(ferry_stream_create(device, FERRY_STREAM_TASKS, &tasks));
+    must(ferry_stream_create(device, FERRY_STREAM_SHARED, &shared));
+    EXPECT("small", "task-stream", fill_on(tasks, device, y));
+    EXPECT("small", "shared-stream", fill_on(shared, device, y));
+    must(ferry_stream_destroy(tasks));
+    must(ferry_stream_destroy(shared));
+}
+
+static ferry_status round_trip(int device, int kind, void *on_device)
+{
+    void *block;
+    must(ferry_alloc(device, kind, LARGE, &block));
+    if (kind == FERRY_MEM_PINNED)
+        must(ferry_memcpy(on_device, device, block, FERRY_HOST, LARGE, FERRY_NOW));
+    return ferry_free(block);
+}
+
+int main(void)
+{
+    int device;
+    void *x, *y;
+    must(ferry_device_for_rank(&device));
+    (void)fprintf(stderr, "chosen %d\n", device);
+    must(ferry_alloc(device, FERRY_MEM_DEVICE, 2 * (size_t)LARGE, &x));
+    must(ferry_alloc(device, FERRY_MEM_DEVICE, 2 * (size_t)LARGE, &y));
+
+    operations("large", device, x, y, 4096);
+    operations("small", device, x, y, SMALL);
+    batches(device, x, y);
+    streams(device, y);
+    EXPECT("pinned", "memory", round_trip(device, FERRY_MEM_PINNED, x));
+    EXPECT("unified", "memory", round_trip(device, FERRY_MEM_UNIFIED, x));
+
+    must(ferry_free(x));
+    must(ferry_free(y));
+    (void)fprintf(stderr, "finished\n");
+    return EXIT_SUCCESS;
+}
