@@ -1,5 +1,6 @@
 check_LTLIBRARIES += tests/ops/blas/libarrays.la
-tests_ops_blas_libarrays_la_SOURCES = tests/ops/blas/arrays.c tests/ops/blas/arrays.h
+tests_ops_blas_libarrays_la_SOURCES = tests/ops/blas/arrays.c tests/ops/blas/arrays.h \
+                                      tests/ops/blas/routines.h
 tests_ops_blas_libarrays_la_LDFLAGS =
 blas_test_libs = tests/ops/blas/libarrays.la $(TEST_LIBS)
 
