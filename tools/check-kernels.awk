@@ -44,6 +44,9 @@ part == "ir" && /^ / && kernel {
     # The runtime's stack for such variables, or the shared memory that the optimiser put them in.
     if (/__kmpc_alloc_shared|SharedMemorySmartStack|@[A-Za-z0-9_.]*_shared[.0-9]*[^A-Za-z0-9_]/)
         globalised[kernel] = 1
+    # For AMD, Clang 19 reads a struct that is passed by value as if it were on the stack.
+    if (/addrspacecast .* to ptr addrspace\(5\)/)
+        miscast[kernel] = 1
     if (/@malloc\(|@__omp_rtl_device_memory_pool/)
         heap[kernel] = 1
     else if (/ call / && !/@llvm\.| asm |@_ZN4ompx11synchronize/) # the runtime's barrier is a leaf
@@ -53,9 +56,9 @@ part == "ir" && /^ / && kernel {
 part == "assembly" && (/\.entry / || /^__omp_offloading_[A-Za-z0-9_]+:/) { enter(symbol_in($0)) }
 part == "assembly" && (/\.func / || /^[ \t]*\.type.*@function/) { kernel = "" }
 part == "assembly" && kernel {
-    if (/ld\.global.*\.(v4\.[bfsu]32|v2\.[bfsu]64)|global_load_(dwordx4|b128)/)
+    if (/ld\.global.*\.(v4\.[bfsu]32|v2\.[bfsu]64)|(global|flat)_load_(dwordx4|b128)/)
         wide_loads[kernel] = 1
-    if (/st\.global.*\.(v4\.[bfsu]32|v2\.[bfsu]64)|global_store_(dwordx4|b128)/)
+    if (/st\.global.*\.(v4\.[bfsu]32|v2\.[bfsu]64)|(global|flat)_store_(dwordx4|b128)/)
         wide_stores[kernel] = 1
     if (/ld\.shared|ds_(read|load)/)
         shared_loads[kernel] = 1
@@ -105,6 +108,7 @@ END {
         fault(k in globalised, "globalised variable")
         fault(k in heap, "device malloc")
         fault(k in calls, "call not inlined")
+        fault(k in miscast, "struct argument read from the wrong memory")
         fault(wants_words && !(k in wide_loads), "no 16-byte load")
         fault(wants_words && name !~ /reduce/ && !(k in wide_stores), "no 16-byte store")
         fault(wants_tile && !(shared[k] > 0 && k in shared_loads && k in shared_stores),

@@ -21,10 +21,10 @@ script_environment = top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_buil
 check-kernels:
 	@case '$(FERRY_TARGETS)' in host | cpu) \
 	    echo '$@ needs a build with --with-offload=nvidia or amd' >&2; exit 2 ;; esac
-	@$(MAKE) $(AM_MAKEFLAGS) $(BUILT_SOURCES) lib/libdevice.la
+	@$(MAKE) $(AM_MAKEFLAGS) $(BUILT_SOURCES) $(lib_libdevice_la_OBJECTS)
 	@$(script_environment) $(srcdir)/tests/kernels/planted.test
 	@$(srcdir)/tools/check-kernels $(CC) $(CFLAGS) $(OPENMP_CFLAGS) $(OPENMP_LDFLAGS) \
-	    -Wl,--whole-archive '$(abs_top_builddir)/lib/.libs/libdevice.a' -Wl,--no-whole-archive \
+	    $(foreach lo,$(abspath $(lib_libdevice_la_OBJECTS)),'$(dir $(lo)).libs/$(notdir $(lo:.lo=.o))') \
 	    $(OFFLOAD_LDFLAGS)
 
 check-launches:
