@@ -39,9 +39,16 @@ static void queue_target_task(struct chunk chunk, ferry_stream *stream)
     double *const x = chunk.x;
     const int64_t n = chunk.n;
     const int device = chunk.device;
-    (void)device; /* unused without OpenMP */
-#pragma omp target teams distribute parallel for nowait depend(inout : token[0]) is_device_ptr(x)  \
-    device(device) if (target : device != FERRY_HOST)
+    int64_t kind;
+    CHECK(ferry_device_get(device, FERRY_DEVICE_KIND, &kind));
+    if (kind == FERRY_KIND_NVIDIA || kind == FERRY_KIND_AMD) {
+#pragma omp target teams distribute parallel for nowait depend(inout : token[0]) is_device_ptr(x) device(device)
+        for (int64_t i = 0; i < n; i++)
+            x[i] *= x[i];
+        return;
+    }
+    /* On a CPU, libomp can lose a target task while another one runs a team: see docs/threads.md. */
+#pragma omp target nowait depend(inout : token[0]) is_device_ptr(x) device(device) if (target : device != FERRY_HOST)
     for (int64_t i = 0; i < n; i++)
         x[i] *= x[i];
 }
