@@ -3,6 +3,7 @@
 #include "ops/layouts.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -142,7 +143,7 @@ static void run_trial(struct rng *rng, struct trial *t)
 static int scaled(int trials)
 {
     const char *const repeat = getenv("FERRY_TEST_REPEAT");
-    return trials * (repeat ? (int)strtol(repeat, NULL, 10) : 1);
+    return (int)ceil(trials * (repeat ? strtod(repeat, NULL) : 1));
 }
 
 static void run_trials(enum operation operation, int trials, int64_t min_bytes, int64_t max_bytes)
@@ -239,7 +240,7 @@ static struct layout half_of(struct layout whole, int which)
     return whole;
 }
 
-static void views_may_be_identical_or_interleaved(void **state)
+static void identical_and_interleaved_views_match_plain_loops(void **state)
 {
     (void)state;
     struct rng rng = rng_seeded(0);
@@ -274,7 +275,7 @@ int main(void)
         cmocka_unit_test(batches_match_plain_loops),
         cmocka_unit_test(plans_match_plain_loops),
         cmocka_unit_test(large_arrays_match_plain_loops),
-        cmocka_unit_test(views_may_be_identical_or_interleaved),
+        cmocka_unit_test(identical_and_interleaved_views_match_plain_loops),
     };
     return RUN_TESTS(tests);
 }
