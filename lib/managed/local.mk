@@ -6,3 +6,6 @@ libferry_la_SOURCES += \
     lib/managed/lock.c \
     lib/managed/residency.c \
     lib/managed/state.h
+
+bench_sources += bench/suite_memory.c
+include examples/coherence.mk

@@ -88,10 +88,10 @@ ferry_status residency_retire(struct copy *copy, struct copy *heir)
 
 static struct stream_point pending_on(const struct copy *copy)
 {
-    const struct access *access = copy->array->accesses;
-    while (access->copy != copy)
-        access = access->next;
-    return access_pending(access);
+    for (const struct access *access = copy->array->accesses; access; access = access->next)
+        if (access->copy == copy)
+            return access_pending(access);
+    return (struct stream_point){0}; /* it finished while its neighbours were looked at */
 }
 
 struct eviction {

@@ -9,5 +9,6 @@ libferry_la_SOURCES += \
     lib/memory/pool.c lib/memory/pool.h \
     lib/memory/range_set.h \
     lib/memory/registry.c lib/memory/registry.h \
-    lib/memory/report.c lib/memory/report.h
+    lib/memory/report.c lib/memory/report.h \
+    lib/ops/map.c
 device_sources += lib/backend/present_table.c
