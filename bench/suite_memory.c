@@ -51,8 +51,8 @@ static void run_malloc(void *context, int64_t repeats)
 static void bench_pool(struct pool_case c, const char *stream_name)
 {
     char name[80];
-    snprintf(name, sizeof name, "%s pool, %zu B, %s", c.kind == FERRY_MEM_PINNED ? "pinned" : "device",
-             c.bytes, stream_name);
+    snprintf(name, sizeof name, "%s pool, %zu B, %s",
+             c.kind == FERRY_MEM_PINNED ? "pinned" : "device", c.bytes, stream_name);
     if (!bench_begin(name))
         return;
     struct contender contenders[] = {{.run = run_pool, .context = &c},
@@ -117,7 +117,8 @@ struct workload {
 
 static ferry_managed **create_vectors(int64_t count)
 {
-    ferry_managed **const vectors = bench_alloc(FERRY_HOST, (size_t)count * sizeof(ferry_managed *));
+    ferry_managed **const vectors =
+        bench_alloc(FERRY_HOST, (size_t)count * sizeof(ferry_managed *));
     for (int64_t i = 0; i < count; i++)
         CHECK(ferry_managed_create(FERRY_C64, VECTOR_BYTES / ELEMENT_BYTES, &vectors[i]));
     return vectors;
@@ -197,7 +198,8 @@ static void bench_many_arrays(const char *name, int device, size_t budget, bool 
         return;
     const int64_t few = (options.quick ? 100 : 10000) - ACTIVE, more = 9 * (few + ACTIVE);
     struct workload w = {device, false, 1, create_vectors(ACTIVE)};
-    ferry_managed **const others = bench_alloc(FERRY_HOST, (size_t)(few + more) * sizeof(ferry_managed *));
+    ferry_managed **const others =
+        bench_alloc(FERRY_HOST, (size_t)(few + more) * sizeof(ferry_managed *));
     CHECK(ferry_budget_set(device, budget));
     add_bystanders(others, few, device, resident);
     const double before = step_seconds(&w);

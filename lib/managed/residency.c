@@ -15,6 +15,7 @@ struct budget {
     int64_t limit, peak, evictions;
     int64_t resident; /* `acquired`, and the copies in `unheld` */
     int64_t acquired; /* held copies, and those being allocated */
+    int64_t promised; /* those being allocated, which the statistics leave out */
     struct copy_list unheld;
 };
 
@@ -177,12 +178,14 @@ static ferry_status allocate(int device, int64_t bytes, struct block **block)
     budget->acquired += bytes;
     ferry_status status = FERRY_OK;
     if (!*block) {
+        budget->promised += bytes;
         managed_unlock();
         status = block_create(device, FERRY_MEM_DEVICE, bytes, BLOCK_MANAGED, MAY_WAIT, block);
         managed_lock();
+        budget->promised -= bytes;
     }
     if (status == FERRY_OK) {
-        budget->peak = max64(budget->peak, budget->resident);
+        budget->peak = max64(budget->peak, budget->resident - budget->promised);
     } else {
         budget->resident -= bytes;
         budget->acquired -= bytes;
@@ -263,7 +266,7 @@ static ferry_status set_budget(int device, int64_t limit)
         TRY(eviction_step(budget, &eviction));
     }
     budget->limit = limit;
-    budget->peak = budget->resident;
+    budget->peak = budget->resident - budget->promised;
     return FERRY_OK;
 }
 
@@ -287,8 +290,8 @@ ferry_status ferry_budget_get(int device, int key, int64_t *value)
     managed_lock();
     const struct budget *const budget = budget_of(device);
     const int64_t values[] = {
-        [FERRY_BUDGET_LIMIT] = budget->limit,         [FERRY_BUDGET_RESIDENT] = budget->resident,
-        [FERRY_BUDGET_ACQUIRED] = budget->acquired,   [FERRY_BUDGET_PEAK] = budget->peak,
+        [FERRY_BUDGET_LIMIT] = budget->limit,         [FERRY_BUDGET_RESIDENT] = budget->resident - budget->promised,
+        [FERRY_BUDGET_ACQUIRED] = budget->acquired - budget->promised,   [FERRY_BUDGET_PEAK] = budget->peak,
         [FERRY_BUDGET_EVICTIONS] = budget->evictions,
     };
     managed_unlock();

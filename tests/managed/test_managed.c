@@ -386,8 +386,8 @@ static void a_failed_transfer_loses_nothing(void **state)
     assert_fails(ferry_managed_acquire(arrays[1], 0, FERRY_READ, &view, FERRY_NOW),
                  FERRY_ERR_RUNTIME, "transfer");
     strict_fail(STRICT_TRANSFER, 2); /* at the second edge of a discard */
-    assert_fails(ferry_managed_acquire_range(arrays[0], 1, 2 * PAGE, FERRY_HOST, FERRY_DISCARD, &view,
-                                             FERRY_NOW),
+    assert_fails(ferry_managed_acquire_range(arrays[0], 1, 2 * PAGE, FERRY_HOST, FERRY_DISCARD,
+                                             &view, FERRY_NOW),
                  FERRY_ERR_RUNTIME, "transfer");
     strict_fail(STRICT_TRANSFER, 1); /* in queued work */
     view = acquire(arrays[0], 0, 3 * PAGE, FERRY_HOST, FERRY_READ_WRITE, stream);
