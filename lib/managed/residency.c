@@ -13,9 +13,9 @@ TAILQ_HEAD(copy_list, copy);
 
 struct budget {
     int64_t limit, peak, evictions;
-    int64_t resident; /* `acquired`, and the copies in `unheld` */
-    int64_t acquired; /* held copies, and those being allocated */
-    int64_t promised; /* those being allocated, which the statistics leave out */
+    int64_t resident;            /* `acquired`, and the copies in `unheld` */
+    int64_t acquired;            /* held copies, and those being allocated */
+    int64_t allocating, freeing; /* just now, so the statistics leave them out */
     struct copy_list unheld;
 };
 
@@ -28,6 +28,11 @@ static struct budget *budget_of(int device)
         budget->limit = INT64_MAX;
     }
     return budget;
+}
+
+static int64_t really_resident(const struct budget *budget)
+{
+    return budget->resident - budget->allocating - budget->freeing;
 }
 
 static int64_t bytes_of(const struct copy *copy)
@@ -63,15 +68,17 @@ static ferry_status retire(struct copy *copy, struct copy *heir, struct block **
         copy->leaving = false;
         return status;
     }
+    struct budget *const budget = budget_of(copy->device);
     if (spare) {
         *spare = copy->block;
     } else {
         /* It stays listed meanwhile, so that a thread short of room waits and does not fail. */
+        budget->freeing += bytes_of(copy);
         managed_unlock();
         block_destroy(copy->block);
         managed_lock();
+        budget->freeing -= bytes_of(copy);
     }
-    struct budget *const budget = budget_of(copy->device);
     TAILQ_REMOVE(&budget->unheld, copy, age);
     budget->resident -= bytes_of(copy);
     struct copy **link = &copy->array->home;
@@ -178,14 +185,14 @@ static ferry_status allocate(int device, int64_t bytes, struct block **block)
     budget->acquired += bytes;
     ferry_status status = FERRY_OK;
     if (!*block) {
-        budget->promised += bytes;
+        budget->allocating += bytes;
         managed_unlock();
         status = block_create(device, FERRY_MEM_DEVICE, bytes, BLOCK_MANAGED, MAY_WAIT, block);
         managed_lock();
-        budget->promised -= bytes;
+        budget->allocating -= bytes;
     }
     if (status == FERRY_OK) {
-        budget->peak = max64(budget->peak, budget->resident - budget->promised);
+        budget->peak = max64(budget->peak, really_resident(budget));
     } else {
         budget->resident -= bytes;
         budget->acquired -= bytes;
@@ -266,7 +273,7 @@ static ferry_status set_budget(int device, int64_t limit)
         TRY(eviction_step(budget, &eviction));
     }
     budget->limit = limit;
-    budget->peak = budget->resident - budget->promised;
+    budget->peak = really_resident(budget);
     return FERRY_OK;
 }
 
@@ -290,8 +297,10 @@ ferry_status ferry_budget_get(int device, int key, int64_t *value)
     managed_lock();
     const struct budget *const budget = budget_of(device);
     const int64_t values[] = {
-        [FERRY_BUDGET_LIMIT] = budget->limit,         [FERRY_BUDGET_RESIDENT] = budget->resident - budget->promised,
-        [FERRY_BUDGET_ACQUIRED] = budget->acquired - budget->promised,   [FERRY_BUDGET_PEAK] = budget->peak,
+        [FERRY_BUDGET_LIMIT] = budget->limit,
+        [FERRY_BUDGET_RESIDENT] = really_resident(budget),
+        [FERRY_BUDGET_ACQUIRED] = budget->acquired - budget->allocating,
+        [FERRY_BUDGET_PEAK] = budget->peak,
         [FERRY_BUDGET_EVICTIONS] = budget->evictions,
     };
     managed_unlock();
