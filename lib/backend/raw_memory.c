@@ -3,6 +3,8 @@
 #include "backend/device.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #if FERRY_OFFLOAD
 #include <omp.h>
@@ -49,7 +51,7 @@ static void runtime_free(int device, int kind, void *base)
    would push a block of a round size into one more large page. */
 enum { PADDING = FERRY_OFFLOAD_CPU ? MEMORY_ALIGNMENT - _Alignof(max_align_t) : 0 };
 
-void *raw_memory_alloc(int device, int kind, size_t bytes, struct raw_memory *raw)
+static char *allocate(int device, int kind, size_t bytes, struct raw_memory *raw)
 {
     if (device != FERRY_HOST) {
         char *const base = runtime_alloc(device, kind, bytes + PADDING);
@@ -62,6 +64,29 @@ void *raw_memory_alloc(int device, int kind, size_t bytes, struct raw_memory *ra
     }
     raw->from_libc = true;
     return posix_memalign(&raw->base, MEMORY_ALIGNMENT, bytes) == 0 ? raw->base : NULL;
+}
+
+/* A large transpose touches more small pages than the processor's TLB holds. It is only advice, so
+   a refusal does not matter. */
+static void ask_for_huge_pages(char *data, size_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+    enum { LARGE_BLOCK = 4 << 20 };
+    if (bytes < LARGE_BLOCK)
+        return;
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)data % page;
+    (void)madvise(data + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+#else
+    (void)data, (void)bytes;
+#endif
+}
+
+void *raw_memory_alloc(int device, int kind, size_t bytes, struct raw_memory *raw)
+{
+    char *const data = allocate(device, kind, bytes, raw);
+    if (data && !device_is_gpu(device))
+        ask_for_huge_pages(data, bytes);
+    return data;
 }
 
 void raw_memory_free(int device, int kind, struct raw_memory raw)

@@ -172,8 +172,10 @@ __attribute__((noinline)) static ferry_status take_new(int device, int kind, int
     return status;
 }
 
-static inline ferry_status take(int device, int kind, size_t bytes, enum block_use use,
-                                const ferry_stream *stream, struct block **out)
+__attribute__((always_inline)) static inline ferry_status take(int device, int kind, size_t bytes,
+                                                               enum block_use use,
+                                                               const ferry_stream *stream,
+                                                               struct block **out)
 {
     TRY(block_check_size(bytes));
     const struct size_class size = size_class_of((int64_t)bytes);
@@ -189,7 +191,8 @@ static inline ferry_status take(int device, int kind, size_t bytes, enum block_u
     return FERRY_OK;
 }
 
-bool pool_put(struct block *block, enum block_use use, struct stream_point freed)
+__attribute__((always_inline)) static inline bool put(struct block *block, enum block_use use,
+                                                      struct stream_point freed)
 {
     if (LOAD(block->label))
         registry_set_label(block, NULL);
@@ -207,6 +210,11 @@ bool pool_put(struct block *block, enum block_use use, struct stream_point freed
     }
     unlock(pool);
     return live;
+}
+
+bool pool_put(struct block *block, enum block_use use, struct stream_point freed)
+{
+    return put(block, use, freed);
 }
 
 ferry_status scratch_take(int device, int kind, size_t bytes, struct scratch *scratch)
@@ -264,7 +272,7 @@ ferry_status ferry_pool_free(void *ptr, ferry_stream *stream)
     struct stream_point freed = {0};
     if (stream)
         TRY(stream_mark(stream, &freed));
-    return pool_put(block, BLOCK_POOLED, freed) ? FERRY_OK : pointer_refuse_to_free(ptr);
+    return put(block, BLOCK_POOLED, freed) ? FERRY_OK : pointer_refuse_to_free(ptr);
 }
 
 ferry_status ferry_pool_trim(int device, int kind, size_t keep)
