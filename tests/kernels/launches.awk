@@ -37,7 +37,7 @@ $1 == "end" {
     what = rule " " name
     if (rule == "pinned" || rule == "unified")
         check(allocations == 1 && kind == rule, what " is not the driver's")
-    else if (rule != "reduction")
+    else
         check(launches == 1, what " took " launches " launches")
     if (rule == "pinned")
         check(transfers == 1 && way == "h2d", what " was not uploaded directly")

@@ -108,6 +108,10 @@ int main(void)
 
     operations("large", device, x, y, 4096);
     operations("small", device, x, y, SMALL);
+    float sum;
+    EXPECT("reduction", "sdot",
+           ferry_sdot(device, LARGE / 4, x, 1, y, 1, &sum, FERRY_HOST, FERRY_NOW));
+    EXPECT("reduction", "snrm2", ferry_snrm2(device, LARGE / 4, x, 1, &sum, FERRY_HOST, FERRY_NOW));
     batches(device, x, y);
     streams(device, y);
     EXPECT("pinned", "memory", round_trip(device, FERRY_MEM_PINNED, x));

@@ -6,7 +6,18 @@ tests_kernels_test_gpu_index_SOURCES = \
     tests/kernels/model.c tests/kernels/model.h tests/kernels/model_hooks.h \
     lib/layout/gpu_plan.c lib/layout/gpu_tiling.c lib/layout/move.c lib/layout/nest.c
 tests_kernels_test_gpu_index_LDADD = $(TEST_LIBS)
+
+check_PROGRAMS += tests/kernels/test_gpu_grids
+tests_kernels_test_gpu_grids_LDADD = $(TEST_LIBS)
+if FERRY_OFFLOAD_CPU
+TESTS += tests/kernels/grids.test tests/kernels/table.test
+else
+TESTS += tests/kernels/test_gpu_grids
 endif
+endif
+dist_check_SCRIPTS += tests/kernels/grids.test tests/kernels/table.test
+tests/kernels/grids.log: tests/kernels/test_gpu_grids$(EXEEXT)
+tests/kernels/table.log: bench/peers/ferry-table$(EXEEXT) bench/peers/plain-table$(EXEEXT)
 
 EXTRA_PROGRAMS += tests/kernels/launches
 CLEANFILES += tests/kernels/launches$(EXEEXT)

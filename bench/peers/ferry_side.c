@@ -1,0 +1,109 @@
+#include "side.h"
+
+#include <ferry.h>
+
+#define CHECK(call) ((call) == FERRY_OK ? (void)0 : table_fail("%s", ferry_last_error()))
+
+enum { FLOAT = sizeof(float) };
+
+const bool side_is_ferry = true;
+
+static int device;
+
+/* Of the prepared work. */
+static ferry_view dst[HALO_BLOCKS], src[HALO_BLOCKS];
+static int blocks;
+static ferry_plan *plan;
+
+const char *side_start(bool rehearsal)
+{
+    int64_t kind = 0;
+    device = ferry_default_device();
+    CHECK(ferry_device_get(device, FERRY_DEVICE_KIND, &kind));
+    if (rehearsal ? kind != FERRY_KIND_CPU : kind != FERRY_KIND_NVIDIA && kind != FERRY_KIND_AMD)
+        table_fail("this would time the %s, and not %s; ferry-info says why",
+                   ferry_device_name(device), rehearsal ? "the CPU device" : "a GPU");
+    return ferry_device_name(device);
+}
+
+float *side_alloc(int64_t count, bool pinned)
+{
+    void *memory = NULL;
+    CHECK(ferry_alloc(device, pinned ? FERRY_MEM_PINNED : FERRY_MEM_DEVICE, (size_t)count * FLOAT,
+                      &memory));
+    return memory;
+}
+
+static ferry_view on_device(float *data, int type, int rank, const int64_t *extent,
+                            const int64_t *stride)
+{
+    ferry_view view;
+    CHECK(ferry_view_init(&view, data, device, type, rank, extent, stride));
+    return view;
+}
+
+void side_prepare(const struct work *work)
+{
+    const int64_t pitches[] = {FLOAT, work->pitch * FLOAT, work->pitch * work->pitch * FLOAT};
+    blocks = work->kind == WORK_HALO ? HALO_BLOCKS : 1;
+    if (work->kind == WORK_PERMUTE) {
+        const ferry_view input = on_device(work->x, FERRY_F32, work->rank, work->extent, NULL);
+        CHECK(ferry_view_permute(src, &input, work->axes));
+        CHECK(ferry_view_like(dst, src, work->y, device));
+    } else if (work->kind == WORK_DOWNLOAD_ROWS) {
+        src[0] = on_device(work->x, FERRY_F32, 2, (int64_t[]){work->row, work->count / work->row},
+                           pitches);
+        CHECK(ferry_view_like(dst, src, work->host, FERRY_HOST));
+    } else if (work->kind == WORK_HALO) {
+        for (int b = 0; b < HALO_BLOCKS; b++) {
+            const struct box *const box = &work->boxes[b];
+            const int64_t extent[] = {box->extent[0], box->extent[1], box->extent[2]};
+            src[b] = on_device(work->x + box->from, FERRY_F32, 3, extent, pitches);
+            dst[b] = on_device(work->y + box->to, FERRY_F32, 3, extent, NULL);
+        }
+    }
+    CHECK(ferry_plan_destroy(plan));
+    plan = NULL;
+    if (work->planned)
+        CHECK(ferry_plan_create(blocks, dst, src, FERRY_PLAN_MEASURE, &plan));
+}
+
+static ferry_status run(const struct work *work, float *result)
+{
+    const int64_t n = work->count;
+    const size_t bytes = (size_t)n * FLOAT;
+    switch (work->kind) {
+    case WORK_COPY:
+        return ferry_memcpy(work->y, device, work->x, device, bytes, FERRY_NOW);
+    case WORK_FILL: {
+        const ferry_view y = on_device(work->y, FERRY_F32, 1, &n, NULL);
+        return ferry_fill(&y, &work->scalar, FERRY_NOW);
+    }
+    case WORK_CONJUGATE: {
+        const ferry_view x = on_device(work->x, FERRY_C32, 1, &(int64_t){n / 2}, NULL);
+        const ferry_view y = on_device(work->y, FERRY_C32, 1, &(int64_t){n / 2}, NULL);
+        return ferry_conj(&y, &x, FERRY_NOW);
+    }
+    case WORK_AXPY:
+        return ferry_saxpy(device, n, work->scalar, work->x, 1, work->y, 1, FERRY_NOW);
+    case WORK_DOT:
+        return ferry_sdot(device, n, work->x, 1, work->y, 1, result, FERRY_HOST, FERRY_NOW);
+    case WORK_NRM2:
+        return ferry_snrm2(device, n, work->x, 1, result, FERRY_HOST, FERRY_NOW);
+    case WORK_UPLOAD:
+        return ferry_memcpy(work->y, device, work->host, FERRY_HOST, bytes, FERRY_NOW);
+    case WORK_DOWNLOAD:
+        return ferry_memcpy(work->host, FERRY_HOST, work->x, device, bytes, FERRY_NOW);
+    default:
+        return plan         ? ferry_plan_run(plan, FERRY_NOW)
+               : blocks > 1 ? ferry_copy_batch(blocks, dst, src, FERRY_NOW)
+                            : ferry_copy(dst, src, FERRY_NOW);
+    }
+}
+
+double side_run(const struct work *work)
+{
+    float result = 0;
+    CHECK(run(work, &result));
+    return result;
+}

@@ -1,0 +1,152 @@
+#include "measure.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum {
+    PERIOD = 8191, /* a prime, so that no layout's strides are multiples of it */
+    SAMPLES = 200,
+    MAX_TURNS = 31,
+};
+
+static const double shortest_turn = 1e-3;
+
+static float value_at(int64_t index)
+{
+    return (float)(1 + index % PERIOD);
+}
+
+static void set_host(float *host, int64_t first, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        host[i] = value_at(first + i);
+}
+
+struct work measure_arrays(int64_t count, int64_t host_count)
+{
+    const struct work arrays = {.x = side_alloc(count, false),
+                                .y = side_alloc(count, false),
+                                .host = side_alloc(host_count, true),
+                                .count = count};
+    const int64_t piece = host_count / PERIOD * PERIOD;
+    set_host(arrays.host, 0, piece);
+    for (int64_t done = 0; done < count; done += piece)
+        side_run(&(struct work){.kind = WORK_UPLOAD,
+                                .y = arrays.x + done,
+                                .host = arrays.host,
+                                .count = count - done < piece ? count - done : piece});
+    return arrays;
+}
+
+static int64_t permuted_source(const struct work *work, int64_t index)
+{
+    int64_t source = 0;
+    for (int i = 0; i < work->rank; i++) {
+        int64_t stride = 1;
+        for (int inner = 0; inner < work->axes[i]; inner++)
+            stride *= work->extent[inner];
+        source += index % work->extent[work->axes[i]] * stride;
+        index /= work->extent[work->axes[i]];
+    }
+    return source;
+}
+
+static int64_t halo_source(const struct work *work, int64_t index)
+{
+    const struct box *box = &work->boxes[HALO_BLOCKS - 1];
+    while (box->to > index)
+        box--;
+    const int64_t row = (index - box->to) / box->extent[0];
+    return box->from + (index - box->to) % box->extent[0] +
+           work->pitch * (row % box->extent[1] + work->pitch * (row / box->extent[1]));
+}
+
+/* Of one run on a y of zeros. */
+static float expected_at(const struct work *work, int64_t index)
+{
+    switch (work->kind) {
+    case WORK_FILL:
+        return work->scalar;
+    case WORK_CONJUGATE:
+        return index % 2 ? -value_at(index) : value_at(index);
+    case WORK_AXPY:
+        return work->scalar * value_at(index);
+    case WORK_PERMUTE:
+        return value_at(permuted_source(work, index));
+    case WORK_DOWNLOAD_ROWS:
+        return value_at(index / work->row * work->pitch + index % work->row);
+    case WORK_HALO:
+        return value_at(halo_source(work, index));
+    default:
+        return value_at(index);
+    }
+}
+
+static void check_reduction(const char *name, const struct work *work)
+{
+    side_run(&(struct work){.kind = WORK_COPY, .x = work->x, .y = work->y, .count = work->count});
+    double expected = 0;
+    for (int64_t i = 0; i < PERIOD; i++) {
+        const int64_t times = (work->count - i + PERIOD - 1) / PERIOD;
+        expected += (double)times * value_at(i) * value_at(i);
+    }
+    expected = work->kind == WORK_NRM2 ? sqrt(expected) : expected;
+    const double result = side_run(work);
+    if (!(fabs(result - expected) <= 1e-3 * expected))
+        table_fail("%s: the result is %g, not %g", name, result, expected);
+}
+
+static void check_elements(const char *name, const struct work *work)
+{
+    const bool to_host = work->kind == WORK_DOWNLOAD || work->kind == WORK_DOWNLOAD_ROWS;
+    if (to_host || work->kind == WORK_UPLOAD)
+        set_host(work->host, to_host ? PERIOD / 2 : 0, work->count);
+    side_run(&(struct work){.kind = WORK_FILL, .y = work->y, .count = work->count});
+    side_run(work);
+
+    for (int64_t sample = 0; sample <= SAMPLES; sample++) {
+        const int64_t index = (work->count - 1) * sample * sample / SAMPLES / SAMPLES;
+        if (!to_host)
+            side_run(&(struct work){
+                .kind = WORK_DOWNLOAD, .x = work->y + index, .host = work->host, .count = 1});
+        const float found = work->host[to_host ? index : 0];
+        if (found != expected_at(work, index))
+            table_fail("%s: element %lld is %g, not %g", name, (long long)index, found,
+                       expected_at(work, index));
+    }
+}
+
+static double seconds_for(const struct work *work, int repeats)
+{
+    struct timespec start, stop;
+    (void)clock_gettime(CLOCK_MONOTONIC, &start);
+    for (int i = 0; i < repeats; i++)
+        side_run(work);
+    (void)clock_gettime(CLOCK_MONOTONIC, &stop);
+    return (double)(stop.tv_sec - start.tv_sec) + 1e-9 * (double)(stop.tv_nsec - start.tv_nsec);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double measure(const char *name, const struct work *work, int turns)
+{
+    side_prepare(work);
+    if (work->kind == WORK_DOT || work->kind == WORK_NRM2)
+        check_reduction(name, work);
+    else
+        check_elements(name, work);
+
+    int repeats = 1;
+    while (seconds_for(work, repeats) < shortest_turn)
+        repeats *= 2;
+    double seconds[MAX_TURNS];
+    turns = turns < MAX_TURNS ? turns : MAX_TURNS;
+    for (int turn = 0; turn < turns; turn++)
+        seconds[turn] = seconds_for(work, repeats) / repeats;
+    qsort(seconds, (size_t)turns, sizeof *seconds, ascending);
+    return seconds[turns / 2];
+}

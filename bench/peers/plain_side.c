@@ -1,0 +1,87 @@
+/* Plain loops on the host, which take the vendor's place in a rehearsal and nowhere else. */
+#include "side.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const bool side_is_ferry = false;
+
+const char *side_start(bool rehearsal)
+{
+    if (!rehearsal)
+        table_fail("this would time the host, and not a GPU");
+    return "plain loops on the host";
+}
+
+float *side_alloc(int64_t count, bool pinned)
+{
+    (void)pinned;
+    float *const memory = malloc((size_t)count * sizeof *memory);
+    if (!memory)
+        table_fail("out of memory");
+    return memory;
+}
+
+void side_prepare(const struct work *work)
+{
+    (void)work;
+}
+
+static void gather(float *to, const float *from, int64_t count, int64_t step)
+{
+    for (int64_t i = 0; i < count; i++)
+        to[i] = from[i * step];
+}
+
+static double dot(const float *x, const float *y, int64_t count)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += (double)x[i] * y[i];
+    return sum;
+}
+
+static void pack_box(float *y, const float *x, const struct box *box, int64_t pitch)
+{
+    for (int64_t k = 0; k < box->extent[2]; k++)
+        for (int64_t j = 0; j < box->extent[1]; j++)
+            gather(y + box->to + box->extent[0] * (j + box->extent[1] * k),
+                   x + box->from + pitch * (j + pitch * k), box->extent[0], 1);
+}
+
+double side_run(const struct work *work)
+{
+    float *const y = work->y;
+    const float *const x = work->x;
+    const int64_t n = work->count;
+    switch (work->kind) {
+    case WORK_DOT:
+        return dot(x, y, n);
+    case WORK_NRM2:
+        return sqrt(dot(x, x, n));
+    case WORK_FILL:
+        gather(y, &work->scalar, n, 0);
+        break;
+    case WORK_AXPY:
+        for (int64_t i = 0; i < n; i++)
+            y[i] += work->scalar * x[i];
+        break;
+    case WORK_PERMUTE:
+        for (int64_t i = 0; i < work->extent[0]; i++)
+            gather(y + i * work->extent[1], x + i, work->extent[1], work->extent[0]);
+        break;
+    case WORK_DOWNLOAD_ROWS:
+        for (int64_t i = 0; i < n / work->row; i++)
+            gather(work->host + i * work->row, x + i * work->pitch, work->row, 1);
+        break;
+    case WORK_HALO:
+        for (int b = 0; b < HALO_BLOCKS; b++)
+            pack_box(y, x, &work->boxes[b], work->pitch);
+        break;
+    default:
+        memcpy(work->kind == WORK_DOWNLOAD ? work->host : y,
+               work->kind == WORK_UPLOAD ? work->host : x, (size_t)n * sizeof *x);
+    }
+    return 0;
+}

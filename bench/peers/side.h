@@ -1,0 +1,68 @@
+/* One side of the GPU table. table.c is linked with Ferry's side, or with a peer's. */
+#ifndef FERRY_BENCH_PEERS_SIDE_H
+#define FERRY_BENCH_PEERS_SIDE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { MAX_RANK = 8, HALO_BLOCKS = 26 };
+
+/* x and y are floats on the device, and `host` is pinned. */
+enum work_kind {
+    WORK_COPY,          /* y = x */
+    WORK_FILL,          /* y = scalar; a peer is only asked for 0 */
+    WORK_CONJUGATE,     /* y = conj(x), in pairs; not asked of a peer */
+    WORK_AXPY,          /* y += scalar * x */
+    WORK_DOT,           /* returns x . y */
+    WORK_NRM2,          /* returns |x| */
+    WORK_PERMUTE,       /* y = x with its axes permuted; a peer is only asked for rank 2 */
+    WORK_UPLOAD,        /* y = host */
+    WORK_DOWNLOAD,      /* host = x */
+    WORK_DOWNLOAD_ROWS, /* host = rows of x */
+    WORK_HALO,          /* y = boxes of the cube x, one after another */
+};
+
+/* In floats. Axis 0 is fastest. */
+struct box {
+    int from, to;
+    int extent[3];
+};
+
+struct work {
+    enum work_kind kind;
+    float *x, *y, *host;
+    int64_t count; /* floats that are produced */
+    float scalar;
+    bool planned; /* Ferry makes a plan first, and times its candidates */
+    int rank, axes[MAX_RANK];
+    int64_t extent[MAX_RANK]; /* of x; axis i of y is axis axes[i] of x */
+    int64_t row, pitch;       /* floats in a row, and between rows; a cube's side is its pitch */
+    struct box boxes[HALO_BLOCKS];
+};
+
+extern const bool side_is_ferry;
+
+/* Fails unless there is a GPU to work on, or this is a rehearsal. Returns the device's name. */
+const char *side_start(bool rehearsal);
+
+float *side_alloc(int64_t count, bool pinned);
+
+/* Before the first run of each piece of work, and outside its timing. */
+void side_prepare(const struct work *work);
+
+/* Returns when the work is complete. */
+double side_run(const struct work *work);
+
+/* Defined by table.c */
+__attribute__((noreturn, format(printf, 1, 2))) void table_fail(const char *format, ...);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

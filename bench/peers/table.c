@@ -1,0 +1,212 @@
+/* The cases of the GPU table. Each side prints the same rows, and tools/gpu-table.awk joins them:
+ *
+ *     case,what the peer does,target ratio,bytes,seconds,device
+ */
+#include "measure.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    GIB_OF_FLOATS = 1 << 28,
+    REHEARSAL_FLOATS = 1 << 18,
+    ROW_PITCH = 256,
+    HALO_SIDE = 34,
+    NAME_BYTES = 256,
+};
+
+static struct work arrays;
+static const char *device_name;
+static int turns = 15;
+
+void table_fail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)fputs("table: ", stderr);
+    (void)vfprintf(stderr, format, arguments);
+    (void)fputc('\n', stderr);
+    va_end(arguments);
+    exit(EXIT_FAILURE);
+}
+
+static struct work work_of(enum work_kind kind, int64_t count)
+{
+    struct work work = arrays;
+    work.kind = kind;
+    work.count = count;
+    work.scalar = 2;
+    return work;
+}
+
+/* `passes` is how many times Ferry's work reads or writes its count of floats. */
+static void row(const char *name, const char *versus, double target, int passes,
+                struct work for_ferry, struct work for_peer)
+{
+    const double seconds = measure(name, side_is_ferry ? &for_ferry : &for_peer, turns);
+    const long long bytes = passes * for_ferry.count * (long long)sizeof(float);
+    printf("%s,%s,%g,%lld,%.9f,%s\n", name, versus, target, bytes, seconds, device_name);
+    (void)fflush(stdout);
+}
+
+static void row_of_equals(const char *name, const char *versus, double target, int passes,
+                          struct work work)
+{
+    row(name, versus, target, passes, work, work);
+}
+
+static void streaming_rows(void)
+{
+    const int64_t n = arrays.count;
+    row_of_equals("copy", "cudaMemcpy", 0, 2, work_of(WORK_COPY, n));
+    row_of_equals("axpy", "cublasSaxpy", 0.97, 3, work_of(WORK_AXPY, n));
+    row("conjugation", "cudaMemcpy", 0.97, 2, work_of(WORK_CONJUGATE, n), work_of(WORK_COPY, n));
+    /* A copy of half the array makes as much traffic. */
+    row("fill", "cudaMemcpy", 0.97, 1, work_of(WORK_FILL, n), work_of(WORK_COPY, n / 2));
+    row_of_equals("dot", "cublasSdot", 0.92, 2, work_of(WORK_DOT, n));
+    row_of_equals("nrm2", "cublasSnrm2", 0.92, 1, work_of(WORK_NRM2, n));
+}
+
+static void transfer_rows(int64_t host_count)
+{
+    row_of_equals("pinned upload", "cudaMemcpy", 0.98, 1, work_of(WORK_UPLOAD, host_count));
+    row_of_equals("pinned download", "cudaMemcpy", 0.98, 1, work_of(WORK_DOWNLOAD, host_count));
+    for (int64_t bytes = 8; bytes <= 256; bytes *= 2) {
+        const int64_t floats = bytes / (int64_t)sizeof(float);
+        struct work work = work_of(WORK_DOWNLOAD_ROWS, arrays.count / ROW_PITCH * floats);
+        work.row = floats;
+        work.pitch = ROW_PITCH;
+        char name[NAME_BYTES];
+        (void)snprintf(name, sizeof name, "download of %d-byte rows", (int)bytes);
+        row_of_equals(name, "cudaMemcpy2D", 1, 1, work);
+    }
+}
+
+/* The faces, edges and corners of a cube, one element deep. */
+static void halo_rows(void)
+{
+    struct work work = work_of(WORK_HALO, 0);
+    work.pitch = HALO_SIDE;
+    for (int b = 0; b < HALO_BLOCKS; b++) {
+        struct box *const box = &work.boxes[b];
+        int direction = b < HALO_BLOCKS / 2 ? b : b + 1; /* three digits in base 3, but not 111 */
+        for (int i = 0, stride = 1; i < 3; i++, direction /= 3, stride *= HALO_SIDE) {
+            box->extent[i] = direction % 3 == 1 ? HALO_SIDE - 2 : 1;
+            box->from += stride * (direction % 3 == 2 ? HALO_SIDE - 1 : direction % 3);
+        }
+        box->to = (int)work.count;
+        work.count += (int64_t)box->extent[0] * box->extent[1] * box->extent[2];
+    }
+    row_of_equals("26 blocks in a batch", "26 CUDA launches", 3, 2, work);
+    work.planned = true;
+    row_of_equals("26 blocks in a plan", "26 CUDA launches", 3, 2, work);
+}
+
+/* A line is the rank, the axes and the extents. Returns false if it is anything else. */
+static bool parse_permutation(struct work *work, char *line)
+{
+    const long long rank = strtoll(line, &line, 10);
+    if (rank < 1 || rank > MAX_RANK)
+        return false;
+    work->rank = (int)rank;
+    unsigned seen = 0;
+    for (int i = 0; i < rank; i++) {
+        const long long axis = strtoll(line, &line, 10);
+        if (axis < 0 || axis >= rank)
+            return false;
+        seen |= 1U << axis;
+        work->axes[i] = (int)axis;
+    }
+    work->count = 1;
+    for (int i = 0; i < rank; i++) {
+        work->extent[i] = strtoll(line, &line, 10);
+        if (work->extent[i] < 1 || work->extent[i] > GIB_OF_FLOATS / work->count)
+            return false;
+        work->count *= work->extent[i];
+    }
+    return seen == (1U << rank) - 1 && !line[strspn(line, " \t")];
+}
+
+static void shrink_for_rehearsal(struct work *work)
+{
+    while (work->count > arrays.count) {
+        int64_t *longest = work->extent;
+        for (int i = 1; i < work->rank; i++)
+            longest = work->extent[i] > *longest ? &work->extent[i] : longest;
+        work->count = work->count / *longest * (*longest / 2);
+        *longest /= 2;
+    }
+}
+
+static void permutation_row(const char *kind, const char *versus, double target, struct work work,
+                            enum work_kind peer_kind)
+{
+    char name[NAME_BYTES];
+    int length = snprintf(name, sizeof name, "%s ", kind);
+    for (int i = 0; i < work.rank; i++)
+        length += snprintf(name + length, sizeof name - (size_t)length, "%d", work.axes[i]);
+    for (int i = 0; i < work.rank; i++)
+        length += snprintf(name + length, sizeof name - (size_t)length, "%s%lld", i ? "x" : " of ",
+                           (long long)work.extent[i]);
+    struct work for_peer = work;
+    for_peer.kind = peer_kind;
+    row(name, versus, target, 2, work, for_peer);
+}
+
+static void permutation_rows(FILE *cases, bool with_plans)
+{
+    char line[512];
+    for (int number = 1; fgets(line, sizeof line, cases); number++) {
+        line[strcspn(line, "#\r\n")] = '\0';
+        if (!line[strspn(line, " \t")])
+            continue;
+        struct work work = work_of(WORK_PERMUTE, 0);
+        if (!parse_permutation(&work, line))
+            table_fail("line %d of the cases is not a permutation of at most 1 GiB", number);
+        shrink_for_rehearsal(&work);
+        permutation_row("permutation", "cudaMemcpy", 0.6, work, WORK_COPY);
+        if (work.rank == 2 && work.axes[0] == 1)
+            permutation_row("transpose", "cublasSgeam", 0, work, WORK_PERMUTE);
+        work.planned = true;
+        if (with_plans)
+            permutation_row("best tiling for", "cudaMemcpy", 0, work, WORK_COPY);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    bool rehearsal = false;
+    bool sweep = false;
+    int next = 1;
+    for (; next < argc - 1; next++) {
+        if (strcmp(argv[next], "--rehearsal") == 0)
+            rehearsal = true;
+        else if (strcmp(argv[next], "--sweep") == 0)
+            sweep = true;
+        else
+            break;
+    }
+    if (next != argc - 1 || argv[next][0] == '-') {
+        printf("Usage: %s [--rehearsal] [--sweep] FILE-OF-PERMUTATIONS\n"
+               "  --rehearsal  small arrays, and the CPU device in place of a GPU\n"
+               "  --sweep      fewer turns, and only the rows that depend on the grid\n",
+               argv[0]);
+        return argc == 2 && strcmp(argv[1], "--help") == 0 ? 0 : 2;
+    }
+    FILE *const cases = fopen(argv[next], "r");
+    if (!cases)
+        table_fail("cannot open %s", argv[next]);
+
+    device_name = side_start(rehearsal);
+    turns = rehearsal ? 1 : sweep ? 5 : turns;
+    const int64_t count = rehearsal ? REHEARSAL_FLOATS : GIB_OF_FLOATS;
+    arrays = measure_arrays(count, count / 4);
+    streaming_rows();
+    permutation_rows(cases, !sweep);
+    halo_rows();
+    if (!sweep)
+        transfer_rows(count / 4);
+    return fclose(cases) != 0;
+}
