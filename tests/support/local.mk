@@ -26,7 +26,7 @@ endif
 LOG_COMPILER = tests/run
 TEST_LOG_COMPILER = tests/run
 $(TEST_LOGS): $(check_LTLIBRARIES) $(bin_PROGRAMS)
-EXTRA_DIST += tests/support/leaks.supp tests/support/script.sh
+EXTRA_DIST += tests/support/leaks.supp tests/support/races.supp tests/support/script.sh
 
 # A test runs again under a second name, from which tests/run takes a setting.
 variant_tests =

@@ -1,6 +1,7 @@
 #include "support/support.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,18 @@ static int reset_strict_device(void **state)
     return 0;
 }
 
+static struct sigaction first_segv_action;
+
+/* cmocka would catch a crash on any thread and jump to the next test, with locks still held, and
+ * the program would hang. Let it end the program, or reach a sanitizer's handler. */
+static void run_without_catching_crashes(void **state)
+{
+    const struct CMUnitTest *test = *state;
+    sigaction(SIGSEGV, &first_segv_action, NULL);
+    *state = test->initial_state;
+    test->test_func(state);
+}
+
 int run_test_table(const char *name, const struct CMUnitTest *tests, size_t count)
 {
     const char *only = getenv("FERRY_TEST_ONLY");
@@ -25,11 +38,16 @@ int run_test_table(const char *name, const struct CMUnitTest *tests, size_t coun
     setvbuf(stdout, NULL, _IOLBF, 0); /* so that a crash loses no line, and a fork repeats none */
     printf("FERRY_TEST_SEED=%" PRIu64 "\n", test_seed());
 
-    /* A test that fails half way must not leave its faults to the next. */
+    sigaction(SIGSEGV, NULL, &first_segv_action);
     struct CMUnitTest guarded[count];
     for (size_t i = 0; i < count; i++) {
         guarded[i] = tests[i];
-        if (!guarded[i].teardown_func)
+        if (!tests[i].setup_func) {
+            guarded[i].test_func = run_without_catching_crashes;
+            guarded[i].initial_state = (void *)&tests[i];
+        }
+        /* A test that fails half way must not leave its faults to the next. */
+        if (!tests[i].teardown_func)
             guarded[i].teardown_func = reset_strict_device;
     }
     if (_cmocka_run_group_tests(name, guarded, count, NULL, NULL))
