@@ -47,7 +47,7 @@ static void queue_target_task(struct chunk chunk, ferry_stream *stream)
             x[i] *= x[i];
         return;
     }
-    /* On a CPU, libomp can lose a target task while another one runs a team: see docs/threads.md. */
+    /* On a CPU, libomp can lose a task while another one runs a team (docs/threads.md). */
 #pragma omp target nowait depend(inout : token[0]) is_device_ptr(x) device(device) if (target : device != FERRY_HOST)
     for (int64_t i = 0; i < n; i++)
         x[i] *= x[i];

@@ -29,7 +29,10 @@ void run_child(const char *test, const char *const *settings)
     command[words] = child_program;
 
     FILE *const log = tmpfile();
-    assert_non_null(log);
+    if (!log) {
+        fail_msg("there is no temporary file for the output");
+        return;
+    }
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, fileno(log), STDOUT_FILENO);

@@ -21,7 +21,7 @@ static void types_come_from_the_pointer(void **state)
 static void an_array_is_row_major_and_evaluates_its_arguments_once(void **state)
 {
     (void)state;
-    double a[2][3][4], *next = &a[0][0][0];
+    double a[2][3][4] = {0}, *next = &a[0][0][0];
     int rows = 3;
     /* NOLINTNEXTLINE(bugprone-macro-repeated-side-effects) */
     const ferry_view *const view = FERRY_ARRAY(next++, FERRY_HOST, 2, rows++, 4);

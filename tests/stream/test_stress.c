@@ -26,7 +26,7 @@ static void note(bool ok, int line)
 static void relay(struct rng *rng, ferry_stream *const *streams, int choices, ferry_event *event)
 {
     const int value = (int)rng_between(rng, 1, 1000000);
-    int *there = NULL, seen[N / 2];
+    int *there = NULL, seen[N / 2] = {0};
     EXPECT_OK(ferry_alloc(device, FERRY_MEM_DEVICE, sizeof(int[2][N]), (void **)&there));
     ferry_view alternate;
     EXPECT_OK(ferry_view_slice(&alternate, FERRY_ARRAY(there + N, device, N), 0, 1, N / 2, 2));
