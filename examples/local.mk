@@ -1,12 +1,15 @@
 noinst_HEADERS += examples/common.h examples/options.h
 
-c_examples = examples/memcpy_async examples/threads_streams examples/pipeline \
+c_examples = examples/memcpy_async examples/saxpy examples/threads_streams examples/pipeline \
              examples/pencil_kernels
 noinst_PROGRAMS += $(c_examples)
-TESTS += $(c_examples)
-shape_tests += examples/memcpy_async examples/pencil_kernels
+TESTS += $(c_examples) examples/options.test
+shape_tests += examples/memcpy_async examples/saxpy examples/pencil_kernels
 dist_check_SCRIPTS += examples/options.test examples/mpi.test
+examples/options.log: $(c_examples)
 
+examples_saxpy_CFLAGS = $(TARGET_CFLAGS)
+examples_saxpy_LDFLAGS = $(TARGET_LINK_FLAGS)
 examples_threads_streams_CFLAGS = $(TARGET_CFLAGS)
 examples_threads_streams_LDFLAGS = $(TARGET_LINK_FLAGS)
 examples_pipeline_CFLAGS = $(TARGET_CFLAGS)

@@ -42,13 +42,15 @@ static void queue_target_task(struct chunk chunk, ferry_stream *stream)
     int64_t kind;
     CHECK(ferry_device_get(device, FERRY_DEVICE_KIND, &kind));
     if (kind == FERRY_KIND_NVIDIA || kind == FERRY_KIND_AMD) {
-#pragma omp target teams distribute parallel for nowait depend(inout : token[0]) is_device_ptr(x) device(device)
+#pragma omp target teams distribute parallel for is_device_ptr(x) device(device) \
+    nowait depend(inout : token[0])
         for (int64_t i = 0; i < n; i++)
             x[i] *= x[i];
         return;
     }
     /* On a CPU, libomp can lose a task while another one runs a team (docs/threads.md). */
-#pragma omp target nowait depend(inout : token[0]) is_device_ptr(x) device(device) if (target : device != FERRY_HOST)
+#pragma omp target is_device_ptr(x) device(device) if (device != FERRY_HOST) \
+    nowait depend(inout : token[0])
     for (int64_t i = 0; i < n; i++)
         x[i] *= x[i];
 }

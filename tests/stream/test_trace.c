@@ -50,9 +50,13 @@ static const char *read_value(const char *at)
     const bool is_object = *at == '{';
     do {
         at++;
-        if (is_object && (!(at = read_string(skip_space(at))) || *(at = skip_space(at)) != ':'))
-            return NULL;
-        at = read_value(at + is_object);
+        if (is_object) {
+            const char *const key_end = read_string(skip_space(at));
+            if (!key_end || *skip_space(key_end) != ':')
+                return NULL;
+            at = skip_space(key_end) + 1;
+        }
+        at = read_value(at);
     } while (at && *(at = skip_space(at)) == ',');
     return at && *at == (is_object ? '}' : ']') ? at + 1 : NULL;
 }
