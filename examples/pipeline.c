@@ -41,6 +41,7 @@ static void queue_target_task(struct chunk chunk, ferry_stream *stream)
     const int device = chunk.device;
     int64_t kind;
     CHECK(ferry_device_get(device, FERRY_DEVICE_KIND, &kind));
+    /* clang-format off */
     if (kind == FERRY_KIND_NVIDIA || kind == FERRY_KIND_AMD) {
 #pragma omp target teams distribute parallel for is_device_ptr(x) device(device) \
     nowait depend(inout : token[0])
@@ -53,6 +54,7 @@ static void queue_target_task(struct chunk chunk, ferry_stream *stream)
     nowait depend(inout : token[0])
     for (int64_t i = 0; i < n; i++)
         x[i] *= x[i];
+    /* clang-format on */
 }
 
 static void run_pipeline(int device, unsigned kind, double *data, int64_t n, int64_t chunk_length)

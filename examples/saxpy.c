@@ -21,8 +21,9 @@ static void by_target_loop(const struct vectors *v)
     const float *const x = v->x, alpha = a;
     float *const y = v->y;
     const int64_t n = v->n;
-#pragma omp target teams distribute parallel for device(v->device) if (target : v->device !=       \
-                                                                           FERRY_HOST)
+    const int device = v->device;
+    (void)device; /* unused without OpenMP */
+#pragma omp target teams distribute parallel for device(device) if (target : device != FERRY_HOST)
     for (int64_t i = 0; i < n; i++)
         y[i] += alpha * x[i];
 }
