@@ -5,8 +5,18 @@ bench_ferry_bench_SOURCES = \
     bench/best_copy.c \
     bench/best_copy.h \
     bench/harness.h \
+    bench/layout_peers.c \
+    bench/layout_peers.h \
     bench/main.c \
+    bench/pair.c \
+    bench/pair.h \
+    bench/permutations.c \
+    bench/permutations.h \
     bench/report.c \
+    bench/suite_layout.c \
+    bench/suite_move.c \
+    bench/suite_stream.c \
+    bench/suite_transfer.c \
     bench/timing.c \
     $(bench_sources)
 bench_ferry_bench_CFLAGS = $(TARGET_CFLAGS) $(OPENBLAS_CFLAGS) $(FFTW_CFLAGS)

@@ -3,17 +3,26 @@
 #include "core/error.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <strings.h>
+
+bool offload_policy_is(const char *word)
+{
+    const char *const policy = getenv("OMP_TARGET_OFFLOAD");
+    return policy && strcasecmp(policy, word) == 0;
+}
 
 #if FERRY_OFFLOAD
 #include <omp.h>
 
 int device_count(void)
 {
-    /* Asking takes a lock in the runtime, and every call checks its device. */
+    /* Asking takes a lock in the runtime, and every call checks its device. When offload is
+       disabled LLVM 19 still counts its devices, but runs their regions on the host. */
     static atomic_int known = -1;
     int count = atomic_load_explicit(&known, memory_order_relaxed);
     if (count < 0) {
-        count = omp_get_num_devices();
+        count = offload_policy_is("disabled") ? 0 : omp_get_num_devices();
         count = count < MAX_DEVICES ? count : MAX_DEVICES;
         atomic_store_explicit(&known, count, memory_order_relaxed);
     }

@@ -7,6 +7,9 @@
 
 #include <ferry/device.h>
 
+/* Whether OMP_TARGET_OFFLOAD is that word. */
+bool offload_policy_is(const char *word);
+
 /* At most MAX_DEVICES. */
 int device_count(void);
 int device_default(void);

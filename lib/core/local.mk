@@ -12,9 +12,3 @@ libferry_la_SOURCES += \
     lib/core/trace.c \
     lib/core/trace.h \
     lib/core/version.c
-
-# Clang's link for the CPU device takes in every --whole-archive archive, host code included, and
-# libtool passes convenience libraries that way. So the library links their objects instead.
-main_library = libferry.la
-$(main_library): libferry_la_LIBADD = $(lib_libdevice_la_OBJECTS) $(lib_libbase_la_OBJECTS) \
-    $(lib_libavx2_la_OBJECTS) $(lib_libavx512_la_OBJECTS) $(OFFLOAD_LIBS) -lm

@@ -4,25 +4,38 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-
-#define TUNE(name, value)                                                                          \
-    ({                                                                                             \
-        static int64_t v = -1;                                                                     \
-        if (v < 0)                                                                                 \
-            v = getenv(name) ? atoll(getenv(name)) : (value);                                      \
-        v;                                                                                         \
-    })
 
 enum {
-    LONG_ROW_BYTES = 1024,
-    STREAMED_ROW_BYTES = 512,
+    PAGE_BYTES = 4096,
+    SKEWED_RUN_BYTES = 512,
+    LONG_ROW_BYTES = 32 << 10, /* longer rows are as quick in any order */
+    STREAMED_ROW_BYTES = 512,  /* shorter ones are mostly lines in part */
 };
 
-/* A block's sides in bytes. The first is the rule; a plan can time the others. */
-static const struct block_shape {
-    int64_t read, write;
-} shapes[] = {{1024, 512}, {512, 1024}, {2048, 256}, {4096, 128}, {256, 256}, {1024, 1024}};
+/* In bytes: a block's side along the write run, its whole size, and the width of a band. */
+struct block_shape {
+    int64_t write, area, band;
+};
+
+/* What a plan can time, after the rule's own choice. */
+static const struct block_shape candidates[] = {
+    {128, 64 << 10, 4096}, {256, 16 << 10, 4096},   {256, 128 << 10, 1024},
+    {512, 64 << 10, 4096}, {1024, 128 << 10, 4096},
+};
+
+/* Scattered reads cost more than scattered writes, so blocks are long on the read side, and on the
+   write side just long enough: a few lines if they are whole, and many if the ends are not. A band
+   is as wide as a page, so that each page of dst is finished while its translation is at hand. */
+static struct block_shape rule_for(const struct tiling *tiling, bool streaming, bool whole_lines)
+{
+    if (!streaming)
+        return (struct block_shape){1024, 32 << 10, 4096};
+    if (tiling->cell > 16)
+        return (struct block_shape){whole_lines ? 512 : 2048, 32 << 10, 2048};
+    if (whole_lines)
+        return (struct block_shape){256, 64 << 10, 4096};
+    return (struct block_shape){1024, 128 << 10, 4096};
+}
 
 static void take_axis(struct run *run, struct nest *rest, int i)
 {
@@ -52,15 +65,15 @@ static bool extend_run(struct run *run, struct nest *rest, int side)
     return false;
 }
 
-/* Both runs may want the same axis, so the one further from its block's side chooses first. */
-static void extend_runs(struct tiling *tiling, struct block_shape shape)
+/* Both runs may want the same axis, so the shorter one chooses first. A write run gains nothing
+   from being longer than a page. */
+static void extend_runs(struct tiling *tiling)
 {
     struct run *const read = &tiling->read;
     struct run *const write = &tiling->write;
     for (bool grew = true; grew;) {
-        const bool write_is_short = write->cells * tiling->cell < TUNE("T_WMIN", 2) * shape.write;
-        if (write_is_short &&
-            write->cells * shape.read <= read->cells * shape.write * TUNE("T_BIAS", 2))
+        const bool write_is_short = write->cells * tiling->cell < PAGE_BYTES;
+        if (write_is_short && write->cells <= read->cells)
             grew = extend_run(write, &tiling->outer, DST) || extend_run(read, &tiling->outer, SRC);
         else
             grew = extend_run(read, &tiling->outer, SRC) ||
@@ -94,21 +107,39 @@ static void cut_run(struct run *run, int64_t wanted, int64_t most, int64_t grain
     run->blocks = divide_up(run->cells + run->skew, run->block);
 }
 
-static void cut_blocks(struct tiling *tiling, struct block_shape shape, bool streaming)
+static bool is_packed(const struct run *run, const struct run *other, int side, int64_t cell)
+{
+    return run->blocks == 1 && run->step == cell && other->axes.rank == 1 &&
+           other->axes.axis[0].stride[side] == run->cells * cell;
+}
+
+static void cut_blocks(struct tiling *tiling, int variant, bool streaming)
 {
     const int64_t cell = tiling->cell;
-    const int64_t grain = LINE_BYTES / min64(cell & -cell, LINE_BYTES);
-    const int64_t lanes = cell <= 16 ? min64(grain, MAX_LANES) : 1;
-    const int64_t area =
-        cell <= 16 ? shape.read * shape.write / 4 / cell : TUNE("T_AREA", 65536) / cell;
-    const int64_t misalignment = (int64_t)((uintptr_t)tiling->outer.data[DST] % LINE_BYTES);
-    if (streaming && LINE_BYTES % cell == 0)
-        tiling->write.skew = misalignment / cell;
+    tiling->rows_align = true;
+    for (int i = 0; i < tiling->read.axes.rank; i++)
+        tiling->rows_align &= tiling->read.axes.axis[i].stride[DST] % LINE_BYTES == 0;
 
-    const int64_t write_bytes = cell <= 16 ? shape.write : TUNE("T_ROWW", 4) * shape.write;
-    const int64_t wanted = max64(write_bytes / cell, area / tiling->read.cells);
-    cut_run(&tiling->write, wanted, min64(STRIP_BYTES / cell / lanes, MAX_BLOCK_SIDE), grain);
+    /* Blocks whose sides are multiples of this many cells start on lines, if the first does. */
+    const int64_t grain = LINE_BYTES / min64(cell & -cell, LINE_BYTES);
+    const int64_t misalignment = (int64_t)((uintptr_t)tiling->outer.data[DST] % LINE_BYTES);
+    const bool can_skew = tiling->rows_align && LINE_BYTES % cell == 0 &&
+                          misalignment % cell == 0 && tiling->write.cells * cell > SKEWED_RUN_BYTES;
+    tiling->write.skew = can_skew ? misalignment / cell : 0;
+    const bool whole_lines = tiling->rows_align && (can_skew || misalignment == 0);
+
+    const struct block_shape shape =
+        variant ? candidates[variant - 1] : rule_for(tiling, streaming, whole_lines);
+    const int64_t area = max64(shape.area / cell, 1);
+    const int64_t wanted = max64(divide_up(shape.write, cell), area / tiling->read.cells);
+    const int64_t fits_buffer =
+        max64(STRIP_BYTES / cell / min64(tiling_lanes(tiling), tiling->read.cells), 1);
+    const int64_t most = cell >= LONG_CELL_BYTES ? 1 : min64(fits_buffer, MAX_BLOCK_SIDE);
+    cut_run(&tiling->write, wanted, most, (whole_lines || cell <= 16) && grain <= most ? grain : 1);
     cut_run(&tiling->read, area / tiling->write.block, MAX_BLOCK_SIDE, cell <= 16 ? grain : 1);
+    tiling->read.packed = is_packed(&tiling->read, &tiling->write, SRC, cell);
+    tiling->write.packed = is_packed(&tiling->write, &tiling->read, DST, cell);
+    tiling->band = min64(max64(shape.band / (tiling->write.block * cell), 1), tiling->write.blocks);
 }
 
 /* The axis from `first` on along which the source is closest together, broadcasts apart. */
@@ -144,13 +175,10 @@ static void plan_tiles(struct cpu_plan *plan, int write_axis, int read_axis)
     start_run(&tiling->write, outer, 0, DST);
     tiling->dense = tiling->read.step == tiling->cell && tiling->write.step == tiling->cell;
 
-    struct block_shape shape = shapes[move->variant];
-    shape.read = TUNE("T_READ", 0) ?: shape.read;
-    shape.write = TUNE("T_WRITE", 0) ?: shape.write;
-    extend_runs(tiling, shape);
+    extend_runs(tiling);
     sort_by_source(outer);
-    plan->streaming &= tiling->write.step == tiling->cell;
-    cut_blocks(tiling, shape, plan->streaming);
+    plan->streaming &= tiling->write.step == tiling->cell || tiling->cell >= LONG_CELL_BYTES;
+    cut_blocks(tiling, move->variant, plan->streaming);
     plan->path = PATH_TILED;
     plan->units = tiling->read.blocks * tiling->write.blocks * nest_count(outer);
 }
@@ -165,7 +193,7 @@ void cpu_plan_move(struct cpu_plan *plan, const struct move *move, bool exceeds_
     plan->streaming = exceeds_cache && nest->data[DST] != nest->data[SRC];
 
     const int write_axis = has_rows ? 1 : 0;
-    if (nest->rank > write_axis + 1 && !(has_rows && row_bytes >= TUNE("T_LONG", LONG_ROW_BYTES))) {
+    if (nest->rank > write_axis + 1 && !(has_rows && row_bytes >= LONG_ROW_BYTES)) {
         const int read_axis = source_axis(nest, write_axis);
         if (read_axis != write_axis) {
             plan_tiles(plan, write_axis, read_axis);
@@ -179,7 +207,7 @@ void cpu_plan_move(struct cpu_plan *plan, const struct move *move, bool exceeds_
 
 int cpu_plan_variants(const struct cpu_plan *plan)
 {
-    return plan->path == PATH_TILED ? (int)(sizeof shapes / sizeof *shapes) : 1;
+    return plan->path == PATH_TILED ? 1 + (int)(sizeof candidates / sizeof *candidates) : 1;
 }
 
 void cpu_plan_describe(const struct cpu_plan *plan, char *text, size_t capacity)

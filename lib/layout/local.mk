@@ -1,6 +1,8 @@
 libferry_la_SOURCES += \
     lib/layout/cpu_plan.c \
     lib/layout/cpu_plan.h \
+    lib/layout/cpu_walk.c \
+    lib/layout/cpu_walk.h \
     lib/layout/describe.c \
     lib/layout/move.c \
     lib/layout/move.h \

@@ -10,7 +10,6 @@
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <strings.h>
 
 int ferry_default_device(void)
 {
@@ -19,8 +18,7 @@ int ferry_default_device(void)
 
 static ferry_status check_mandatory_offload(void)
 {
-    const char *const policy = getenv("OMP_TARGET_OFFLOAD");
-    if (device_count() == 0 && policy && strcasecmp(policy, "mandatory") == 0)
+    if (device_count() == 0 && offload_policy_is("mandatory"))
         return FAIL(FERRY_ERR_DEVICE,
                     "OMP_TARGET_OFFLOAD is mandatory, but this build for \"%s\" sees no device",
                     FERRY_TARGETS);

@@ -109,9 +109,31 @@ KERNEL_INLINE int64_t bytes_to_line(const char *address)
     return (int64_t)(-(uintptr_t)address % LINE_BYTES);
 }
 
-/* Whole lines of `dst` go by aligned stores, and its ends by small ones. */
+KERNEL_INLINE vector pattern_at(const struct mask *mask, int64_t at, enum source source)
+{
+    return source == SOURCE_PLAIN ? (vector){0} : *(const vector *)(mask->bytes + (at & 15));
+}
+
+KERNEL_INLINE void move_line(char *dst, const char *src, vector pattern, enum source source,
+                             bool streaming)
+{
+    for (int at = 0; at < LINE_BYTES; at += VECTOR_BYTES) {
+        const vector value =
+            source == SOURCE_NONE ? pattern : *(const vector *)(src + at) ^ pattern;
+        if (streaming)
+            store_streaming(dst + at, value);
+        else
+            *(vector *)(dst + at) = value;
+    }
+}
+
+/* Far enough to cover the latency of memory, and near enough to stay in the first-level cache. */
+enum { PREFETCH_BYTES = 8192 };
+
+/* Whole lines of `dst` go by aligned stores, and its ends by small ones. When streaming, the
+   source is prefetched `lead` bytes ahead. */
 KERNEL_INLINE void move_run(char *dst, const char *src, int64_t bytes, const struct mask *mask,
-                            enum source source, bool streaming)
+                            enum source source, bool streaming, int64_t lead)
 {
     if (bytes <= LINE_BYTES && !streaming) {
         move_few(dst, src, 0, bytes, mask, source);
@@ -120,20 +142,23 @@ KERNEL_INLINE void move_run(char *dst, const char *src, int64_t bytes, const str
     int64_t at = bytes_to_line(dst) < bytes ? bytes_to_line(dst) : bytes;
     if (at)
         move_few(dst, src, 0, at, mask, source);
-    const vector pattern =
-        source == SOURCE_PLAIN ? (vector){0} : *(const vector *)(mask->bytes + (at & 15));
+    const vector pattern = pattern_at(mask, at, source);
     for (; at + LINE_BYTES <= bytes; at += LINE_BYTES) {
-        for (int part = 0; part < LINE_BYTES; part += VECTOR_BYTES) {
-            const vector value =
-                source == SOURCE_NONE ? pattern : *(const vector *)(src + at + part) ^ pattern;
-            if (streaming)
-                store_streaming(dst + at + part, value);
-            else
-                *(vector *)(dst + at + part) = value;
-        }
+        if (streaming && source != SOURCE_NONE)
+            __builtin_prefetch((const void *)((uintptr_t)(src + at) + (uintptr_t)lead));
+        move_line(dst + at, src + at, pattern, source, streaming);
     }
     if (at < bytes)
         move_few(dst, src, at, bytes, mask, source);
+}
+
+/* Lines that a streamed run covers only in part must be read before they are written. */
+KERNEL_INLINE void prefetch_ends(const char *dst, int64_t bytes)
+{
+    if (bytes_to_line(dst))
+        __builtin_prefetch(dst, 1);
+    if (bytes_to_line(dst + bytes))
+        __builtin_prefetch(dst + bytes, 1);
 }
 
 #endif

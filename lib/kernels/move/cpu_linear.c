@@ -11,20 +11,20 @@ struct sheet {
     struct axis along, across;
 };
 
-enum { PREFETCH_ROWS = 2, PREFETCH_BYTES = 2048 };
-
 KERNEL_INLINE void move_rows(const struct sheet *sheet, int64_t width, const struct mask *mask,
                              enum source source, bool streaming)
 {
     const struct sheet at = *sheet;
     const int64_t bytes = at.count * width;
+    /* Short rows are fetched from some rows ahead, and long ones from further along. */
+    const bool is_short = streaming && bytes < 4 * PREFETCH_BYTES;
+    const int64_t rows_ahead = is_short ? divide_up(PREFETCH_BYTES, bytes) : 1;
+    const int64_t lead = is_short ? rows_ahead * at.across.stride[SRC] : PREFETCH_BYTES;
     for (int64_t row = 0; row < at.rows; row++) {
         char *const dst = at.dst + row * at.across.stride[DST];
-        const char *const src = at.src + row * at.across.stride[SRC];
-        if (streaming && source != SOURCE_NONE && row + 1 < at.rows)
-            for (int64_t ahead = 0; ahead < min64(bytes, PREFETCH_BYTES); ahead += LINE_BYTES)
-                __builtin_prefetch(src + at.across.stride[SRC] + ahead, 0, 2);
-        move_run(dst, src, bytes, mask, source, streaming);
+        if (streaming && row + rows_ahead < at.rows)
+            prefetch_ends(dst + rows_ahead * at.across.stride[DST], bytes);
+        move_run(dst, at.src + row * at.across.stride[SRC], bytes, mask, source, streaming, lead);
     }
 }
 

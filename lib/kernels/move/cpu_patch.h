@@ -3,7 +3,7 @@
 #define FERRY_KERNELS_MOVE_CPU_PATCH_H
 
 #include "core/arithmetic.h"
-#include "kernels/move/cpu_bytes.h"
+#include "kernels/move/cpu_prefetch.h"
 
 /* Cell (i, j) goes from src + src_row[j] + i * src_step to dst + dst_row[i] + j * dst_step. */
 struct patch {
@@ -13,6 +13,8 @@ struct patch {
     int64_t reads, writes; /* the counts of i and of j */
     int64_t dst_step, src_step, cell;
     const struct mask *mask;
+    struct prefetcher *ahead; /* null if the source is in the cache already */
+    bool streaming;           /* the rows of dst are whole lines, or long */
 };
 
 #define UNROLL _Pragma("GCC unroll 16")
@@ -23,27 +25,22 @@ struct patch {
 #define SHUFFLE(type, a, b, ...) __builtin_shuffle(a, b, (type){__VA_ARGS__})
 #endif
 
-typedef uint8_t lane_1;
-typedef uint16_t lane_2;
-typedef uint32_t lane_4;
-typedef uint64_t lane_8;
-typedef uint64_t lane_16; /* in pairs */
+/* F(0, x), F(1, x), ...: the indices of a shuffle. */
+#define EACH_2(F, x) F(0, x), F(1, x)
+#define EACH_4(F, x) EACH_2(F, x), F(2, x), F(3, x)
+#define EACH_8(F, x) EACH_4(F, x), F(4, x), F(5, x), F(6, x), F(7, x)
+#define EACH_16(F, x)                                                                              \
+    EACH_8(F, x), F(8, x), F(9, x), F(10, x), F(11, x), F(12, x), F(13, x), F(14, x), F(15, x)
 
-#define ZIP_LOW_2        0, 2
-#define ZIP_HIGH_2       1, 3
-#define ZIP_LOW_4        0, 4, 1, 5
-#define ZIP_HIGH_4       2, 6, 3, 7
-#define ZIP_LOW_8        0, 8, 1, 9, 2, 10, 3, 11
-#define ZIP_HIGH_8       4, 12, 5, 13, 6, 14, 7, 15
-#define ZIP_LOW_16       0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
-#define ZIP_HIGH_16      8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
-#define ZIP_LOW_PAIRS_2  0, 1, 4, 5
-#define ZIP_HIGH_PAIRS_2 2, 3, 6, 7
-#define ZIP_LOW_PAIRS_4  0, 1, 8, 9, 2, 3, 10, 11
-#define ZIP_HIGH_PAIRS_4 4, 5, 12, 13, 6, 7, 14, 15
+typedef uint8_t scalar_1;
+typedef uint16_t scalar_2;
+typedef uint32_t scalar_4;
+typedef uint64_t scalar_8;
+typedef uint64_t scalar_16; /* two to a cell */
 
 // NOLINTBEGIN(readability-duplicate-include)
 #define WIDTH 1
+#include "kernels/move/cpu_interleave.inc"
 #define LANES 16
 #include "kernels/move/cpu_transpose.inc"
 #define LANES 4
@@ -51,6 +48,7 @@ typedef uint64_t lane_16; /* in pairs */
 #undef WIDTH
 
 #define WIDTH 2
+#include "kernels/move/cpu_interleave.inc"
 #define LANES 16
 #include "kernels/move/cpu_transpose.inc"
 #define LANES 8
@@ -60,6 +58,7 @@ typedef uint64_t lane_16; /* in pairs */
 #undef WIDTH
 
 #define WIDTH 4
+#include "kernels/move/cpu_interleave.inc"
 #define LANES 16
 #include "kernels/move/cpu_transpose.inc"
 #define LANES 8
@@ -71,6 +70,7 @@ typedef uint64_t lane_16; /* in pairs */
 #undef WIDTH
 
 #define WIDTH 8
+#include "kernels/move/cpu_interleave.inc"
 #define LANES 8
 #include "kernels/move/cpu_transpose.inc"
 #define LANES 4
@@ -127,16 +127,60 @@ static const struct {
             }                                                                                      \
     } while (0)
 
-static void move_short_rows(const struct patch *patch)
+static void move_rows(const struct patch *patch)
 {
     const struct patch at = *patch;
+    struct prefetcher ahead = at.ahead ? *at.ahead : (struct prefetcher){0};
     for (int64_t i = 0; i < at.reads; i++) {
         char *const dst = at.dst + at.dst_row[i];
         const char *const src = at.src + i * at.src_step;
-        for (int64_t j = 0; j < at.writes; j++)
-            move_run(dst + j * at.dst_step, src + at.src_row[j], at.cell, at.mask, SOURCE_MASKED,
-                     false);
+        if (at.streaming && at.cell >= LONG_CELL_BYTES && i + 2 < at.reads)
+            for (int64_t j = 0; j < at.writes; j++)
+                prefetch_ends(at.dst + at.dst_row[i + 2] + j * at.dst_step, at.cell);
+        for (int64_t j = 0; j < at.writes; j++) {
+            if (at.streaming) {
+                stream_run(dst + j * at.dst_step, src + at.src_row[j], at.cell, at.mask,
+                           SOURCE_MASKED, &ahead, false);
+            } else {
+                prefetch_lines(&ahead, at.cell / (2 * LINE_BYTES));
+                move_run(dst + j * at.dst_step, src + at.src_row[j], at.cell, at.mask,
+                         SOURCE_MASKED, false, 0);
+            }
+        }
     }
+    if (at.ahead)
+        *at.ahead = ahead;
+}
+
+/* Rows of less than a line, each in two pieces of one size. */
+#define MOVE_SHORT_ROWS(type)                                                                      \
+    do {                                                                                           \
+        const int64_t last = at.cell - (int64_t)sizeof(type);                                      \
+        const type head = *(const type *)at.mask->bytes;                                           \
+        const type tail = *(const type *)(at.mask->bytes + (last & 15));                           \
+        for (int64_t i = 0; i < at.reads; i++) {                                                   \
+            char *dst = at.dst + at.dst_row[i];                                                    \
+            for (int64_t j = 0; j < at.writes; j++, dst += at.dst_step) {                          \
+                const char *const src = at.src + i * at.src_step + at.src_row[j];                  \
+                *(type *)dst = *(const type *)src ^ head;                                          \
+                *(type *)(dst + last) = *(const type *)(src + last) ^ tail;                        \
+            }                                                                                      \
+        }                                                                                          \
+    } while (0)
+
+static void move_short_rows(const struct patch *patch)
+{
+    const struct patch at = *patch;
+    if (at.cell >= 32)
+        MOVE_SHORT_ROWS(bytes32);
+    else if (at.cell >= 16)
+        MOVE_SHORT_ROWS(bytes16);
+    else if (at.cell >= 8)
+        MOVE_SHORT_ROWS(bytes8);
+    else if (at.cell >= 4)
+        MOVE_SHORT_ROWS(bytes4);
+    else
+        MOVE_SHORT_ROWS(bytes2);
 }
 
 static void move_cells(const struct patch *patch)
@@ -159,12 +203,20 @@ static void move_cells(const struct patch *patch)
         MOVE_CELLS(bytes16);
         break;
     default:
-        move_short_rows(patch);
+        (at.cell < LINE_BYTES ? move_short_rows : move_rows)(patch);
     }
 }
 
 static patch_kernel *patch_kernel_for(const struct tiling *tiling, int64_t reads, int64_t writes)
 {
+    static patch_kernel *const splits[] = {[1] = split1, [2] = split2, [4] = split4, [8] = split8};
+    static patch_kernel *const joins[] = {[1] = join1, [2] = join2, [4] = join4, [8] = join8};
+    if (tiling->dense && tiling->cell <= 8 && splits[tiling->cell]) {
+        if (tiling->read.packed && tiling->read.cells <= 3)
+            return splits[tiling->cell];
+        if (tiling->write.packed && tiling->write.cells <= 3)
+            return joins[tiling->cell];
+    }
     for (size_t k = 0; tiling->dense && k < sizeof transposes / sizeof *transposes; k++)
         if (transposes[k].width == tiling->cell && transposes[k].lanes <= min64(reads, writes))
             return transposes[k].kernel;
