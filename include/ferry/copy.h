@@ -7,7 +7,7 @@
  * destination's elements are never written, and no alignment is needed.
  *
  * A queued call copies its views and values; the data must live until the work is done. The stream
- * must be on one of the devices involved, or on any if only the host is.
+ * must be on an offload device that the call involves; if it involves none, any stream will do.
  */
 #ifndef FERRY_COPY_H
 #define FERRY_COPY_H

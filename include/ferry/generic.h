@@ -46,8 +46,8 @@ FERRY_API ferry_view *ferry_view_of(ferry_view *storage, const void *data, int d
 
 /** A pointer to the view of a dense row-major array with these extents, valid in this block. */
 #define FERRY_ARRAY(ptr, device, ...)                                                              \
-    ferry_view_of(&(ferry_view){.data = NULL}, (ptr), (device), FERRY_TYPE_OF(ptr),                \
-                  (int)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)),                       \
+    ferry_view_of(&(ferry_view){.data = NULL}, (void *)(uintptr_t)(ptr), (device),                 \
+                  FERRY_TYPE_OF(ptr), (int)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)),   \
                   (int64_t[]){__VA_ARGS__})
 
 /** Copies `n` elements. Pointers to different types are an error. */
@@ -65,14 +65,23 @@ FERRY_API ferry_view *ferry_view_of(ferry_view *storage, const void *data, int d
 /** @endcond */
 
 /** A pointer to `value` converted to the type that `ptr` points to, valid in this block. */
-#define FERRY_VALUE(ptr, value)                                                                    \
-    _Generic(*(ptr),                                                                               \
-        FERRY_COMPLEX_VALUES(value) float: &(float){(float)(value)},                               \
-        double: &(double){(double)(value)},                                                        \
-        default: sizeof *(ptr) == 1 ? (void *)&(int8_t){(int8_t)(value)}                           \
-        : sizeof *(ptr) == 2        ? (void *)&(int16_t){(int16_t)(value)}                         \
-        : sizeof *(ptr) == 4        ? (void *)&(int32_t){(int32_t)(value)}                         \
-                                    : (void *)&(int64_t){(int64_t)(value)})
+// clang-format off
+#define FERRY_VALUE(ptr, value) \
+    _Generic(*(ptr), FERRY_COMPLEX_VALUES(value) \
+        float: &(float){(float)(value)}, \
+        double: &(double){(double)(value)}, \
+        char: &(char){(char)(value)}, \
+        signed char: &(signed char){(signed char)(value)}, \
+        unsigned char: &(unsigned char){(unsigned char)(value)}, \
+        short: &(short){(short)(value)}, \
+        unsigned short: &(unsigned short){(unsigned short)(value)}, \
+        int: &(int){(int)(value)}, \
+        unsigned: &(unsigned){(unsigned)(value)}, \
+        long: &(long){(long)(value)}, \
+        unsigned long: &(unsigned long){(unsigned long)(value)}, \
+        long long: &(long long){(long long)(value)}, \
+        unsigned long long: &(unsigned long long){(unsigned long long)(value)})
+// clang-format on
 
 /** Sets `n` elements to `value`. */
 #define FERRY_FILL(ptr, device, n, value, stream)                                                  \

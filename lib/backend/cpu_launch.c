@@ -1,5 +1,6 @@
 #include "backend/cpu_launch.h"
 
+#include "backend/helper.h"
 #include "core/counters.h"
 
 #ifdef _OPENMP
@@ -10,43 +11,58 @@ struct launch {
     void (*start)(const struct launch *);
     cpu_kernel *kernel;
     const void *args;
-    int threads;
+    int device, threads;
 };
 
-static void run_shares(const struct launch *launch)
+static void run_alone(const struct launch *launch)
+{
+    launch->kernel(launch->args, 0, 1);
+}
+
+static void run_in_team(const struct launch *launch)
 {
 #ifdef _OPENMP
-    if (launch->threads > 1) {
 #pragma omp parallel num_threads(launch->threads)
-        launch->kernel(launch->args, omp_get_thread_num(), omp_get_num_threads());
+    launch->kernel(launch->args, omp_get_thread_num(), omp_get_num_threads());
+#else
+    run_alone(launch);
+#endif
+}
+
+static void start_on_device(void *argument)
+{
+    const struct launch *const launch = argument;
+#if FERRY_OFFLOAD_CPU
+    if (launch->device != FERRY_HOST) {
+        /* LLVM's CPU device runs its image inside this process, so one region can enter any CPU
+           shape by address, in the vector width chosen at run time, with no mapped argument. */
+        count_launch(launch->device);
+#pragma omp target device(launch->device) is_device_ptr(launch)
+        launch->start(launch);
         return;
     }
 #endif
-    launch->kernel(launch->args, 0, 1);
+    launch->start(launch);
 }
 
 void cpu_launch_in_runtime(int device, cpu_kernel *kernel, const void *args, int threads)
 {
-    const struct launch launch = {run_shares, kernel, args, threads};
-#if FERRY_OFFLOAD_CPU
-    if (device != FERRY_HOST) {
-        /* LLVM's CPU device runs its image inside this process, so one region can enter any CPU
-           shape by address, in the vector width chosen at run time, with no mapped argument. */
-        const struct launch *const address = &launch;
-        count_launch(device);
-#pragma omp target device(device) is_device_ptr(address)
-        address->start(address);
-        return;
-    }
-#endif
-    (void)device;
-    run_shares(&launch);
+    struct launch launch = {threads > 1 ? run_in_team : run_alone, kernel, args, device, threads};
+    if (threads > 1)
+        run_parallel_work(start_on_device, &launch);
+    else
+        start_on_device(&launch);
 }
 
 int cpu_threads_available(void)
 {
 #ifdef _OPENMP
-    return omp_get_active_level() < omp_get_max_active_levels() ? omp_get_max_threads() : 1;
+    const bool guarded = registration_begin();
+    /* A helper is inside a parallel region, but its stand-in is not. */
+    const bool can_fork = on_helper || omp_get_active_level() < omp_get_max_active_levels();
+    const int threads = can_fork ? omp_get_max_threads() : 1;
+    registration_end(guarded);
+    return threads;
 #else
     return 1;
 #endif

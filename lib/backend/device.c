@@ -1,5 +1,6 @@
 #include "backend/device.h"
 
+#include "backend/helper.h"
 #include "core/error.h"
 
 #include <stdatomic.h>
@@ -33,7 +34,9 @@ int device_default(void)
 {
     if (device_count() == 0)
         return FERRY_HOST;
+    const bool guarded = registration_begin();
     const int device = omp_get_default_device();
+    registration_end(guarded);
     return device == omp_get_initial_device() ? FERRY_HOST : device;
 }
 #else

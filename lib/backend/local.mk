@@ -1,4 +1,6 @@
 libferry_la_SOURCES += \
+    lib/backend/helper.c \
+    lib/backend/helper.h \
     lib/backend/cpu_launch.h \
     lib/backend/device.h \
     lib/backend/task.h \

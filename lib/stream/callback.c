@@ -14,7 +14,7 @@ struct call_op {
     _Alignas(16) char arguments[SMALL_ARGUMENT_BYTES]; /* runs on, if there are more */
 };
 
-static ferry_status run_call(const void *op)
+ferry_status run_callback(const void *op)
 {
     const struct call_op *const call = op;
     const char *const name = caller.call;
@@ -45,7 +45,8 @@ ferry_status ferry_stream_call(ferry_callback function, const void *args, size_t
     op->bytes = bytes;
     if (bytes)
         memcpy((char *)op + header, args, bytes);
-    const ferry_status status = stream_submit(stream, FERRY_HOST, run_call, op, header + bytes, 0);
+    const ferry_status status =
+        stream_submit(stream, FERRY_HOST, run_callback, op, header + bytes, 0);
     if (op != &small)
         free(op);
     return status;

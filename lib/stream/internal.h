@@ -67,6 +67,9 @@ void task_start(ferry_stream *stream);
 void stream_peek_failure(ferry_stream *stream, struct failure *failure);
 void stream_take_failure(ferry_stream *stream, struct failure *failure);
 
+/* callback.c */
+work_function run_callback;
+
 /* submit.c */
 ferry_status stream_check_level(const ferry_stream *stream);
 

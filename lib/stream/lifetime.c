@@ -1,5 +1,6 @@
 /* Creating, reusing and destroying streams, and what happens to them when threads end. */
 #include "backend/device.h"
+#include "backend/helper.h"
 #include "backend/task.h"
 #include "core/entry.h"
 #include "core/trace.h"
@@ -44,7 +45,7 @@ static void finish_tasks_before_thread_ends(void)
         return;
     for (ferry_stream *stream = first_stream(); stream; stream = stream->next) {
         const bool own = !stream->has_worker && stream->creator == caller.id;
-        if (own || (!stream->has_worker && task_helper_count() > 0))
+        if (own || (!stream->has_worker && helper_count() > 0))
             (void)stream_drain(stream);
         if (own)
             stream->creator = 0;
@@ -130,6 +131,8 @@ static uint64_t new_track(const char *kind, int device)
 static ferry_status open_stream(int device, unsigned flags, const char *kind, ferry_stream **out)
 {
     const bool has_worker = flags & FERRY_STREAM_SHARED;
+    if (!has_worker && tasks_are_deferred())
+        tasks_prepare();
     ferry_stream *stream = first_stream();
     while (stream && (stream->flags || stream->has_worker != has_worker))
         stream = stream->next;

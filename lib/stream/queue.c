@@ -1,9 +1,7 @@
 #include "stream/queue.h"
 
-#include "core/clock.h"
 #include "core/error.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,10 +10,6 @@ enum {
     MAX_PENDING = 4096,
     MAX_HELD_BYTES = 4 << 20,
     LINE_BYTES = 64,
-    /* Waking a sleeper takes about 10 us, so a short wait is cheaper awake. */
-    SPIN_NANOSECONDS = 50000,
-    YIELD_AFTER_NANOSECONDS = 4000,
-    POLLS_A_CLOCK_READ = 16,
 };
 
 /* Records lie end to end; one with no `run` says to go on in the next chunk. */
@@ -24,63 +18,6 @@ struct chunk {
     size_t capacity;
     _Alignas(LINE_BYTES) char records[];
 };
-
-static void relax(void)
-{
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
-}
-
-static bool spin_for(const struct progress *progress, uint64_t count)
-{
-    int64_t start = 0;
-    for (;;) {
-        for (int i = 0; i < POLLS_A_CLOCK_READ; i++) {
-            if (progress->count >= count)
-                return true;
-            relax();
-        }
-        const int64_t now = clock_nanoseconds();
-        start = start ? start : now;
-        if (now - start > SPIN_NANOSECONDS)
-            return false;
-        /* The thread that we wait for may need this core. */
-        if (now - start > YIELD_AFTER_NANOSECONDS)
-            sched_yield();
-    }
-}
-
-/* A sleeper sets wake_at and then reads the count; progress_raise does the reverse. Both are
-   sequentially consistent, so one of them sees the other. */
-void progress_wait(struct progress *progress, uint64_t count)
-{
-    if (spin_for(progress, count))
-        return;
-    pthread_mutex_lock(&progress->lock);
-    for (;;) {
-        if (!progress->wake_at || count < progress->wake_at)
-            progress->wake_at = count;
-        if (progress->count >= count)
-            break;
-        pthread_cond_wait(&progress->risen, &progress->lock);
-    }
-    pthread_mutex_unlock(&progress->lock);
-}
-
-static void progress_raise(struct progress *progress, uint64_t count)
-{
-    progress->count = count;
-    const uint64_t wake_at = progress->wake_at;
-    if (!wake_at || count < wake_at)
-        return;
-    pthread_mutex_lock(&progress->lock);
-    progress->wake_at = 0;
-    pthread_mutex_unlock(&progress->lock);
-    pthread_cond_broadcast(&progress->risen);
-}
 
 /* Whole cache lines, so that the two ends never share one. */
 static size_t record_bytes(const struct record *record)
@@ -115,8 +52,8 @@ static void give_back_chunk(struct queue *queue, struct chunk *chunk)
 ferry_status queue_init(struct queue *queue)
 {
     *queue = (struct queue){
-        .submitted = {.lock = PTHREAD_MUTEX_INITIALIZER, .risen = PTHREAD_COND_INITIALIZER},
-        .completed = {.lock = PTHREAD_MUTEX_INITIALIZER, .risen = PTHREAD_COND_INITIALIZER},
+        .submitted = PROGRESS_INITIALIZER,
+        .completed = PROGRESS_INITIALIZER,
     };
     queue->back.chunk = queue->front.chunk = take_chunk(queue, 0);
     return queue->back.chunk ? FERRY_OK : FAIL(FERRY_ERR_MEMORY, "no host memory for a queue");

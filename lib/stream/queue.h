@@ -3,10 +3,8 @@
 #ifndef FERRY_STREAM_QUEUE_H
 #define FERRY_STREAM_QUEUE_H
 
+#include "core/progress.h"
 #include "stream/stream.h"
-
-#include <pthread.h>
-#include <stdatomic.h>
 
 /* The operation's arguments follow it. */
 struct record {
@@ -14,14 +12,6 @@ struct record {
     const char *call;
     int64_t bytes;
     size_t size;
-};
-
-/* A count that only rises, and that threads can sleep on. */
-struct progress {
-    _Alignas(64) _Atomic uint64_t count;
-    _Alignas(64) _Atomic uint64_t wake_at; /* the least count that a sleeper wants; 0 if none */
-    pthread_mutex_t lock;
-    pthread_cond_t risen;
 };
 
 struct chunk;
@@ -52,7 +42,5 @@ uint64_t queue_room_at(struct queue *queue);
 /* Waits for the next record. It stays valid until queue_complete. */
 const struct record *queue_front(struct queue *queue);
 void queue_complete(struct queue *queue);
-
-void progress_wait(struct progress *progress, uint64_t count);
 
 #endif

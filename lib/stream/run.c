@@ -1,4 +1,5 @@
 /* Running operations: at once, on a worker, or in a target task. */
+#include "backend/helper.h"
 #include "backend/task.h"
 #include "core/clock.h"
 #include "core/entry.h"
@@ -29,19 +30,40 @@ ferry_status run_now(work_function *run, const void *op, int64_t bytes)
     return settings.trace_path ? run_traced(trace_thread_track(), run, op, bytes) : run(op);
 }
 
-static void run_next(ferry_stream *stream)
+struct job {
+    ferry_stream *stream;
+    const struct record *record;
+};
+
+static void run_job(void *argument)
 {
-    const struct record *const record = queue_front(&stream->queue);
+    const struct job *const job = argument;
+    ferry_stream *const stream = job->stream;
+    const struct record *const record = job->record;
+    const char *const call = caller.call;
     caller.call = record->call;
+    running_stream = stream;
     const ferry_status status =
         settings.trace_path ? run_traced(stream->track, record->run, record + 1, record->bytes)
                             : record->run(record + 1);
+    running_stream = NULL;
+    caller.call = call;
     if (status != FERRY_OK) {
         pthread_mutex_lock(&stream->failure_lock);
         failure_keep_first(&stream->failure, status);
         stream->failed = true;
         pthread_mutex_unlock(&stream->failure_lock);
     }
+}
+
+static void run_next(ferry_stream *stream)
+{
+    struct job job = {stream, queue_front(&stream->queue)};
+    /* CPU shapes say for themselves when they open a parallel region; these two cannot. */
+    if (job.record->run == run_callback || settings.gpu_shape_on_cpu)
+        run_parallel_work(run_job, &job);
+    else
+        run_job(&job);
     queue_complete(&stream->queue);
 }
 
@@ -71,8 +93,7 @@ void stream_take_failure(ferry_stream *stream, struct failure *failure)
 
 static void *work_for_ever(void *stream)
 {
-    running_stream = stream;
-    worker_stop_spinning();
+    worker_register();
     for (;;)
         run_next(stream);
     return NULL;
@@ -93,20 +114,16 @@ ferry_status worker_start(ferry_stream *stream)
 static void run_as_task(void *argument)
 {
     ferry_stream *const stream = argument;
-    const char *const call = caller.call;
     pthread_mutex_lock(&stream->task_lock);
-    running_stream = stream;
     run_next(stream);
-    running_stream = NULL;
     pthread_mutex_unlock(&stream->task_lock);
-    caller.call = call;
 }
 
 /* When a thread that used OpenMP ends, libomp shuts down its helpers, and the next `target nowait`
    crashes. From then on the creator runs each operation itself. */
 bool tasks_are_deferred(void)
 {
-    return task_helper_count() > 0 && !some_caller_ended();
+    return helper_count() > 0 && !some_caller_ended();
 }
 
 /* The operation is in the queue already. So a thread that ends now either is seen here, or sees the

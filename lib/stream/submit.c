@@ -1,4 +1,5 @@
 /* Putting work on streams, in order with the default stream. */
+#include "backend/helper.h"
 #include "backend/task.h"
 #include "core/entry.h"
 #include "core/settings.h"
@@ -92,7 +93,7 @@ static bool can_spare_helper(const ferry_stream *stream)
     int held = 1;
     for (const ferry_stream *other = first_stream(); other; other = other->next)
         held += other != stream && !other->has_worker && stream_has_waits(other);
-    return tasks_are_deferred() && held < task_helper_count();
+    return tasks_are_deferred() && held < helper_count();
 }
 
 static ferry_status push_task_wait(ferry_stream *stream, struct stream_point point)

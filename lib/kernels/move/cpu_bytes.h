@@ -45,19 +45,23 @@ KERNEL_INLINE void mask_init(struct mask *mask, const struct move *move)
         memcpy(mask->bytes + at, move->pattern, sizeof move->pattern);
 }
 
-/* What belongs at byte `at` of a run. A fill's `src` is never read. */
-#define PRODUCE(type, at)                                                                          \
-    (source == SOURCE_PLAIN ? *(const type *)(src + (at))                                          \
-     : source == SOURCE_MASKED                                                                     \
-         ? *(const type *)(src + (at)) ^ *(const type *)(mask->bytes + ((at) & 15))                \
-         : *(const type *)(mask->bytes + ((at) & 15)))
+// NOLINTBEGIN(bugprone-macro-parentheses): they are a type and a name
+/* Declares `name`, with what belongs at byte `at` of a run. A fill's `src` is never read. */
+#define PRODUCE(type, name, at)                                                                    \
+    type name = {0};                                                                               \
+    if (source != SOURCE_NONE)                                                                     \
+        name = *(const type *)(src + (at));                                                        \
+    if (source != SOURCE_PLAIN)                                                                    \
+    name ^= *(const type *)(mask->bytes + ((at) & 15))
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Two pieces that may overlap cover the range. Both are loaded first, so `src` may be `dst`. */
 #define MOVE_IN_TWO(type)                                                                          \
     do {                                                                                           \
         const int64_t last = end - (int64_t)sizeof(type);                                          \
-        const type head = (type)PRODUCE(type, start);                                              \
-        const type tail = (type)PRODUCE(type, last);                                               \
+        PRODUCE(type, head, start);                                                                \
+        PRODUCE(type, tail, last);                                                                 \
         *(type *)(dst + start) = head;                                                             \
         *(type *)(dst + last) = tail;                                                              \
     } while (0)
@@ -78,7 +82,7 @@ KERNEL_INLINE void move_few(char *dst, const char *src, int64_t start, int64_t e
     else if (bytes >= 2)
         MOVE_IN_TWO(bytes2);
     else if (bytes)
-        dst[start] = (char)PRODUCE(bytes1, start);
+        MOVE_IN_TWO(bytes1);
 }
 
 /* To an aligned address. Elsewhere than on x86 the hardware sees for itself that lines are whole.
@@ -111,15 +115,18 @@ KERNEL_INLINE int64_t bytes_to_line(const char *address)
 
 KERNEL_INLINE vector pattern_at(const struct mask *mask, int64_t at, enum source source)
 {
-    return source == SOURCE_PLAIN ? (vector){0} : *(const vector *)(mask->bytes + (at & 15));
+    if (source == SOURCE_PLAIN)
+        return (vector){0};
+    return *(const vector *)(mask->bytes + (at & 15));
 }
 
 KERNEL_INLINE void move_line(char *dst, const char *src, vector pattern, enum source source,
                              bool streaming)
 {
     for (int at = 0; at < LINE_BYTES; at += VECTOR_BYTES) {
-        const vector value =
-            source == SOURCE_NONE ? pattern : *(const vector *)(src + at) ^ pattern;
+        vector value = pattern;
+        if (source != SOURCE_NONE)
+            value ^= *(const vector *)(src + at);
         if (streaming)
             store_streaming(dst + at, value);
         else

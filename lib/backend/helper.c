@@ -1,0 +1,162 @@
+#include "backend/helper.h"
+
+#include "core/progress.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <time.h>
+
+#if FERRY_LIBOMP
+#include <omp.h>
+#endif
+
+_Thread_local bool on_helper;
+
+void worker_register(void)
+{
+#if FERRY_LIBOMP
+    /* Its kernels' threads would spin for 200 ms after each. This affects no other thread's. */
+    const bool guarded = registration_begin();
+    if (kmp_get_blocktime() > 1)
+        kmp_set_blocktime(1);
+    registration_end(guarded);
+#endif
+}
+
+#if HAS_HELPERS
+static int helpers;
+
+/* No call tells, so read libomp's own settings as it does: a false value is 0, off, or any start of
+   "false", "no" or "disabled"; of its 8 threads, or at most 16, the first runs no task. */
+static void count_helpers(void)
+{
+    const char *const use = getenv("LIBOMP_USE_HIDDEN_HELPER_TASK");
+    if (use && *use &&
+        (strchr("0fFnNdD", *use) || !strncasecmp(use, "of", 2) || !strncasecmp(use, ".f", 2)))
+        return;
+    const char *const number = getenv("LIBOMP_NUM_HIDDEN_HELPER_THREADS");
+    const long threads = number ? strtol(number, NULL, 10) : 8;
+    if (threads > 1)
+        helpers = (int)(threads < 16 ? threads : 16) - 1;
+}
+
+int helper_count(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, count_helpers);
+    return helpers;
+}
+
+static pthread_rwlock_t starting = PTHREAD_RWLOCK_INITIALIZER;
+static atomic_bool started;
+
+bool registration_begin(void)
+{
+    return !started && pthread_rwlock_rdlock(&starting) == 0;
+}
+
+void registration_end(bool began)
+{
+    if (began)
+        pthread_rwlock_unlock(&starting);
+}
+
+void helpers_start(void (*first_task)(void))
+{
+    if (started)
+        return;
+    /* A callback may be waiting for the caller. One that has run for a second has most likely made
+       its threads, so go on then. */
+    struct timespec deadline;
+    (void)clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec++;
+    const bool locked = pthread_rwlock_timedwrlock(&starting, &deadline) == 0;
+    first_task();
+    started = true;
+    registration_end(locked);
+}
+
+/* Parked for ever, like a stream's worker, and for the same reason. */
+struct stand_in {
+    struct progress asked, done;
+    void (*run)(void *);
+    void *argument;
+};
+
+static void *stand_in_for_ever(void *argument)
+{
+    struct stand_in *const self = argument;
+    worker_register();
+    for (uint64_t job = 1;; job++) {
+        progress_wait(&self->asked, job);
+        self->run(self->argument);
+        progress_raise(&self->done, job);
+    }
+    return NULL;
+}
+
+static struct stand_in *new_stand_in(void)
+{
+    struct stand_in *const made = aligned_alloc(_Alignof(struct stand_in), sizeof *made);
+    if (!made)
+        return NULL;
+    *made = (struct stand_in){.asked = PROGRESS_INITIALIZER, .done = PROGRESS_INITIALIZER};
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, stand_in_for_ever, made)) {
+        free(made);
+        return NULL;
+    }
+    pthread_detach(thread);
+    return made;
+}
+
+/* False if there is no thread to be had; the work must run all the same. */
+static bool run_by_stand_in(void (*run)(void *), void *argument)
+{
+    static _Thread_local struct stand_in *mine;
+    mine = mine ? mine : new_stand_in();
+    if (!mine)
+        return false;
+    const uint64_t job = mine->asked.count + 1;
+    mine->run = run;
+    mine->argument = argument;
+    progress_raise(&mine->asked, job);
+    progress_wait(&mine->done, job);
+    return true;
+}
+
+void run_parallel_work(void (*run)(void *), void *argument)
+{
+    if (on_helper && run_by_stand_in(run, argument))
+        return;
+    const bool guarded = registration_begin();
+    run(argument);
+    registration_end(guarded);
+}
+#else
+int helper_count(void)
+{
+    return 0;
+}
+
+bool registration_begin(void)
+{
+    return false;
+}
+
+void registration_end(bool began)
+{
+    (void)began;
+}
+
+void helpers_start(void (*first_task)(void))
+{
+    (void)first_task;
+}
+
+void run_parallel_work(void (*run)(void *), void *argument)
+{
+    run(argument);
+}
+#endif
