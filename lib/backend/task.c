@@ -2,6 +2,7 @@
 
 #include "backend/helper.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef _OPENMP
