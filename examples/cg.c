@@ -92,7 +92,7 @@ int main(int argc, char **argv)
     double *const pap = scalars, *rr = scalars + 1, *next_rr = scalars + 2;
 
     ferry_stream *stream;
-    double first_rr, last_rr;
+    double first_rr = 0, last_rr;
     CHECK(ferry_stream_create(device, FERRY_STREAM_SHARED, &stream));
     CHECK(ferry_fill(x, &(double){0}, stream));
     CHECK(ferry_copy(r, FERRY_ARRAY(b, FERRY_HOST, points), stream));

@@ -1,5 +1,7 @@
 /* Part of cpu_rows.inc: the elementwise kernels. */
 
+enum { MAP_UNROLL = 8 };
+
 /* Gives `count` new lanes of the lead, from real number `at` on. */
 typedef vector map_step(const struct row *row, int64_t at, int64_t count);
 
@@ -12,16 +14,10 @@ INLINE void map_row(const struct row *row, int64_t reals, map_step *step)
         at = (int64_t)(-(uintptr_t)lead % VECTOR_BYTES / REAL_BYTES) & ~(int64_t)1;
         if (at > 0)
             store(lead, step(row, 0, at), at);
-        /* All loads come first: one that follows a store to the same page offset waits for it. */
-        for (; at + 4 * lanes <= reals; at += 4 * lanes) {
-            const vector v0 = step(row, at, lanes), v1 = step(row, at + lanes, lanes),
-                         v2 = step(row, at + 2 * lanes, lanes),
-                         v3 = step(row, at + 3 * lanes, lanes);
-            store(lead + at, v0, lanes);
-            store(lead + at + lanes, v1, lanes);
-            store(lead + at + 2 * lanes, v2, lanes);
-            store(lead + at + 3 * lanes, v3, lanes);
-        }
+        for (; at + MAP_UNROLL * lanes <= reals; at += MAP_UNROLL * lanes)
+#pragma GCC unroll 8
+            for (int64_t i = 0; i < MAP_UNROLL; i++)
+                store(lead + at + i * lanes, step(row, at + i * lanes, lanes), lanes);
     }
     for (; at < reals; at += lanes) {
         const int64_t count = reals - at < lanes ? reals - at : lanes;
@@ -43,6 +39,11 @@ INLINE vector plus_alpha_x(const struct row *row, vector sum, int64_t at, int64_
     sum = multiply_add(row->alpha.direct, x, sum);
     return row->x_term == TERM_REAL ? sum
                                     : multiply_add(row->alpha.cross, SHUFFLE(x, SWAPPED), sum);
+}
+
+INLINE vector axpy_step(const struct row *row, int64_t at, int64_t count)
+{
+    return plus_alpha_x(row, load(row->lead + at, count), at, count);
 }
 
 INLINE vector combine_step(const struct row *row, int64_t at, int64_t count)
@@ -87,6 +88,8 @@ INLINE void convert_row(real *restrict dst, const other_real *restrict src, int6
         dst[i] = (real)src[i];
 }
 
+ROW_KERNEL(axpy_r, TERM_REAL, TERM_REAL, map_row(row, reals, axpy_step))
+ROW_KERNEL(axpy_c, TERM_COMPLEX, TERM_REAL, map_row(row, reals, axpy_step))
 ROW_KERNEL(combine_00, TERM_ABSENT, TERM_ABSENT, map_row(row, reals, combine_step))
 ROW_KERNEL(combine_0r, TERM_ABSENT, TERM_REAL, map_row(row, reals, combine_step))
 ROW_KERNEL(combine_0c, TERM_ABSENT, TERM_COMPLEX, map_row(row, reals, combine_step))

@@ -6,13 +6,15 @@
 
 #include <stdatomic.h>
 
-enum { MAX_BLOCKS = 512, MIN_BLOCK_BYTES = 32 << 10, BLOCK_UNIT = 1024 };
+enum { MAX_BLOCKS = 512, MIN_BLOCK_BYTES = 64 << 10, BLOCK_UNIT = 1024, SCALAR_SEARCH = 32 };
 
 struct reduction {
-    const struct job *job;
-    int64_t count, block_length, blocks;
-    struct partial *partials;
-    atomic_int *finished_shares;
+    _Alignas(128) struct sweep sweep;
+    int64_t block_length;
+    int32_t blocks;
+    bool ends_in_kernel; /* finishing touches a device's memory, so the last share does it */
+    _Alignas(64) atomic_int finished_shares;
+    _Alignas(64) struct partial partials[MAX_BLOCKS];
 };
 
 static double magnitude_at(const void *element, int type)
@@ -23,54 +25,68 @@ static double magnitude_at(const void *element, int type)
 }
 
 /* The sweep knows the largest magnitude, and the run that has it first. */
-static int64_t find_largest(const struct job *job, struct partial run)
+static int64_t find_largest(const struct sweep *sweep, struct partial run)
 {
-    const struct nest *const nest = &job->nest;
+    int64_t start = run.position;
+    /* Halving leaves most of the search to the vector code. */
+    for (int64_t half = RUN_BYTES / sweep->width[LEAD] / 2; half >= SCALAR_SEARCH; half /= 2) {
+        if (start + half >= sweep->count)
+            continue;
+        const double largest = sweep_range(sweep, start, start + half).first;
+        if (largest != run.first && !__builtin_isnan(largest))
+            start += half;
+    }
+    const struct job *const job = sweep->job;
     struct cursor cursor = {{0}, {0}};
-    cursor_start(&cursor, nest, 0, run.position);
-    const int64_t last = nest_count(nest) - 1;
-    int64_t position = run.position;
-    for (; position < last; position++, cursor_next(&cursor, nest, 0)) {
-        const double magnitude = magnitude_at(nest->data[LEAD] + cursor.offset[LEAD], job->type);
+    cursor_start(&cursor, &job->nest, 0, start);
+    for (; start < sweep->count - 1; start++, cursor_next(&cursor, &job->nest, 0)) {
+        const double magnitude = magnitude_at(sweep->data[LEAD] + cursor.offset[LEAD], job->type);
         if (magnitude == run.first || __builtin_isnan(magnitude))
             break;
     }
-    return position;
+    return start;
 }
 
-/* The last share to finish stores the result, since only a kernel may write the device's memory. */
+static void finish(const struct reduction *reduction)
+{
+    const struct job *const job = reduction->sweep.job;
+    struct partial total = {0};
+    for (int block = 0; block < reduction->blocks; block++)
+        total = partial_join(job->kind, total, reduction->partials[block]);
+    if (job->kind == JOB_IAMAX)
+        total.position = find_largest(&reduction->sweep, total);
+    store_result(job->result, job->result_type, job->kind, total);
+}
+
 static void do_share(const void *args, int part, int parts)
 {
-    const struct reduction *const reduction = args;
-    const struct job *const job = reduction->job;
-    struct sweep sweep;
-    sweep_prepare(&sweep, job);
+    struct reduction *const reduction = (struct reduction *)args;
+    struct sweep storage;
+    const struct sweep *const sweep = sweep_resolved(&reduction->sweep, &storage);
     const int64_t end = share_start(reduction->blocks, part + 1, parts);
     for (int64_t block = share_start(reduction->blocks, part, parts); block < end; block++) {
         const int64_t start = block * reduction->block_length;
         reduction->partials[block] =
-            sweep_range(&sweep, start, min64(reduction->count, start + reduction->block_length));
+            sweep_range(sweep, start, min64(sweep->count, start + reduction->block_length));
     }
-    if (parts > 1 && atomic_fetch_add(reduction->finished_shares, 1) != parts - 1)
-        return;
-
-    struct partial total = {0};
-    for (int64_t block = 0; block < reduction->blocks; block++)
-        total = partial_join(job->kind, total, reduction->partials[block]);
-    if (job->kind == JOB_IAMAX)
-        total.position = find_largest(job, total);
-    store_result(job->result, job->result_type, job->kind, total);
+    if (reduction->ends_in_kernel && atomic_fetch_add(&reduction->finished_shares, 1) == parts - 1)
+        finish(reduction);
 }
 
 void cpu_reduce(const struct job *job)
 {
-    struct partial partials[MAX_BLOCKS];
-    atomic_int finished_shares = 0;
-    const int64_t count = nest_count(&job->nest);
-    const int64_t length = max64(MIN_BLOCK_BYTES / job_width(job, LEAD),
-                                 round_up(divide_up(count, MAX_BLOCKS), BLOCK_UNIT));
-    const struct reduction reduction = {job,      count,           length, divide_up(count, length),
-                                        partials, &finished_shares};
+    struct reduction reduction;
+    sweep_prepare(&reduction.sweep, job);
+    const int64_t count = reduction.sweep.count;
+    reduction.block_length = max64(MIN_BLOCK_BYTES >> __builtin_ctz(reduction.sweep.width[LEAD]),
+                                   round_up(divide_up(count, MAX_BLOCKS), BLOCK_UNIT));
+    reduction.blocks = (int32_t)divide_up(count, reduction.block_length);
+    reduction.ends_in_kernel =
+        job->device != FERRY_HOST && (!job->result_on_host || job->kind == JOB_IAMAX);
+    if (reduction.ends_in_kernel)
+        atomic_init(&reduction.finished_shares, 0);
     cpu_launch(job->device, do_share, &reduction,
                cpu_threads_for(count * job_footprint(job), THREAD_BYTES));
+    if (!reduction.ends_in_kernel)
+        finish(&reduction);
 }

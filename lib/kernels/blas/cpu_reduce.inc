@@ -82,7 +82,7 @@ INLINE struct terms sum_of_scaled_squares(const struct row *row, struct terms su
 INLINE struct terms sum_of_new_squares(const struct row *row, struct terms sum, int64_t at,
                                        int64_t count)
 {
-    const vector y = plus_alpha_x(row, load(row->lead + at, count), at, count);
+    const vector y = axpy_step(row, at, count);
     if (row->x_term != TERM_ABSENT)
         store(row->lead + at, y, count);
     /* Past the end, an infinite alpha has made NaNs. */

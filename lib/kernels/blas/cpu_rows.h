@@ -17,11 +17,11 @@ typedef void row_kernel(const struct factors *factors, void *lead, void *second,
                         int64_t reals, struct partial *partial);
 
 struct row_kernels {
-    row_kernel *combine[3][3];   /* by the terms of x and of y */
-    row_kernel *axpy_sqnorm[3];  /* by the term of x */
-    row_kernel *multiply[2];     /* real, complex */
-    row_kernel *dot[2], *sum[2]; /* likewise */
-    row_kernel *largest[2];      /* likewise */
+    row_kernel *combine[3][3];            /* by the terms of x and of y */
+    row_kernel *axpy[3], *axpy_sqnorm[3]; /* by the term of x */
+    row_kernel *multiply[2];              /* real, complex */
+    row_kernel *dot[2], *sum[2];          /* likewise */
+    row_kernel *largest[2];               /* likewise */
     row_kernel *swap, *weight, *convert, *asum, *nrm2;
 };
 
@@ -30,6 +30,16 @@ extern const struct row_kernels ISA_ALL(float_rows), ISA_ALL(double_rows);
 static inline const struct row_kernels *row_kernels_for(int type)
 {
     return type_is_single(type) ? ISA_PICK(float_rows) : ISA_PICK(double_rows);
+}
+
+/* For JOB_AXPBY and JOB_SCAL. Null if y stays as it is. */
+INLINE row_kernel *combining_kernel(int type, enum job_kind kind, const struct factors *factors)
+{
+    const struct row_kernels *const kernels = row_kernels_for(type);
+    const enum term x_term = kind == JOB_SCAL ? TERM_ABSENT : term_of(factors->alpha, kind);
+    if (factors->beta.re == 1 && factors->beta.im == 0 && !(factors->flags & FERRY_CONJ_Y))
+        return kernels->axpy[x_term];
+    return kernels->combine[x_term][term_of(factors->beta, kind)];
 }
 
 #endif

@@ -56,6 +56,7 @@ const struct row_kernels ISA_NAME(ROWS) = {
     .combine = {{combine_00, combine_0r, combine_0c},
                 {combine_r0, combine_rr, combine_rc},
                 {combine_c0, combine_cr, combine_cc}},
+    .axpy = {NULL, axpy_r, axpy_c},
     .axpy_sqnorm = {axpy_sqnorm_0, axpy_sqnorm_r, axpy_sqnorm_c},
     .multiply = {multiply_reals, multiply_complex},
     .dot = {dot_reals, dot_complex},

@@ -10,21 +10,23 @@ enum {
     MAX_WIDTH = 16,
 };
 
-void sweep_prepare(struct sweep *sweep, const struct job *job)
+static void resolve(struct sweep *sweep)
 {
+    const struct job *const job = sweep->job;
     const struct row_kernels *const kernels = row_kernels_for(job->type);
-    const bool is_complex = type_is_complex(job->type);
+    const bool is_complex = sweep->is_complex;
     const struct number alpha = factor_value(job->alpha, job->type),
                         beta = factor_value(job->beta, job->type);
     const enum term x_term = job->kind == JOB_SCAL ? TERM_ABSENT : term_of(alpha, job->kind);
     const enum term y_term = term_of(beta, job->kind);
 
-    *sweep = (struct sweep){job, NULL, {alpha, beta, job->flags}, true, true};
+    sweep->factors = (struct factors){alpha, beta, job->flags};
+    sweep->kernel = NULL;
+    sweep->resolved = sweep->reads_lead = sweep->reads_second = true;
     switch (job->kind) {
     case JOB_AXPBY:
     case JOB_SCAL:
-        if (x_term != TERM_ABSENT || beta.re != 1 || beta.im != 0 || job->flags & FERRY_CONJ_Y)
-            sweep->kernel = kernels->combine[x_term][y_term];
+        sweep->kernel = combining_kernel(job->type, job->kind, &sweep->factors);
         sweep->reads_lead = y_term != TERM_ABSENT;
         sweep->reads_second = x_term != TERM_ABSENT;
         break;
@@ -62,6 +64,33 @@ void sweep_prepare(struct sweep *sweep, const struct job *job)
     case JOB_SCATTER:
         break;
     }
+}
+
+void sweep_prepare(struct sweep *sweep, const struct job *job)
+{
+    sweep->job = job;
+    sweep->count = nest_count(&job->nest);
+    sweep->kind = (uint8_t)job->kind;
+    sweep->is_complex = type_is_complex(job->type);
+    sweep->dense = job->nest.rank == 1;
+    for (int k = 0; k < NEST_OPERANDS; k++) {
+        const int32_t width = job_width(job, k);
+        sweep->width[k] = (uint8_t)width;
+        sweep->data[k] = job->nest.data[width ? k : LEAD];
+        sweep->dense &= job->nest.axis[0].stride[k] == width;
+    }
+    sweep->resolved = false;
+    if (job->device == FERRY_HOST || (is_constant(&job->alpha) && is_constant(&job->beta)))
+        resolve(sweep);
+}
+
+const struct sweep *sweep_resolved(const struct sweep *sweep, struct sweep *storage)
+{
+    if (sweep->resolved)
+        return sweep;
+    *storage = *sweep;
+    resolve(storage);
+    return storage;
 }
 
 INLINE void copy_elements_of(size_t width, char *to, int64_t to_stride, const char *from,
@@ -121,34 +150,48 @@ static void exchange(const struct nest *nest, int operand, int32_t width, struct
     }
 }
 
-struct partial sweep_range(const struct sweep *sweep, int64_t start, int64_t end)
+static int64_t longest_run(const struct sweep *sweep)
+{
+    const bool reads_again = sweep->kind == JOB_NRM2 || sweep->kind == JOB_IAMAX;
+    return reads_again ? RUN_BYTES >> __builtin_ctz(sweep->width[LEAD]) : INT64_MAX;
+}
+
+/* Runs the kernel on `count` adjacent elements, of which the first is number `start`. */
+INLINE void visit_run(const struct sweep *sweep, char *const *at, int64_t start, int64_t count,
+                      struct partial *total)
+{
+    struct partial part;
+    sweep->kernel(&sweep->factors, at[LEAD], at[SECOND], at[THIRD], count << sweep->is_complex,
+                  &part);
+    if (sweep->kind == JOB_IAMAX)
+        part.position = start;
+    if (job_reduces(sweep->kind))
+        *total = partial_join(sweep->kind, *total, part);
+}
+
+static void sweep_strided(const struct sweep *sweep, int64_t start, int64_t end,
+                          struct partial *total)
 {
     const struct job *const job = sweep->job;
     const struct nest *const nest = &job->nest;
     const struct axis *const inner = &nest->axis[0];
+    const uint8_t *const width = sweep->width;
     const bool rows_share = nest->rank > 1 && inner->extent < SHORT_ROW;
     const bool reads[NEST_OPERANDS] = {sweep->reads_lead, sweep->reads_second, true};
 
-    int32_t width[NEST_OPERANDS];
     bool packed[NEST_OPERANDS];
-    int64_t longest = job->serial ? 1 : INT64_MAX;
+    int64_t longest = job->serial ? 1 : longest_run(sweep);
     for (int k = 0; k < NEST_OPERANDS; k++) {
-        width[k] = job_width(job, k);
         packed[k] = width[k] != 0 && !job->serial && (rows_share || inner->stride[k] != width[k]);
         if (packed[k])
             longest = PACKED_ELEMENTS;
     }
-    /* These two may read a run again, from the cache. */
-    if (job->kind == JOB_NRM2 || job->kind == JOB_IAMAX)
-        longest = min64(longest, SWEEP_RUN_BYTES >> __builtin_ctz((unsigned)width[LEAD]));
 
     struct place place;
-    const int64_t row = start < inner->extent ? 0 : start / inner->extent;
-    cursor_start(&place.row, nest, 1, row);
-    place.column = start - row * inner->extent;
+    cursor_start(&place.row, nest, 1, start / inner->extent);
+    place.column = start % inner->extent;
 
     _Alignas(64) char buffer[NEST_OPERANDS][PACKED_ELEMENTS * MAX_WIDTH];
-    struct partial total = {.position = job->kind == JOB_IAMAX ? start : 0};
     while (start < end) {
         const int64_t count =
             min64(min64(end - start, longest), rows_share ? longest : inner->extent - place.column);
@@ -158,19 +201,30 @@ struct partial sweep_range(const struct sweep *sweep, int64_t start, int64_t end
             if (packed[k] && reads[k])
                 exchange(nest, k, width[k], place, buffer[k], count, true);
         }
-        struct partial part;
-        sweep->kernel(&sweep->factors, at[LEAD], at[SECOND], at[THIRD],
-                      count << type_is_complex(job->type), &part);
+        visit_run(sweep, at, start, count, total);
         /* The lead goes last, as in the kernels: it decides a swap of an array with itself. */
         for (int k = SECOND; k >= LEAD; k--)
             if (packed[k] && job_writes(job->kind, k))
                 exchange(nest, k, width[k], place, buffer[k], count, false);
-        if (job->kind == JOB_IAMAX)
-            part.position = start;
-        if (job_reduces(job->kind))
-            total = partial_join(job->kind, total, part);
         start += count;
         place_advance(&place, nest, count);
+    }
+}
+
+struct partial sweep_range(const struct sweep *sweep, int64_t start, int64_t end)
+{
+    struct partial total = {.position = sweep->kind == JOB_IAMAX ? start : 0};
+    if (!sweep->dense) {
+        sweep_strided(sweep, start, end, &total);
+        return total;
+    }
+    for (const int64_t longest = longest_run(sweep); start < end;) {
+        const int64_t count = min64(end - start, longest);
+        char *at[NEST_OPERANDS];
+        for (int k = 0; k < NEST_OPERANDS; k++)
+            at[k] = sweep->data[k] + start * sweep->width[k];
+        visit_run(sweep, at, start, count, &total);
+        start += count;
     }
     return total;
 }

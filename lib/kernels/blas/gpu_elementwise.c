@@ -1,7 +1,24 @@
 #include "kernels/blas/gpu_job.h"
 #include "kernels/blas/shapes.h"
 
-enum { MAP_UNROLL = 2 };
+enum { MAP_UNROLL = 2 }; /* packs of each input that a thread loads before it uses any */
+
+INLINE bool reads_x(const struct gpu_work *work, enum job_kind kind)
+{
+    return kind == JOB_AXPBY ? term_of(work->alpha, kind) != TERM_ABSENT : kind != JOB_SCAL;
+}
+
+INLINE bool reads_lead(const struct gpu_work *work, enum job_kind kind)
+{
+    return kind == JOB_AXPBY ? term_of(work->beta, kind) != TERM_ABSENT
+                             : kind == JOB_SCAL || kind == JOB_SWAP;
+}
+
+INLINE bool changes_nothing(const struct gpu_work *work)
+{
+    return !reads_x(work, work->mode.kind) && work->beta.re == 1 && work->beta.im == 0 &&
+           !(work->mode.flags & FERRY_CONJ_Y);
+}
 
 #define REAL       float
 #define OTHER_REAL double

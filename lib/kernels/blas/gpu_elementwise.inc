@@ -26,56 +26,83 @@ INLINE PACK TYPED(product)(union gpu_mode mode, PACK x, PACK y)
     return product;
 }
 
-/* Each thread loads `unroll` positions before it stores any, to keep more loads in flight. */
-INLINE void TYPED(map)(const struct gpu_work *work, int64_t positions, int unroll)
+INLINE struct INPUTS TYPED(read)(const struct gpu_work *work, enum job_kind kind,
+                                 struct gpu_slot slot)
 {
-    const enum job_kind kind = work->mode.kind;
-    const bool combines = kind == JOB_AXPBY || kind == JOB_SCAL;
-    const bool has_x = kind != JOB_SCAL && (!combines || term_of(work->alpha, kind) != TERM_ABSENT);
-    const bool has_y = !combines || term_of(work->beta, kind) != TERM_ABSENT;
-    const bool conj_x = work->mode.flags & FERRY_CONJ_X, conj_y = work->mode.flags & FERRY_CONJ_Y;
-    if (combines && !has_x && work->beta.re == 1 && work->beta.im == 0 && !conj_y)
-        return;
+    struct INPUTS in = {{0}, {0}};
+    if (kind == JOB_CONVERT)
+        in.x = TYPED(fetch_converted)(work, slot);
+    else if (reads_x(work, kind))
+        in.x = TYPED(fetch)(work, slot, SECOND);
+    if (kind == JOB_WEIGHT)
+        in.y = TYPED(load)(work->data[THIRD] + slot.offsets.of[THIRD], slot.reals / 2, false);
+    else if (kind == JOB_MULTIPLY)
+        in.y = TYPED(fetch)(work, slot, THIRD);
+    else if (reads_lead(work, kind))
+        in.y = TYPED(fetch)(work, slot, LEAD);
+    return in;
+}
 
-    const struct gpu_thread self = gpu_this_thread();
-    const int64_t team_span = (int64_t)self.threads * unroll;
-    for (int64_t first = self.team * team_span + self.thread; first < positions;
-         first += self.teams * team_span) {
-        struct gpu_slot slot[MAP_UNROLL];
-        PACK x[MAP_UNROLL] = {0}, y[MAP_UNROLL] = {0};
-        GPU_UNROLL
-        for (int u = 0; u < MAP_UNROLL; u++) {
-            slot[u] =
-                TYPED(slot_at)(work, u < unroll ? first + (int64_t)u * self.threads : positions);
-            if (work->nest && kind == JOB_CONVERT)
-                x[u] = TYPED(fetch_converted)(work, slot[u]);
-            else if (has_x)
-                x[u] = TYPED(fetch)(work, slot[u], SECOND);
-            if (kind == JOB_WEIGHT)
-                y[u] = TYPED(load)(work->data[THIRD] + slot[u].offsets.of[THIRD], slot[u].reals / 2,
-                                   false);
-            else if (kind == JOB_MULTIPLY)
-                y[u] = TYPED(fetch)(work, slot[u], THIRD);
-            else if (has_y && kind != JOB_CONVERT)
-                y[u] = TYPED(fetch)(work, slot[u], LEAD);
-        }
-        GPU_UNROLL
-        for (int u = 0; u < MAP_UNROLL; u++) {
-            const PACK left = TYPED(conjugated)(x[u], conj_x);
-            const PACK right = TYPED(conjugated)(y[u], conj_y);
-            PACK out = left;
-            if (combines) {
-                out = has_y ? TYPED(scaled)(work->beta, right) : has_x ? -(PACK){0} : (PACK){0};
-                if (has_x)
-                    out = TYPED(plus_scaled)(out, work->alpha, left);
-            } else if (kind == JOB_SWAP) {
-                TYPED(put)(work, slot[u], SECOND, right);
-            } else if (kind != JOB_CONVERT) {
-                out = TYPED(product)(work->mode, left, right);
-            }
-            TYPED(put)(work, slot[u], LEAD, out);
-        }
+INLINE void TYPED(write)(const struct gpu_work *work, enum job_kind kind, struct gpu_slot slot,
+                         struct INPUTS in)
+{
+    const PACK x = TYPED(conjugated)(in.x, work->mode.flags & FERRY_CONJ_X);
+    const PACK y = TYPED(conjugated)(in.y, work->mode.flags & FERRY_CONJ_Y);
+    PACK out = x;
+    if (kind == JOB_AXPBY || kind == JOB_SCAL) {
+        const bool has_x = reads_x(work, kind);
+        out = reads_lead(work, kind) ? TYPED(scaled)(work->beta, y)
+              : has_x                ? -(PACK){0}
+                                     : (PACK){0};
+        if (has_x)
+            out = TYPED(plus_scaled)(out, work->alpha, x);
+    } else if (kind == JOB_SWAP) {
+        TYPED(put)(work, slot, SECOND, y);
+    } else if (kind != JOB_CONVERT) {
+        out = TYPED(product)(work->mode, x, y);
     }
+    TYPED(put)(work, slot, LEAD, out);
+}
+
+INLINE void TYPED(map_one)(const struct gpu_work *work, int64_t position)
+{
+    const struct gpu_slot slot = TYPED(slot_at)(work, position);
+    TYPED(write)(work, work->mode.kind, slot, TYPED(read)(work, work->mode.kind, slot));
+}
+
+/* Does whole tiles of whole packs, and gives the position at which this thread's first other tile
+   starts. A constant kind saves registers. */
+INLINE int64_t TYPED(map_packs)(const struct gpu_work *work, enum job_kind kind,
+                                struct gpu_thread self)
+{
+    ROLLED
+    for (int64_t tile = self.team;; tile += self.teams) {
+        const int64_t step = opaque(self.threads);
+        const int64_t first = tile * MAP_UNROLL * step + self.thread;
+        if (first + (MAP_UNROLL - 1) * step >= work->reals / PACK_REALS)
+            return first;
+        struct INPUTS in[MAP_UNROLL];
+        GPU_UNROLL
+        for (int u = 0; u < MAP_UNROLL; u++)
+            in[u] = TYPED(read)(work, kind, TYPED(whole_slot)(kind, first + u * step));
+        GPU_UNROLL
+        for (int u = 0; u < MAP_UNROLL; u++)
+            TYPED(write)(work, kind, TYPED(whole_slot)(kind, first + u * step), in[u]);
+    }
+}
+
+INLINE void TYPED(map_tiles)(const struct gpu_work *work)
+{
+    const struct gpu_thread self = gpu_this_thread();
+    const enum job_kind kind = work->mode.kind;
+    int64_t first = kind == JOB_AXPBY      ? TYPED(map_packs)(work, JOB_AXPBY, self)
+                    : kind == JOB_SCAL     ? TYPED(map_packs)(work, JOB_SCAL, self)
+                    : kind == JOB_SWAP     ? TYPED(map_packs)(work, JOB_SWAP, self)
+                    : kind == JOB_MULTIPLY ? TYPED(map_packs)(work, JOB_MULTIPLY, self)
+                                           : TYPED(map_packs)(work, JOB_WEIGHT, self);
+    ROLLED
+    for (; first * PACK_REALS < work->reals; first += opaque(self.threads))
+        TYPED(map_one)(work, first);
 }
 
 static void TYPED(map_contiguous)(const struct job *job)
@@ -92,10 +119,14 @@ static void TYPED(map_contiguous)(const struct job *job)
 #pragma omp parallel default(firstprivate)
     {
         const union gpu_mode mode = {.word = word};
-        const struct gpu_work work = {
-            mode, FACTOR_VALUE(mode, alpha), FACTOR_VALUE(mode, beta), {lead, second, third}, NULL,
-            reals};
-        TYPED(map)(&work, divide_up(reals, PACK_REALS), MAP_UNROLL);
+        const struct gpu_work work = {mode,
+                                      FACTOR_VALUE(mode, alpha),
+                                      FACTOR_VALUE(mode, beta),
+                                      {lead, second, third},
+                                      .contiguous = true,
+                                      .reals = reals};
+        if (!changes_nothing(&work))
+            TYPED(map_tiles)(&work);
     }
 }
 
@@ -105,8 +136,7 @@ static void TYPED(map_strided)(const struct job *job)
     const struct gpu_nest *const nest = &walk.nest;
     const uint64_t word = gpu_mode_of(job, walk.whole).word;
     const int64_t positions = walk.positions;
-    const int unroll = job->serial ? 1 : MAP_UNROLL;
-    const struct gpu_grid grid = gpu_grid_over(job, positions, unroll);
+    const struct gpu_grid grid = gpu_grid_over(job, positions, 1);
     char *const lead = job->nest.data[LEAD], *const second = job->nest.data[SECOND],
                 *const third = job->nest.data[THIRD];
     FACTOR_SPLIT(job, alpha);
@@ -117,14 +147,17 @@ static void TYPED(map_strided)(const struct job *job)
 #pragma omp parallel default(firstprivate)
     {
         const union gpu_mode mode = {.word = word};
-        const struct gpu_nest here = GPU_NEST_JOIN(nest);
         const struct gpu_work work = {mode,
                                       FACTOR_VALUE(mode, alpha),
                                       FACTOR_VALUE(mode, beta),
                                       {lead, second, third},
-                                      &here,
-                                      positions};
-        TYPED(map)(&work, positions, unroll);
+                                      .nest = GPU_NEST_JOIN(nest)};
+        const struct gpu_thread self = gpu_this_thread();
+        const int64_t end = changes_nothing(&work) ? 0 : positions;
+        ROLLED
+        for (int64_t at = (int64_t)self.team * self.threads + self.thread; at < end;
+             at += (int64_t)self.teams * self.threads)
+            TYPED(map_one)(&work, at);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "backend/gpu_launch.h"
 #include "core/arithmetic.h"
 #include "kernels/blas/number.h"
+#include "kernels/gpu/access.h"
 
 enum { PACK_BYTES = 16, TEAM_THREADS = 256 };
 
@@ -101,11 +102,13 @@ struct gpu_work {
     union gpu_mode mode;
     struct number alpha, beta;
     char *data[NEST_OPERANDS];
-    const struct gpu_nest *nest; /* null if the job is contiguous */
-    int64_t size;                /* positions, or real numbers if the job is contiguous */
+    bool contiguous;
+    int64_t reals; /* in the lead, if it is */
+    /* If not. Given a pointer here, LLVM 19's OpenMP pass deletes the stores to the nest. */
+    struct gpu_nest nest;
 };
 
-/* One position: up to a pack of real numbers. None past the end. */
+/* One position: up to a pack of real numbers. */
 struct gpu_slot {
     struct gpu_offsets offsets;
     int reals;
@@ -117,6 +120,9 @@ static inline struct gpu_grid gpu_grid_over(const struct job *job, int64_t posit
     const int64_t teams = job->serial ? 1 : divide_up(positions, (int64_t)threads * unroll);
     return gpu_launch_grid(job->device, teams, threads);
 }
+
+/* For the loops round the general code, which would gain only registers from being unrolled. */
+#define ROLLED _Pragma("nounroll")
 
 #define PASTE(name, type)        name##_##type
 #define PASTE_VALUES(name, type) PASTE(name, type)

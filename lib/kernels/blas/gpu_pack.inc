@@ -5,6 +5,12 @@
 
 typedef REAL PACK __attribute__((vector_size(PACK_BYTES)));
 
+#define INPUTS TYPED(inputs)
+
+struct INPUTS {
+    PACK x, y;
+};
+
 /* Only a whole pack need be aligned. The lanes past `reals` are zero. */
 INLINE PACK TYPED(load)(const char *from, int reals, bool whole)
 {
@@ -30,29 +36,34 @@ INLINE void TYPED(store)(char *to, PACK pack, int reals, bool whole)
             ((REAL *)to)[i] = pack[i];
 }
 
+/* Of a contiguous job. The count is a constant, so loads and stores need no test. */
+INLINE struct gpu_slot TYPED(whole_slot)(enum job_kind kind, int64_t position)
+{
+    const int64_t offset = position * PACK_BYTES;
+    return (struct gpu_slot){{{offset, offset, offset >> (kind == JOB_WEIGHT)}}, PACK_REALS};
+}
+
 INLINE struct gpu_slot TYPED(slot_at)(const struct gpu_work *work, int64_t position)
 {
-    if (!work->nest) {
-        const int64_t offset = position * PACK_BYTES, left = work->size - position * PACK_REALS;
-        return (struct gpu_slot){{{offset, offset, offset >> (work->mode.kind == JOB_WEIGHT)}},
-                                 (int)max64(0, min64(left, PACK_REALS))};
-    }
-    if (position >= work->size)
-        return (struct gpu_slot){{{0}}, 0};
-    return (struct gpu_slot){gpu_locate(work->nest, (uint64_t)position),
-                             work->mode.whole ? PACK_REALS : 1 + type_is_complex(work->mode.type)};
+    if (!work->contiguous)
+        return (struct gpu_slot){gpu_locate(&work->nest, (uint64_t)position),
+                                 work->mode.whole ? PACK_REALS
+                                                  : 1 + type_is_complex(work->mode.type)};
+    struct gpu_slot slot = TYPED(whole_slot)(work->mode.kind, position);
+    slot.reals = (int)min64(work->reals - position * PACK_REALS, PACK_REALS);
+    return slot;
 }
 
 INLINE PACK TYPED(fetch)(const struct gpu_work *work, struct gpu_slot slot, int operand)
 {
     return TYPED(load)(work->data[operand] + slot.offsets.of[operand], slot.reals,
-                       !work->nest || work->mode.whole);
+                       work->contiguous || work->mode.whole);
 }
 
 INLINE void TYPED(put)(const struct gpu_work *work, struct gpu_slot slot, int operand, PACK pack)
 {
     TYPED(store)(work->data[operand] + slot.offsets.of[operand], pack, slot.reals,
-                 !work->nest || work->mode.whole);
+                 work->contiguous || work->mode.whole);
 }
 
 INLINE PACK TYPED(conjugated)(PACK pack, bool wanted)

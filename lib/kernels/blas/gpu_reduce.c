@@ -3,7 +3,7 @@
 #include "backend/transfer.h"
 #include "kernels/blas/gpu_team.h"
 
-enum { REDUCE_UNROLL = 2 };
+enum { PACKS = 4 }; /* that a thread loads before it uses any */
 
 struct outputs {
     int chunks;
@@ -16,10 +16,17 @@ static void *result_at_once(const struct job *job, int chunks)
     return chunks == 1 && !job->result_on_host ? job->result : NULL;
 }
 
+INLINE bool updates(const struct gpu_work *work, enum job_kind kind)
+{
+    return kind == JOB_AXPY_SQNORM && term_of(work->alpha, kind) != TERM_ABSENT;
+}
+
+/* A lane's positions ascend, so it keeps the first of equals, and its first NaN. */
 INLINE struct partial with_magnitude(struct partial best, double magnitude, int64_t position)
 {
-    return partial_join(JOB_IAMAX, best,
-                        (struct partial){.first = magnitude, .position = position});
+    const bool beats = !(magnitude <= best.first) && !__builtin_isnan(best.first);
+    return (struct partial){.first = beats ? magnitude : best.first,
+                            .position = beats ? position : best.position};
 }
 
 INLINE struct partial with_square(struct partial sum, double value)

@@ -2,24 +2,24 @@
 #include "kernels/blas/gpu_pack.inc"
 
 /* Joins the terms of one pack, whose first element is number `element`, to `sum`. */
-INLINE struct partial TYPED(add_terms)(union gpu_mode mode, struct partial sum, PACK x, PACK y,
-                                       int64_t element)
+INLINE struct partial TYPED(add_terms)(union gpu_mode mode, enum job_kind kind, struct partial sum,
+                                       PACK x, PACK y, int64_t element)
 {
     const bool is_complex = type_is_complex(mode.type);
     GPU_UNROLL
     for (int i = 0; i < PACK_REALS; i += 2) {
         const double a = y[i], b = y[i + 1];
-        if (mode.kind == JOB_IAMAX) {
+        if (kind == JOB_IAMAX) {
             const REAL even = (REAL)__builtin_fabs(a), odd = (REAL)__builtin_fabs(b);
             sum = with_magnitude(sum, is_complex ? even + odd : even, element + (i >> is_complex));
             sum = with_magnitude(sum, is_complex ? 0 : odd, element + i + 1);
-        } else if (mode.kind == JOB_NRM2 && sizeof(REAL) == sizeof(double)) {
+        } else if (kind == JOB_NRM2 && sizeof(REAL) == sizeof(double)) {
             sum = with_square(with_square(sum, a), b);
-        } else if (mode.kind == JOB_NRM2 || mode.kind == JOB_AXPY_SQNORM) {
+        } else if (kind == JOB_NRM2 || kind == JOB_AXPY_SQNORM) {
             sum.first += a * a + b * b;
-        } else if (mode.kind == JOB_ASUM) {
+        } else if (kind == JOB_ASUM) {
             sum.first += __builtin_fabs(a) + __builtin_fabs(b);
-        } else if (mode.kind == JOB_SUM) {
+        } else if (kind == JOB_SUM) {
             sum.first += is_complex ? a : a + b;
             sum.second += b;
         } else {
@@ -30,38 +30,76 @@ INLINE struct partial TYPED(add_terms)(union gpu_mode mode, struct partial sum, 
     return sum;
 }
 
-/* One lane's positions are `step` apart. */
-INLINE struct partial TYPED(reduce_lane)(const struct gpu_work *work, int64_t positions,
-                                         int64_t first, int64_t step)
+INLINE struct INPUTS TYPED(read)(const struct gpu_work *work, enum job_kind kind,
+                                 struct gpu_slot slot)
+{
+    const bool has_x = kind == JOB_DOT || updates(work, kind);
+    return (struct INPUTS){has_x ? TYPED(fetch)(work, slot, SECOND) : (PACK){0},
+                           TYPED(fetch)(work, slot, LEAD)};
+}
+
+INLINE struct partial TYPED(consume)(const struct gpu_work *work, enum job_kind kind,
+                                     struct partial sum, struct gpu_slot slot, struct INPUTS in,
+                                     int64_t position)
 {
     const union gpu_mode mode = work->mode;
-    const bool updates =
-        mode.kind == JOB_AXPY_SQNORM && term_of(work->alpha, JOB_AXPY_SQNORM) != TERM_ABSENT;
-    const int elements = !work->nest || mode.whole ? PACK_REALS >> type_is_complex(mode.type) : 1;
+    const PACK x = TYPED(conjugated)(in.x, mode.flags & FERRY_CONJ_X);
+    if (updates(work, kind)) {
+        in.y = TYPED(plus_scaled)(in.y, work->alpha, x);
+        TYPED(put)(work, slot, LEAD, in.y);
+        /* Past the end, an infinite alpha has made NaNs. */
+        GPU_UNROLL
+        for (int i = 0; i < PACK_REALS; i++)
+            in.y[i] = i < slot.reals ? in.y[i] : 0;
+    }
+    const int elements =
+        work->contiguous || mode.whole ? PACK_REALS >> type_is_complex(mode.type) : 1;
+    return TYPED(add_terms)(mode, kind, sum, x, in.y, position * elements);
+}
+
+/* Takes whole packs, several at once, for as long as there are enough, and moves `*first` on. A
+   constant kind saves registers, and so lets more threads wait for memory together. */
+INLINE struct partial TYPED(reduce_packs)(const struct gpu_work *work, enum job_kind kind,
+                                          int64_t *first, uint32_t distance)
+{
+    const int unroll = kind == JOB_DOT || kind == JOB_AXPY_SQNORM ? PACKS / 2 : PACKS;
     struct partial sum = {0};
-    for (; first < positions; first += REDUCE_UNROLL * step) {
-        struct gpu_slot slot[REDUCE_UNROLL];
-        PACK x[REDUCE_UNROLL] = {0}, y[REDUCE_UNROLL];
+    ROLLED
+    for (;;) {
+        const int64_t step = opaque(distance);
+        if (*first + (unroll - 1) * step >= work->reals / PACK_REALS)
+            return sum;
+        struct INPUTS in[PACKS];
         GPU_UNROLL
-        for (int u = 0; u < REDUCE_UNROLL; u++) {
-            slot[u] = TYPED(slot_at)(work, first + u * step);
-            y[u] = TYPED(fetch)(work, slot[u], LEAD);
-            if (updates || mode.kind == JOB_DOT)
-                x[u] = TYPED(fetch)(work, slot[u], SECOND);
-        }
+        for (int u = 0; u < PACKS; u++)
+            if (u < unroll)
+                in[u] = TYPED(read)(work, kind, TYPED(whole_slot)(kind, *first + u * step));
         GPU_UNROLL
-        for (int u = 0; u < REDUCE_UNROLL; u++) {
-            x[u] = TYPED(conjugated)(x[u], mode.flags & FERRY_CONJ_X);
-            if (updates) {
-                y[u] = TYPED(plus_scaled)(y[u], work->alpha, x[u]);
-                TYPED(put)(work, slot[u], LEAD, y[u]);
-                /* Past the end, an infinite alpha has made NaNs. */
-                GPU_UNROLL
-                for (int i = 0; i < PACK_REALS; i++)
-                    y[u][i] = i < slot[u].reals ? y[u][i] : 0;
-            }
-            sum = TYPED(add_terms)(mode, sum, x[u], y[u], (first + u * step) * elements);
-        }
+        for (int u = 0; u < PACKS; u++)
+            if (u < unroll)
+                sum = TYPED(consume)(work, kind, sum, TYPED(whole_slot)(kind, *first + u * step),
+                                     in[u], *first + u * step);
+        *first += unroll * step;
+    }
+}
+
+/* One lane's positions are `step` apart. */
+INLINE struct partial TYPED(reduce_lane)(const struct gpu_work *work, int64_t positions,
+                                         int64_t first, uint32_t step)
+{
+    const enum job_kind kind = work->mode.kind;
+    struct partial sum = {0};
+    if (work->contiguous)
+        sum = kind == JOB_DOT           ? TYPED(reduce_packs)(work, JOB_DOT, &first, step)
+              : kind == JOB_AXPY_SQNORM ? TYPED(reduce_packs)(work, JOB_AXPY_SQNORM, &first, step)
+              : kind == JOB_SUM         ? TYPED(reduce_packs)(work, JOB_SUM, &first, step)
+              : kind == JOB_ASUM        ? TYPED(reduce_packs)(work, JOB_ASUM, &first, step)
+              : kind == JOB_NRM2        ? TYPED(reduce_packs)(work, JOB_NRM2, &first, step)
+                                        : TYPED(reduce_packs)(work, JOB_IAMAX, &first, step);
+    ROLLED
+    for (; first < positions; first += opaque(step)) {
+        const struct gpu_slot slot = TYPED(slot_at)(work, first);
+        sum = TYPED(consume)(work, kind, sum, slot, TYPED(read)(work, kind, slot), first);
     }
     return sum;
 }
@@ -70,10 +108,13 @@ INLINE void TYPED(reduce_chunks)(const struct gpu_work *work, int64_t positions,
                                  struct partial *lanes, struct outputs out)
 {
     const struct gpu_thread self = gpu_this_thread();
+    ROLLED
     for (int64_t chunk = self.team; chunk < out.chunks; chunk += self.teams) {
+        ROLLED
         for (uint32_t lane = self.thread; lane < LANES; lane += self.threads)
-            lanes[lane] = TYPED(reduce_lane)(work, positions, chunk * LANES + lane,
-                                             (int64_t)out.chunks * LANES);
+            lanes[lane] =
+                TYPED(reduce_lane)(work, positions, opaque((uint32_t)chunk * LANES + lane),
+                                   (uint32_t)out.chunks * LANES);
         const struct partial total = join_lanes(work->mode.kind, lanes, self);
         if (self.thread == 0 && out.result)
             store_result(out.result, work->mode.result_type, work->mode.kind, total);
@@ -87,7 +128,7 @@ static int TYPED(reduce_contiguous)(const struct job *job, struct partial *parti
 {
     const uint64_t word = gpu_mode_of(job, true).word;
     const int64_t reals = job_reals(job);
-    const int chunks = chunks_for(divide_up(reals, PACK_REALS), REDUCE_UNROLL);
+    const int chunks = chunks_for(divide_up(reals, PACK_REALS), PACKS);
     const struct gpu_grid grid = gpu_launch_grid(job->device, chunks, gpu_team_size(LANES));
     char *const lead = job->nest.data[LEAD], *const second = job->nest.data[SECOND];
     void *const result = result_at_once(job, chunks);
@@ -101,7 +142,8 @@ static int TYPED(reduce_contiguous)(const struct job *job, struct partial *parti
         {
             const union gpu_mode mode = {.word = word};
             const struct gpu_work work = {
-                mode, FACTOR_VALUE(mode, alpha), {1, 0}, {lead, second}, NULL, reals};
+                mode,           FACTOR_VALUE(mode, alpha), {1, 0},
+                {lead, second}, .contiguous = true,        .reals = reals};
             TYPED(reduce_chunks)(&work, divide_up(reals, PACK_REALS), lanes,
                                  (struct outputs){chunks, partials, result});
         }
@@ -115,7 +157,7 @@ static int TYPED(reduce_strided)(const struct job *job, struct partial *partials
     const struct gpu_nest *const nest = &walk.nest;
     const uint64_t word = gpu_mode_of(job, walk.whole).word;
     const int64_t positions = walk.positions;
-    const int chunks = chunks_for(positions, REDUCE_UNROLL);
+    const int chunks = chunks_for(positions, PACKS);
     const struct gpu_grid grid = gpu_launch_grid(job->device, chunks, gpu_team_size(LANES));
     char *const lead = job->nest.data[LEAD], *const second = job->nest.data[SECOND];
     void *const result = result_at_once(job, chunks);
@@ -129,9 +171,11 @@ static int TYPED(reduce_strided)(const struct job *job, struct partial *partials
 #pragma omp parallel default(firstprivate) shared(lanes)
         {
             const union gpu_mode mode = {.word = word};
-            const struct gpu_nest here = GPU_NEST_JOIN_2(nest);
-            const struct gpu_work work = {
-                mode, FACTOR_VALUE(mode, alpha), {1, 0}, {lead, second}, &here, positions};
+            const struct gpu_work work = {mode,
+                                          FACTOR_VALUE(mode, alpha),
+                                          {1, 0},
+                                          {lead, second},
+                                          .nest = GPU_NEST_JOIN_2(nest)};
             TYPED(reduce_chunks)(&work, positions, lanes,
                                  (struct outputs){chunks, partials, result});
         }

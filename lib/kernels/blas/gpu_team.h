@@ -22,8 +22,11 @@ INLINE struct partial join_every(enum job_kind kind, const struct partial *parti
                                  int count, int step)
 {
     struct partial total = {0};
-    for (int i = first; i < count; i += step)
-        total = partial_join(kind, total, partials[i]);
+    for (int i = first; i < count; i += step) {
+        /* For AMD, Clang 19 passes a struct by a pointer that must be to the stack. */
+        const struct partial next = partials[i];
+        total = partial_join(kind, total, next);
+    }
     return total;
 }
 

@@ -35,6 +35,11 @@ struct factor {
     int32_t numerator_type, denominator_type;
 };
 
+static inline bool is_constant(const struct factor *factor)
+{
+    return !factor->numerator && !factor->denominator;
+}
+
 /* The indexed axis of the second operand, whose stride in the nest is 0. */
 struct lookup {
     const char *index; /* entry 0 */

@@ -55,9 +55,8 @@ static inline void job_start(struct job *job, enum job_kind kind, int device, in
 static inline bool job_changes_nothing(const struct job *job)
 {
     const struct factor *const alpha = &job->alpha, *const beta = &job->beta;
-    return job->kind == JOB_AXPBY && alpha->real == 0 && alpha->imag == 0 && !alpha->numerator &&
-           !alpha->denominator && beta->real == 1 && beta->imag == 0 && !beta->numerator &&
-           !beta->denominator && !(job->flags & FERRY_CONJ_Y);
+    return job->kind == JOB_AXPBY && is_constant(alpha) && alpha->real == 0 && alpha->imag == 0 &&
+           is_constant(beta) && beta->real == 1 && beta->imag == 0 && !(job->flags & FERRY_CONJ_Y);
 }
 
 #endif

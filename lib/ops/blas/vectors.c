@@ -28,9 +28,8 @@ static int64_t length_of(const struct vectors *call)
 {
     const bool needs_positive_increment =
         call->kind == JOB_SCAL || call->kind == JOB_ASUM || call->kind == JOB_IAMAX;
-    const bool adds_nothing = call->kind == JOB_AXPBY && call->alpha.re == 0 &&
-                              call->alpha.im == 0 && call->beta.re == 1 && call->beta.im == 0;
-    return call->n <= 0 || adds_nothing || (needs_positive_increment && call->x.increment <= 0)
+    return call->n <= 0 || adds_nothing(call) ||
+                   (needs_positive_increment && call->x.increment <= 0)
                ? 0
                : call->n;
 }
@@ -62,4 +61,30 @@ ferry_status submit_as_views(const struct vectors *call, ferry_stream *stream)
         request.result = &result;
     }
     return submit_request(&request, stream);
+}
+
+ferry_status submit_plain(const struct vectors *call, ferry_stream *stream)
+{
+    struct job job;
+    job_start(&job, call->kind, call->device, call->type, call->flags);
+    if (job_reduces(call->kind)) {
+        TRY(memory_check_range("result", call->result_device, call->result,
+                               type_width(call->result_type)));
+        job.result = call->result;
+        job.result_type = call->result_type;
+        job.result_on_host = call->result_device == FERRY_HOST;
+    }
+    *(call->kind == JOB_SCAL ? &job.beta : &job.alpha) =
+        (struct factor){.real = call->alpha.re, .imag = call->alpha.im};
+    if (call->kind == JOB_AXPBY)
+        job.beta = (struct factor){.real = call->beta.re, .imag = call->beta.im};
+
+    const int64_t width = type_width(call->type);
+    const bool two = has_y(call->kind);
+    job.nest.data[LEAD] = (char *)(two ? call->y.data : call->x.data);
+    job.nest.data[SECOND] = two ? (char *)call->x.data : NULL;
+    job.nest.data[THIRD] = NULL;
+    job.nest.rank = 1;
+    job.nest.axis[0] = (struct axis){call->n, {width, two ? width : 0, 0}};
+    return submit_job(&job, stream);
 }

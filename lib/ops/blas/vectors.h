@@ -3,7 +3,7 @@
 #define FERRY_OPS_BLAS_VECTORS_H
 
 #include "backend/device.h"
-#include "kernels/blas/cpu_rows.h"
+#include "kernels/blas/cpu_sweep.h"
 #include "layout/view.h"
 #include "memory/memory.h"
 #include "ops/blas/plan.h"
@@ -33,6 +33,24 @@ INLINE bool has_y(enum job_kind kind)
     return kind == JOB_AXPBY || kind == JOB_SWAP || kind == JOB_DOT;
 }
 
+INLINE bool adds_nothing(const struct vectors *call)
+{
+    return call->kind == JOB_AXPBY && call->alpha.re == 0 && call->alpha.im == 0 &&
+           call->beta.re == 1 && call->beta.im == 0;
+}
+
+/* Whether the result is one that needs no more than a check of its range. */
+INLINE bool result_is_plain(const struct vectors *call, uint64_t bytes)
+{
+    const uintptr_t result = (uintptr_t)call->result;
+    const uint64_t width = (uint64_t)type_width(call->result_type);
+    const uintptr_t last = result + width - 1;
+    return result && result % (width >> type_is_complex(call->result_type)) == 0 &&
+           (call->result_device == FERRY_HOST || call->result_device == call->device) &&
+           last - (uintptr_t)call->x.data >= bytes + width - 1 &&
+           (!has_y(call->kind) || last - (uintptr_t)call->y.data >= bytes + width - 1);
+}
+
 /* Whether the vectors are dense, and nothing about them alone could be refused. */
 INLINE bool is_plain(const struct vectors *call)
 {
@@ -40,40 +58,49 @@ INLINE bool is_plain(const struct vectors *call)
     const uintptr_t x = (uintptr_t)call->x.data, y = (uintptr_t)call->y.data;
     const uint64_t real_bytes = width >> type_is_complex(call->type);
     if (call->n <= 0 || call->n > VIEW_MAX_BYTES / 16 || call->x.increment != 1 || !x ||
-        (x | y) % real_bytes != 0)
+        (x | y) % real_bytes != 0 || (job_reduces(call->kind) && !result_is_plain(call, bytes)))
         return false;
     return !has_y(call->kind) ||
            (call->y.increment == 1 && y && (x == y || (x - y >= bytes && y - x >= bytes)));
 }
 
-/* Inlined into each typed call, so that short dense vectors are planned in a few instructions. */
+/* For plain vectors whose ranges have been checked. */
+ferry_status submit_plain(const struct vectors *call, ferry_stream *stream);
+
+/* A job and its plan would take longer than a short row does. */
+INLINE void run_on_this_thread(const struct vectors *call)
+{
+    const bool scales = call->kind == JOB_SCAL;
+    const struct factors factors = {call->alpha, scales ? call->alpha : call->beta, 0};
+    row_kernel *const kernel = call->kind == JOB_SWAP
+                                   ? row_kernels_for(call->type)->swap
+                                   : combining_kernel(call->type, call->kind, &factors);
+    if (kernel)
+        kernel(&factors, (void *)(scales ? call->x.data : call->y.data), (void *)call->x.data, NULL,
+               call->n << type_is_complex(call->type), NULL);
+}
+
+/* Only a copy's address escapes, so the call itself can stay in registers. */
+#define COPY_OF(call) ((const struct vectors[]){*(call)})
+
+/* Inlined into each typed call, so that short dense vectors cost few instructions. */
 INLINE ferry_status submit_vectors(const char *name, const struct vectors *call,
                                    ferry_stream *stream)
 {
     TRY(enter(name));
     TRY(device_check("device", call->device));
-    if (job_reduces(call->kind) || !is_plain(call))
-        return submit_as_views(call, stream);
+    if (adds_nothing(call) || !is_plain(call))
+        return submit_as_views(COPY_OF(call), stream);
 
-    const int64_t width = type_width(call->type);
-    TRY(memory_check_range("x", call->device, call->x.data, call->n * width));
+    const int64_t bytes = call->n * type_width(call->type);
+    TRY(memory_check_range("x", call->device, call->x.data, bytes));
     if (has_y(call->kind))
-        TRY(memory_check_range("y", call->device, call->y.data, call->n * width));
-
-    struct job job;
-    job_start(&job, call->kind, call->device, call->type, call->flags);
-    *(call->kind == JOB_SCAL ? &job.beta : &job.alpha) =
-        (struct factor){.real = call->alpha.re, .imag = call->alpha.im};
-    if (call->kind == JOB_AXPBY)
-        job.beta = (struct factor){.real = call->beta.re, .imag = call->beta.im};
-    if (job_changes_nothing(&job))
-        return submit_empty_job(&job, stream);
-    job.nest.data[LEAD] = (char *)(has_y(call->kind) ? call->y.data : call->x.data);
-    job.nest.data[SECOND] = has_y(call->kind) ? (char *)call->x.data : NULL;
-    job.nest.data[THIRD] = NULL;
-    job.nest.rank = 1;
-    job.nest.axis[0] = (struct axis){call->n, {width, has_y(call->kind) ? width : 0, 0}};
-    return submit_job(&job, stream);
+        TRY(memory_check_range("y", call->device, call->y.data, bytes));
+    if (job_reduces(call->kind) || call->device != FERRY_HOST || stream != FERRY_NOW ||
+        bytes >= THREAD_BYTES || settings.trace_path)
+        return submit_plain(COPY_OF(call), stream);
+    run_on_this_thread(call);
+    return FERRY_OK;
 }
 
 #endif
