@@ -18,8 +18,7 @@ void worker_register(void)
 #if FERRY_LIBOMP
     /* Its kernels' threads would spin for 200 ms after each. This affects no other thread's. */
     const bool guarded = registration_begin();
-    if (kmp_get_blocktime() > 1)
-        kmp_set_blocktime(1);
+    kmp_set_blocktime(1);
     registration_end(guarded);
 #endif
 }
@@ -82,7 +81,12 @@ struct stand_in {
     struct progress asked, done;
     void (*run)(void *);
     void *argument;
+    struct stand_in *next_idle;
 };
+
+/* Latest first: its team of threads is still awake. */
+static struct stand_in *idle;
+static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void *stand_in_for_ever(void *argument)
 {
@@ -114,7 +118,10 @@ static struct stand_in *new_stand_in(void)
 /* False if there is no thread to be had; the work must run all the same. */
 static bool run_by_stand_in(void (*run)(void *), void *argument)
 {
-    static _Thread_local struct stand_in *mine;
+    pthread_mutex_lock(&idle_lock);
+    struct stand_in *mine = idle;
+    idle = mine ? mine->next_idle : NULL;
+    pthread_mutex_unlock(&idle_lock);
     mine = mine ? mine : new_stand_in();
     if (!mine)
         return false;
@@ -123,6 +130,11 @@ static bool run_by_stand_in(void (*run)(void *), void *argument)
     mine->argument = argument;
     progress_raise(&mine->asked, job);
     progress_wait(&mine->done, job);
+
+    pthread_mutex_lock(&idle_lock);
+    mine->next_idle = idle;
+    idle = mine;
+    pthread_mutex_unlock(&idle_lock);
     return true;
 }
 

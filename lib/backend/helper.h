@@ -23,7 +23,7 @@ void registration_end(bool began);
 void helpers_start(void (*first_task)(void));
 
 /* libomp gives a new task the current team of some helper. If that one is inside a parallel region,
-   even a serial one, the task is lost or crashes. So a helper has a thread of its own stand in. */
+   even a serial one, the task is lost or crashes. So another thread stands in for a helper. */
 extern _Thread_local bool on_helper;
 
 /* Runs work that may open a parallel region, safely from both races, and waits for it. */

@@ -5,6 +5,8 @@
 #include "kernels/gpu/gpu_move.h"
 #include "kernels/move/cpu_kernels.h"
 
+#include <stdatomic.h>
+
 /* The bytes that pay for waking one more thread. */
 enum { THREAD_GRAIN = 64 << 10 };
 
@@ -32,6 +34,34 @@ static void run_share(const void *args, int part, int parts)
               share_start(plan->units, part + 1, parts));
 }
 
+/* A large move waits for its slowest thread, which may have started late or share its core. So a
+   thread takes its own share piece by piece, which keeps it near its pages, then helps the others.
+ */
+enum { BALANCED_WORK = 16 << 20, PIECES_A_SHARE = 16, MAX_BALANCED_THREADS = 256 };
+
+struct balanced {
+    const struct cpu_plan *plan;
+    atomic_int taken[MAX_BALANCED_THREADS];
+};
+
+static void run_balanced_share(const void *args, int part, int parts)
+{
+    struct balanced *const balanced = *(struct balanced *const *)args;
+    for (int step = 0; step < parts; step++) {
+        const int share = (part + step) % parts;
+        atomic_int *const taken = &balanced->taken[share];
+        for (int piece = 0; *taken < PIECES_A_SHARE && (piece = (*taken)++) < PIECES_A_SHARE;)
+            run_share(balanced->plan, share * PIECES_A_SHARE + piece, parts * PIECES_A_SHARE);
+    }
+}
+
+static void launch_balanced(int device, const struct cpu_plan *plan, int threads)
+{
+    struct balanced balanced = {.plan = plan};
+    struct balanced *const shared = &balanced;
+    cpu_launch(device, run_balanced_share, (const void *)&shared, threads);
+}
+
 static void plan_alone(struct cpu_plan *plan, const struct move *move)
 {
     cpu_plan_move(plan, move, move_bytes(move) > settings.streaming_bytes);
@@ -47,7 +77,12 @@ void move_launch(int device, const struct move *move)
 #endif
     struct cpu_plan plan;
     plan_alone(&plan, move);
-    cpu_launch(device, run_share, &plan, cpu_threads_for(work_of(move), THREAD_GRAIN));
+    const int64_t work = work_of(move);
+    const int threads = cpu_threads_for(work, THREAD_GRAIN);
+    if (work >= BALANCED_WORK && threads > 1 && threads <= MAX_BALANCED_THREADS)
+        launch_balanced(device, &plan, threads);
+    else
+        cpu_launch(device, run_share, &plan, threads);
 }
 
 struct cpu_batch {
