@@ -60,6 +60,8 @@ part == "assembly" && kernel {
         wide_loads[kernel] = 1
     if (/st\.global.*\.(v4\.[bfsu]32|v2\.[bfsu]64)|(global|flat)_store_(dwordx4|b128)/)
         wide_stores[kernel] = 1
+    if (/(st|atom|red)\.global|(global|flat)_(store|atomic)/)
+        stores[kernel] = 1
     if (/ld\.shared|ds_(read|load)/)
         shared_loads[kernel] = 1
     if (/st\.shared|ds_(write|store)/)
@@ -108,6 +110,7 @@ END {
         fault(k in globalised, "globalised variable")
         fault(k in heap, "device malloc")
         fault(k in calls, "call not inlined")
+        fault(!(k in stores), "stores nothing")
         fault(k in miscast, "struct argument read from the wrong memory")
         fault(wants_words && !(k in wide_loads), "no 16-byte load")
         fault(wants_words && name !~ /reduce/ && !(k in wide_stores), "no 16-byte store")

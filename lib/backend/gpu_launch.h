@@ -13,7 +13,7 @@
  *
  * - Use only scalars and device pointers from outside: a struct costs an allocation and a transfer.
  * - Use at most 64 of them, or the GPU runtime traps. A nest of three operands is 47.
- * - Without default(firstprivate), Clang passes them through shared memory.
+ * - Threads share no local variable but those of GPU_TEAM_SHARED; kernels/gpu/local.mk says why.
  * - The grid can be smaller than was asked for, down to one thread: loop over it.
  */
 #ifndef FERRY_BACKEND_GPU_LAUNCH_H
@@ -52,12 +52,15 @@ GPU_INLINE struct gpu_thread gpu_this_thread(void)
 
 #define GPU_PRAGMA(text) _Pragma(#text)
 
-/* After declaring a variable in the teams region; name it in shared() on the parallel construct.
-   On the CPU device it is shared as it is, and the allocator would print a warning. */
+/* GPU_TEAM_SHARED follows the declaration of a variable in the teams region, and GPU_SHARES is the
+   clause that names it on the parallel construct. On the CPU device the allocator would print a
+   warning; on a GPU it makes the variable shared, and Clang allows no clause. */
 #if GPU_CODE
 #define GPU_TEAM_SHARED(name) GPU_PRAGMA(omp allocate(name) allocator(omp_pteam_mem_alloc))
+#define GPU_SHARES(name)
 #else
 #define GPU_TEAM_SHARED(name)
+#define GPU_SHARES(name) shared(name)
 #endif
 
 /* A GPU faults on an access that is not aligned to its size. This makes the CPU device do so. */

@@ -28,18 +28,38 @@ EXTRA_DIST += tools/check-kernels.awk tests/kernels/four_devices.c tests/kernels
 script_environment = top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' CC='$(CC)' \
                      FERRY_TARGETS='$(FERRY_TARGETS)'
 
-.PHONY: check-kernels check-launches
+.PHONY: check-kernels check-launches check-emulated
 check-kernels:
 	@case '$(FERRY_TARGETS)' in host | cpu) \
 	    echo '$@ needs a build with --with-offload=nvidia or amd' >&2; exit 2 ;; esac
 	@$(MAKE) $(AM_MAKEFLAGS) $(BUILT_SOURCES) $(lib_libdevice_la_OBJECTS)
+	@$(MKDIR_P) tests/kernels
 	@$(script_environment) $(srcdir)/tests/kernels/planted.test
-	@$(srcdir)/tools/check-kernels $(CC) $(CFLAGS) $(OPENMP_CFLAGS) $(OPENMP_LDFLAGS) \
+	@NVIDIA_IR='$(abs_top_builddir)/tests/kernels/nvidia.ll' \
+	    $(srcdir)/tools/check-kernels $(CC) $(CFLAGS) $(OPENMP_CFLAGS) $(OPENMP_LDFLAGS) \
 	    $(foreach lo,$(abspath $(lib_libdevice_la_OBJECTS)),'$(dir $(lo)).libs/$(notdir $(lo:.lo=.o))') \
 	    $(OFFLOAD_LDFLAGS)
 
+need_sm_90 = case '$(FERRY_TARGETS)' in *nvidia:sm_90*) ;; *) \
+             echo '$@ needs a build with --with-offload=nvidia:sm_90' >&2; exit 2 ;; esac
+
 check-launches:
-	@case '$(FERRY_TARGETS)' in *nvidia:sm_90*) ;; *) \
-	    echo '$@ needs a build with --with-offload=nvidia:sm_90' >&2; exit 2 ;; esac
+	@$(need_sm_90)
 	@$(MAKE) $(AM_MAKEFLAGS) $(BUILT_SOURCES) tests/kernels/launches$(EXEEXT)
 	@$(script_environment) $(srcdir)/tests/kernels/check-launches '$(FAKE_CUDA_DRIVER)'
+
+# Programs with kernels of their own cannot be emulated, since only the library's IR is at hand.
+EMULATED_TESTS = tests/kernels/test_gpu_grids tests/ops/test_properties \
+                 tests/ops/blas/test_elementwise tests/ops/blas/test_indexed tests/ops/blas/test_reduce
+dist_noinst_SCRIPTS += tests/kernels/check-emulated
+EXTRA_DIST += tests/kernels/emulator.c
+CLEANFILES += tests/kernels/nvidia.ll
+
+tests/kernels/nvidia.ll: $(lib_libdevice_la_OBJECTS)
+	@$(MAKE) $(AM_MAKEFLAGS) check-kernels
+
+check-emulated:
+	@$(need_sm_90)
+	@$(MAKE) $(AM_MAKEFLAGS) $(BUILT_SOURCES) tests/kernels/nvidia.ll $(EMULATED_TESTS)
+	@$(script_environment) $(srcdir)/tests/kernels/check-emulated '$(FAKE_CUDA_DRIVER)' \
+	    $(EMULATED_TESTS)

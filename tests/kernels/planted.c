@@ -72,6 +72,13 @@ void spilling(volatile double *x)
     }
 }
 
+void idle(float *x, int n)
+{
+#pragma omp target teams distribute parallel for is_device_ptr(x)
+    for (int i = 0; i < n; i++)
+        (void)x[i];
+}
+
 /* The exception: this one must pass. */
 void sound(float *x, int n)
 {

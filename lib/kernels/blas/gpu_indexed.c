@@ -37,7 +37,7 @@ ferry_status gpu_find_stray(const struct job *job, void *scratch, int64_t *stray
     {
         struct partial lanes[LANES];
         GPU_TEAM_SHARED(lanes)
-#pragma omp parallel default(firstprivate) shared(lanes)
+#pragma omp parallel default(firstprivate) GPU_SHARES(lanes)
         {
             const struct gpu_thread self = gpu_this_thread();
             for (int64_t chunk = self.team; chunk < chunks; chunk += self.teams) {

@@ -55,7 +55,7 @@ static void join_on_device(const struct job *job, const struct partial *partials
     {
         struct partial lanes[LANES];
         GPU_TEAM_SHARED(lanes)
-#pragma omp parallel default(firstprivate) shared(lanes)
+#pragma omp parallel default(firstprivate) GPU_SHARES(lanes)
         {
             const struct gpu_thread self = gpu_this_thread();
             for (uint32_t lane = self.thread; lane < LANES; lane += self.threads)

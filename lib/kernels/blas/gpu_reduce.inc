@@ -138,7 +138,7 @@ static int TYPED(reduce_contiguous)(const struct job *job, struct partial *parti
     {
         struct partial lanes[LANES];
         GPU_TEAM_SHARED(lanes)
-#pragma omp parallel default(firstprivate) shared(lanes)
+#pragma omp parallel default(firstprivate) GPU_SHARES(lanes)
         {
             const union gpu_mode mode = {.word = word};
             const struct gpu_work work = {
@@ -168,7 +168,7 @@ static int TYPED(reduce_strided)(const struct job *job, struct partial *partials
     {
         struct partial lanes[LANES];
         GPU_TEAM_SHARED(lanes)
-#pragma omp parallel default(firstprivate) shared(lanes)
+#pragma omp parallel default(firstprivate) GPU_SHARES(lanes)
         {
             const union gpu_mode mode = {.word = word};
             const struct gpu_work work = {mode,

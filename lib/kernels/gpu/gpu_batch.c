@@ -49,7 +49,7 @@ void gpu_batch_launch(int device, const struct gpu_batch *batch, const void *tab
     {
         struct tile tile;
         GPU_TEAM_SHARED(tile)
-#pragma omp parallel default(firstprivate) shared(tile)
+#pragma omp parallel default(firstprivate) GPU_SHARES(tile)
         {
             const int64_t *const ends = (const int64_t *)(plans + count);
             const struct gpu_thread real = gpu_this_thread();

@@ -19,7 +19,7 @@ static void LAUNCH_TILED(int device, const struct gpu_plan *plan)
     {
         struct tile tile;
         GPU_TEAM_SHARED(tile)
-#pragma omp parallel default(firstprivate) shared(tile)
+#pragma omp parallel default(firstprivate) GPU_SHARES(tile)
         {
             const struct gpu_operands operands = OPERANDS_JOIN;
             const struct gpu_nest here = GPU_NEST_JOIN_2(nest);

@@ -1,0 +1,123 @@
+/* Linked with the stand-in driver, in place of its launch and its device allocations, and with the
+ * library's NVIDIA kernels as the optimiser left them, compiled for the host. A launch then runs
+ * its whole grid: one team at a time, and each thread as a coroutine that yields at a barrier. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <ucontext.h>
+
+enum { SUCCESS = 0, OUT_OF_MEMORY = 2, MAX_THREADS = 1024, STACK_BYTES = 64 << 10, WORDS = 72 };
+
+/* Every argument of a kernel is a 64-bit word, and the caller may pass too many. */
+#define EIGHT(w, i)                                                                                \
+    w[i], w[(i) + 1], w[(i) + 2], w[(i) + 3], w[(i) + 4], w[(i) + 5], w[(i) + 6], w[(i) + 7]
+#define EIGHT_TYPES uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t
+typedef void kernel(EIGHT_TYPES, EIGHT_TYPES, EIGHT_TYPES, EIGHT_TYPES, EIGHT_TYPES, EIGHT_TYPES,
+                    EIGHT_TYPES, EIGHT_TYPES, EIGHT_TYPES);
+
+static struct {
+    kernel *function;
+    uint64_t words[WORDS];
+    unsigned team, teams, thread, threads;
+    unsigned finished; /* threads of this team */
+    ucontext_t scheduler, contexts[MAX_THREADS];
+    bool done[MAX_THREADS];
+    char stacks[MAX_THREADS][STACK_BYTES];
+} grid;
+
+unsigned emulated_tid(void)
+{
+    return grid.thread;
+}
+
+unsigned emulated_ntid(void)
+{
+    return grid.threads;
+}
+
+unsigned emulated_ctaid(void)
+{
+    return grid.team;
+}
+
+unsigned emulated_nctaid(void)
+{
+    return grid.teams;
+}
+
+void emulated_barrier(void)
+{
+    (void)swapcontext(&grid.contexts[grid.thread], &grid.scheduler);
+}
+
+static void run_thread(void)
+{
+    const uint64_t *const w = grid.words;
+    grid.function(EIGHT(w, 0), EIGHT(w, 8), EIGHT(w, 16), EIGHT(w, 24), EIGHT(w, 32), EIGHT(w, 40),
+                  EIGHT(w, 48), EIGHT(w, 56), EIGHT(w, 64));
+    grid.done[grid.thread] = true;
+    grid.finished++;
+}
+
+/* Odd teams take their threads backwards, so that a missing barrier cannot hide behind one order.
+ */
+static void run_team(void)
+{
+    grid.finished = 0;
+    for (unsigned i = 0; i < grid.threads; i++) {
+        ucontext_t *const context = &grid.contexts[i];
+        if (!context->uc_link)
+            (void)getcontext(context);
+        context->uc_stack = (stack_t){.ss_sp = grid.stacks[i], .ss_size = STACK_BYTES};
+        context->uc_link = &grid.scheduler;
+        makecontext(context, run_thread, 0);
+        grid.done[i] = false;
+    }
+    while (grid.finished < grid.threads)
+        for (unsigned i = 0; i < grid.threads; i++) {
+            grid.thread = grid.team % 2 ? grid.threads - 1 - i : i;
+            if (!grid.done[grid.thread])
+                (void)swapcontext(&grid.scheduler, &grid.contexts[grid.thread]);
+        }
+}
+
+/* The stand-in's handle of a kernel is its name. `extra` is {1, arguments, 2, &their size, 0}. */
+int cuLaunchKernel(const char *name, unsigned teams, unsigned teams_y, unsigned teams_z,
+                   unsigned threads, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
+                   void *stream, void **parameters, void **extra)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    (void)stream;
+    kernel *const function = (kernel *)dlsym(dlopen("libcuda.so", RTLD_LAZY), name);
+    if (!function || parameters || shared_bytes || teams_y * teams_z * threads_y * threads_z != 1 ||
+        threads > MAX_THREADS || *(const size_t *)extra[3] > sizeof grid.words) {
+        (void)fprintf(stderr, "emulator: cannot run %s\n", name);
+        abort();
+    }
+    (void)fprintf(stderr, "emulator: ran %s\n", name);
+    pthread_mutex_lock(&lock);
+    grid.function = function;
+    grid.teams = teams;
+    grid.threads = threads;
+    memcpy(grid.words, extra[1], *(const size_t *)extra[3]);
+    for (grid.team = 0; grid.team < teams; grid.team++)
+        run_team();
+    pthread_mutex_unlock(&lock);
+    return SUCCESS;
+}
+
+/* The stand-in's own device addresses fault on the host, where these kernels run. */
+int cuMemAlloc_v2(void **out, size_t bytes)
+{
+    return posix_memalign(out, 256, bytes) ? OUT_OF_MEMORY : SUCCESS;
+}
+
+int cuMemAllocAsync(void **out, size_t bytes)
+{
+    return cuMemAlloc_v2(out, bytes);
+}
