@@ -44,10 +44,10 @@ INLINE struct INPUTS TYPED(read)(const struct gpu_work *work, enum job_kind kind
 }
 
 INLINE void TYPED(write)(const struct gpu_work *work, enum job_kind kind, struct gpu_slot slot,
-                         struct INPUTS in)
+                         PACK x, PACK y)
 {
-    const PACK x = TYPED(conjugated)(in.x, work->mode.flags & FERRY_CONJ_X);
-    const PACK y = TYPED(conjugated)(in.y, work->mode.flags & FERRY_CONJ_Y);
+    x = TYPED(conjugated)(x, work->mode.flags & FERRY_CONJ_X);
+    y = TYPED(conjugated)(y, work->mode.flags & FERRY_CONJ_Y);
     PACK out = x;
     if (kind == JOB_AXPBY || kind == JOB_SCAL) {
         const bool has_x = reads_x(work, kind);
@@ -67,7 +67,8 @@ INLINE void TYPED(write)(const struct gpu_work *work, enum job_kind kind, struct
 INLINE void TYPED(map_one)(const struct gpu_work *work, int64_t position)
 {
     const struct gpu_slot slot = TYPED(slot_at)(work, position);
-    TYPED(write)(work, work->mode.kind, slot, TYPED(read)(work, work->mode.kind, slot));
+    const struct INPUTS in = TYPED(read)(work, work->mode.kind, slot);
+    TYPED(write)(work, work->mode.kind, slot, in.x, in.y);
 }
 
 /* Does whole tiles of whole packs, and gives the position at which this thread's first other tile
@@ -87,7 +88,7 @@ INLINE int64_t TYPED(map_packs)(const struct gpu_work *work, enum job_kind kind,
             in[u] = TYPED(read)(work, kind, TYPED(whole_slot)(kind, first + u * step));
         GPU_UNROLL
         for (int u = 0; u < MAP_UNROLL; u++)
-            TYPED(write)(work, kind, TYPED(whole_slot)(kind, first + u * step), in[u]);
+            TYPED(write)(work, kind, TYPED(whole_slot)(kind, first + u * step), in[u].x, in[u].y);
     }
 }
 

@@ -7,6 +7,7 @@ typedef REAL PACK __attribute__((vector_size(PACK_BYTES)));
 
 #define INPUTS TYPED(inputs)
 
+/* Pass its packs one by one: for AMD, Clang 19 mishandles an array's struct as an argument. */
 struct INPUTS {
     PACK x, y;
 };

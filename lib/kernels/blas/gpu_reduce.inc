@@ -39,22 +39,22 @@ INLINE struct INPUTS TYPED(read)(const struct gpu_work *work, enum job_kind kind
 }
 
 INLINE struct partial TYPED(consume)(const struct gpu_work *work, enum job_kind kind,
-                                     struct partial sum, struct gpu_slot slot, struct INPUTS in,
+                                     struct partial sum, struct gpu_slot slot, PACK x, PACK y,
                                      int64_t position)
 {
     const union gpu_mode mode = work->mode;
-    const PACK x = TYPED(conjugated)(in.x, mode.flags & FERRY_CONJ_X);
+    x = TYPED(conjugated)(x, mode.flags & FERRY_CONJ_X);
     if (updates(work, kind)) {
-        in.y = TYPED(plus_scaled)(in.y, work->alpha, x);
-        TYPED(put)(work, slot, LEAD, in.y);
+        y = TYPED(plus_scaled)(y, work->alpha, x);
+        TYPED(put)(work, slot, LEAD, y);
         /* Past the end, an infinite alpha has made NaNs. */
         GPU_UNROLL
         for (int i = 0; i < PACK_REALS; i++)
-            in.y[i] = i < slot.reals ? in.y[i] : 0;
+            y[i] = i < slot.reals ? y[i] : 0;
     }
     const int elements =
         work->contiguous || mode.whole ? PACK_REALS >> type_is_complex(mode.type) : 1;
-    return TYPED(add_terms)(mode, kind, sum, x, in.y, position * elements);
+    return TYPED(add_terms)(mode, kind, sum, x, y, position * elements);
 }
 
 /* Takes whole packs, several at once, for as long as there are enough, and moves `*first` on. A
@@ -78,7 +78,7 @@ INLINE struct partial TYPED(reduce_packs)(const struct gpu_work *work, enum job_
         for (int u = 0; u < PACKS; u++)
             if (u < unroll)
                 sum = TYPED(consume)(work, kind, sum, TYPED(whole_slot)(kind, *first + u * step),
-                                     in[u], *first + u * step);
+                                     in[u].x, in[u].y, *first + u * step);
         *first += unroll * step;
     }
 }
@@ -99,7 +99,8 @@ INLINE struct partial TYPED(reduce_lane)(const struct gpu_work *work, int64_t po
     ROLLED
     for (; first < positions; first += opaque(step)) {
         const struct gpu_slot slot = TYPED(slot_at)(work, first);
-        sum = TYPED(consume)(work, kind, sum, slot, TYPED(read)(work, kind, slot), first);
+        const struct INPUTS in = TYPED(read)(work, kind, slot);
+        sum = TYPED(consume)(work, kind, sum, slot, in.x, in.y, first);
     }
     return sum;
 }
