@@ -10,6 +10,8 @@
 #endif
 
 #if HAS_HELPERS
+typedef void helper_entry(uintptr_t run, uintptr_t argument);
+
 static void run_on_helper(uintptr_t run, uintptr_t argument)
 {
     on_helper = true;
@@ -20,13 +22,15 @@ static void run_on_helper(uintptr_t run, uintptr_t argument)
 /* The region stays on the host, where it issues the operation's synchronous constructs. Thus a
    staged copy is one task, and a failed transfer keeps the status that the `_async` calls lose.
    OpenMP leaves a construct inside a target region unspecified; libomp runs this one's body as an
-   ordinary task on a hidden helper thread. Integers, unlike pointers, are not mapped. */
+   ordinary task on a hidden helper thread. Addresses go as integers, which are not mapped, and
+   which keep the functions from being compiled for the devices. */
 void task_defer(char *token, void (*run)(void *), void *argument)
 {
+    const uintptr_t entry = (uintptr_t)run_on_helper;
     const uintptr_t run_address = (uintptr_t)run;
     const uintptr_t argument_address = (uintptr_t)argument;
 #pragma omp target nowait depend(inout : token[0]) if (target : 0)
-    run_on_helper(run_address, argument_address);
+    ((helper_entry *)entry)(run_address, argument_address);
 }
 #else
 void task_defer(char *token, void (*run)(void *), void *argument)

@@ -135,8 +135,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require(status == FERRY_OK || status == FERRY_ERR_ARGUMENT || status == FERRY_ERR_OVERLAP,
             "an unexpected status");
     int64_t count = 0;
-    if (status == FERRY_ERR_ARGUMENT || ferry_view_count(&views[0], &count) != FERRY_OK ||
-        count > MOST_ELEMENTS || !in_arena(&views[0], count) || !in_arena(&views[1], count))
+    if (ferry_view_count(&views[0], &count) != FERRY_OK ||
+        ferry_view_count(&views[1], &count) != FERRY_OK || count > MOST_ELEMENTS ||
+        !in_arena(&views[0], count) || !in_arena(&views[1], count))
         return 0;
 
     /* The search for an overlap has a budget, which a few elements cannot use up. */

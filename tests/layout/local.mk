@@ -23,4 +23,4 @@ $(fuzzer): tests/layout/fuzz_views.c $(fuzz_config) libferry.la
 .PHONY: check-fuzz
 check-fuzz: $(fuzzer)
 	FERRY_STREAMING_BYTES=256 $(fuzzer) -seed=$(FUZZ_SEED) -runs=$(FUZZ_RUNS) -max_len=160 \
-	    -verbosity=0 -print_final_stats=1 -artifact_prefix=tests/layout/
+	    -verbosity=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix=tests/layout/
