@@ -1,1 +1,86 @@
-AC_DEFUN([FERRY_FORTRAN], [AM_CONDITIONAL([HAVE_FORTRAN], [false])])
+# The Fortran module: its compiler, and that compiler's own ISO_Fortran_binding.h.
+
+# Sets ferry_cv_fc_module_flags to what the module needs of $FC, or to "no".
+# flang 19 compiles procedures with assumed-rank arguments only when asked; callers need no flag.
+# The character argument is not the module's need: it keeps out gfortran before 12, whose C
+# descriptors are unreliable.
+AC_DEFUN([_FERRY_FORTRAN_FLAGS], [
+AC_CACHE_CHECK([for the $FC flags that give Fortran 2018 descriptors], [ferry_cv_fc_module_flags], [
+  ferry_saved_FCFLAGS=$FCFLAGS ferry_cv_fc_module_flags=no
+  AC_LANG_PUSH([Fortran])
+  for ferry_flags in '' '-mmlir -allow-assumed-rank'; do
+    FCFLAGS="$ferry_saved_FCFLAGS $ferry_flags"
+    AC_COMPILE_IFELSE([[
+      subroutine outer(a)
+      real, pointer :: a(..)
+      interface
+        subroutine inner(a, b, c) bind(C)
+        real, pointer :: a(..)
+        type(*), optional :: b(..)
+        character(*) :: c
+        end subroutine
+      end interface
+      call inner(a, 1, 'text')
+      end subroutine]], [ferry_cv_fc_module_flags=${ferry_flags:-none}; break])
+  done
+  AC_LANG_POP([Fortran])
+  FCFLAGS=$ferry_saved_FCFLAGS])
+])
+
+# Sets FC_BINDING_H. gfortran names the file; flang names its folder of programs.
+AC_DEFUN([_FERRY_FORTRAN_HEADER], [
+AC_MSG_CHECKING([for the ISO_Fortran_binding.h of $FC])
+AS_IF([test -z "$FC_BINDING_H"], [
+  ferry_folder=`$FC --version 2>/dev/null | sed -n 's/^InstalledDir: //p'`
+  AS_IF([test -n "$ferry_folder"],
+    [FC_BINDING_H=${ferry_folder%/*}/include/flang/ISO_Fortran_binding.h],
+    [FC_BINDING_H=`$FC -print-file-name=include/ISO_Fortran_binding.h 2>/dev/null`])])
+AS_CASE([$FC_BINDING_H], [/*], [test -f "$FC_BINDING_H" || FC_BINDING_H=], [FC_BINDING_H=])
+AC_MSG_RESULT([${FC_BINDING_H:-not found}])
+])
+
+AC_DEFUN([_FERRY_FORTRAN_CHOICE], [
+AC_ARG_ENABLE([fortran], [AS_HELP_STRING([--disable-fortran], [do without the Fortran module])])
+AC_ARG_VAR([FC_BINDING_H], [full path of the Fortran compiler's ISO_Fortran_binding.h])
+test -n "$FC" && test "$FC" != no && enable_fortran=${enable_fortran-yes}
+# A cross build must not fall back on this machine's own compiler.
+AS_IF([test "$enable_fortran" = no], [FC=no],
+      [test -n "$FC"], [],
+      [test "$cross_compiling" = yes], [AC_CHECK_PROGS([FC], [${ac_tool_prefix}gfortran], [no])],
+      [AC_CHECK_PROGS([FC], [gfortran flang-new-19 flang-new flang], [no])])
+# libtool does not know LLVM's flang.
+AS_CASE([`$FC --version 2>/dev/null`], [*flang*], [ferry_flang=yes lt_cv_prog_compiler_pic_FC=-fPIC])
+dnl After libtool's set-up, the compiler check ends with checks that would require it a second time.
+m4_provide([AC_LANG_COMPILER(Fortran)])dnl
+])
+
+AC_DEFUN([FERRY_FORTRAN], [
+AC_REQUIRE([_FERRY_FORTRAN_CHOICE])
+AC_REQUIRE([AC_PROG_FC])
+ferry_why_no_fortran=
+AS_IF([test "$enable_fortran" = no], [ferry_why_no_fortran=disabled],
+      [test "$FC" = no], [ferry_why_no_fortran='there is no compiler; install gfortran or flang-19'],
+  [_FERRY_FORTRAN_FLAGS
+   _FERRY_FORTRAN_HEADER
+   AS_IF([test "$ferry_cv_fc_module_flags" = no],
+     [ferry_why_no_fortran="$FC lacks Fortran 2018 descriptors, or does not run; use gfortran 12 or flang 19"],
+     [test -z "$FC_BINDING_H"],
+     [ferry_why_no_fortran="set FC_BINDING_H to the full path of the ISO_Fortran_binding.h of $FC"])])
+
+AS_IF([test -z "$ferry_why_no_fortran"], [
+  test "$ferry_cv_fc_module_flags" = none || MODULE_FCFLAGS=$ferry_cv_fc_module_flags
+  AS_IF([test "$ferry_flang" = yes], [lt_prog_compiler_wl_FC='-Wl,'],
+        [test "$ac_cv_fc_compiler_gnu" = yes],
+          [WARNING_FCFLAGS='-std=f2018 -Wall -Wextra -Wno-compare-reals'
+           MODULE_FCFLAGS=-frecursive])
+  test "$enable_werror" = yes && WARNING_FCFLAGS="$WARNING_FCFLAGS -Werror"
+  AC_DEFINE_UNQUOTED([FERRY_FORTRAN_BINDING_H], ["$FC_BINDING_H"],
+    [The Fortran compiler's own ISO_Fortran_binding.h.])
+  FERRY_SUMMARY([Fortran], [$FC $FCFLAGS])],
+  [test "$enable_fortran" = yes], [AC_MSG_ERROR([cannot build the Fortran module: $ferry_why_no_fortran])],
+  [FERRY_SUMMARY([Fortran], [no: $ferry_why_no_fortran])])
+AC_SUBST([MODULE_FCFLAGS])
+AC_SUBST([WARNING_FCFLAGS])
+AM_CONDITIONAL([HAVE_FORTRAN], [test -z "$ferry_why_no_fortran"])
+AC_CONFIG_FILES([ferry-fortran.pc])
+])

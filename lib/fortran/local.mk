@@ -1,0 +1,44 @@
+module_parts = include/fortran/alloc.inc include/fortran/alloc_names.inc \
+    include/fortran/arithmetic.inc include/fortran/constants.inc include/fortran/control.inc \
+    include/fortran/copy.inc include/fortran/each_rank.inc include/fortran/each_type.inc \
+    include/fortran/mapped.inc include/fortran/memory.inc include/fortran/pointers.inc \
+    include/fortran/text.inc
+EXTRA_DIST += $(module_parts)
+MOSTLYCLEANFILES += *.mod
+
+AM_FCFLAGS = -I. $(WARNING_FCFLAGS)
+FORTRAN_LIBS = libferry-fortran.la $(LIBFERRY)
+
+if HAVE_FORTRAN
+lib_LTLIBRARIES += libferry-fortran.la
+pkgconfig_DATA += ferry-fortran.pc
+
+# A folder of its own: pkg-config drops -I/usr/include, where gfortran does not look for modules.
+moduledir = $(pkgincludedir)/fortran
+nodist_module_HEADERS = ferry.mod
+
+noinst_LTLIBRARIES += lib/fortran/libmodule.la
+lib_fortran_libmodule_la_SOURCES = include/ferry.F90
+lib_fortran_libmodule_la_CPPFLAGS = -I$(srcdir)/include
+lib_fortran_libmodule_la_FCFLAGS = $(WARNING_FCFLAGS) $(MODULE_FCFLAGS)
+lib_fortran_libmodule_la_LDFLAGS =
+$(lib_fortran_libmodule_la_OBJECTS): $(module_parts)
+
+# Compilers leave an unchanged module file alone, so it can be older than its source.
+ferry.mod: lib/fortran/libmodule.la
+	@test -f $@ || { rm -f $(lib_fortran_libmodule_la_OBJECTS) && $(MAKE) $(AM_MAKEFLAGS) $<; }
+	@touch $@
+
+# The C compiler links it, and the program brings the Fortran runtime: flang's is a static library,
+# and a second copy of it here would not flush the program's files at an ERROR STOP.
+libferry_fortran_la_SOURCES = \
+    lib/fortran/arithmetic.c lib/fortran/control.c lib/fortran/copy.c lib/fortran/descriptor.c \
+    lib/fortran/descriptor.h lib/fortran/map.c lib/fortran/memory.c lib/fortran/number.c \
+    lib/fortran/number.h lib/fortran/operand.c lib/fortran/operand.h lib/fortran/shim.c \
+    lib/fortran/shim.h
+libferry_fortran_la_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) -fvisibility=hidden
+libferry_fortran_la_LIBADD = lib/fortran/libmodule.la libferry.la
+libferry_fortran_la_LDFLAGS = -version-info 0:0:0 $(runtime_link_flags)
+endif
+
+include examples/fortran/local.mk

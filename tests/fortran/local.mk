@@ -1,0 +1,33 @@
+EXTRA_DIST += tests/fortran/constants.test tests/fortran/consumer.f90 tests/fortran/examples.test \
+    tests/fortran/sections.inc tests/fortran/stops.test
+TESTS += tests/fortran/constants.test
+
+if HAVE_FORTRAN
+fortran_tests = tests/fortran/test_arithmetic tests/fortran/test_copy tests/fortran/test_memory \
+    tests/fortran/test_places tests/fortran/test_sections tests/fortran/test_streams
+check_PROGRAMS += $(fortran_tests) tests/fortran/stops
+TESTS += $(fortran_tests) tests/fortran/examples.test tests/fortran/stops.test
+
+tests_fortran_test_arithmetic_SOURCES = tests/fortran/checks.f90 tests/fortran/test_arithmetic.f90
+tests_fortran_test_arithmetic_LDADD = $(FORTRAN_LIBS)
+tests_fortran_test_copy_SOURCES = tests/fortran/checks.f90 tests/fortran/test_copy.f90
+tests_fortran_test_copy_LDADD = $(FORTRAN_LIBS)
+tests_fortran_test_memory_SOURCES = tests/fortran/checks.f90 tests/fortran/test_memory.f90
+tests_fortran_test_memory_LDADD = $(FORTRAN_LIBS)
+tests_fortran_test_places_SOURCES = tests/fortran/checks.f90 tests/fortran/test_places.f90
+tests_fortran_test_places_LDADD = $(FORTRAN_LIBS)
+tests_fortran_test_sections_SOURCES = tests/fortran/checks.f90 tests/fortran/test_sections.F90
+tests_fortran_test_sections_LDADD = $(FORTRAN_LIBS)
+tests_fortran_test_streams_SOURCES = tests/fortran/checks.f90 tests/fortran/test_streams.f90
+tests_fortran_test_streams_LDADD = $(FORTRAN_LIBS)
+tests_fortran_stops_SOURCES = tests/fortran/stops.f90
+tests_fortran_stops_LDADD = $(FORTRAN_LIBS)
+
+tests/fortran/checks.$(OBJEXT) tests/fortran/stops.$(OBJEXT): ferry.mod
+fortran_test_objects = $(fortran_tests:=.$(OBJEXT))
+$(fortran_test_objects): tests/fortran/checks.$(OBJEXT)
+tests/fortran/test_sections.$(OBJEXT): tests/fortran/sections.inc
+tests/fortran/test_sections.$(OBJEXT): AM_CPPFLAGS =
+tests/fortran/stops.log: tests/fortran/stops
+tests/fortran/examples.log: $(fortran_examples)
+endif

@@ -1,0 +1,136 @@
+! Ferry for Fortran. docs/fortran.md is the manual.
+!
+! Arrays are assumed-type and assumed-rank, so one interface serves them all and a section arrives
+! as a descriptor, never as a copy. The shim in lib/fortran turns descriptors into views.
+module ferry
+  use, intrinsic :: iso_c_binding
+  implicit none
+  private
+
+#include "fortran/constants.inc"
+
+  !> A queue of work. `handle` is the C pointer. One that was never created is FERRY_NOW.
+  type, bind(C), public :: ferry_stream
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  !> A mark in a stream. `handle` is the C pointer.
+  type, bind(C), public :: ferry_event
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  integer(c_int), parameter :: place_unstated = 0, place_mapped = 1, place_foreign = 2
+
+  !> Where to find arrays that Ferry did not allocate; from ferry_mapped or ferry_foreign.
+  type, bind(C), public :: ferry_place
+    private
+    integer(c_int) :: how = place_unstated, device = FERRY_HOST
+  end type
+
+  !> A factor that is read when the work runs; from ferry_ratio.
+  type, bind(C), public :: ferry_scalar
+    private
+    integer(c_int64_t) :: tag = 0
+    real(c_double) :: factor = 0
+    type(c_ptr) :: parts(2) = c_null_ptr
+    integer(c_int32_t) :: types(2) = 0
+  end type
+
+  type(ferry_stream), parameter, public :: FERRY_NOW = ferry_stream(c_null_ptr)
+  type(ferry_place), parameter, public :: FERRY_ON_HOST = ferry_place(place_foreign, FERRY_HOST)
+
+  public :: ferry_mapped, ferry_foreign, ferry_ratio
+  public :: ferry_alloc, ferry_free, ferry_pool_alloc, ferry_pool_free
+  public :: ferry_last_error, ferry_status_name, ferry_build_targets, ferry_device_name
+  public :: ferry_stream_set_name, ferry_pointer_set_label, ferry_memory_report
+  public :: ferry_copy, ferry_conj, ferry_permute, ferry_fill, ferry_axpy, ferry_axpby
+  public :: ferry_axpy_sqnorm, ferry_scal, ferry_swap, ferry_multiply, ferry_convert, ferry_dot
+  public :: ferry_dotc, ferry_sum, ferry_asum, ferry_nrm2, ferry_iamax, ferry_gather, ferry_scatter
+  public :: ferry_update, ferry_is_mapped, ferry_mapped_address, ferry_pointer_get
+
+#include "fortran/control.inc"
+#include "fortran/memory.inc"
+
+! gfortran's preprocessor is older than the ## operator.
+#ifdef __GFORTRAN__
+#define JOIN(a,b) a/**/b
+#else
+#define JOIN(a,b) a##b
+#endif
+
+! The calls on sections are read twice: here as the shim's interfaces, and below as procedures that
+! forward to them. Given p%x of a whole allocatable or pointer p in a direct call of C, gfortran 12
+! moves p itself to that component, and so corrupts it.
+#define NAME(name) JOIN(ferry_f_,name)
+#define BINDING bind(C)
+#define HOST_NAMES import
+#define FORWARD 0
+  interface
+#include "fortran/copy.inc"
+#include "fortran/arithmetic.inc"
+#include "fortran/mapped.inc"
+  end interface
+#undef NAME
+#undef BINDING
+#undef HOST_NAMES
+#undef FORWARD
+
+#define TEMPLATE "fortran/pointers.inc"
+#include "fortran/each_type.inc"
+
+#define TEMPLATE "fortran/each_rank.inc"
+#define RANK_TEMPLATE "fortran/alloc_names.inc"
+#include "fortran/each_type.inc"
+#undef RANK_TEMPLATE
+
+contains
+
+#define NAME(name) JOIN(ferry_,name)
+#define BINDING
+#define HOST_NAMES
+#define FORWARD 1
+#include "fortran/copy.inc"
+#include "fortran/arithmetic.inc"
+#include "fortran/mapped.inc"
+#undef NAME
+
+#define TEMPLATE "fortran/each_rank.inc"
+#define RANK_TEMPLATE "fortran/alloc.inc"
+#include "fortran/each_type.inc"
+
+#include "fortran/text.inc"
+
+  pure type(ferry_stream) function or_now(stream)
+    type(ferry_stream), intent(in), optional :: stream
+    or_now = FERRY_NOW
+    if (present(stream)) or_now = stream
+  end function
+
+  !> The arrays are host arrays that are mapped to `device`: use their copies there.
+  pure type(ferry_place) function ferry_mapped(device)
+    integer(c_int), intent(in) :: device
+    ferry_mapped = ferry_place(place_mapped, device)
+  end function
+
+  !> The arrays already have addresses on `device`, from OpenMP or another library.
+  pure type(ferry_place) function ferry_foreign(device)
+    integer(c_int), intent(in) :: device
+    ferry_foreign = ferry_place(place_foreign, device)
+  end function
+
+  !> factor * numerator / denominator, where the last two are elements of arrays from Ferry.
+  function ferry_ratio(numerator, denominator, factor, stat) result(ratio)
+    type(*), intent(in), optional :: numerator(..), denominator(..), factor(..)
+    integer(c_int), intent(out), optional :: stat
+    type(ferry_scalar) :: ratio
+    interface
+      subroutine ferry_f_ratio(ratio, numerator, denominator, factor, stat) bind(C)
+        import
+        type(ferry_scalar), intent(out) :: ratio
+        type(*), intent(in), optional :: numerator(..), denominator(..), factor(..)
+        integer(c_int), intent(out), optional :: stat
+      end subroutine
+    end interface
+    call ferry_f_ratio(ratio, numerator, denominator, factor, stat)
+  end function
+end module

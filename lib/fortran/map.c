@@ -1,0 +1,90 @@
+/* Device copies of the caller's own arrays. */
+#include "fortran/operand.h"
+
+static ferry_status describe_host_array(const char *routine, const CFI_cdesc_t *array,
+                                        ferry_view *view)
+{
+    TRY(describe(routine, "array", array, view));
+    if (!is_empty(view) && owner_of(view->data).kind == FERRY_MEM_DEVICE)
+        return shim_fail(routine, FERRY_ERR_ARGUMENT,
+                         "array is in device memory, but only host arrays are mapped");
+    return FERRY_OK;
+}
+
+typedef ferry_status range_function(int, void *, size_t, unsigned);
+
+static ferry_status on_range(const char *routine, range_function *function,
+                             const CFI_cdesc_t *array, int device, int direction)
+{
+    ferry_view view;
+    TRY(describe_host_array(routine, array, &view));
+    int64_t bytes = is_empty(&view) ? 0 : (int64_t)array->elem_len;
+    for (int axis = 0; bytes && axis < view.rank; axis++) {
+        if (view.extent[axis] > 1 && view.stride[axis] != bytes)
+            return shim_fail(routine, FERRY_ERR_ARGUMENT,
+                             "array is not contiguous; map the whole, and pass the section to "
+                             "ferry_update");
+        bytes *= view.extent[axis];
+    }
+    return shim_library(function(device, view.data, (size_t)bytes, (unsigned)direction));
+}
+
+ENTRY void ferry_f_map(const CFI_cdesc_t *array, const int *device, const int *direction, int *stat)
+{
+    shim_finish(on_range("ferry_map", ferry_map, array, *device, *direction), stat);
+}
+
+ENTRY void ferry_f_unmap(const CFI_cdesc_t *array, const int *device, const int *direction,
+                         int *stat)
+{
+    shim_finish(on_range("ferry_unmap", ferry_unmap, array, *device, *direction), stat);
+}
+
+static ferry_status update(const CFI_cdesc_t *array, int device, int direction,
+                           ferry_stream *const *stream)
+{
+    struct call call;
+    ferry_view view;
+    call_begin(&call, "ferry_update", stream);
+    TRY(describe_host_array(call.routine, array, &view));
+    /* A compiler may assume that a later sync leaves an ordinary array as it was. */
+    call.must_wait = !is_empty(&view) && owner_of(view.data).kind == 0;
+    return call_end(&call, ferry_update_view(device, &view, (unsigned)direction, call.stream));
+}
+
+void ferry_f_update(const CFI_cdesc_t *array, const int *device, const int *direction,
+                    ferry_stream *const *stream, int *stat)
+{
+    shim_finish(update(array, *device, *direction, stream), stat);
+}
+
+static ferry_status map_view(const char *routine, const CFI_cdesc_t *array, int device,
+                             ferry_view *view)
+{
+    TRY(describe_host_array(routine, array, view));
+    return shim_library(ferry_mapped_view(view, device, view));
+}
+
+static ferry_status is_mapped(const CFI_cdesc_t *array, int device, bool *mapped)
+{
+    ferry_view view;
+    TRY(describe_host_array("ferry_is_mapped", array, &view));
+    const ferry_status status = ferry_mapped_view(&view, device, &view);
+    *mapped = status == FERRY_OK;
+    return status == FERRY_ERR_NOT_MAPPED ? FERRY_OK : shim_library(status);
+}
+
+bool ferry_f_is_mapped(const CFI_cdesc_t *array, const int *device, int *stat)
+{
+    bool mapped = false;
+    shim_finish(is_mapped(array, *device, &mapped), stat);
+    return mapped;
+}
+
+void ferry_f_mapped_address(const CFI_cdesc_t *array, const int *device, void **address, int *stat)
+{
+    ferry_view view;
+    const ferry_status status = map_view("ferry_mapped_address", array, *device, &view);
+    *address = status == FERRY_OK ? view.data : NULL;
+    shim_finish(status, stat);
+}

@@ -1,0 +1,29 @@
+/* Numbers that the caller gives by value, in whatever kind. */
+#ifndef FERRY_FORTRAN_NUMBER_H
+#define FERRY_FORTRAN_NUMBER_H
+
+#include "fortran/shim.h"
+
+/* One element of any type. */
+union element {
+    int8_t i8;
+    int16_t i16;
+    int32_t i32;
+    int64_t i64;
+    float f32[2];
+    double f64[2];
+};
+
+/* Converts a scalar in host memory to `type`, as an assignment would. It refuses to drop a
+ * fraction or an imaginary part, and to overflow. */
+ferry_status read_number(const char *routine, const char *name, const CFI_cdesc_t *scalar, int type,
+                         union element *out);
+
+/* Reads exactly `count` integers of any kind from a list in host memory, or one from a scalar. */
+ferry_status read_integers(const char *routine, const char *name, const CFI_cdesc_t *list,
+                           int count, int64_t *out);
+
+/* Stores an integer in an integer type, if it fits. */
+bool narrow_integer(int64_t value, int type, union element *out);
+
+#endif

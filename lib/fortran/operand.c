@@ -1,0 +1,213 @@
+#include "fortran/operand.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct text {
+    char is[200];
+};
+
+static struct text side_text(int device)
+{
+    struct text text = {"the host"};
+    if (device != FERRY_HOST)
+        snprintf(text.is, sizeof text.is, "device %d", device);
+    return text;
+}
+
+static struct text shape_text(const ferry_view *view)
+{
+    struct text text = {"a scalar"};
+    int used = 0;
+    for (int axis = 0; axis < view->rank; axis++)
+        used += snprintf(text.is + used, sizeof text.is - used, "%s%" PRId64 "%s",
+                         axis ? ", " : "[", view->extent[axis], axis + 1 < view->rank ? "" : "]");
+    return text;
+}
+
+struct owner owner_of(const void *address)
+{
+    int64_t kind, device;
+    if (ferry_pointer_get(address, FERRY_POINTER_KIND, &kind) != FERRY_OK ||
+        ferry_pointer_get(address, FERRY_POINTER_DEVICE, &device) != FERRY_OK)
+        return (struct owner){0, FERRY_HOST};
+    return (struct owner){(int)kind, kind == FERRY_MEM_PINNED ? FERRY_HOST : (int)device};
+}
+
+static bool has_counted(int device, int key)
+{
+    int64_t count = 0;
+    return ferry_counter_get(device, key, &count) == FERRY_OK && count > 0;
+}
+
+/* The first device with a copy of a host element, or FERRY_HOST. Asking an idle device would
+ * initialise it, so only those that Ferry has used are asked. */
+static int device_with_copy(const ferry_view *host)
+{
+    int devices = 0;
+    ferry_device_count(&devices);
+    for (int device = 0; device < devices; device++) {
+        int mapped = 0;
+        if (has_counted(device, FERRY_COUNT_ALLOCATIONS) ||
+            has_counted(device, FERRY_COUNT_LAUNCHES) || has_counted(device, FERRY_COUNT_TRANSFERS))
+            ferry_is_mapped(device, host->data, ferry_type_size(host->type), &mapped);
+        if (mapped)
+            return device;
+    }
+    return FERRY_HOST;
+}
+
+/* An array on the host with a copy on a device: either choice could be a silent mistake. */
+static ferry_status refuse_if_mapped(const struct call *call, const struct operand *operand)
+{
+    const int device = device_with_copy(&operand->view);
+    if (device == FERRY_HOST)
+        return FERRY_OK;
+    return shim_fail(call->routine, FERRY_ERR_ARGUMENT,
+                     "%s is mapped to device %d; say which copy is meant, with ferry_mapped(%d) "
+                     "or FERRY_ON_HOST as its place",
+                     operand->name, device, device);
+}
+
+static ferry_status locate(struct call *call, struct operand *operand, const struct place *on)
+{
+    ferry_view *const view = &operand->view;
+    const struct owner owner = owner_of(view->data);
+    const bool host_array = owner.kind == 0 || owner.kind == FERRY_MEM_PINNED;
+
+    if (!on || on->how == PLACE_UNSTATED) {
+        if (host_array)
+            TRY(refuse_if_mapped(call, operand));
+        view->device = owner.device;
+        operand->unified = owner.kind == FERRY_MEM_UNIFIED;
+    } else if (on->how == PLACE_MAPPED && host_array) {
+        if (ferry_mapped_view(view, on->device, view) != FERRY_OK) {
+            int mapped;
+            TRY(shim_library(ferry_is_mapped(on->device, view->data, 1, &mapped)));
+            return shim_fail(call->routine, FERRY_ERR_NOT_MAPPED, "%s is %s mapped to device %d",
+                             operand->name, mapped ? "only partly" : "not", on->device);
+        }
+    } else if (owner.kind == 0 || owner.device == on->device ||
+               (owner.kind == FERRY_MEM_UNIFIED && on->device == FERRY_HOST)) {
+        view->device = on->device;
+    } else {
+        return shim_fail(call->routine, FERRY_ERR_DEVICE,
+                         "%s was allocated on %s, but its place says %s", operand->name,
+                         side_text(owner.device).is, side_text(on->device).is);
+    }
+
+    /* Ordinary host memory may be the value of an expression, or a copy that the compiler made
+     * for some caller further up, and be gone on return. No descriptor tells. */
+    if (owner.kind == 0 && view->device == FERRY_HOST)
+        call->must_wait = true;
+    return FERRY_OK;
+}
+
+void call_begin(struct call *call, const char *routine, ferry_stream *const *stream)
+{
+    call->routine = routine;
+    call->stream = HANDLE(stream);
+    call->must_wait = false;
+    call->count = 0;
+}
+
+static struct operand *next_operand(struct call *call, const char *name, ferry_view **view)
+{
+    struct operand *const operand = &call->operands[call->count++];
+    operand->name = name;
+    operand->unified = operand->follower = false;
+    *view = &operand->view;
+    return operand;
+}
+
+ferry_status call_add(struct call *call, const char *name, const CFI_cdesc_t *array,
+                      const struct place *on, const struct box *box, ferry_view **view)
+{
+    struct operand *const operand = next_operand(call, name, view);
+    TRY(box ? describe_box(call->routine, name, array, box, *view)
+            : describe(call->routine, name, array, *view));
+    return is_empty(*view) ? FERRY_OK : locate(call, operand, on);
+}
+
+ferry_status call_add_element(struct call *call, const char *name, const ferry_view *element,
+                              bool is_result, ferry_view **view)
+{
+    struct operand *const operand = next_operand(call, name, view);
+    const struct owner owner = owner_of(element->data);
+    operand->view = *element;
+    operand->view.device = owner.device;
+    operand->unified = owner.kind == FERRY_MEM_UNIFIED;
+    operand->follower = is_result;
+    if (owner.kind == 0)
+        call->must_wait = true;
+    for (int axis = 0; axis < element->rank; axis++)
+        if (element->extent[axis] != 1)
+            return shim_fail(call->routine, FERRY_ERR_ARGUMENT,
+                             "%s has the shape %s, but must be one number", name,
+                             shape_text(element).is);
+    return FERRY_OK;
+}
+
+static bool same_shape(const ferry_view *a, const ferry_view *b)
+{
+    for (int axis = 0; axis < a->rank && axis < b->rank; axis++)
+        if (a->extent[axis] != b->extent[axis])
+            return false;
+    return a->rank == b->rank;
+}
+
+ferry_status call_conform(const struct call *call, int count)
+{
+    const struct operand *const first = call->operands;
+    for (const struct operand *other = first + 1; other < first + count; other++)
+        if (!same_shape(&first->view, &other->view))
+            return shim_fail(call->routine, FERRY_ERR_ARGUMENT,
+                             "the shapes differ: %s is %s, and %s is %s", first->name,
+                             shape_text(&first->view).is, other->name, shape_text(&other->view).is);
+    return FERRY_OK;
+}
+
+ferry_status call_same_type(const struct call *call, int count)
+{
+    const struct operand *const first = call->operands;
+    for (const struct operand *other = first + 1; other < first + count; other++)
+        if (first->view.type != other->view.type)
+            return shim_fail(call->routine, FERRY_ERR_ARGUMENT,
+                             "the types differ: %s is %s, and %s is %s", first->name,
+                             type_text(first->view.type), other->name, type_text(other->view.type));
+    return FERRY_OK;
+}
+
+static bool has_a_say(const struct operand *operand)
+{
+    return !is_empty(&operand->view) && !(operand->follower && operand->view.device == FERRY_HOST);
+}
+
+ferry_status call_settle(struct call *call)
+{
+    struct operand *const end = call->operands + call->count;
+    const struct operand *leader = NULL;
+    for (const struct operand *operand = call->operands; operand < end; operand++)
+        if (has_a_say(operand) && (!leader || (leader->unified && !operand->unified)))
+            leader = operand;
+    if (!leader)
+        return FERRY_OK;
+
+    const int device = leader->view.device;
+    for (struct operand *operand = call->operands; operand < end; operand++) {
+        if (is_empty(&operand->view) || (operand->unified && device == FERRY_HOST))
+            operand->view.device = device;
+        else if (has_a_say(operand) && operand->view.device != device)
+            return shim_fail(call->routine, FERRY_ERR_DEVICE, "%s is on %s, but %s is on %s",
+                             leader->name, side_text(device).is, operand->name,
+                             side_text(operand->view.device).is);
+    }
+    return FERRY_OK;
+}
+
+ferry_status call_end(const struct call *call, ferry_status submitted)
+{
+    TRY(shim_library(submitted));
+    return call->must_wait && call->stream ? shim_library(ferry_stream_sync(call->stream))
+                                           : FERRY_OK;
+}

@@ -1,0 +1,60 @@
+/* Which side each array of a call is on, and whether the call may return before its work is done.
+ */
+#ifndef FERRY_FORTRAN_OPERAND_H
+#define FERRY_FORTRAN_OPERAND_H
+
+#include "fortran/descriptor.h"
+
+/* type(ferry_place): the caller's word on arrays that Ferry did not allocate. */
+struct place {
+    enum { PLACE_UNSTATED, PLACE_MAPPED, PLACE_FOREIGN } how;
+    int device;
+};
+
+/* The block of Ferry's that an address is in. `kind` is 0 if there is none. */
+struct owner {
+    int kind, device;
+};
+
+struct operand {
+    ferry_view view;
+    const char *name;
+    bool unified;  /* it can serve on the host too */
+    bool follower; /* a result: it may stay on the host while the others are on a device */
+};
+
+enum { MOST_OPERANDS = 8 };
+
+struct call {
+    const char *routine;
+    ferry_stream *stream;
+    bool must_wait;
+    int count;
+    struct operand operands[MOST_OPERANDS];
+};
+
+struct owner owner_of(const void *address);
+
+void call_begin(struct call *call, const char *routine, ferry_stream *const *stream);
+
+/* Adds an array as an operand, with `on` and `box` unless they are null. */
+ferry_status call_add(struct call *call, const char *name, const CFI_cdesc_t *array,
+                      const struct place *on, const struct box *box, ferry_view **view);
+
+/* Adds a single number, which is Ferry's or else the host's. */
+ferry_status call_add_element(struct call *call, const char *name, const ferry_view *element,
+                              bool is_result, ferry_view **view);
+
+/* Checks that the first `count` operands have one shape. */
+ferry_status call_conform(const struct call *call, int count);
+
+/* Checks that the first `count` operands have one type. */
+ferry_status call_same_type(const struct call *call, int count);
+
+/* Brings all operands to one device, for work that cannot cross the bus. */
+ferry_status call_settle(struct call *call);
+
+/* Takes the status of the library's call, and waits if an operand may not outlive this one. */
+ferry_status call_end(const struct call *call, ferry_status submitted);
+
+#endif

@@ -1,0 +1,41 @@
+/* What every entry point of the Fortran module shares. The shim uses only Ferry's public API.
+ *
+ * Fortran passes an absent optional argument as a null pointer, and a handle as a pointer to a
+ * struct that holds the C pointer. include/fortran/ has the matching interfaces. */
+#ifndef FERRY_FORTRAN_SHIM_H
+#define FERRY_FORTRAN_SHIM_H
+
+#include <stdbool.h>
+
+#include "ferry.h"
+
+/* By its full path: each compiler lays descriptors out in its own way, and the C compiler has a
+ * header of the same name. */
+#include FERRY_FORTRAN_BINDING_H
+
+/* Marks what programs call directly, and not through a procedure of the module. */
+#define ENTRY FERRY_VISIBLE
+
+/* For steps of the shim, which have recorded their message. */
+#define TRY(step)                                                                                  \
+    do {                                                                                           \
+        const ferry_status step_status = (step);                                                   \
+        if (step_status != FERRY_OK)                                                               \
+            return step_status;                                                                    \
+    } while (0)
+
+#define HANDLE(optional) ((optional) ? *(optional) : NULL)
+
+/* Records "ROUTINE: message" as this thread's last failure, and returns the status. */
+__attribute__((format(printf, 3, 4))) ferry_status shim_fail(const char *routine,
+                                                             ferry_status status,
+                                                             const char *format, ...);
+
+/* Takes over the library's message if the status is a failure, and returns the status. The shim
+ * keeps its own text since its look-ups in the library's registry fail as a matter of course. */
+ferry_status shim_library(ferry_status status);
+
+/* Ends a call: sets `stat` if it is present, and otherwise stops the program on a failure. */
+void shim_finish(ferry_status status, int *stat);
+
+#endif
