@@ -23,7 +23,7 @@ struct vector {
 static uint64_t random_below(uint64_t *state, uint64_t limit)
 {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
-    return (*state >> 32) % limit;
+    return (*state >> 32) * limit >> 32;
 }
 
 /* Adds `change` to the element if it is not zero, and says whether the element is `expected`. */

@@ -136,8 +136,12 @@ static inline struct block *take_cached(struct pool *pool, struct size_class siz
 static ferry_status promise(int device, int kind, int64_t bytes, enum patience patience)
 {
     struct pool *const pool = pool_of(device, kind);
+    int64_t served = 0;
     for (bool progress = true;;) {
         lock(pool);
+        /* What was cached may have gone to another thread, and come back since. */
+        progress |= served != pool->hits + pool->misses;
+        served = pool->hits + pool->misses;
         const int64_t limit = pool->limit, taken = pool->in_use + pool->promised;
         const int64_t room = pool->limited ? limit - taken : INT64_MAX;
         const int64_t excess = pool->cached + bytes - room;

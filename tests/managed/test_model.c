@@ -153,15 +153,27 @@ static void play(struct player *player)
             MUST(ferry_stream_destroy(player->streams[side][lane]));
 }
 
-/* The other players outlive all cases: once a thread ends, task streams are no longer deferred. */
-static pthread_barrier_t start_line, finish_line;
+/* pthread_barrier_t is an optional part of POSIX. */
+static void meet_the_others(void)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_cond_t arrived = PTHREAD_COND_INITIALIZER;
+    static atomic_int arrivals;
+    pthread_mutex_lock(&mutex);
+    const int all_here = (arrivals++ / THREADS + 1) * THREADS;
+    pthread_cond_broadcast(&arrived);
+    while (arrivals < all_here)
+        pthread_cond_wait(&arrived, &mutex);
+    pthread_mutex_unlock(&mutex);
+}
 
+/* The other players outlive all cases: once a thread ends, task streams are no longer deferred. */
 static void *play_every_round(void *player)
 {
     for (;;) {
-        pthread_barrier_wait(&start_line);
+        meet_the_others();
         play(player);
-        pthread_barrier_wait(&finish_line);
+        meet_the_others();
     }
     return NULL;
 }
@@ -170,16 +182,14 @@ static void play_together(void)
 {
     static bool started;
     if (!started) {
-        pthread_barrier_init(&start_line, NULL, THREADS);
-        pthread_barrier_init(&finish_line, NULL, THREADS);
         pthread_t thread;
         for (int i = 1; i < THREADS; i++)
             assert_int_equal(pthread_create(&thread, NULL, play_every_round, &players[i]), 0);
         started = true;
     }
-    pthread_barrier_wait(&start_line);
+    meet_the_others();
     play(&players[0]);
-    pthread_barrier_wait(&finish_line);
+    meet_the_others();
 }
 
 static void add_array(struct rng *rng, int64_t bytes)
