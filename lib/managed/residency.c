@@ -81,10 +81,9 @@ static ferry_status retire(struct copy *copy, struct copy *heir, struct block **
     }
     TAILQ_REMOVE(&budget->unheld, copy, age);
     budget->resident -= bytes_of(copy);
-    struct copy **link = &copy->array->home;
-    while (*link != copy)
-        link = &(*link)->next;
-    *link = copy->next;
+    for (struct copy *other = copy->array->home; other; other = other->next)
+        if (other->next == copy)
+            other->next = copy->next;
     free(copy);
     return FERRY_OK;
 }
