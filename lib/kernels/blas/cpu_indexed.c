@@ -32,21 +32,45 @@ INLINE void move_element(char *to, const char *from, int type, bool changed, str
     store_result(to, type, JOB_SUM, product);
 }
 
-INLINE void move_row_of(const struct job *job, struct mover row, int type, bool changed)
+/* The fewer instructions an element takes, the more cache misses the processor can overlap. */
+INLINE void move_elements(const struct job *job, struct mover row, int type, bool changed,
+                          bool gathers, int32_t index_width)
 {
     const struct axis inner = job->nest.axis[0];
-    const struct lookup lookup = job->lookup;
-    const bool gathers = job->kind == JOB_GATHER, conjugate = job->flags & FERRY_CONJ_X;
-    for (int64_t i = 0; i < row.count; i++) {
-        const uint64_t offset =
-            index_offset(row.index + i * inner.stride[THIRD], lookup.index_width, lookup.base);
-        char *const dense = row.dense + i * inner.stride[LEAD];
-        char *const sparse = row.sparse + i * inner.stride[SECOND] + (int64_t)offset * lookup.pitch;
-        if (gathers)
-            move_element(dense, sparse, type, changed, row.alpha, conjugate);
-        else
-            move_element(sparse, dense, type, changed, row.alpha, conjugate);
+    const int64_t base = job->lookup.base, pitch = job->lookup.pitch;
+    const bool conjugate = job->flags & FERRY_CONJ_X;
+    if (inner.stride[THIRD] == 0) {
+        row.sparse += (int64_t)index_offset(row.index, index_width, base) * pitch;
+        for (; row.count > 0; row.count--) {
+            move_element(gathers ? row.dense : row.sparse, gathers ? row.sparse : row.dense, type,
+                         changed, row.alpha, conjugate);
+            row.dense += inner.stride[LEAD];
+            row.sparse += inner.stride[SECOND];
+        }
+        return;
     }
+    /* The row runs along the indexed axis, so the looked-up side has no stride of its own. */
+    for (; row.count > 0; row.count--) {
+        char *const sparse =
+            row.sparse + (int64_t)index_offset(row.index, index_width, base) * pitch;
+        move_element(gathers ? row.dense : sparse, gathers ? sparse : row.dense, type, changed,
+                     row.alpha, conjugate);
+        row.dense += inner.stride[LEAD];
+        row.index += inner.stride[THIRD];
+    }
+}
+
+INLINE void move_row_of(const struct job *job, struct mover row, int type, bool changed)
+{
+    const bool narrow = job->lookup.index_width == 4;
+    if (job->kind == JOB_GATHER && narrow)
+        move_elements(job, row, type, changed, true, 4);
+    else if (job->kind == JOB_GATHER)
+        move_elements(job, row, type, changed, true, 8);
+    else if (narrow)
+        move_elements(job, row, type, changed, false, 4);
+    else
+        move_elements(job, row, type, changed, false, 8);
 }
 
 INLINE void move_row_as(const struct job *job, struct mover row, bool changed)
@@ -98,13 +122,30 @@ struct search {
     _Atomic int64_t *first_stray;
 };
 
+enum { SEARCH_BLOCK = 256 };
+
+/* With no early exit and a constant length, compilers vectorise this. */
+static bool narrow_block_is_clean(const int32_t *entries, int64_t base, int64_t extent)
+{
+    if (base < INT32_MIN || base + extent > INT32_MAX)
+        return false;
+    const int32_t first = (int32_t)base, last = (int32_t)(base + extent - 1);
+    int32_t strays = extent == 0;
+    for (int i = 0; i < SEARCH_BLOCK; i++)
+        strays |= (entries[i] < first) | (entries[i] > last);
+    return !strays;
+}
+
 static void search_share(const void *args, int part, int parts)
 {
     const struct search *const search = args;
     const struct lookup lookup = *search->lookup;
     const int64_t end = share_start(lookup.index_count, part + 1, parts);
     int64_t at = share_start(lookup.index_count, part, parts);
-#pragma GCC unroll 4
+    if (lookup.index_width == 4 && lookup.index_stride == 4)
+        while (at + SEARCH_BLOCK <= end && narrow_block_is_clean((const int32_t *)lookup.index + at,
+                                                                 lookup.base, lookup.extent))
+            at += SEARCH_BLOCK;
     for (; at < end; at++)
         if (index_offset(lookup.index + at * lookup.index_stride, lookup.index_width,
                          lookup.base) >= (uint64_t)lookup.extent)

@@ -16,6 +16,10 @@ struct factors {
 typedef void row_kernel(const struct factors *factors, void *lead, void *second, const void *third,
                         int64_t reals, struct partial *partial);
 
+/* y = alpha x + y on `count` elements, with the strides of `axis`. */
+typedef void strided_kernel(const struct factors *factors, char *y, const char *x,
+                            const struct axis *axis, int64_t count);
+
 struct row_kernels {
     row_kernel *combine[3][3];            /* by the terms of x and of y */
     row_kernel *axpy[3], *axpy_sqnorm[3]; /* by the term of x */
@@ -23,6 +27,7 @@ struct row_kernels {
     row_kernel *dot[2], *sum[2];          /* likewise */
     row_kernel *largest[2];               /* likewise */
     row_kernel *swap, *weight, *convert, *asum, *nrm2;
+    strided_kernel *strided_axpy[2]; /* real, complex */
 };
 
 extern const struct row_kernels ISA_ALL(float_rows), ISA_ALL(double_rows);

@@ -67,4 +67,5 @@ const struct row_kernels ISA_NAME(ROWS) = {
     .convert = convert,
     .asum = asum,
     .nrm2 = nrm2,
+    .strided_axpy = {strided_axpy_reals, strided_axpy_complex},
 };

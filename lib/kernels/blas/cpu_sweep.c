@@ -169,6 +169,38 @@ INLINE void visit_run(const struct sweep *sweep, char *const *at, int64_t start,
         *total = partial_join(sweep->kind, *total, part);
 }
 
+static struct place place_at(const struct nest *nest, int64_t position)
+{
+    struct place place;
+    cursor_start(&place.row, nest, 1, position / nest->axis[0].extent);
+    place.column = position % nest->axis[0].extent;
+    return place;
+}
+
+/* AXPY is common enough with increments to have a loop that needs no buffer. */
+static bool is_strided_axpy(const struct sweep *sweep)
+{
+    const struct row_kernels *const kernels = row_kernels_for(sweep->job->type);
+    const int64_t *const stride = sweep->job->nest.axis[0].stride;
+    return (sweep->kernel == kernels->axpy[TERM_REAL] ||
+            sweep->kernel == kernels->axpy[TERM_COMPLEX]) &&
+           (stride[LEAD] != sweep->width[LEAD] || stride[SECOND] != sweep->width[SECOND]);
+}
+
+static void sweep_axpy(const struct sweep *sweep, int64_t start, int64_t end)
+{
+    const struct nest *const nest = &sweep->job->nest;
+    strided_kernel *const kernel =
+        row_kernels_for(sweep->job->type)->strided_axpy[sweep->is_complex];
+    for (struct place place = place_at(nest, start); start < end;) {
+        const int64_t count = min64(end - start, nest->axis[0].extent - place.column);
+        kernel(&sweep->factors, place_address(&place, nest, LEAD),
+               place_address(&place, nest, SECOND), &nest->axis[0], count);
+        start += count;
+        place_advance(&place, nest, count);
+    }
+}
+
 static void sweep_strided(const struct sweep *sweep, int64_t start, int64_t end,
                           struct partial *total)
 {
@@ -187,10 +219,7 @@ static void sweep_strided(const struct sweep *sweep, int64_t start, int64_t end,
             longest = PACKED_ELEMENTS;
     }
 
-    struct place place;
-    cursor_start(&place.row, nest, 1, start / inner->extent);
-    place.column = start % inner->extent;
-
+    struct place place = place_at(nest, start);
     _Alignas(64) char buffer[NEST_OPERANDS][PACKED_ELEMENTS * MAX_WIDTH];
     while (start < end) {
         const int64_t count =
@@ -215,7 +244,10 @@ struct partial sweep_range(const struct sweep *sweep, int64_t start, int64_t end
 {
     struct partial total = {.position = sweep->kind == JOB_IAMAX ? start : 0};
     if (!sweep->dense) {
-        sweep_strided(sweep, start, end, &total);
+        if (is_strided_axpy(sweep))
+            sweep_axpy(sweep, start, end);
+        else
+            sweep_strided(sweep, start, end, &total);
         return total;
     }
     for (const int64_t longest = longest_run(sweep); start < end;) {

@@ -128,14 +128,15 @@ static void strays_on(int device)
     ferry_stream *streams[3] = {FERRY_NOW};
     assert_ok(ferry_stream_create(device, FERRY_STREAM_TASKS, &streams[1]));
     assert_ok(ferry_stream_create(device, FERRY_STREAM_SHARED, &streams[2]));
-    for (int trial = 0; trial < 30; trial++) {
+    for (int trial = 0; trial < 60; trial++) {
         const struct shape shape = {1, {trial < 2 ? 70001 : rng_between(&rng, 1, 3000)}};
         struct lookup_case c = new_case(&rng, device, floating_types[trial % 4], shape);
         const bool wide = c.index.view.type == FERRY_I64;
         const int64_t strays[] = {c.base - 1, c.base + c.sparse.count, wide ? INT64_MIN : INT32_MIN,
                                   wide ? INT64_C(1) << 32 : INT32_MAX, -100};
         const int64_t stray = strays[trial % 5], at = rng_between(&rng, 0, c.index.count - 1);
-        array_set(&c.index, c.index.count - 1, -9);
+        if (trial % 4 == 0) /* the first is reported */
+            array_set(&c.index, c.index.count - 1, -9);
         array_set(&c.index, at, (long double)stray);
         array_upload(&c.index);
         char words[64];
