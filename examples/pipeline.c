@@ -25,7 +25,7 @@ static int square(void *args)
     return 0;
 }
 
-/* On a shared stream, the user's kernel goes in a callback. */
+/* On any stream, the user's kernel can go in a callback. */
 static void queue_callback(struct chunk chunk, ferry_stream *stream)
 {
     CHECK(ferry_stream_call(square, &chunk, sizeof chunk, stream));
@@ -34,6 +34,13 @@ static void queue_callback(struct chunk chunk, ferry_stream *stream)
 /* On a task stream it may instead be a target task that depends on the stream's token. */
 static void queue_target_task(struct chunk chunk, ferry_stream *stream)
 {
+    /* Where Ferry avoids target tasks, because the runtime mishandles them, so should we. */
+    int64_t deferred;
+    CHECK(ferry_stream_get(stream, FERRY_STREAM_DEFERRED, &deferred));
+    if (!deferred) {
+        queue_callback(chunk, stream);
+        return;
+    }
     char *token;
     CHECK(ferry_stream_token(stream, &token));
     double *const x = chunk.x;
