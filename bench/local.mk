@@ -28,3 +28,4 @@ bench_ferry_bench_LDADD = $(LDADD) $(OPENBLAS_LIBS) $(FFTW_LIBS)
 bench:
 	@$(MAKE) $(AM_MAKEFLAGS) bench/ferry-bench$(EXEEXT) >&2
 	@bench/ferry-bench$(EXEEXT) $(BENCH_FLAGS)
+EXTRA_DIST += tools/plot-bench

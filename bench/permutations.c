@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LIST(array) {array, sizeof array / sizeof *array}
+#define LIST(array) {(array), sizeof(array) / sizeof *(array)}
 
 /* From the benchmark of Springer, Su and Bientinesi, "HPTT: A High-Performance Tensor Transposition
    C++ Library", arXiv:1704.04374. As floats, each is about 200 MB. */
@@ -83,7 +83,7 @@ enum { MAX_CASES = 1000, MAX_NUMBERS = 1 + 2 * FERRY_MAX_RANK };
 static const char *parse(char *line, struct permutation *out)
 {
     static const char separators[] = " \t\r\n,;";
-    int64_t numbers[MAX_NUMBERS];
+    int64_t numbers[MAX_NUMBERS] = {0};
     int count = 0;
     line[strcspn(line, "#")] = '\0';
     for (const char *word = strtok(line, separators); word; word = strtok(NULL, separators)) {

@@ -32,15 +32,19 @@ static uint64_t resets_on(struct route route)
     return device_resets(route.device[DST]) + device_resets(route.device[SRC]);
 }
 
-static void release(ferry_plan *plan)
+static void discard(ferry_plan *plan)
 {
-    if (--plan->references > 0)
-        return;
     /* A reset has freed the table already. */
     if (plan->batch && plan->resets == resets_on(plan->batch->route))
         scratch_give_back(&plan->table.memory);
     free(plan->batch);
     free(plan);
+}
+
+static void release(ferry_plan *plan)
+{
+    if (--plan->references == 0)
+        discard(plan);
 }
 
 static int64_t best_time(int device, const struct move *move)
@@ -77,9 +81,9 @@ static void choose_variant(int device, struct move *move)
 
 static ferry_status prepare(ferry_plan *plan, bool measure)
 {
-    TRY(batch_create(plan->count, plan->views, plan->views + plan->count, plan->conjugate,
-                     &plan->batch));
-    struct batch *const batch = plan->batch;
+    struct batch *batch = NULL;
+    TRY(batch_create(plan->count, plan->views, plan->views + plan->count, plan->conjugate, &batch));
+    plan->batch = batch;
     const int device = batch->route.device[DST];
     plan->resets = resets_on(batch->route);
 #if FERRY_OFFLOAD
@@ -116,7 +120,7 @@ ferry_status ferry_plan_create(int count, const ferry_view *dst, const ferry_vie
     if (status == FERRY_OK)
         *out = plan;
     else
-        release(plan);
+        discard(plan);
     return status;
 }
 

@@ -27,7 +27,7 @@ static size_t record_bytes(const struct record *record)
 
 static struct record *record_at(struct chunk *chunk, size_t offset)
 {
-    return (struct record *)(void *)(chunk->records + offset);
+    return (struct record *)(chunk->records + offset);
 }
 
 static struct chunk *take_chunk(struct queue *queue, size_t least)

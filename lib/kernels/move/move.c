@@ -50,7 +50,7 @@ static void run_balanced_share(const void *args, int part, int parts)
     for (int step = 0; step < parts; step++) {
         const int share = (part + step) % parts;
         atomic_int *const taken = &balanced->taken[share];
-        for (int piece = 0; *taken < PIECES_A_SHARE && (piece = (*taken)++) < PIECES_A_SHARE;)
+        for (int piece = (*taken)++; piece < PIECES_A_SHARE; piece = (*taken)++)
             run_share(balanced->plan, share * PIECES_A_SHARE + piece, parts * PIECES_A_SHARE);
     }
 }
