@@ -7,7 +7,7 @@ module ferry
   implicit none
   private
 
-#include "fortran/constants.inc"
+#include "fortran/constants.fi"
 
   !> A queue of work. `handle` is the C pointer. One that was never created is FERRY_NOW.
   type, bind(C), public :: ferry_stream
@@ -48,8 +48,8 @@ module ferry
   public :: ferry_dotc, ferry_sum, ferry_asum, ferry_nrm2, ferry_iamax, ferry_gather, ferry_scatter
   public :: ferry_update, ferry_is_mapped, ferry_mapped_address, ferry_pointer_get
 
-#include "fortran/control.inc"
-#include "fortran/memory.inc"
+#include "fortran/control.fi"
+#include "fortran/memory.fi"
 
 ! gfortran's preprocessor is older than the ## operator.
 #ifdef __GFORTRAN__
@@ -66,21 +66,21 @@ module ferry
 #define HOST_NAMES import
 #define FORWARD 0
   interface
-#include "fortran/copy.inc"
-#include "fortran/arithmetic.inc"
-#include "fortran/mapped.inc"
+#include "fortran/copy.fi"
+#include "fortran/arithmetic.fi"
+#include "fortran/mapped.fi"
   end interface
 #undef NAME
 #undef BINDING
 #undef HOST_NAMES
 #undef FORWARD
 
-#define TEMPLATE "fortran/pointers.inc"
-#include "fortran/each_type.inc"
+#define TEMPLATE "fortran/pointers.fi"
+#include "fortran/each_type.fi"
 
-#define TEMPLATE "fortran/each_rank.inc"
-#define RANK_TEMPLATE "fortran/alloc_names.inc"
-#include "fortran/each_type.inc"
+#define TEMPLATE "fortran/each_rank.fi"
+#define RANK_TEMPLATE "fortran/alloc_names.fi"
+#include "fortran/each_type.fi"
 #undef RANK_TEMPLATE
 
 contains
@@ -89,16 +89,16 @@ contains
 #define BINDING
 #define HOST_NAMES
 #define FORWARD 1
-#include "fortran/copy.inc"
-#include "fortran/arithmetic.inc"
-#include "fortran/mapped.inc"
+#include "fortran/copy.fi"
+#include "fortran/arithmetic.fi"
+#include "fortran/mapped.fi"
 #undef NAME
 
-#define TEMPLATE "fortran/each_rank.inc"
-#define RANK_TEMPLATE "fortran/alloc.inc"
-#include "fortran/each_type.inc"
+#define TEMPLATE "fortran/each_rank.fi"
+#define RANK_TEMPLATE "fortran/alloc.fi"
+#include "fortran/each_type.fi"
 
-#include "fortran/text.inc"
+#include "fortran/text.fi"
 
   pure type(ferry_stream) function or_now(stream)
     type(ferry_stream), intent(in), optional :: stream

@@ -1,4 +1,4 @@
-memcpy_async_parts = examples/fortran/memcpy_case.inc examples/fortran/memcpy_ranks.inc
+memcpy_async_parts = examples/fortran/memcpy_case.fi examples/fortran/memcpy_ranks.fi
 EXTRA_DIST += $(memcpy_async_parts)
 
 if HAVE_FORTRAN

@@ -1,5 +1,5 @@
 ! Moves a box of an array to the device, across it and back, for five types in ranks 1 to 4.
-! memcpy_case.inc has the calls; the preprocessor repeats them for each type and rank.
+! memcpy_case.fi has the calls; the preprocessor repeats them for each type and rank.
 program memcpy_async
   use, intrinsic :: iso_fortran_env
   use ferry
@@ -19,23 +19,23 @@ program memcpy_async
 #define ELEMENT integer(int32)
 #define FROM(z) int(1e9_real64*z, int32)
 #define NAME 'int32'
-#include "memcpy_ranks.inc"
+#include "memcpy_ranks.fi"
 #define ELEMENT real(real32)
 #define FROM(z) real(z, real32)
 #define NAME 'real32'
-#include "memcpy_ranks.inc"
+#include "memcpy_ranks.fi"
 #define ELEMENT real(real64)
 #define FROM(z) real(z, real64)
 #define NAME 'real64'
-#include "memcpy_ranks.inc"
+#include "memcpy_ranks.fi"
 #define ELEMENT complex(real32)
 #define FROM(z) cmplx(z, kind=real32)
 #define NAME 'complex32'
-#include "memcpy_ranks.inc"
+#include "memcpy_ranks.fi"
 #define ELEMENT complex(real64)
 #define FROM(z) z
 #define NAME 'complex64'
-#include "memcpy_ranks.inc"
+#include "memcpy_ranks.fi"
 
   call ferry_stream_destroy(stream)
   call report(passed, failed)

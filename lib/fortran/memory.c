@@ -45,7 +45,7 @@ static ferry_status allocate(CFI_cdesc_t *array, const CFI_cdesc_t *extent, int 
     const bool pooled = stream != NULL;
     const char *const routine = pooled ? "ferry_pool_alloc" : "ferry_alloc";
     const int memory = kind ? *kind : FERRY_MEM_DEVICE;
-    struct shape shape;
+    struct shape shape = {0};
     void *block;
     TRY(read_shape(routine, array, extent, lbound, &shape));
     TRY(shim_library(pooled ? ferry_pool_alloc(device, memory, shape.bytes, &block, *stream)

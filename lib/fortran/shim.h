@@ -8,10 +8,7 @@
 #include <stdbool.h>
 
 #include "ferry.h"
-
-/* By its full path: each compiler lays descriptors out in its own way, and the C compiler has a
- * header of the same name. */
-#include FERRY_FORTRAN_BINDING_H
+#include "fortran/binding.h"
 
 /* Marks what programs call directly, and not through a procedure of the module. */
 #define ENTRY FERRY_VISIBLE

@@ -1,5 +1,5 @@
 EXTRA_DIST += tests/fortran/constants.test tests/fortran/consumer.f90 tests/fortran/examples.test \
-    tests/fortran/sections.inc tests/fortran/stops.test
+    tests/fortran/sections.fi tests/fortran/stops.test
 TESTS += tests/fortran/constants.test
 
 if HAVE_FORTRAN
@@ -26,7 +26,7 @@ tests_fortran_stops_LDADD = $(FORTRAN_LIBS)
 tests/fortran/checks.$(OBJEXT) tests/fortran/stops.$(OBJEXT): ferry.mod
 fortran_test_objects = $(fortran_tests:=.$(OBJEXT))
 $(fortran_test_objects): tests/fortran/checks.$(OBJEXT)
-tests/fortran/test_sections.$(OBJEXT): tests/fortran/sections.inc
+tests/fortran/test_sections.$(OBJEXT): tests/fortran/sections.fi
 tests/fortran/test_sections.$(OBJEXT): AM_CPPFLAGS =
 tests/fortran/stops.log: tests/fortran/stops
 tests/fortran/examples.log: $(fortran_examples)

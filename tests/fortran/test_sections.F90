@@ -10,30 +10,30 @@ program test_sections
 #define CONJUGATE(x) x
 #define ELEMENT integer(int8)
 #define FROM(z) int(z, int8)
-#include "sections.inc"
+#include "sections.fi"
 #define ELEMENT integer(int16)
 #define FROM(z) int(z, int16)
-#include "sections.inc"
+#include "sections.fi"
 #define ELEMENT integer(int32)
 #define FROM(z) int(z, int32)
-#include "sections.inc"
+#include "sections.fi"
 #define ELEMENT integer(int64)
 #define FROM(z) int(z, int64)
-#include "sections.inc"
+#include "sections.fi"
 #define ELEMENT real(sp)
 #define FROM(z) real(z, sp)
-#include "sections.inc"
+#include "sections.fi"
 #define ELEMENT real(dp)
 #define FROM(z) real(z, dp)
-#include "sections.inc"
+#include "sections.fi"
 #undef CONJUGATE
 #define CONJUGATE(x) conjg(x)
 #define ELEMENT complex(sp)
 #define FROM(z) cmplx(z, kind=sp)
-#include "sections.inc"
+#include "sections.fi"
 #define ELEMENT complex(dp)
 #define FROM(z) z
-#include "sections.inc"
+#include "sections.fi"
 
 ! gfortran copies these on the host.
 #ifndef __GFORTRAN__
