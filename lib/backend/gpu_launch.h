@@ -40,7 +40,12 @@ static inline int gpu_team_size(int preferred)
 /* Counts a launch, and returns as much of the wanted grid as the settings and the device allow. */
 struct gpu_grid gpu_launch_grid(int device, int64_t teams, int threads);
 
+/* Clang's analyser does not see these clauses read the grid, and would call it unused. */
+#ifdef __clang_analyzer__
+#define GPU_GRID(number, grid) device(number) firstprivate(grid)
+#else
 #define GPU_GRID(number, grid) device(number) num_teams((grid).teams) thread_limit((grid).threads)
+#endif
 
 GPU_INLINE struct gpu_thread gpu_this_thread(void)
 {

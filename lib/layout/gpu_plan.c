@@ -53,7 +53,7 @@ static int32_t split_into_units(struct nest *units, const struct move *move)
     const int32_t unit = gpu_unit_of(bits);
 
     units->rank = 0;
-    if (run > unit)
+    if (run > unit || first_outer >= nest->rank)
         units->axis[units->rank++] =
             (struct axis){run / unit, {unit, move_is_fill(move) ? 0 : unit}};
     for (int i = first_outer; i < nest->rank; i++) {

@@ -1,7 +1,6 @@
 /* Linked with the stand-in driver, in place of its launch and its device allocations, and with the
  * library's NVIDIA kernels as the optimiser left them, compiled for the host. A launch then runs
  * its whole grid: one team at a time, and each thread as a coroutine that yields at a barrier. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -14,7 +13,7 @@
 enum { SUCCESS = 0, OUT_OF_MEMORY = 2, MAX_THREADS = 1024, STACK_BYTES = 64 << 10, WORDS = 72 };
 
 /* Every argument of a kernel is a 64-bit word, and the caller may pass too many. */
-#define EIGHT(w, i)                                                                                \
+#define EIGHT(i)                                                                                   \
     w[i], w[(i) + 1], w[(i) + 2], w[(i) + 3], w[(i) + 4], w[(i) + 5], w[(i) + 6], w[(i) + 7]
 #define EIGHT_TYPES uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t
 typedef void kernel(EIGHT_TYPES, EIGHT_TYPES, EIGHT_TYPES, EIGHT_TYPES, EIGHT_TYPES, EIGHT_TYPES,
@@ -58,8 +57,8 @@ void emulated_barrier(void)
 static void run_thread(void)
 {
     const uint64_t *const w = grid.words;
-    grid.function(EIGHT(w, 0), EIGHT(w, 8), EIGHT(w, 16), EIGHT(w, 24), EIGHT(w, 32), EIGHT(w, 40),
-                  EIGHT(w, 48), EIGHT(w, 56), EIGHT(w, 64));
+    grid.function(EIGHT(0), EIGHT(8), EIGHT(16), EIGHT(24), EIGHT(32), EIGHT(40), EIGHT(48),
+                  EIGHT(56), EIGHT(64));
     grid.done[grid.thread] = true;
     grid.finished++;
 }

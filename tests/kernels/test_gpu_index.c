@@ -196,7 +196,7 @@ static void random_moves_write_each_byte_once_without_conflicts(void **state)
     }
     assert_true(reached[GPU_CONTIGUOUS][GPU_WORD][1]);
     for (int width = 1; width <= GPU_WORD; width *= 2) {
-        const int pack = width <= 4 ? 4 : GPU_WORD / width;
+        const int64_t pack = width <= 4 ? 4 : GPU_WORD / width;
         assert_true(reached[GPU_ROWS][width][1] && reached[GPU_ELEMENTS][width][1]);
         assert_true(reached[GPU_TILED][width][1] && reached[GPU_TILED][width * pack][pack]);
     }

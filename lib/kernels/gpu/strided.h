@@ -12,7 +12,7 @@ GPU_INLINE void move_repeats(const struct gpu_operands *operands, const struct g
 {
     const word pattern = pattern_at(operands, position * unit);
     word values[MAX_REPEATS] = {{0}};
-    bool inside[MAX_REPEATS];
+    bool inside[MAX_REPEATS] = {false};
     int64_t index = at->of[GPU_REPEAT_INDEX];
     uintptr_t from = operands->src + at->of[SRC];
     uintptr_t to = operands->dst + at->of[DST];
