@@ -13,4 +13,3 @@ pkginclude_HEADERS += include/ferry/pool.h
 pkginclude_HEADERS += include/ferry/stream.h
 pkginclude_HEADERS += include/ferry/view.h
 
-bench_sources =
