@@ -39,7 +39,7 @@ ferry_status ferry_free(void *ptr)
     TRY(enter(__func__));
     if (!ptr)
         return FERRY_OK;
-    struct block *const block = registry_find(ptr, NULL);
+    struct block *const block = registry_find(ptr);
     const uint8_t use = block && block_data(block) == ptr ? LOAD(block->use) : BLOCK_NONE;
     if (use != BLOCK_PLAIN && use != BLOCK_POOLED)
         return pointer_refuse_to_free(ptr);

@@ -26,7 +26,7 @@ __attribute__((cold, noinline)) static ferry_status check_doubtful(const char *n
 {
     if (!block) {
         const struct block *const entered =
-            registry_find((const void *)((uintptr_t)start + (uint64_t)bytes - 1), NULL);
+            registry_find((const void *)((uintptr_t)start + (uint64_t)bytes - 1));
         if (!entered)
             return FERRY_OK;
         return FAIL(FERRY_ERR_ARGUMENT, "%s reaches %" PRId64 " bytes below its block at %p", name,
@@ -52,16 +52,29 @@ __attribute__((cold, noinline)) static ferry_status check_doubtful(const char *n
                 name, excess, size, block_data(block));
 }
 
+static inline ferry_status check_found(const char *name, int device, const void *start,
+                                       int64_t bytes, struct finding found)
+{
+    const struct block *const block = found.block;
+    const bool clear =
+        block ? bytes <= LOAD(block->bytes) - offset_in(block, start) && usable_on(block, device)
+              : (uint64_t)bytes <= found.next_start - (uintptr_t)start;
+    return clear ? FERRY_OK : check_doubtful(name, device, start, bytes, block);
+}
+
+__attribute__((noinline)) static ferry_status check_by_search(const char *name, int device,
+                                                              const void *start, int64_t bytes)
+{
+    return check_found(name, device, start, bytes, registry_search(start));
+}
+
 ferry_status memory_check_range(const char *name, int device, const void *start, int64_t bytes)
 {
     if (bytes <= 0)
         return FERRY_OK;
-    uintptr_t next_start;
-    const struct block *const block = registry_find(start, &next_start);
-    const bool clear =
-        block ? bytes <= LOAD(block->bytes) - offset_in(block, start) && usable_on(block, device)
-              : (uint64_t)bytes <= next_start - (uintptr_t)start;
-    return clear ? FERRY_OK : check_doubtful(name, device, start, bytes, block);
+    struct finding found;
+    return registry_recall(start, &found) ? check_found(name, device, start, bytes, found)
+                                          : check_by_search(name, device, start, bytes);
 }
 
 static bool is_users(const struct block *block)
@@ -81,7 +94,7 @@ static ferry_status refuse_stranger(const void *ptr, const struct block *block)
 
 ferry_status pointer_refuse_to_free(const void *ptr)
 {
-    const struct block *const block = registry_find(ptr, NULL);
+    const struct block *const block = registry_find(ptr);
     if (!is_users(block))
         return refuse_stranger(ptr, block);
     if (block_data(block) != ptr)
@@ -95,7 +108,7 @@ ferry_status pointer_refuse_to_free(const void *ptr)
 static ferry_status find_live(const void *ptr, struct block **out)
 {
     NEED(ptr);
-    *out = registry_find(ptr, NULL);
+    *out = registry_find(ptr);
     if (!is_users(*out))
         return refuse_stranger(ptr, *out);
     return offset_in(*out, ptr) < LOAD((*out)->bytes) ? FERRY_OK : refuse_stranger(ptr, NULL);

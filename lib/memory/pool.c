@@ -270,7 +270,7 @@ ferry_status ferry_pool_free(void *ptr, ferry_stream *stream)
     TRY(enter(__func__));
     if (!ptr)
         return FERRY_OK;
-    struct block *const block = registry_find(ptr, NULL);
+    struct block *const block = registry_find(ptr);
     if (!block || block_data(block) != ptr || LOAD(block->use) != BLOCK_POOLED)
         return pointer_refuse_to_free(ptr);
     struct stream_point freed = {0};

@@ -4,28 +4,20 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { HINT_BITS = 10 };
-
-typedef struct block *_Atomic block_link;
+_Atomic uint64_t registry_version;
+block_link registry_hints[1 << HINT_BITS];
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic uint64_t version; /* odd during a change */
 static block_link root;
-static block_link hints[1 << HINT_BITS];
 static struct block *spare_records;
 
 /* Describes the gap below the lowest block. It is not in the tree. */
 static struct block bottom = {.next_start = UINTPTR_MAX};
 
-static uint64_t scatter(uintptr_t address)
-{
-    return (uint64_t)address * 0x9E3779B97F4A7C15U;
-}
-
 static uint64_t priority(const struct block *block)
 {
-    const uint64_t bits = scatter(LOAD(block->start));
-    return scatter(bits ^ (bits >> 29));
+    const uint64_t bits = scatter_bits(LOAD(block->start));
+    return scatter_bits(bits ^ (bits >> 29));
 }
 
 /* The last record that starts at or below the address; null if the tree changed under the walk. */
@@ -36,7 +28,7 @@ static struct block *walk_to(uintptr_t address, uint64_t seen_version)
         const bool right = LOAD(node->start) <= address;
         below = right ? node : below;
         node = LOAD(node->child[right]);
-        if (LOAD(version) != seen_version)
+        if (LOAD(registry_version) != seen_version)
             return NULL;
     }
     return below;
@@ -44,7 +36,7 @@ static struct block *walk_to(uintptr_t address, uint64_t seen_version)
 
 static struct block *walk_locked(uintptr_t address)
 {
-    return walk_to(address, LOAD(version));
+    return walk_to(address, LOAD(registry_version));
 }
 
 static bool holds(const struct block *block, uintptr_t address)
@@ -52,14 +44,14 @@ static bool holds(const struct block *block, uintptr_t address)
     return address - LOAD(block->start) < (uint64_t)LOAD(block->capacity);
 }
 
-__attribute__((noinline)) static struct block *find_by_walk(uintptr_t address, block_link *hint,
-                                                            uintptr_t *next_start)
+struct finding registry_search(const void *pointer)
 {
-    uint64_t seen = LOAD(version);
+    const uintptr_t address = (uintptr_t)pointer;
+    uint64_t seen = LOAD(registry_version);
     struct block *below = seen % 2 ? NULL : walk_to(address, seen);
     bool inside = below && holds(below, address);
     uintptr_t above = below ? LOAD(below->next_start) : 0;
-    if (!below || LOAD(version) != seen) {
+    if (!below || LOAD(registry_version) != seen) {
         /* Spinning would be long if the writer had lost its core. */
         pthread_mutex_lock(&mutex);
         below = walk_locked(address);
@@ -67,34 +59,14 @@ __attribute__((noinline)) static struct block *find_by_walk(uintptr_t address, b
         above = LOAD(below->next_start);
         pthread_mutex_unlock(&mutex);
     }
-    STORE(*hint, below);
-    if (next_start)
-        *next_start = above;
-    return inside ? below : NULL;
-}
-
-struct block *registry_find(const void *pointer, uintptr_t *next_start)
-{
-    const uintptr_t address = (uintptr_t)pointer;
-    block_link *const hint = &hints[scatter(address / MEMORY_ALIGNMENT) >> (64 - HINT_BITS)];
-    const uint64_t seen = LOAD(version);
-    struct block *const below = LOAD(*hint);
-    if (below) {
-        const uintptr_t start = LOAD(below->start), above = LOAD(below->next_start);
-        const bool inside = address - start < (uint64_t)LOAD(below->capacity);
-        if (start <= address && address < above && seen % 2 == 0 && LOAD(version) == seen) {
-            if (next_start)
-                *next_start = above;
-            return inside ? below : NULL;
-        }
-    }
-    return find_by_walk(address, hint, next_start);
+    STORE(*hint_for(address), below);
+    return (struct finding){inside ? below : NULL, above};
 }
 
 /* Brackets a change. */
 static void step_version(void)
 {
-    STORE(version, LOAD(version) + 1);
+    STORE(registry_version, LOAD(registry_version) + 1);
 }
 
 static void tree_insert(struct block *block)

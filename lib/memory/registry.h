@@ -48,9 +48,52 @@ struct block *registry_add(void *start, int64_t bytes, int device, int kind, enu
                            struct raw_memory raw);
 void registry_remove(struct block *block);
 
-/* The block whose capacity holds the address, or null. Unless `next_start` is null, it gets the
-   start of the first block above the address. */
-struct block *registry_find(const void *address, uintptr_t *next_start);
+struct finding {
+    struct block *block;  /* whose capacity holds the address, or null */
+    uintptr_t next_start; /* of the first block above the address */
+};
+
+/* Walks the tree, and leaves a hint. */
+struct finding registry_search(const void *pointer);
+
+/* The hints are here so that the check that every small call makes can be a leaf function. */
+enum { HINT_BITS = 10 };
+typedef struct block *_Atomic block_link;
+extern block_link registry_hints[1 << HINT_BITS];
+extern _Atomic uint64_t registry_version; /* odd during a change */
+
+static inline uint64_t scatter_bits(uintptr_t address)
+{
+    return (uint64_t)address * 0x9E3779B97F4A7C15U;
+}
+
+static inline block_link *hint_for(uintptr_t address)
+{
+    return &registry_hints[scatter_bits(address / MEMORY_ALIGNMENT) >> (64 - HINT_BITS)];
+}
+
+/* False if the hint is of no use, and it takes a search. */
+static inline bool registry_recall(const void *pointer, struct finding *finding)
+{
+    const uintptr_t address = (uintptr_t)pointer;
+    const uint64_t seen = LOAD(registry_version);
+    struct block *const below = LOAD(*hint_for(address));
+    if (!below || seen % 2)
+        return false;
+    const uintptr_t start = LOAD(below->start), above = LOAD(below->next_start);
+    if (address < start || address >= above)
+        return false;
+    *finding =
+        (struct finding){address - start < (uint64_t)LOAD(below->capacity) ? below : NULL, above};
+    return LOAD(registry_version) == seen;
+}
+
+/* The block whose capacity holds the address, or null. */
+static inline struct block *registry_find(const void *pointer)
+{
+    struct finding finding;
+    return registry_recall(pointer, &finding) ? finding.block : registry_search(pointer).block;
+}
 
 /* Takes over `label`, which is null or from malloc. */
 void registry_set_label(struct block *block, char *label);
