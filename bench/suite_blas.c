@@ -268,6 +268,7 @@ static void plain_extra(void *context, int64_t repeats)
     const int32_t *const index = extra->index;
     const int n = extra->work.call.n;
     for (; repeats > 0; repeats--) {
+        // NOLINTBEGIN(bugprone-branch-clone): it does not look inside OpenMP's loops
         if (extra->extra == SUM) {
             PLAIN_LOOP("omp parallel for simd reduction(+ : sum)", sum += x[i]);
         } else if (extra->extra == MULTIPLY) {
@@ -279,6 +280,7 @@ static void plain_extra(void *context, int64_t repeats)
         } else {
             PLAIN_LOOP("omp parallel for", y[index[i]] = x[i]);
         }
+        // NOLINTEND(bugprone-branch-clone)
     }
     extra->work.result[0] = sum;
 }

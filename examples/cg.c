@@ -115,7 +115,8 @@ int main(int argc, char **argv)
         rr = next_rr;
         next_rr = spare;
 
-        if (++iterations % interval == 0 || iterations == limit) {
+        iterations++;
+        if (iterations % interval == 0 || iterations == limit) {
             CHECK(FERRY_COPY(&last_rr, FERRY_HOST, rr, device, 1, stream));
             CHECK(ferry_stream_sync(stream));
             looks++;

@@ -47,7 +47,7 @@ static void convert_contiguous(const struct job *job)
 {
     const int narrows = type_is_single(job->type);
     const int64_t reals = job_reals(job);
-    const struct gpu_grid grid = gpu_grid_over(job, divide_up(reals, 4), 1);
+    const struct gpu_grid grid FOR_CLAUSES = gpu_grid_over(job, divide_up(reals, 4), 1);
     char *const floats = job->nest.data[narrows ? LEAD : SECOND];
     char *const doubles = job->nest.data[narrows ? SECOND : LEAD];
 #pragma omp target teams GPU_GRID(job->device, grid) is_device_ptr(floats, doubles)

@@ -110,7 +110,8 @@ static void TYPED(map_contiguous)(const struct job *job)
 {
     const uint64_t word = gpu_mode_of(job, true).word;
     const int64_t reals = job_reals(job);
-    const struct gpu_grid grid = gpu_grid_over(job, divide_up(reals, PACK_REALS), MAP_UNROLL);
+    const struct gpu_grid grid FOR_CLAUSES =
+        gpu_grid_over(job, divide_up(reals, PACK_REALS), MAP_UNROLL);
     char *const lead = job->nest.data[LEAD], *const second = job->nest.data[SECOND],
                 *const third = job->nest.data[THIRD];
     FACTOR_SPLIT(job, alpha);
@@ -137,7 +138,7 @@ static void TYPED(map_strided)(const struct job *job)
     const struct gpu_nest *const nest = &walk.nest;
     const uint64_t word = gpu_mode_of(job, walk.whole).word;
     const int64_t positions = walk.positions;
-    const struct gpu_grid grid = gpu_grid_over(job, positions, 1);
+    const struct gpu_grid grid FOR_CLAUSES = gpu_grid_over(job, positions, 1);
     char *const lead = job->nest.data[LEAD], *const second = job->nest.data[SECOND],
                 *const third = job->nest.data[THIRD];
     FACTOR_SPLIT(job, alpha);

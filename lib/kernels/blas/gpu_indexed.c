@@ -31,7 +31,8 @@ ferry_status gpu_find_stray(const struct job *job, void *scratch, int64_t *stray
     const int64_t base = job->lookup.base, extent = job->lookup.extent;
     const int32_t width = job->lookup.index_width;
     const int chunks = chunks_for(count, 8);
-    const struct gpu_grid grid = gpu_launch_grid(job->device, chunks, gpu_team_size(LANES));
+    const struct gpu_grid grid FOR_CLAUSES =
+        gpu_launch_grid(job->device, chunks, gpu_team_size(LANES));
     struct partial *const partials = scratch;
 #pragma omp target teams GPU_GRID(job->device, grid) is_device_ptr(index, partials)
     {

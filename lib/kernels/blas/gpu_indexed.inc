@@ -7,7 +7,7 @@ static void TYPED(move_indexed)(const struct job *job)
     const uint64_t word = gpu_mode_of(job, elements_are_packs(job)).word;
     const int64_t positions = nest_count(&job->nest);
     const int64_t base = job->lookup.base, pitch = job->lookup.pitch;
-    const struct gpu_grid grid = gpu_grid_over(job, positions, 1);
+    const struct gpu_grid grid FOR_CLAUSES = gpu_grid_over(job, positions, 1);
     char *const dense = job->nest.data[LEAD], *const sparse = job->nest.data[SECOND],
                 *const index = job->nest.data[THIRD];
     FACTOR_SPLIT(job, alpha);

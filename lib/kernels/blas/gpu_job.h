@@ -121,6 +121,9 @@ static inline struct gpu_grid gpu_grid_over(const struct job *job, int64_t posit
     return gpu_launch_grid(job->device, teams, threads);
 }
 
+/* Clang's analyser does not see that a variable is used in OpenMP's clauses. */
+#define FOR_CLAUSES __attribute__((unused))
+
 /* For the loops round the general code, which would gain only registers from being unrolled. */
 #define ROLLED _Pragma("nounroll")
 

@@ -78,12 +78,13 @@ INLINE PACK TYPED(conjugated)(PACK pack, bool wanted)
 /* Gives sum + factor * pack. */
 INLINE PACK TYPED(plus_scaled)(PACK sum, struct number factor, PACK pack)
 {
-    sum += (REAL)factor.re * pack;
+    const REAL re = (REAL)factor.re, im = (REAL)factor.im; // NOLINT(readability-redundant-casting)
+    sum += re * pack;
     if (factor.im != 0) {
         GPU_UNROLL
         for (int i = 0; i < PACK_REALS; i += 2) {
-            sum[i] -= (REAL)factor.im * pack[i + 1];
-            sum[i + 1] += (REAL)factor.im * pack[i];
+            sum[i] -= im * pack[i + 1];
+            sum[i + 1] += im * pack[i];
         }
     }
     return sum;

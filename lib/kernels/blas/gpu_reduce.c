@@ -47,7 +47,7 @@ INLINE struct partial with_square(struct partial sum, double value)
 
 static void join_on_device(const struct job *job, const struct partial *partials, int chunks)
 {
-    const struct gpu_grid grid = gpu_launch_grid(job->device, 1, gpu_team_size(LANES));
+    const struct gpu_grid grid FOR_CLAUSES = gpu_launch_grid(job->device, 1, gpu_team_size(LANES));
     const enum job_kind kind = job->kind;
     const int type = job->result_type;
     void *const result = job->result;

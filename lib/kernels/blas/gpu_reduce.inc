@@ -10,11 +10,12 @@ INLINE struct partial TYPED(add_terms)(union gpu_mode mode, enum job_kind kind, 
     for (int i = 0; i < PACK_REALS; i += 2) {
         const double a = y[i], b = y[i + 1];
         if (kind == JOB_IAMAX) {
-            const REAL even = (REAL)__builtin_fabs(a), odd = (REAL)__builtin_fabs(b);
+            const REAL even = __builtin_elementwise_abs(y[i]),
+                       odd = __builtin_elementwise_abs(y[i + 1]);
             sum = with_magnitude(sum, is_complex ? even + odd : even, element + (i >> is_complex));
             sum = with_magnitude(sum, is_complex ? 0 : odd, element + i + 1);
-        } else if (kind == JOB_NRM2 && sizeof(REAL) == sizeof(double)) {
-            sum = with_square(with_square(sum, a), b);
+        } else if (kind == JOB_NRM2 && PACK_REALS == 2) {
+            sum = with_square(with_square(sum, a), b); /* only doubles can leave a double's range */
         } else if (kind == JOB_NRM2 || kind == JOB_AXPY_SQNORM) {
             sum.first += a * a + b * b;
         } else if (kind == JOB_ASUM) {
@@ -130,7 +131,8 @@ static int TYPED(reduce_contiguous)(const struct job *job, struct partial *parti
     const uint64_t word = gpu_mode_of(job, true).word;
     const int64_t reals = job_reals(job);
     const int chunks = chunks_for(divide_up(reals, PACK_REALS), PACKS);
-    const struct gpu_grid grid = gpu_launch_grid(job->device, chunks, gpu_team_size(LANES));
+    const struct gpu_grid grid FOR_CLAUSES =
+        gpu_launch_grid(job->device, chunks, gpu_team_size(LANES));
     char *const lead = job->nest.data[LEAD], *const second = job->nest.data[SECOND];
     void *const result = result_at_once(job, chunks);
     FACTOR_SPLIT(job, alpha);
@@ -159,7 +161,8 @@ static int TYPED(reduce_strided)(const struct job *job, struct partial *partials
     const uint64_t word = gpu_mode_of(job, walk.whole).word;
     const int64_t positions = walk.positions;
     const int chunks = chunks_for(positions, PACKS);
-    const struct gpu_grid grid = gpu_launch_grid(job->device, chunks, gpu_team_size(LANES));
+    const struct gpu_grid grid FOR_CLAUSES =
+        gpu_launch_grid(job->device, chunks, gpu_team_size(LANES));
     char *const lead = job->nest.data[LEAD], *const second = job->nest.data[SECOND];
     void *const result = result_at_once(job, chunks);
     FACTOR_SPLIT(job, alpha);
