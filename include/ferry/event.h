@@ -4,7 +4,7 @@
  *
  * Each call binds to the latest record at the time of the call, and an event that was never
  * recorded is complete. An event carries the failure, if any, that its stream held at the mark:
- * whoever waits for it learns of that, and the stream still holds it.
+ * whoever waits for it learns of that, until a sync of that stream has returned it.
  */
 #ifndef FERRY_EVENT_H
 #define FERRY_EVENT_H

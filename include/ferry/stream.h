@@ -73,9 +73,9 @@ typedef int (*ferry_callback)(void *args);
  * Runs `function` in stream order, on a copy of the `bytes` at `args`.
  *
  * The function usually holds a `target` region without `nowait`, and its work must be complete when
- * it returns. It may call Ferry, but a wait that could depend on its own stream gets
- * #FERRY_ERR_DEADLOCK. The copy is aligned for any basic type. With 0 bytes, `args` itself is
- * passed.
+ * it returns. The stream's device is OpenMP's default device there. It may call Ferry, but a wait
+ * that could depend on its own stream gets #FERRY_ERR_DEADLOCK. The copy is aligned for any basic
+ * type. With 0 bytes, `args` itself is passed.
  */
 FERRY_API ferry_status ferry_stream_call(ferry_callback function, const void *args, size_t bytes,
                                          ferry_stream *stream);

@@ -39,6 +39,13 @@ int device_default(void)
     registration_end(guarded);
     return device == omp_get_initial_device() ? FERRY_HOST : device;
 }
+
+int device_swap_default(int device)
+{
+    const int before = omp_get_default_device();
+    omp_set_default_device(device);
+    return before;
+}
 #else
 int device_count(void)
 {
@@ -48,6 +55,11 @@ int device_count(void)
 int device_default(void)
 {
     return FERRY_HOST;
+}
+
+int device_swap_default(int device)
+{
+    return device;
 }
 #endif
 

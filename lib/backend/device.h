@@ -14,6 +14,9 @@ bool offload_policy_is(const char *word);
 int device_count(void);
 int device_default(void);
 
+/* Sets the calling task's default device, and returns the value that restores it. */
+int device_swap_default(int device);
+
 ferry_status device_check_offload(const char *name, int device);
 
 /* The runtime aborts on a bad number, so none gets past here. `name` is the argument's name. */

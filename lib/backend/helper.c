@@ -1,11 +1,14 @@
 #include "backend/helper.h"
 
+#include "core/entry.h"
 #include "core/progress.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <time.h>
+#include <unistd.h>
 
 #if FERRY_LIBOMP
 #include <omp.h>
@@ -61,10 +64,35 @@ void registration_end(bool began)
         pthread_rwlock_unlock(&starting);
 }
 
+#ifdef __GLIBC__
+static bool exiting;
+static int exit_status;
+
+static void note_exit(int status, void *unused)
+{
+    (void)unused;
+    exiting = true;
+    exit_status = status;
+}
+
+/* In a forked child, libomp's destructor waits for ever for helpers that are not there. This one
+   runs before it, and after the program's own handlers, so it can finish the exit in its place. */
+__attribute__((destructor)) static void finish_exit_of_child(void)
+{
+    if (exiting && process_was_forked()) {
+        (void)fflush(NULL);
+        _exit(exit_status);
+    }
+}
+#endif
+
 void helpers_start(void (*first_task)(void))
 {
     if (started)
         return;
+#ifdef __GLIBC__
+    (void)on_exit(note_exit, NULL);
+#endif
     /* A callback may be waiting for the caller. One that has run for a second has most likely made
        its threads, so go on then. */
     struct timespec deadline;

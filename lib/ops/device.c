@@ -13,6 +13,9 @@
 
 int ferry_default_device(void)
 {
+    /* Asking makes this a thread of the runtime's, whose end Ferry must see. A bad setting is
+       reported by the next call. */
+    (void)enter(__func__);
     return device_default();
 }
 
@@ -73,6 +76,7 @@ const char *ferry_device_name(int device)
         [FERRY_KIND_NVIDIA] = "NVIDIA GPU",
         [FERRY_KIND_AMD] = "AMD GPU",
     };
+    (void)enter(__func__);
     if (device < FERRY_HOST || device >= device_count() || process_was_forked())
         return "no such device";
     return names[device_kind(device)];

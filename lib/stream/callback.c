@@ -1,4 +1,5 @@
 /* The user's own functions, in stream order. */
+#include "backend/device.h"
 #include "core/entry.h"
 #include "stream/internal.h"
 
@@ -18,7 +19,12 @@ ferry_status run_callback(const void *op)
 {
     const struct call_op *const call = op;
     const char *const name = caller.call;
+    /* So that a region with no device clause runs where the stream is. */
+    const int device = running_stream ? running_stream->device : FERRY_HOST;
+    const int outer = device == FERRY_HOST ? device : device_swap_default(device);
     const int result = call->function((void *)(call->bytes ? call->arguments : call->uncopied));
+    if (device != FERRY_HOST)
+        device_swap_default(outer);
     caller.call = name;
     if (result)
         return FAIL(FERRY_ERR_CALLBACK, "function returned %d", result);

@@ -11,8 +11,9 @@
 struct mark {
     atomic_int references;
     struct stream_point point;
-    int64_t time; /* these two are valid once the point is reached */
+    int64_t time; /* the rest is valid once the point is reached */
     struct failure failure;
+    uint64_t failures_returned; /* by its stream, before that one */
 };
 
 struct ferry_event {
@@ -65,7 +66,7 @@ static ferry_status run_record(const void *op)
 {
     struct mark *const mark = *(struct mark *const *)op;
     mark->time = clock_nanoseconds();
-    stream_peek_failure(running_stream, &mark->failure);
+    mark->failures_returned = stream_peek_failure(running_stream, &mark->failure);
     release(mark);
     return FERRY_OK;
 }
@@ -105,6 +106,14 @@ ferry_status ferry_event_record(ferry_event *event, ferry_stream *stream)
     return status;
 }
 
+/* Of a mark that has been reached. Once a sync has returned the failure it is spent, or else
+   streams that wait for each other in turn would pass it round for ever. */
+static bool still_fails(const struct mark *mark)
+{
+    return mark->failure.status != FERRY_OK &&
+           mark->failures_returned == mark->point.stream->failures_returned;
+}
+
 ferry_status ferry_event_query(ferry_event *event, int *done)
 {
     TRY(enter(__func__));
@@ -112,7 +121,8 @@ ferry_status ferry_event_query(ferry_event *event, int *done)
     NEED(done);
     struct mark *const mark = bind(event);
     *done = !mark || point_reached(mark->point);
-    const ferry_status status = mark && *done ? failure_raise(&mark->failure) : FERRY_OK;
+    const ferry_status status =
+        mark && *done && still_fails(mark) ? failure_raise(&mark->failure) : FERRY_OK;
     release(mark);
     return status;
 }
@@ -127,12 +137,12 @@ static ferry_status run_inherit_failure(const void *op)
 
 static ferry_status wait_for(struct mark *mark, ferry_stream *stream)
 {
+    if (point_reached(mark->point) && !still_fails(mark))
+        return FERRY_OK;
     if (stream == FERRY_NOW) {
         TRY(point_wait(mark->point));
         return failure_raise(&mark->failure);
     }
-    if (point_reached(mark->point) && mark->failure.status == FERRY_OK)
-        return FERRY_OK;
     return enqueue_with(mark, stream, run_inherit_failure, &mark->point, NULL);
 }
 

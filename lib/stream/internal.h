@@ -14,12 +14,13 @@ struct ferry_stream {
     _Atomic unsigned flags; /* 0 while it waits for reuse */
     bool has_worker;
     _Atomic int device;
-    _Atomic uint64_t creator; /* a caller's id, for task streams; 0 once that thread has ended */
+    _Atomic uint64_t creator; /* a caller's id, for task streams */
     uint64_t track;
     pthread_mutex_t *submit_lock; /* its own, or its device's if it is ordered */
 
     /* Task streams */
-    int level;
+    atomic_bool creator_ended;
+    int level; /* the deepest in parallel regions at which its token orders anything */
     bool token_is_public;
     char token;
 
@@ -33,6 +34,7 @@ struct ferry_stream {
     _Alignas(64) pthread_mutex_t task_lock;
     atomic_bool callback_waits;
     atomic_bool failed;
+    _Atomic uint64_t failures_returned;
     pthread_mutex_t failure_lock;
     struct failure failure;
 };
@@ -64,7 +66,8 @@ ferry_status run_now(work_function *run, const void *op, int64_t bytes);
 ferry_status worker_start(ferry_stream *stream);
 bool tasks_are_deferred(void);
 void task_start(ferry_stream *stream);
-void stream_peek_failure(ferry_stream *stream, struct failure *failure);
+/* Returns the stream's failures_returned at that moment. */
+uint64_t stream_peek_failure(ferry_stream *stream, struct failure *failure);
 void stream_take_failure(ferry_stream *stream, struct failure *failure);
 
 /* callback.c */

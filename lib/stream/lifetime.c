@@ -48,7 +48,7 @@ static void finish_tasks_before_thread_ends(void)
         if (own || (!stream->has_worker && helper_count() > 0))
             (void)stream_drain(stream);
         if (own)
-            stream->creator = 0;
+            stream->creator_ended = true;
     }
 }
 
@@ -146,6 +146,7 @@ static ferry_status open_stream(int device, unsigned flags, const char *kind, fe
     stream->follows_default = 0;
     if (!has_worker) {
         stream->creator = caller.id;
+        stream->creator_ended = false;
         stream->level = task_level();
         stream->token_is_public = false;
     }
@@ -211,7 +212,7 @@ ferry_status ferry_stream_destroy(ferry_stream *stream)
     TRY(stream_check_alive(stream));
     if (stream == existing_default_stream(stream->device))
         return FAIL(FERRY_ERR_ARGUMENT, "stream is a default stream, which is never destroyed");
-    if (stream->creator && stream != running_stream)
+    if (!stream->creator_ended && stream != running_stream)
         TRY(stream_check(stream, FERRY_HOST));
     /* Its callbacks may queue more on it. */
     do

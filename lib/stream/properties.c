@@ -1,4 +1,5 @@
 /* What a user can read from a stream, or set on it. */
+#include "backend/task.h"
 #include "core/entry.h"
 #include "core/settings.h"
 #include "core/trace.h"
@@ -14,6 +15,7 @@ ferry_status ferry_stream_token(ferry_stream *stream, char **token)
                                         "ferry_stream_call, or FERRY_STREAM_TASKS");
     TRY(stream_check(stream, FERRY_HOST));
     TRY(stream_check_level(stream));
+    stream->level = task_level();
     stream->token_is_public = true;
     *token = &stream->token;
     return FERRY_OK;

@@ -67,28 +67,31 @@ static void run_next(ferry_stream *stream)
     queue_complete(&stream->queue);
 }
 
-static void copy_failure(ferry_stream *stream, struct failure *failure, bool clear)
+static uint64_t copy_failure(ferry_stream *stream, struct failure *failure, bool clear)
 {
     if (!stream->failed)
-        return;
+        return stream->failures_returned;
     pthread_mutex_lock(&stream->failure_lock);
     if (failure->status == FERRY_OK)
         *failure = stream->failure;
     if (clear) {
         stream->failure.status = FERRY_OK;
         stream->failed = false;
+        stream->failures_returned++;
     }
+    const uint64_t returned = stream->failures_returned;
     pthread_mutex_unlock(&stream->failure_lock);
+    return returned;
 }
 
-void stream_peek_failure(ferry_stream *stream, struct failure *failure)
+uint64_t stream_peek_failure(ferry_stream *stream, struct failure *failure)
 {
-    copy_failure(stream, failure, false);
+    return copy_failure(stream, failure, false);
 }
 
 void stream_take_failure(ferry_stream *stream, struct failure *failure)
 {
-    copy_failure(stream, failure, true);
+    (void)copy_failure(stream, failure, true);
 }
 
 static void *work_for_ever(void *stream)
@@ -134,7 +137,6 @@ void task_start(ferry_stream *stream)
         task_defer(&stream->token, run_as_task, stream);
         return;
     }
-    if (stream->token_is_public)
-        task_wait(&stream->token);
+    task_wait(&stream->token);
     run_as_task(stream);
 }

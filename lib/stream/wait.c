@@ -77,7 +77,7 @@ ferry_status ferry_stream_sync(ferry_stream *stream)
         TRY(stream_check(stream, FERRY_HOST));
     /* As in CUDA, syncing the default stream covers the streams that it is ordered against. */
     struct stream_point end;
-    if (stream == existing_default_stream(stream->device) && !inside_stream_work())
+    if (stream == existing_default_stream(stream->device) && stream != running_stream)
         TRY(stream_mark(stream, &end));
     TRY(stream_drain(stream));
 
@@ -106,6 +106,13 @@ static bool is_synced_with(const ferry_stream *stream, int device)
            stream->device == device;
 }
 
+static ferry_status drain_wholly(ferry_stream *stream)
+{
+    if (stream->token_is_public)
+        TRY(stream_check_level(stream));
+    return stream_drain(stream);
+}
+
 ferry_status ferry_device_sync(int device)
 {
     TRY(enter(__func__));
@@ -114,7 +121,7 @@ ferry_status ferry_device_sync(int device)
         return refuse_in_callback();
     for (ferry_stream *stream = first_stream(); stream; stream = stream->next)
         if (is_synced_with(stream, device))
-            TRY(stream_drain(stream));
+            TRY(drain_wholly(stream));
 
     struct failure failure;
     failure.status = FERRY_OK;

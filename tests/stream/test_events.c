@@ -126,6 +126,26 @@ static void a_record_on_the_default_stream_covers_the_other_streams(void **state
     assert_ok(ferry_event_destroy(event));
 }
 
+static void a_failure_that_a_sync_has_returned_is_not_passed_on(void **state)
+{
+    (void)state;
+    FOR_EACH_KIND (kind) {
+        ferry_stream *const failing = lone_stream(test_device(), kind);
+        ferry_stream *const waiter = lone_stream(test_device(), kind);
+        ferry_event *const event = new_event();
+        queue_failure(failing, 17);
+        assert_ok(ferry_event_record(event, failing));
+        assert_fails(ferry_stream_sync(failing), FERRY_ERR_CALLBACK, "17");
+
+        assert_true(event_is_done(event));
+        assert_ok(ferry_event_sync(event));
+        assert_ok(ferry_stream_wait(waiter, event));
+        assert_ok(ferry_stream_destroy(waiter));
+        assert_ok(ferry_stream_destroy(failing));
+        assert_ok(ferry_event_destroy(event));
+    }
+}
+
 static void an_event_carries_its_streams_failure(void **state)
 {
     (void)state;
@@ -225,6 +245,7 @@ int main(void)
         cmocka_unit_test(a_stream_waits_for_another_device),
         cmocka_unit_test(a_wait_binds_to_the_latest_record_at_the_time_of_the_call),
         cmocka_unit_test(a_record_on_the_default_stream_covers_the_other_streams),
+        cmocka_unit_test(a_failure_that_a_sync_has_returned_is_not_passed_on),
         cmocka_unit_test(an_event_carries_its_streams_failure),
         cmocka_unit_test(elapsed_time_is_that_of_the_work),
         cmocka_unit_test(more_task_streams_may_wait_than_there_are_helper_threads),

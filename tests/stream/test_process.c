@@ -2,6 +2,7 @@
 #include "ops/child.h"
 #include "stream/fixtures.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -184,6 +185,7 @@ static void a_forked_child_gets_an_error_and_the_parent_goes_on(void **state)
         assert_true(queue_round_trip(device, streams[kind - 1] = new_stream(device, kind), 4,
                                      &seen[kind - 1]));
 
+    fflush(NULL);
     const pid_t child = fork();
     assert_true(child >= 0);
     if (child == 0) {
@@ -193,11 +195,12 @@ static void a_forked_child_gets_an_error_and_the_parent_goes_on(void **state)
                              ferry_device_sync(device) == FERRY_ERR_FORKED &&
                              FERRY_FILL(seen, FERRY_HOST, 1, 0, FERRY_NOW) == FERRY_ERR_FORKED &&
                              strstr(ferry_last_error(), "fork");
-        _exit(!refused);
+        exit(refused ? 42 : 1);
     }
     int status;
     assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
+    assert_true(WIFEXITED(status));
+    assert_int_equal(WEXITSTATUS(status), 42);
     assert_ok(ferry_device_sync(device));
     assert_memory_equal(seen, ((int[]){4, 4}), sizeof seen);
     assert_both_kinds_work();
@@ -219,6 +222,40 @@ static void a_child_forked_before_the_first_call_has_a_working_library(void **st
     assert_int_equal(status, 0);
 }
 
+static void *ask_for_the_default_device(void *argument)
+{
+    struct visit *const visit = argument;
+    visit->seen = ferry_default_device() >= FERRY_HOST ? 8 : 0;
+    return NULL;
+}
+
+static void a_thread_that_only_asked_for_the_default_device_is_seen_to_end(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD(NULL);
+    assert_both_kinds_work();
+    run_on_a_short_lived_thread(ask_for_the_default_device);
+    assert_both_kinds_work();
+}
+
+static ferry_stream *stream_at_exit;
+
+static void use_the_stream_at_exit(void)
+{
+    int seen = 0;
+    if (FERRY_FILL(&seen, FERRY_HOST, 1, 3, stream_at_exit) || ferry_stream_sync(stream_at_exit) ||
+        seen != 3)
+        _exit(1);
+}
+
+static void exit_handlers_may_use_the_main_threads_task_streams(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD(NULL);
+    stream_at_exit = new_stream(test_device(), FERRY_STREAM_TASKS);
+    assert_int_equal(atexit(use_the_stream_at_exit), 0);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -229,6 +266,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_thread_finishes_its_tasks_as_it_ends_and_anyone_may_destroy_them),
         cmocka_unit_test(streams_work_however_libomps_helpers_are_set),
         cmocka_unit_test(the_first_task_may_start_while_new_workers_do),
+        cmocka_unit_test(a_thread_that_only_asked_for_the_default_device_is_seen_to_end),
+        cmocka_unit_test(exit_handlers_may_use_the_main_threads_task_streams),
         cmocka_unit_test(exit_finishes_pending_work),
         cmocka_unit_test(exit_from_another_thread_finishes_pending_work),
         cmocka_unit_test(a_forked_child_gets_an_error_and_the_parent_goes_on),

@@ -256,9 +256,53 @@ static void a_callback_may_queue_on_its_own_shared_stream(void **state)
     assert_int_equal(result, 5000);
 }
 
+static int note_default_device(void *seen)
+{
+    *(int *)seen = ferry_default_device();
+    return 0;
+}
+
+static void a_callbacks_default_device_is_its_streams(void **state)
+{
+    (void)state;
+    int count;
+    assert_ok(ferry_device_count(&count));
+    if (count < 2)
+        skip();
+    const int outside = ferry_default_device();
+    FOR_EACH_KIND (kind) {
+        ferry_stream *const stream = new_stream(count - 1, kind);
+        int seen = FERRY_HOST;
+        assert_ok(ferry_stream_call(note_default_device, &seen, 0, stream));
+        assert_ok(ferry_stream_destroy(stream));
+        assert_int_equal(seen, count - 1);
+        assert_int_equal(ferry_default_device(), outside);
+    }
+}
+
+static void a_device_sync_that_cannot_cover_a_token_is_refused(void **state)
+{
+    (void)state;
+#ifdef _OPENMP
+    const int device = test_device();
+    ferry_stream *const stream = new_stream(device, FERRY_STREAM_TASKS);
+    char *token;
+    assert_ok(ferry_stream_token(stream, &token));
+    ferry_status status = FERRY_OK;
+#pragma omp parallel num_threads(1)
+    status = ferry_device_sync(device);
+    assert_fails(status, FERRY_ERR_THREAD, "FERRY_STREAM_SHARED");
+    assert_ok(ferry_stream_destroy(stream));
+#else
+    skip();
+#endif
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_callbacks_default_device_is_its_streams),
+        cmocka_unit_test(a_device_sync_that_cannot_cover_a_token_is_refused),
         cmocka_unit_test(a_callback_gets_an_aligned_copy_of_its_arguments),
         cmocka_unit_test(a_kernel_in_a_callback_runs_in_stream_order),
         cmocka_unit_test(a_target_task_on_the_token_runs_in_stream_order),
