@@ -185,13 +185,25 @@ static void add_bystanders(ferry_managed **arrays, int64_t count, int device, bo
 
 static double step_seconds(struct workload *w)
 {
-    struct contender contender = {.run = run_steps, .context = w};
-    bench_in_turns(&contender, 1);
-    return contender.seconds;
+    const int64_t steps = options.quick ? 100 : 50000;
+    run_steps(w, steps / 5); /* making the other arrays emptied the caches */
+    const double start = bench_now();
+    run_steps(w, steps);
+    return (bench_now() - start) / (double)steps;
 }
 
-/* Arrays belong to the process, so the two counts cannot take turns: the smaller is timed before
-   and after the larger. */
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
+    return values[count / 2];
+}
+
+/* Arrays belong to the process, so the two counts take turns by making and destroying the rest. */
 static void bench_many_arrays(const char *name, int device, size_t budget, bool resident)
 {
     if (!bench_begin(name))
@@ -202,16 +214,20 @@ static void bench_many_arrays(const char *name, int device, size_t budget, bool 
         bench_alloc(FERRY_HOST, (size_t)(few + more) * sizeof(ferry_managed *));
     CHECK(ferry_budget_set(device, budget));
     add_bystanders(others, few, device, resident);
-    const double before = step_seconds(&w);
-    add_bystanders(others + few, more, device, resident);
-    const double with_more = step_seconds(&w);
-    for (int64_t i = few; i < few + more; i++)
-        CHECK(ferry_managed_destroy(others[i]));
-    const double after = step_seconds(&w);
+    enum { TURNS = 7 };
+    double with_few[TURNS], with_more[TURNS];
+    for (int turn = 0; turn < TURNS; turn++) {
+        with_few[turn] = step_seconds(&w);
+        add_bystanders(others + few, more, device, resident);
+        with_more[turn] = step_seconds(&w);
+        for (int64_t i = few; i < few + more; i++)
+            CHECK(ferry_managed_destroy(others[i]));
+    }
     destroy_vectors(others, few);
     destroy_vectors(w.vectors, ACTIVE);
     CHECK(ferry_budget_set(device, SIZE_MAX));
-    bench_report_cost(name, device, "10,000 arrays", with_more, (before + after) / 2, 1.3);
+    bench_report_cost(name, device, "10,000 arrays", median(with_more, TURNS),
+                      median(with_few, TURNS), 1.3);
 }
 
 #if defined __GLIBC__ && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 33)
