@@ -26,7 +26,9 @@ static void by_memcpy(char *dst, const char *src, size_t bytes)
         for (size_t at = 0; at < bytes; at += sizeof(type)) {                                      \
             if (prefetch)                                                                          \
                 __builtin_prefetch(src + at + AHEAD, 0, 2);                                        \
-            store((void *)(dst + at), *(const type *)(src + at));                                  \
+            type value;                                                                            \
+            memcpy(&value, src + at, sizeof value);                                                \
+            store((void *)(dst + at), value);                                                      \
         }                                                                                          \
         _mm_sfence();                                                                              \
     }
@@ -51,14 +53,21 @@ static line_copy *copy_by(int method)
     return method == MEMCPY ? by_memcpy : NULL;
 }
 
+/* Streaming stores need whole, aligned lines; the first and the last thread see to the ends. */
 static void copy_share(const struct best_copy *copy, size_t part, size_t parts)
 {
-    const size_t lines = copy->bytes / LINE;
-    const size_t start = lines * part / parts * LINE;
-    const size_t end = lines * (part + 1) / parts * LINE;
-    copy_by(copy->method)((char *)copy->dst + start, (const char *)copy->src + start, end - start);
+    char *const dst = copy->dst;
+    const char *const src = copy->src;
+    const size_t to_line = -(uintptr_t)dst % LINE;
+    const size_t head = to_line < copy->bytes ? to_line : copy->bytes;
+    const size_t lines = (copy->bytes - head) / LINE;
+    const size_t start = head + lines * part / parts * LINE;
+    const size_t end = head + lines * (part + 1) / parts * LINE;
+    if (part == 0)
+        memcpy(dst, src, head);
+    copy_by(copy->method)(dst + start, src + start, end - start);
     if (part + 1 == parts)
-        memcpy((char *)copy->dst + end, (const char *)copy->src + end, copy->bytes - end);
+        memcpy(dst + end, src + end, copy->bytes - end);
 }
 
 static void run_threaded(void *context, int64_t repeats)

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 struct group {
     const char *name;
@@ -12,6 +13,7 @@ struct group {
     int type;
     int every; /* takes every n-th shape */
     bool judged;
+    bool from_malloc; /* as users' own host arrays are: often in small pages, and not on a line */
 };
 
 struct tally {
@@ -71,7 +73,7 @@ struct arena {
 enum { OF_FERRY, OF_FFTW, OF_OMATCOPY, TALLIES };
 
 static void time_case(const char *name, const struct permutation *shape, struct arena *arena,
-                      struct tally tallies[TALLIES])
+                      bool with_peers, struct tally tallies[TALLIES])
 {
     const int device = arena->memory.dst.device;
     struct pair pair = arena->memory;
@@ -96,10 +98,10 @@ static void time_case(const char *name, const struct permutation *shape, struct 
 
     /* The peers know only the host, so they are timed once, there. */
     double peer = 0;
-    if (device == FERRY_HOST && time_fftw(&pair, &peer))
+    if (with_peers && time_fftw(&pair, &peer))
         tally_add(&tallies[OF_FFTW],
                   bench_report_speed(name, device, "FFTW", bytes, ferry, peer, 0));
-    if (device == FERRY_HOST && time_omatcopy(&pair, &peer))
+    if (with_peers && time_omatcopy(&pair, &peer))
         tally_add(&tallies[OF_OMATCOPY],
                   bench_report_speed(name, device, "omatcopy", bytes, ferry, peer, 0));
 }
@@ -123,6 +125,17 @@ static void report_group(const struct group *group, int device, const struct tal
     }
 }
 
+static struct pair pair_from_malloc(int type, int64_t count)
+{
+    const size_t width = ferry_type_size(type);
+    struct pair pair = {.stream = FERRY_NOW};
+    CHECK(ferry_view_init(&pair.dst, calloc((size_t)count, width), FERRY_HOST, type, 1, &count,
+                          NULL));
+    CHECK(ferry_view_init(&pair.src, calloc((size_t)count, width), FERRY_HOST, type, 1, &count,
+                          NULL));
+    return pair;
+}
+
 static void time_group(const struct group *group, int device)
 {
     int64_t largest = 0;
@@ -139,15 +152,22 @@ static void time_group(const struct group *group, int device)
         if (!bench_begin(name))
             continue;
         if (!arena.memory.dst.data) {
-            arena.memory = pair_of_vectors(device, device, group->type, largest);
+            arena.memory = group->from_malloc
+                               ? pair_from_malloc(group->type, largest)
+                               : pair_of_vectors(device, device, group->type, largest);
             pair_write_source(&arena.memory, (size_t)pair_bytes(&arena.memory));
             arena.copy =
                 (struct best_copy){device, arena.memory.dst.data, arena.memory.src.data, 0, 0};
         }
-        time_case(name, &shape, &arena, tallies);
+        time_case(name, &shape, &arena, device == FERRY_HOST && !group->from_malloc, tallies);
     }
     report_group(group, device, tallies);
-    pair_free(&arena.memory);
+    if (group->from_malloc) {
+        free(arena.memory.dst.data);
+        free(arena.memory.src.data);
+    } else {
+        pair_free(&arena.memory);
+    }
 }
 
 BENCH_SUITE(layout, 30)
@@ -155,16 +175,18 @@ BENCH_SUITE(layout, 30)
     const struct permutations large =
         options.cases ? read_permutations(options.cases) : hptt_shapes;
     const struct group groups[] = {
-        {"floats", large, FERRY_F32, 1, true},
-        {"doubles", large, FERRY_F64, 4, false},
-        {"double complex", large, FERRY_C64, 4, false},
-        {"odd shapes", odd_shapes, FERRY_F32, 1, false},
-        {"in cache", cache_sized_shapes, FERRY_F32, 1, false},
+        {"floats", large, FERRY_F32, 1, true, false},
+        {"from malloc", large, FERRY_F32, 1, true, true},
+        {"doubles", large, FERRY_F64, 4, false, false},
+        {"double complex", large, FERRY_C64, 4, false, false},
+        {"odd shapes", odd_shapes, FERRY_F32, 1, false, false},
+        {"in cache", cache_sized_shapes, FERRY_F32, 1, false, false},
     };
-    const size_t group_count = options.cases ? 3 : sizeof groups / sizeof *groups;
+    const size_t group_count = options.cases ? 4 : sizeof groups / sizeof *groups;
     int places[2];
     const int count = bench_places(places);
     for (int i = 0; i < count; i++)
         for (size_t k = 0; k < group_count; k++)
-            time_group(&groups[k], places[i]);
+            if (places[i] == FERRY_HOST || !groups[k].from_malloc)
+                time_group(&groups[k], places[i]);
 }

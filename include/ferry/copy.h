@@ -30,7 +30,7 @@ FERRY_API ferry_status ferry_conj(const ferry_view *dst, const ferry_view *src,
 FERRY_API ferry_status ferry_fill(const ferry_view *dst, const void *value, ferry_stream *stream);
 
 /**
- * Copies `src[i]` to `dst[i]` for `count` blocks, in one launch and in no particular order.
+ * Copies `src[i]` to `dst[i]` for `count` blocks, in any order; within a device, in one launch.
  *
  * All destinations are on one device, and all sources on one. Across the bus, small blocks share
  * transfers. No destination may overlap another block: this call checks that among contiguous
@@ -50,7 +50,7 @@ FERRY_API ferry_status ferry_copy_explain(const ferry_view *dst, const ferry_vie
 /** A batch of copies that has been checked and planned once, to be run many times. */
 typedef struct ferry_plan ferry_plan;
 
-/** Plan flag: time the candidate tilings and keep the best. This runs the copy, writing `dst`. */
+/** Plan flag: time the candidate tilings and keep the best. This may overwrite `dst`. */
 #define FERRY_PLAN_MEASURE 1U
 /** Plan flag: store the complex conjugates, as ferry_conj() does. */
 #define FERRY_PLAN_CONJ 2U
@@ -65,11 +65,11 @@ FERRY_API ferry_status ferry_plan_run(ferry_plan *plan, ferry_stream *stream);
 /**
  * Runs a plan on other arrays of the same layout, on the same devices.
  *
- * `dst` and `src` take the place of the first block's `data`; the other blocks keep their distances
- * from the first.
+ * `dst` and `src` are the first block as it lies in those arrays, and must not be empty unless all
+ * blocks are. The other blocks keep their distances from the first.
  */
-FERRY_API ferry_status ferry_plan_run_on(ferry_plan *plan, void *dst, const void *src,
-                                         ferry_stream *stream);
+FERRY_API ferry_status ferry_plan_run_on(ferry_plan *plan, const ferry_view *dst,
+                                         const ferry_view *src, ferry_stream *stream);
 
 /** As ferry_copy_explain(), for one block of a plan. */
 FERRY_API ferry_status ferry_plan_explain(const ferry_plan *plan, int block, char *text,

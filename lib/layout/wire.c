@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* A transfer's fixed cost on a GPU, about 10 us, is that of packing this much. */
-enum { DIRECT_ROW_BYTES = 256 << 10 };
-
 bool crosses_directly(const struct move *move)
 {
     return move_has_rows(move) && !move_has_pattern(move) &&

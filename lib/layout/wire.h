@@ -12,6 +12,9 @@ struct wire {
     int pattern_side; /* DST or SRC: whose kernel conjugates */
 };
 
+/* A transfer's fixed cost on a GPU, about 10 us, is that of packing this much. */
+enum { DIRECT_ROW_BYTES = 256 << 10 };
+
 /* Whether the rows are few or long enough to go as one transfer each. */
 bool crosses_directly(const struct move *move);
 

@@ -36,6 +36,7 @@ struct region {
     const ferry_view *view;
     int block;
     bool written;
+    int next_written; /* in sorted order */
 };
 
 static int by_start(const void *a, const void *b)
@@ -45,19 +46,30 @@ static int by_start(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Sorted by address, so only regions whose spans meet are compared. The budget bounds the time
-   that very many interleaved blocks can take. */
+/* Sorted by address, so only regions whose spans meet are compared, and never two sources. The
+   budget bounds the time that very many interleaved blocks can take. */
 static ferry_status check_regions(struct region *regions, int count)
 {
     int64_t budget = 1 << 20;
     qsort(regions, (size_t)count, sizeof *regions, by_start);
-    for (const struct region *a = regions; a < regions + count; a++)
-        for (const struct region *b = a + 1;
-             b < regions + count && b->start < a->end && budget-- > 0; b++)
-            if ((a->written || b->written) && a->block != b->block &&
-                views_overlap(a->view, b->view))
+    for (int i = count - 1, written = count; i >= 0; i--) {
+        regions[i].next_written = written;
+        written = regions[i].written ? i : written;
+    }
+    for (int i = 0; i < count; i++) {
+        const struct region *const a = &regions[i];
+        for (int j = a->written ? i + 1 : a->next_written;
+             j < count && regions[j].start < a->end && budget > 0;
+             j = a->written ? j + 1 : regions[j].next_written) {
+            const struct region *const b = &regions[j];
+            if (a->block == b->block)
+                continue;
+            budget--;
+            if (views_overlap(a->view, b->view))
                 return FAIL(FERRY_ERR_OVERLAP, "%s[%d] overlaps %s[%d]", a->written ? "dst" : "src",
                             a->block, b->written ? "dst" : "src", b->block);
+        }
+    }
     return FERRY_OK;
 }
 
@@ -74,8 +86,8 @@ static ferry_status check_blocks_apart(int count, const ferry_view *dst, const f
         const struct span span = view_span(view);
         const uintptr_t start = (uintptr_t)span.start;
         if (span.bytes && (thorough || span.bytes == view_count(view) * type_width(view->type)))
-            regions[used++] = (struct region){start, start + (uintptr_t)span.bytes, view,
-                                              written ? i : i - count, written};
+            regions[used++] = (struct region){
+                start, start + (uintptr_t)span.bytes, view, written ? i : i - count, written, 0};
     }
     const ferry_status status = check_regions(regions, used);
     free(regions);

@@ -24,6 +24,9 @@ ferry_status batch_submit(const struct batch *batch, ferry_stream *stream);
 /* batch_run.c. Blocks until done. */
 ferry_status batch_run(const struct batch *batch);
 
+/* Whether one of its blocks is small enough to cross the bus together with others. */
+bool shares_transfer(const struct batch *batch, const struct move *move);
+
 /* What the GPU shape of a batch reads, in the device's memory. */
 struct device_table {
     struct gpu_batch batch;

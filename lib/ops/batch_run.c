@@ -1,15 +1,18 @@
 /* Running a batch: one launch within a device, and shared transfers across the bus. */
 #include "backend/device.h"
 #include "backend/transfer.h"
-#include "core/arithmetic.h"
 #include "core/error.h"
 #include "kernels/move/move.h"
 #include "ops/batch.h"
 
 #include <stdlib.h>
 
-/* Larger blocks gain more from a pipeline of their own than from sharing a transfer. */
-enum { SMALL_BLOCK_BYTES = 1 << 20 };
+bool shares_transfer(const struct batch *batch, const struct move *move)
+{
+    const int64_t bytes = move_bytes(move);
+    return batch->count > 1 && route_crosses(batch->route) && bytes <= staging_buffer_bytes() / 2 &&
+           (bytes < DIRECT_ROW_BYTES || !crosses_directly(move));
+}
 
 bool batch_needs_table(struct route route, int count)
 {
@@ -111,15 +114,13 @@ static ferry_status send(struct parcel *parcel)
 
 static ferry_status cross_blocks(const struct batch *batch, struct parcel *parcel)
 {
-    /* A parcel's two buffers and a large block's pipeline are never held at once. */
-    const int64_t most = settings.staging_bytes / 4;
     for (const struct move *move = batch->moves; move < batch->moves + batch->count; move++) {
         const int64_t bytes = move_bytes(move);
-        if (bytes > min64(SMALL_BLOCK_BYTES, most)) {
+        if (!shares_transfer(batch, move)) {
             TRY(cross(batch->route, move));
             continue;
         }
-        if (parcel->bytes + bytes > most)
+        if (parcel->bytes + bytes > staging_buffer_bytes())
             TRY(send(parcel));
         route_wire(&parcel->wires[parcel->count++], batch->route, move);
         parcel->bytes += bytes;

@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-enum { MIN_LANES = 2, MAX_LANES = 8, CHUNKS_A_LANE = 8, MIN_CHUNK_BYTES = 1 << 20 };
+enum { MIN_LANES = 2, MAX_LANES = 8 };
 
 struct lane {
     struct scratch buffer[2];
@@ -38,8 +38,18 @@ void route_wire(struct wire *wire, struct route route, const struct move *move)
         wire_of_move(wire, move, SRC);
 }
 
+/* Half of the limit is for all lanes' two buffers, and the rest covers the smaller sizes, which
+   the pools keep too. */
+int64_t staging_buffer_bytes(void)
+{
+    const uint64_t most = (uint64_t)settings.staging_bytes / 2 / 2 / MAX_LANES;
+    return (int64_t)1 << (63 - __builtin_clzll(most));
+}
+
 ferry_status route_take_buffer(struct route route, int side, int64_t bytes, struct scratch *buffer)
 {
+    /* Powers of two, so that the pools keep few sizes. */
+    bytes = (int64_t)2 << (63 - __builtin_clzll((uint64_t)(bytes - 1) | 1U));
     if (route.device[side] == FERRY_HOST)
         return scratch_take(route.device[!side], FERRY_MEM_PINNED, (size_t)bytes, buffer);
     return scratch_take(route.device[side], FERRY_MEM_DEVICE, (size_t)bytes, buffer);
@@ -50,11 +60,7 @@ static void plan_pipeline(struct pipeline *pipeline, struct route route, const s
     pipeline->route = route;
     route_wire(&pipeline->wire, route, move);
     const int64_t lanes = min64(max64(cpu_threads_available(), MIN_LANES), MAX_LANES);
-    const int64_t wanted = max64(move_bytes(move) / (lanes * CHUNKS_A_LANE), MIN_CHUNK_BYTES);
-    const int64_t allowed = min64(wanted, settings.staging_bytes / (2 * lanes));
-    /* A power of two, so that the pool's rounding cannot take the buffers over the limit. */
-    const int64_t chunk_bytes = (int64_t)1 << (63 - __builtin_clzll((uint64_t)allowed));
-    pipeline->chunking = wire_chunking(&pipeline->wire, chunk_bytes);
+    pipeline->chunking = wire_chunking(&pipeline->wire, staging_buffer_bytes());
     pipeline->lane_count = (int)min64(lanes, pipeline->chunking.count);
 }
 

@@ -20,6 +20,9 @@ void cross_describe(struct route route, const struct move *move, char *text, siz
 
 void route_wire(struct wire *wire, struct route route, const struct move *move);
 
+/* The size of a chunk, and the most that route_take_buffer may be asked for. */
+int64_t staging_buffer_bytes(void);
+
 /* A staging buffer on one side: pinned on the host, or else in the device's memory. */
 ferry_status route_take_buffer(struct route route, int side, int64_t bytes, struct scratch *buffer);
 

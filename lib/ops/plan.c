@@ -3,6 +3,8 @@
 #include "core/clock.h"
 #include "core/entry.h"
 #include "kernels/move/move.h"
+#include "layout/overlap.h"
+#include "layout/view.h"
 #include "ops/batch.h"
 #include "ops/device.h"
 #include "stream/stream.h"
@@ -10,6 +12,7 @@
 #include <ferry/copy.h>
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 struct ferry_plan {
@@ -200,24 +203,38 @@ static ferry_status submit_shifted(const struct plan_op *op, ferry_view *views,
     return table_fits ? submit_plan(op, stream) : submit_replanned(plan, views, stream);
 }
 
-ferry_status ferry_plan_run_on(ferry_plan *plan, void *dst, const void *src, ferry_stream *stream)
+static ferry_status check_same_layout(const char *name, const ferry_view *view,
+                                      const ferry_view *planned)
+{
+    static const char first_block[] = "the plan's first block";
+    TRY(view_check(name, view));
+    TRY(view_check_same_type(name, view, first_block, planned));
+    TRY(view_check_same_extents(name, view, first_block, planned));
+    ferry_view moved = *planned;
+    moved.data = view->data;
+    if (view->device != planned->device || !views_identical(view, &moved))
+        return FAIL(FERRY_ERR_ARGUMENT, "%s has other strides, or another device, than %s", name,
+                    first_block);
+    return FERRY_OK;
+}
+
+ferry_status ferry_plan_run_on(ferry_plan *plan, const ferry_view *dst, const ferry_view *src,
+                               ferry_stream *stream)
 {
     TRY(enter(__func__));
     TRY(check_plan(plan));
     if (plan->count == 0)
         return stream_check(stream, FERRY_HOST);
-    const void *const first_dst = plan->views[0].data;
-    const void *const first_src = plan->views[plan->count].data;
-    if (plan->batch->count > 0) {
-        NEED(dst);
-        NEED(src);
-        if (!first_dst || !first_src)
-            return FAIL(FERRY_ERR_ARGUMENT, "plan has null data in its first block, from which the "
-                                            "others' distances are taken");
-    }
+    const ferry_view *const first_dst = &plan->views[0];
+    const ferry_view *const first_src = &plan->views[plan->count];
+    TRY(check_same_layout("dst", dst, first_dst));
+    TRY(check_same_layout("src", src, first_src));
+    if (plan->batch->count > 0 && view_count(dst) == 0)
+        return FAIL(FERRY_ERR_ARGUMENT,
+                    "plan has an empty first block, which tells nothing of where the others are");
     const struct plan_op op = {plan,
-                               {(int64_t)((uintptr_t)dst - (uintptr_t)first_dst),
-                                (int64_t)((uintptr_t)src - (uintptr_t)first_src)}};
+                               {(int64_t)((uintptr_t)dst->data - (uintptr_t)first_dst->data),
+                                (int64_t)((uintptr_t)src->data - (uintptr_t)first_src->data)}};
     ferry_view *const views = malloc(2 * (size_t)plan->count * sizeof *views);
     if (!views)
         return FAIL(FERRY_ERR_MEMORY, "no host memory to check %d blocks", plan->count);
@@ -240,8 +257,12 @@ ferry_status ferry_plan_explain(const ferry_plan *plan, int block, char *text, s
             plan_copy(&move, &plan->views[i], &plan->views[plan->count + i], plan->conjugate);
         index += has_work;
     }
-    return route_describe(plan->batch->route, has_work ? &plan->batch->moves[index] : NULL, text,
-                          capacity);
+    const struct move *const move = has_work ? &plan->batch->moves[index] : NULL;
+    TRY(route_describe(plan->batch->route, move, text, capacity));
+    if (move && shares_transfer(plan->batch, move))
+        (void)snprintf(text, capacity, "staged: %lld bytes, in a transfer shared with other blocks",
+                       (long long)move_bytes(move));
+    return FERRY_OK;
 }
 
 ferry_status ferry_plan_destroy(ferry_plan *plan)

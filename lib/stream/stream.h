@@ -32,7 +32,7 @@ struct stream_point {
 
 /* The point after all that the stream's next operation would follow, the user's constructs on its
    token and the default stream included. It takes no lock where there are none of those. Does
-   stream_check for the host. */
+   stream_check for the host. After a later failure, the point is still past the queued work. */
 ferry_status stream_mark(ferry_stream *stream, struct stream_point *point);
 
 /* Takes no lock. */

@@ -159,6 +159,21 @@ static void a_bad_block_stops_the_whole_batch(void **state)
     check_untouched_and_free();
 }
 
+static void many_blocks_from_one_source_are_still_compared(void **state)
+{
+    (void)state;
+    enum { BLOCKS = 2000 };
+    static ferry_view to[BLOCKS], from[BLOCKS];
+    static float memory[1 + BLOCKS];
+    for (int i = 0; i < BLOCKS; i++) {
+        to[i] = *FERRY_ARRAY(&memory[1 + i], FERRY_HOST, 1);
+        from[i] = *FERRY_ARRAY(memory, FERRY_HOST, 1);
+    }
+    assert_ok(ferry_copy_batch(BLOCKS, to, from, FERRY_NOW));
+    to[1] = to[0];
+    assert_fails(ferry_copy_batch(BLOCKS, to, from, FERRY_NOW), FERRY_ERR_OVERLAP, "dst[1]");
+}
+
 static void plans_and_explanations_check_their_arguments(void **state)
 {
     (void)state;
@@ -171,10 +186,17 @@ static void plans_and_explanations_check_their_arguments(void **state)
     assert_ok(ferry_plan_destroy(NULL));
 
     assert_ok(ferry_plan_create(1, &dst, &src, 0, &plan));
-    assert_fails(ferry_plan_run_on(plan, NULL, src.data, FERRY_NOW), FERRY_ERR_ARGUMENT, "dst");
-    assert_fails(ferry_plan_run_on(plan, dst.data, NULL, FERRY_NOW), FERRY_ERR_ARGUMENT, "src");
-    assert_fails(ferry_plan_run_on(plan, dst.data, (char *)dst.data + 4, FERRY_NOW),
-                 FERRY_ERR_OVERLAP, "dst");
+    assert_fails(ferry_plan_run_on(plan, NULL, &src, FERRY_NOW), FERRY_ERR_ARGUMENT, "dst");
+    assert_fails(ferry_plan_run_on(plan, &dst, NULL, FERRY_NOW), FERRY_ERR_ARGUMENT, "src");
+    ferry_view other = src;
+    other.data = (char *)dst.data + 4;
+    assert_fails(ferry_plan_run_on(plan, &dst, &other, FERRY_NOW), FERRY_ERR_OVERLAP, "dst");
+    other = src;
+    other.stride[0] = 0;
+    assert_fails(ferry_plan_run_on(plan, &dst, &other, FERRY_NOW), FERRY_ERR_ARGUMENT, "strides");
+    other = src;
+    other.extent[0]--;
+    assert_fails(ferry_plan_run_on(plan, &dst, &other, FERRY_NOW), FERRY_ERR_ARGUMENT, "extent");
     assert_fails(ferry_plan_explain(plan, 1, text, sizeof text), FERRY_ERR_ARGUMENT, "block");
     assert_fails(ferry_plan_explain(plan, -1, text, sizeof text), FERRY_ERR_ARGUMENT, "block");
     assert_fails(ferry_copy_explain(&dst, &src, NULL, 8), FERRY_ERR_ARGUMENT, "text");
@@ -345,6 +367,7 @@ int main(void)
         cmocka_unit_test(views_must_match),
         cmocka_unit_test(overlaps_are_refused),
         cmocka_unit_test(a_bad_block_stops_the_whole_batch),
+        cmocka_unit_test(many_blocks_from_one_source_are_still_compared),
         cmocka_unit_test(plans_and_explanations_check_their_arguments),
         cmocka_unit_test(memcpy_checks_its_arguments),
         cmocka_unit_test(a_stream_must_be_on_a_device_of_the_copy),

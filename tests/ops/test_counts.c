@@ -1,4 +1,5 @@
 /* What operations cost in launches, transfers and staging memory, as the strict device sees it. */
+#include "ops/child.h"
 #include "support/support.h"
 
 #include <stdlib.h>
@@ -142,10 +143,59 @@ static void staging_takes_at_most_64_mib_and_is_reused(void **state)
     assert_ok(ferry_free(host.data));
 }
 
-int main(void)
+static int64_t pooled_bytes(int device)
 {
+    int64_t total = 0;
+    for (int kind = FERRY_MEM_DEVICE; kind <= FERRY_MEM_PINNED; kind++)
+        for (int key = FERRY_POOL_IN_USE; key <= FERRY_POOL_CACHED; key++) {
+            int64_t bytes;
+            assert_ok(ferry_pool_get(device, kind, key, &bytes));
+            total += bytes;
+        }
+    return total;
+}
+
+/* With the most lanes and a limit of 1 MiB, so that the arrays are many times the limit. */
+static void staging_of_many_sizes_stays_within_its_limit(void **state)
+{
+    (void)state;
+    const int device = strict_device();
+    CONTINUE_IN_CHILD("FERRY_STAGING_BYTES=1M", "OMP_NUM_THREADS=12");
+    const ferry_view host = new_cube(FERRY_HOST, 96), there = new_cube(device, 96);
+    for (int64_t n = 2; n < 96; n += 1 + n / 8) {
+        ferry_view to, from;
+        assert_ok(ferry_view_box(&to, &there, (int64_t[]){0, 0, 0}, (int64_t[]){n, n, n}));
+        assert_ok(ferry_view_box(&from, &host, (int64_t[]){1, 1, 1}, (int64_t[]){n, n, n}));
+        assert_ok(ferry_copy(&to, &from, FERRY_NOW));
+    }
+    assert_in_range(pooled_bytes(device), MIB / 4, MIB);
+    assert_ok(ferry_free(host.data));
+    assert_ok(ferry_free(there.data));
+}
+
+static void long_contiguous_blocks_of_a_batch_cross_directly(void **state)
+{
+    (void)state;
+    const int device = strict_device();
+    const ferry_view host = new_cube(FERRY_HOST, 64), there = new_cube(device, 64);
+    ferry_view to[4], from[4];
+    for (int64_t i = 0; i < 4; i++) {
+        assert_ok(ferry_view_slice(&to[i], &there, 2, 16 * i, 16, 1));
+        assert_ok(ferry_view_slice(&from[i], &host, 2, 16 * i, 16, 1));
+    }
+    assert_cost(ferry_copy_batch(4, to, from, FERRY_NOW), 0, 4);
+    assert_ok(ferry_free(host.data));
+    assert_ok(ferry_free(there.data));
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    child_program = argv[0];
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(staging_takes_at_most_64_mib_and_is_reused),
+        cmocka_unit_test(staging_of_many_sizes_stays_within_its_limit),
+        cmocka_unit_test(long_contiguous_blocks_of_a_batch_cross_directly),
         cmocka_unit_test(a_strided_face_crosses_in_at_most_4_transfers),
         cmocka_unit_test(a_batch_of_26_halo_blocks_is_one_launch),
         cmocka_unit_test(a_small_call_is_one_launch_or_one_transfer),

@@ -156,7 +156,7 @@ static void move_nothing(int to, int from)
         assert_ok(ferry_copy_batch(1, &dst, &src, streams[i]));
         assert_ok(ferry_copy_batch(0, NULL, NULL, streams[i]));
         assert_ok(ferry_plan_run(plan, streams[i]));
-        assert_ok(ferry_plan_run_on(plan, NULL, NULL, streams[i]));
+        assert_ok(ferry_plan_run_on(plan, &dst, &src, streams[i]));
         assert_ok(ferry_stream_destroy(streams[i]));
     }
     assert_ok(ferry_plan_destroy(plan));

@@ -87,8 +87,7 @@ static ferry_status run_plan(struct rng *rng, const struct trial *t, const ferry
         array_free(&decoy[side]);
     upload(t->dst.device, t->dst.data, t->dst.model, t->dst.bytes); /* measuring wrote it */
 
-    status = elsewhere ? ferry_plan_run_on(plan, dst[0].data, src[0].data, stream)
-                       : ferry_plan_run(plan, stream);
+    status = elsewhere ? ferry_plan_run_on(plan, dst, src, stream) : ferry_plan_run(plan, stream);
     assert_ok(ferry_plan_destroy(plan)); /* perhaps before it has run */
     return status;
 }

@@ -10,4 +10,9 @@ typedef void cpu_move_kernel(const struct cpu_plan *plan, int64_t first, int64_t
 cpu_move_kernel ISA_ALL(cpu_move_linear);
 cpu_move_kernel ISA_ALL(cpu_move_tiled);
 
+/* How a whole block is moved, for explanations. */
+typedef const char *cpu_method_name(const struct tiling *tiling);
+
+cpu_method_name ISA_ALL(cpu_tiled_method);
+
 #endif

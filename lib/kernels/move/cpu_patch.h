@@ -90,19 +90,28 @@ typedef uint64_t scalar_16; /* two to a cell */
 
 typedef void patch_kernel(const struct patch *patch);
 
+struct method {
+    patch_kernel *run;
+    const char *name;
+};
+
 /* The first that fits a patch applies. */
 static const struct {
     int64_t width, lanes;
-    patch_kernel *kernel;
+    struct method method;
 } transposes[] = {
 #if VECTOR_BYTES >= 64
-    {4, 16, transpose4_16}, {8, 8, transpose8_8}, {16, 4, transpose16_4},
+    {4, 16, {transpose4_16, "squares of 16"}}, {8, 8, {transpose8_8, "squares of 8"}},
+    {16, 4, {transpose16_4, "squares of 4"}},
 #endif
 #if VECTOR_BYTES >= 32
-    {4, 8, transpose4_8},   {8, 4, transpose8_4}, {16, 2, transpose16_2}, {2, 16, transpose2_16},
+    {4, 8, {transpose4_8, "squares of 8"}},    {8, 4, {transpose8_4, "squares of 4"}},
+    {16, 2, {transpose16_2, "squares of 2"}},  {2, 16, {transpose2_16, "squares of 16"}},
 #endif
-    {4, 4, transpose4_4},   {8, 2, transpose8_2}, {2, 8, transpose2_8},   {1, 16, transpose1_16},
-    {4, 2, transpose4_2},   {2, 4, transpose2_4}, {1, 4, transpose1_4},
+    {4, 4, {transpose4_4, "squares of 4"}},    {8, 2, {transpose8_2, "squares of 2"}},
+    {2, 8, {transpose2_8, "squares of 8"}},    {1, 16, {transpose1_16, "squares of 16"}},
+    {4, 2, {transpose4_2, "squares of 2"}},    {2, 4, {transpose2_4, "squares of 4"}},
+    {1, 4, {transpose1_4, "squares of 4"}},
 };
 
 /* The longer side goes inside, where the loop's overhead is. */
@@ -207,20 +216,20 @@ static void move_cells(const struct patch *patch)
     }
 }
 
-static patch_kernel *patch_kernel_for(const struct tiling *tiling, int64_t reads, int64_t writes)
+static struct method method_for(const struct tiling *tiling, int64_t reads, int64_t writes)
 {
     static patch_kernel *const splits[] = {[1] = split1, [2] = split2, [4] = split4, [8] = split8};
     static patch_kernel *const joins[] = {[1] = join1, [2] = join2, [4] = join4, [8] = join8};
     if (tiling->dense && tiling->cell <= 8 && splits[tiling->cell]) {
         if (tiling->read.packed && tiling->read.cells <= 3)
-            return splits[tiling->cell];
+            return (struct method){splits[tiling->cell], "splitting"};
         if (tiling->write.packed && tiling->write.cells <= 3)
-            return joins[tiling->cell];
+            return (struct method){joins[tiling->cell], "joining"};
     }
     for (size_t k = 0; tiling->dense && k < sizeof transposes / sizeof *transposes; k++)
         if (transposes[k].width == tiling->cell && transposes[k].lanes <= min64(reads, writes))
-            return transposes[k].kernel;
-    return move_cells;
+            return transposes[k].method;
+    return (struct method){move_cells, "cells"};
 }
 
 #endif

@@ -64,7 +64,7 @@ static void stream_through_buffer(const struct tiling *tiling, const struct patc
     strip.dst = buffer;
     strip.dst_row = buffer_row;
     strip.reads = height;
-    patch_kernel *const kernel = patch_kernel_for(tiling, height, strip.writes);
+    patch_kernel *const kernel = method_for(tiling, height, strip.writes).run;
 
     for (int64_t done = 0; done < whole->reads; done += height) {
         /* The last strip steps back to be whole, and skips the rows that have left already. */
@@ -102,6 +102,11 @@ static bool can_stream_directly(const struct tiling *tiling, const struct patch 
                                               patch->reads >= tiling_lanes(tiling));
 }
 
+const char *ISA_NAME(cpu_tiled_method)(const struct tiling *tiling)
+{
+    return method_for(tiling, tiling->read.block, tiling->write.block).name;
+}
+
 void ISA_NAME(cpu_move_tiled)(const struct cpu_plan *plan, int64_t first, int64_t end)
 {
     const struct tiling *const tiling = &plan->tiling;
@@ -123,7 +128,7 @@ void ISA_NAME(cpu_move_tiled)(const struct cpu_plan *plan, int64_t first, int64_
         if (plan->streaming && !patch.streaming)
             stream_through_buffer(tiling, &patch);
         else
-            patch_kernel_for(tiling, patch.reads, patch.writes)(&patch);
+            method_for(tiling, patch.reads, patch.writes).run(&patch);
         if (plan->streaming)
             prefetch_lines(&ahead, INT64_MAX);
     }

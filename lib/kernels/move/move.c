@@ -6,6 +6,8 @@
 #include "kernels/move/cpu_kernels.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
 
 /* The bytes that pay for waking one more thread. */
 enum { THREAD_GRAIN = 64 << 10 };
@@ -154,4 +156,8 @@ void move_describe(int device, const struct move *move, char *text, size_t capac
     struct cpu_plan plan;
     plan_alone(&plan, move);
     cpu_plan_describe(&plan, text, capacity);
+    const size_t used = strlen(text);
+    if (plan.path == PATH_TILED)
+        (void)snprintf(text + used, capacity - used, "; by %s",
+                       ISA_PICK(cpu_tiled_method)(&plan.tiling));
 }
