@@ -65,8 +65,7 @@ FERRY_API ferry_status ferry_plan_run(ferry_plan *plan, ferry_stream *stream);
 /**
  * Runs a plan on other arrays of the same layout, on the same devices.
  *
- * `dst` and `src` are the first block as it lies in those arrays, and must not be empty unless all
- * blocks are. The other blocks keep their distances from the first.
+ * `dst` and `src` hold as many blocks as the plan, which differ from its own only in `data`.
  */
 FERRY_API ferry_status ferry_plan_run_on(ferry_plan *plan, const ferry_view *dst,
                                          const ferry_view *src, ferry_stream *stream);

@@ -4,7 +4,6 @@
 #include "core/entry.h"
 #include "kernels/move/move.h"
 #include "layout/overlap.h"
-#include "layout/view.h"
 #include "ops/batch.h"
 #include "ops/device.h"
 #include "stream/stream.h"
@@ -14,6 +13,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct ferry_plan {
     atomic_int references; /* the user's, and one for each queued run */
@@ -173,11 +173,11 @@ ferry_status ferry_plan_run(ferry_plan *plan, ferry_stream *stream)
 }
 
 /* Moves are cheap to make again, and on other arrays a block may gain or lose its work. */
-static ferry_status submit_replanned(const ferry_plan *plan, const ferry_view *views,
-                                     ferry_stream *stream)
+static ferry_status submit_replanned(const ferry_plan *plan, const ferry_view *dst,
+                                     const ferry_view *src, ferry_stream *stream)
 {
     struct batch *batch = NULL;
-    TRY(batch_create(plan->count, views, views + plan->count, plan->conjugate, &batch));
+    TRY(batch_create(plan->count, dst, src, plan->conjugate, &batch));
     for (int i = 0; batch->count == plan->batch->count && i < batch->count; i++) {
         const int variant = plan->batch->moves[i].variant;
         if (variant && variant < move_variants(batch->route.device[DST], &batch->moves[i]))
@@ -188,34 +188,33 @@ static ferry_status submit_replanned(const ferry_plan *plan, const ferry_view *v
     return status;
 }
 
-static ferry_status submit_shifted(const struct plan_op *op, ferry_view *views,
-                                   ferry_stream *stream)
+static ferry_status check_same_layouts(const char *name, int count, const ferry_view *views,
+                                       const ferry_view *planned)
 {
-    const ferry_plan *const plan = op->plan;
-    for (int i = 0; i < 2 * plan->count; i++) {
-        views[i] = plan->views[i];
-        views[i].data =
-            (void *)((uintptr_t)views[i].data + (uintptr_t)op->shift[i < plan->count ? DST : SRC]);
+    for (int i = 0; i < count; i++) {
+        const ferry_view *const view = &views[i];
+        ferry_view moved = planned[i];
+        moved.data = view->data;
+        if (view->device != moved.device || view->type != moved.type || view->rank != moved.rank ||
+            memcmp(view->extent, moved.extent, (size_t)view->rank * sizeof *view->extent) != 0 ||
+            !views_identical(view, &moved))
+            return FAIL(
+                FERRY_ERR_ARGUMENT,
+                "%s[%d] differs from the planned block in its device, type, extents or strides",
+                name, i);
     }
-    TRY(check_batch(plan->count, views, views + plan->count, false));
-    const bool table_fits = plan->table.memory.data && plan->batch->count == plan->count &&
-                            op->shift[DST] % 16 == 0 && op->shift[SRC] % 16 == 0;
-    return table_fits ? submit_plan(op, stream) : submit_replanned(plan, views, stream);
+    return FERRY_OK;
 }
 
-static ferry_status check_same_layout(const char *name, const ferry_view *view,
-                                      const ferry_view *planned)
+/* A table serves blocks that have all moved by one multiple of 16 bytes. */
+static bool moved_together(int count, const ferry_view *views, const ferry_view *planned,
+                           int64_t *shift)
 {
-    static const char first_block[] = "the plan's first block";
-    TRY(view_check(name, view));
-    TRY(view_check_same_type(name, view, first_block, planned));
-    TRY(view_check_same_extents(name, view, first_block, planned));
-    ferry_view moved = *planned;
-    moved.data = view->data;
-    if (view->device != planned->device || !views_identical(view, &moved))
-        return FAIL(FERRY_ERR_ARGUMENT, "%s has other strides, or another device, than %s", name,
-                    first_block);
-    return FERRY_OK;
+    *shift = (int64_t)((uintptr_t)views->data - (uintptr_t)planned->data);
+    for (int i = 1; i < count; i++)
+        if ((int64_t)((uintptr_t)views[i].data - (uintptr_t)planned[i].data) != *shift)
+            return false;
+    return *shift % 16 == 0;
 }
 
 ferry_status ferry_plan_run_on(ferry_plan *plan, const ferry_view *dst, const ferry_view *src,
@@ -223,24 +222,15 @@ ferry_status ferry_plan_run_on(ferry_plan *plan, const ferry_view *dst, const fe
 {
     TRY(enter(__func__));
     TRY(check_plan(plan));
-    if (plan->count == 0)
-        return stream_check(stream, FERRY_HOST);
-    const ferry_view *const first_dst = &plan->views[0];
-    const ferry_view *const first_src = &plan->views[plan->count];
-    TRY(check_same_layout("dst", dst, first_dst));
-    TRY(check_same_layout("src", src, first_src));
-    if (plan->batch->count > 0 && view_count(dst) == 0)
-        return FAIL(FERRY_ERR_ARGUMENT,
-                    "plan has an empty first block, which tells nothing of where the others are");
-    const struct plan_op op = {plan,
-                               {(int64_t)((uintptr_t)dst->data - (uintptr_t)first_dst->data),
-                                (int64_t)((uintptr_t)src->data - (uintptr_t)first_src->data)}};
-    ferry_view *const views = malloc(2 * (size_t)plan->count * sizeof *views);
-    if (!views)
-        return FAIL(FERRY_ERR_MEMORY, "no host memory to check %d blocks", plan->count);
-    const ferry_status status = submit_shifted(&op, views, stream);
-    free(views);
-    return status;
+    const int count = plan->count;
+    TRY(check_batch(count, dst, src, false));
+    TRY(check_same_layouts("dst", count, dst, plan->views));
+    TRY(check_same_layouts("src", count, src, plan->views + count));
+    struct plan_op op = {.plan = plan};
+    const bool table_fits = plan->table.memory.data && plan->batch->count == count &&
+                            moved_together(count, dst, plan->views, &op.shift[DST]) &&
+                            moved_together(count, src, plan->views + count, &op.shift[SRC]);
+    return table_fits ? submit_plan(&op, stream) : submit_replanned(plan, dst, src, stream);
 }
 
 ferry_status ferry_plan_explain(const ferry_plan *plan, int block, char *text, size_t capacity)
