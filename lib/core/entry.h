@@ -11,6 +11,11 @@ struct caller {
     uint64_t id;      /* 0 until the thread's first call; never reused */
 };
 
+/* Every call reads this, and the usual model of a shared library makes that a function call. glibc
+   keeps room for this model even in libraries that are opened later. */
+#ifdef __GLIBC__
+__attribute__((tls_model("initial-exec")))
+#endif
 extern _Thread_local struct caller caller;
 
 ferry_status enter_first_time(void);

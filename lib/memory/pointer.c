@@ -7,19 +7,6 @@
 
 #include <inttypes.h>
 
-static int64_t offset_in(const struct block *block, const void *address)
-{
-    return (int64_t)((uintptr_t)address - LOAD(block->start));
-}
-
-static inline bool usable_on(const struct block *block, int device)
-{
-    const int kind = LOAD(block->kind);
-    return device == FERRY_HOST && kind != FERRY_MEM_DEVICE
-               ? true
-               : device == LOAD(block->device) && kind != FERRY_MEM_PINNED;
-}
-
 __attribute__((cold, noinline)) static ferry_status check_doubtful(const char *name, int device,
                                                                    const void *start, int64_t bytes,
                                                                    const struct block *block)
@@ -55,11 +42,9 @@ __attribute__((cold, noinline)) static ferry_status check_doubtful(const char *n
 static inline ferry_status check_found(const char *name, int device, const void *start,
                                        int64_t bytes, struct finding found)
 {
-    const struct block *const block = found.block;
-    const bool clear =
-        block ? bytes <= LOAD(block->bytes) - offset_in(block, start) && usable_on(block, device)
-              : (uint64_t)bytes <= found.next_start - (uintptr_t)start;
-    return clear ? FERRY_OK : check_doubtful(name, device, start, bytes, block);
+    return range_fits(device, start, bytes, found)
+               ? FERRY_OK
+               : check_doubtful(name, device, start, bytes, found.block);
 }
 
 __attribute__((noinline)) static ferry_status check_by_search(const char *name, int device,

@@ -1,9 +1,17 @@
 /* Part of cpu_rows.inc: the elementwise kernels. */
 
-enum { MAP_UNROLL = 8 };
+/* Rows that come from memory, not a cache, gain from being fetched ahead. */
+enum { MAP_UNROLL = 4, PREFETCHED_ROW_BYTES = 8 << 20, PREFETCH_BYTES = 4096 };
 
 /* Gives `count` new lanes of the lead, from real number `at` on. */
 typedef vector map_step(const struct row *row, int64_t at, int64_t count);
+
+INLINE void map_block(const struct row *row, int64_t at, map_step *step)
+{
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < MAP_UNROLL; i++)
+        store(row->lead + at + i * lanes, step(row, at + i * lanes, lanes), lanes);
+}
 
 INLINE void map_row(const struct row *row, int64_t reals, map_step *step)
 {
@@ -14,10 +22,20 @@ INLINE void map_row(const struct row *row, int64_t reals, map_step *step)
         at = (int64_t)(-(uintptr_t)lead % VECTOR_BYTES / REAL_BYTES) & ~(int64_t)1;
         if (at > 0)
             store(lead, step(row, 0, at), at);
+        const int64_t ahead = PREFETCH_BYTES / REAL_BYTES;
+        if (reals >= PREFETCHED_ROW_BYTES / REAL_BYTES) {
+            for (; at + ahead + MAP_UNROLL * lanes <= reals; at += MAP_UNROLL * lanes) {
+#pragma GCC unroll 4
+                for (int64_t i = 0; i < MAP_UNROLL * lanes; i += 64 / REAL_BYTES) {
+                    __builtin_prefetch(lead + at + ahead + i);
+                    if (row->x_term != TERM_ABSENT)
+                        __builtin_prefetch(row->second + at + ahead + i);
+                }
+                map_block(row, at, step);
+            }
+        }
         for (; at + MAP_UNROLL * lanes <= reals; at += MAP_UNROLL * lanes)
-#pragma GCC unroll 8
-            for (int64_t i = 0; i < MAP_UNROLL; i++)
-                store(lead + at + i * lanes, step(row, at + i * lanes, lanes), lanes);
+            map_block(row, at, step);
     }
     for (; at < reals; at += lanes) {
         const int64_t count = reals - at < lanes ? reals - at : lanes;

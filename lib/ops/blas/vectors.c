@@ -65,6 +65,16 @@ ferry_status submit_as_views(const struct vectors *call, ferry_stream *stream)
 
 ferry_status submit_plain(const struct vectors *call, ferry_stream *stream)
 {
+    const int64_t width = type_width(call->type);
+    const bool two = has_y(call->kind);
+    TRY(memory_check_range("x", call->device, call->x.data, call->n * width));
+    if (two)
+        TRY(memory_check_range("y", call->device, call->y.data, call->n * width));
+    if (runs_on_this_thread(call, stream)) {
+        run_on_this_thread(call);
+        return FERRY_OK;
+    }
+
     struct job job;
     job_start(&job, call->kind, call->device, call->type, call->flags);
     if (job_reduces(call->kind)) {
@@ -79,8 +89,6 @@ ferry_status submit_plain(const struct vectors *call, ferry_stream *stream)
     if (call->kind == JOB_AXPBY)
         job.beta = (struct factor){.real = call->beta.re, .imag = call->beta.im};
 
-    const int64_t width = type_width(call->type);
-    const bool two = has_y(call->kind);
     job.nest.data[LEAD] = (char *)(two ? call->y.data : call->x.data);
     job.nest.data[SECOND] = two ? (char *)call->x.data : NULL;
     job.nest.data[THIRD] = NULL;

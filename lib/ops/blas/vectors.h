@@ -6,6 +6,7 @@
 #include "kernels/blas/cpu_sweep.h"
 #include "layout/view.h"
 #include "memory/memory.h"
+#include "memory/pointer.h"
 #include "ops/blas/plan.h"
 #include "ops/blas/run.h"
 
@@ -64,8 +65,14 @@ INLINE bool is_plain(const struct vectors *call)
            (call->y.increment == 1 && y && (x == y || (x - y >= bytes && y - x >= bytes)));
 }
 
-/* For plain vectors whose ranges have been checked. */
 ferry_status submit_plain(const struct vectors *call, ferry_stream *stream);
+
+/* Of a plain call: whether it is the host's, at once, and too short for threads. */
+INLINE bool runs_on_this_thread(const struct vectors *call, const ferry_stream *stream)
+{
+    return !job_reduces(call->kind) && call->device == FERRY_HOST && stream == FERRY_NOW &&
+           call->n * type_width(call->type) < THREAD_BYTES && !settings.trace_path;
+}
 
 /* A job and its plan would take longer than a short row does. */
 INLINE void run_on_this_thread(const struct vectors *call)
@@ -93,11 +100,9 @@ INLINE ferry_status submit_vectors(const char *name, const struct vectors *call,
         return submit_as_views(COPY_OF(call), stream);
 
     const int64_t bytes = call->n * type_width(call->type);
-    TRY(memory_check_range("x", call->device, call->x.data, bytes));
-    if (has_y(call->kind))
-        TRY(memory_check_range("y", call->device, call->y.data, bytes));
-    if (job_reduces(call->kind) || call->device != FERRY_HOST || stream != FERRY_NOW ||
-        bytes >= THREAD_BYTES || settings.trace_path)
+    if (!runs_on_this_thread(call, stream) ||
+        !range_is_known_good(FERRY_HOST, call->x.data, bytes) ||
+        (has_y(call->kind) && !range_is_known_good(FERRY_HOST, call->y.data, bytes)))
         return submit_plain(COPY_OF(call), stream);
     run_on_this_thread(call);
     return FERRY_OK;
