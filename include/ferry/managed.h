@@ -92,6 +92,7 @@ FERRY_API ferry_status ferry_managed_get(const ferry_managed *array, int key, in
  * Limits the bytes that managed arrays take on a device; `SIZE_MAX`, the default, is no limit.
  *
  * Copies are evicted to meet it. A budget below what is acquired is refused with #FERRY_ERR_BUSY.
+ * Up to a 16th of it may go to pages that lie beside acquired ones in the same copy.
  * The host holds no copies, so its budget limits nothing.
  */
 FERRY_API ferry_status ferry_budget_set(int device, size_t bytes);

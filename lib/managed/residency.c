@@ -6,8 +6,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A copy is widened to whole chunks, so that nearby acquires share it and an array has few. */
+/* A small copy is widened to whole chunks, so that nearby acquires share it and an array has few.
+ */
 enum { SMALLEST_CHUNK_PAGES = 64, CHUNKS_AN_ARRAY = 64, CHUNKS_A_BUDGET = 32 };
+
+/* A held copy cannot move or shrink, so what it has beyond the acquired pages is lost to later
+   acquires. All such slack together stays within this fraction of the budget. */
+enum { SLACK_DIVISOR = 16 };
 
 TAILQ_HEAD(copy_list, copy);
 
@@ -15,6 +20,7 @@ struct budget {
     int64_t limit, peak, evictions;
     int64_t resident;            /* `acquired`, and the copies in `unheld` */
     int64_t acquired;            /* held copies, and those being allocated */
+    int64_t slack;               /* of the copies in `acquired` */
     int64_t allocating, freeing; /* just now, so the statistics leave them out */
     struct copy_list unheld;
 };
@@ -40,13 +46,33 @@ static int64_t bytes_of(const struct copy *copy)
     return bytes_in(copy->array, copy->pages);
 }
 
-static void hold(struct copy *copy)
+static int64_t slack_of(const ferry_managed *array, struct pages cover, struct pages wanted)
+{
+    return bytes_in(array, cover) - bytes_in(array, wanted);
+}
+
+static bool slack_fits(const ferry_managed *array, int device, struct pages cover,
+                       struct pages wanted)
+{
+    const struct budget *const budget = budget_of(device);
+    return slack_of(array, cover, wanted) <=
+           max64(0, budget->limit / SLACK_DIVISOR - budget->slack);
+}
+
+static void count_slack(struct copy *copy, struct pages wanted)
+{
+    copy->slack = slack_of(copy->array, copy->pages, wanted);
+    budget_of(copy->device)->slack += copy->slack;
+}
+
+static void hold(struct copy *copy, struct pages wanted)
 {
     copy->users++;
     if (copy->holders++ == 0 && copy->block) {
         struct budget *const budget = budget_of(copy->device);
         TAILQ_REMOVE(&budget->unheld, copy, age);
         budget->acquired += bytes_of(copy);
+        count_slack(copy, wanted);
     }
 }
 
@@ -56,6 +82,7 @@ void residency_let_go(struct copy *copy)
         struct budget *const budget = budget_of(copy->device);
         TAILQ_INSERT_TAIL(&budget->unheld, copy, age);
         budget->acquired -= bytes_of(copy);
+        budget->slack -= copy->slack;
     }
 }
 
@@ -200,13 +227,15 @@ static ferry_status allocate(int device, int64_t bytes, struct block **block)
 }
 
 static ferry_status hold_new(ferry_managed *array, int device, struct pages pages,
-                             struct copy **out)
+                             struct pages wanted, struct copy **out)
 {
     struct copy *const copy = copy_new(array, device, pages);
     if (!copy)
         return FAIL(FERRY_ERR_MEMORY, "out of memory on the host, for the record of a copy");
+    count_slack(copy, wanted);
     const ferry_status status = allocate(device, bytes_of(copy), &copy->block);
     if (status != FERRY_OK) {
+        budget_of(device)->slack -= copy->slack;
         free(copy);
         return status;
     }
@@ -222,10 +251,11 @@ static struct pages widen(const ferry_managed *array, int device, struct pages p
     const int64_t all = array->home->pages.end;
     const int64_t chunk = max64(1, min64(max64(SMALLEST_CHUNK_PAGES, all / CHUNKS_AN_ARRAY),
                                          budget_of(device)->limit / PAGE / CHUNKS_A_BUDGET));
-    return (struct pages){pages.first / chunk * chunk, min64(round_up(pages.end, chunk), all)};
+    const struct pages wide = {pages.first / chunk * chunk, min64(round_up(pages.end, chunk), all)};
+    return pages.end - pages.first < chunk && slack_fits(array, device, wide, pages) ? wide : pages;
 }
 
-/* The one whose holding takes the least from the budget. */
+/* The one whose holding takes the least from the budget, unless that is too much. */
 static struct copy *best_cover(const ferry_managed *array, int device, struct pages pages)
 {
     struct copy *best = NULL;
@@ -237,7 +267,7 @@ static struct copy *best_cover(const ferry_managed *array, int device, struct pa
         if (!best || bytes_of(copy) < bytes_of(best))
             best = copy;
     }
-    return best;
+    return best && slack_fits(array, device, best->pages, pages) ? best : NULL;
 }
 
 ferry_status residency_hold(ferry_managed *array, int device, struct pages pages, struct copy **out)
@@ -247,14 +277,14 @@ ferry_status residency_hold(ferry_managed *array, int device, struct pages pages
     while (!(*out = best_cover(array, device, pages)) && array->placing && !inside_stream_work())
         managed_await_change();
     if (*out) {
-        hold(*out);
+        hold(*out, pages);
         return FERRY_OK;
     }
     array->placing++;
     const struct pages wide = widen(array, device, pages);
-    ferry_status status = hold_new(array, device, wide, out);
+    ferry_status status = hold_new(array, device, wide, pages, out);
     if (status == FERRY_ERR_MEMORY && !pages_cover(pages, wide))
-        status = hold_new(array, device, pages, out);
+        status = hold_new(array, device, pages, pages, out);
     array->placing--;
     managed_announce_change();
     return status;

@@ -28,6 +28,7 @@ struct copy {
     struct block *block;   /* null in the home */
     char *data;
     struct pages pages;
+    int64_t slack; /* while held: its bytes beyond the pages of the acquire that first held it */
     int device;
     int holders; /* unreleased accesses */
     int users;   /* those, and released ones that may still be in flight */

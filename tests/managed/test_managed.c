@@ -259,14 +259,14 @@ static void the_least_recently_used_goes_and_only_its_changes_are_written_back(v
     require_strict();
     const int64_t bytes = 4 * PAGE, evictions = GET(ferry_budget_get, 0, FERRY_BUDGET_EVICTIONS);
     ferry_managed *arrays[4];
-    assert_ok(ferry_budget_set(0, (size_t)(3 * bytes)));
     for (int i = 0; i < 4; i++)
         arrays[i] = new_array(bytes);
     for (int i = 0; i < 3; i++)
         touch(arrays[i], 0, bytes, 0, FERRY_READ);
     write_range(arrays[1], PAGE, PAGE, 0, 7, FERRY_NOW);
-    touch(arrays[2], 0, 1, 0, FERRY_READ);
-    touch(arrays[0], 0, 1, 0, FERRY_READ);
+    assert_ok(ferry_budget_set(0, (size_t)(3 * bytes)));
+    touch(arrays[2], 0, bytes, 0, FERRY_READ);
+    touch(arrays[0], 0, bytes, 0, FERRY_READ);
     strict_reset();
     touch(arrays[3], 0, bytes, 0, FERRY_DISCARD);
     assert_int_equal(strict_count(STRICT_DEVICE_ALLOCS), 0); /* it took the victim's memory */
@@ -491,6 +491,46 @@ static void bad_calls_are_refused_and_empty_ones_pass(void **state)
                  FERRY_ERR_ARGUMENT, "destroyed");
 }
 
+static void tiles_take_only_their_own_pages(void **state)
+{
+    (void)state;
+    require_strict();
+    const int64_t tile = 1000000, tiles = 8;
+    ferry_managed *arrays[] = {new_array(tiles * tile), new_array(tiles * tile),
+                               new_array(tiles * tile)};
+    assert_ok(ferry_budget_set(0, 3 << 20));
+    for (int64_t i = 0; i < tiles; i++) {
+        ferry_view views[3];
+        for (int a = 0; a < 3; a++)
+            views[a] = acquire(arrays[a], i * tile, tile, 0, FERRY_DISCARD, FERRY_NOW);
+        assert_in_range(GET(ferry_budget_get, 0, FERRY_BUDGET_ACQUIRED), 3 * tile,
+                        3 * (tile + 2 * PAGE));
+        for (int a = 0; a < 3; a++)
+            assert_ok(ferry_managed_release(arrays[a], &views[a], FERRY_NOW));
+    }
+    finish(arrays, 3);
+}
+
+static void small_acquires_waste_at_most_a_sixteenth_of_the_budget(void **state)
+{
+    (void)state;
+    require_strict();
+    enum { HELD = 40 };
+    const int64_t budget = 1024 * PAGE, rest = budget - budget / 16 - HELD * PAGE;
+    ferry_managed *arrays[] = {new_array(budget), new_array(HELD * 64 * PAGE), new_array(rest)};
+    assert_ok(ferry_budget_set(0, (size_t)budget));
+    write_range(arrays[0], 0, budget, 0, 6, FERRY_NOW);
+    ferry_view views[HELD];
+    for (int64_t i = 0; i < HELD; i++)
+        views[i] = acquire(arrays[i > 0], i * 64 * PAGE, 1, 0, FERRY_READ, FERRY_NOW);
+    touch(arrays[2], 0, rest, 0, FERRY_DISCARD);
+    assert_device_equal(0, views[0].data, "\6", 1);
+    for (int i = 0; i < HELD; i++)
+        assert_ok(ferry_managed_release(arrays[i > 0], &views[i], FERRY_NOW));
+    expect_range(arrays[0], 0, budget, 0, 6);
+    finish(arrays, 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -511,6 +551,8 @@ int main(void)
         cmocka_unit_test(an_adopted_buffer_is_the_home_and_gets_the_result),
         cmocka_unit_test(a_reset_writes_back_and_ends_acquires),
         cmocka_unit_test(bad_calls_are_refused_and_empty_ones_pass),
+        cmocka_unit_test(tiles_take_only_their_own_pages),
+        cmocka_unit_test(small_acquires_waste_at_most_a_sixteenth_of_the_budget),
     };
     return RUN_TESTS(tests);
 }
