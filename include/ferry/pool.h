@@ -34,6 +34,9 @@ FERRY_API ferry_status ferry_pool_alloc(int device, int kind, size_t bytes, void
  * That stream can reuse the block at once, and anything else when that work is done. No other
  * stream may still need it; #FERRY_NOW says that none does. A null pointer is a no-op. ferry_free()
  * takes these blocks too, and waits for every stream.
+ *
+ * Work from before the block's allocation needs no care: the pool still waits for it, and `stream`,
+ * if it is busy, is ordered after it.
  */
 FERRY_API ferry_status ferry_pool_free(void *ptr, ferry_stream *stream);
 

@@ -265,6 +265,19 @@ ferry_status ferry_pool_alloc(int device, int kind, size_t bytes, void **out, fe
     return FERRY_OK;
 }
 
+/* The block was reused on a stream that has still not reached its last free, and is now freed on
+   another. `*freed` must lie after both. */
+__attribute__((noinline)) static ferry_status
+cover_last_free(const struct block *block, ferry_stream *stream, struct stream_point *freed)
+{
+    if (point_reached(*freed)) {
+        *freed = block->freed;
+        return FERRY_OK;
+    }
+    TRY(stream_follow(stream, block->freed));
+    return stream_mark(stream, freed);
+}
+
 ferry_status ferry_pool_free(void *ptr, ferry_stream *stream)
 {
     TRY(enter(__func__));
@@ -276,6 +289,8 @@ ferry_status ferry_pool_free(void *ptr, ferry_stream *stream)
     struct stream_point freed = {0};
     if (stream)
         TRY(stream_mark(stream, &freed));
+    if (block->freed.stream != stream && !is_idle(block))
+        TRY(cover_last_free(block, stream, &freed));
     return put(block, BLOCK_POOLED, freed) ? FERRY_OK : pointer_refuse_to_free(ptr);
 }
 

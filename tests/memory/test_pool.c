@@ -284,6 +284,41 @@ static void threads_share_a_small_pool(void **state)
     assert_nothing_is_held();
 }
 
+static void a_reused_block_remembers_the_work_of_its_last_owner(void **state)
+{
+    (void)state;
+    enum { BYTES = 4096 };
+    const int device = test_device();
+    static atomic_bool open;
+    static char result[BYTES];
+    ferry_stream *const busy = new_stream(device, FERRY_STREAM_SHARED);
+    ferry_stream *const other = new_stream(device, FERRY_STREAM_SHARED);
+    enum { FREED_NOW, ON_AN_IDLE_STREAM, ON_A_BUSY_STREAM };
+    for (int way = FREED_NOW; way <= ON_A_BUSY_STREAM; way++) {
+        ferry_stream *const second = way == FREED_NOW ? FERRY_NOW : other;
+        void *const block = take(BYTES, busy);
+        fill_bytes(block, device, BYTES, 1, FERRY_NOW);
+        close_gate(busy, &open);
+        keep_busy(busy);
+        keep_busy(busy);
+        assert_ok(ferry_memcpy(result, FERRY_HOST, block, device, BYTES, busy));
+        assert_ok(ferry_pool_free(block, busy));
+        void *const unused = take(BYTES, busy);
+        if (way == ON_A_BUSY_STREAM)
+            keep_busy(other);
+        assert_ok(ferry_pool_free(unused, second));
+        void *const next = take(BYTES, second);
+        fill_bytes(next, device, BYTES, 2, second);
+        open = true;
+        assert_ok(ferry_free(next));
+        assert_ptr_equal(unused, block);
+        assert_all_bytes(result, BYTES, 1);
+    }
+    assert_ok(ferry_stream_destroy(busy));
+    assert_ok(ferry_stream_destroy(other));
+    assert_nothing_is_held();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -296,6 +331,7 @@ int main(void)
         cmocka_unit_test(staging_comes_from_the_pool_and_waits_for_no_stream),
         cmocka_unit_test(bad_calls_change_nothing),
         cmocka_unit_test(threads_share_a_small_pool),
+        cmocka_unit_test(a_reused_block_remembers_the_work_of_its_last_owner),
     };
     return RUN_TESTS(tests);
 }
