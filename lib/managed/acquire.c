@@ -35,18 +35,27 @@ static struct arrival plan_arrival(struct copy *copy, int64_t first_byte, int64_
     return (struct arrival){copy, pages, whole, mode != FERRY_READ};
 }
 
-/* A smaller copy on the same device that no one uses, and that `copy` makes needless. */
+/* Neighbours that share only an edge or a halo both stay, and so does a copy around `pages`. */
+static bool engulfs(struct pages pages, struct pages other)
+{
+    const struct pages shared = pages_shared(pages, other);
+    return pages_cover(pages, other) || (!pages_cover(other, pages) &&
+                                         2 * (shared.end - shared.first) > other.end - other.first);
+}
+
+/* A copy on the same device that no one uses, and that lies mostly inside `copy`. */
 static struct copy *find_engulfed(const struct copy *copy)
 {
     for (struct copy *other = copy->array->home->next; other; other = other->next)
         if (other->device == copy->device && other->users == 0 && !other->leaving &&
-            pages_cover(copy->pages, other->pages))
+            engulfs(copy->pages, other->pages))
             return other;
     return NULL;
 }
 
 static ferry_status fetch(const struct arrival *arrival)
 {
+    accesses_prune(arrival->copy->array);
     for (struct copy *engulfed; (engulfed = find_engulfed(arrival->copy));)
         TRY(residency_retire(engulfed, arrival->copy));
     TRY(copy_refresh(arrival->copy, before_discarded(arrival)));

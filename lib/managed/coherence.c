@@ -106,7 +106,7 @@ ferry_status copy_refresh(struct copy *copy, struct pages pages)
 
 ferry_status copy_bequeath(const struct copy *copy, struct copy *heir)
 {
-    struct pages rest = copy->pages;
+    struct pages rest = pages_shared(copy->pages, heir->pages);
     for (struct pages held; next_run(copy, &rest, true, &held);)
         for (struct pages run; next_run(heir, &held, false, &run);)
             TRY(move_pages(heir, copy, run));

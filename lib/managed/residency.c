@@ -86,11 +86,18 @@ void residency_let_go(struct copy *copy)
     }
 }
 
+static ferry_status hand_over(struct copy *copy, struct copy *heir)
+{
+    TRY(copy_bequeath(copy, heir));
+    copy_mark(copy, heir->pages, false);
+    return copy_bequeath(copy, copy->array->home);
+}
+
 /* With `spare`, the memory goes there and is not freed. */
 static ferry_status retire(struct copy *copy, struct copy *heir, struct block **spare)
 {
     copy->leaving = true;
-    const ferry_status status = heir ? copy_bequeath(copy, heir) : FERRY_OK;
+    const ferry_status status = heir ? hand_over(copy, heir) : FERRY_OK;
     if (status != FERRY_OK) {
         copy->leaving = false;
         return status;

@@ -112,7 +112,7 @@ int64_t copy_stale_bytes(const struct copy *copy, struct pages pages);
 /* Brings in those of the pages that are stale. */
 ferry_status copy_refresh(struct copy *copy, struct pages pages);
 
-/* Gives `heir`, which covers `copy`, the current pages of `copy` that it lacks. */
+/* Gives `heir`, which meets `copy`, the current pages of `copy` that it has room for and lacks. */
 ferry_status copy_bequeath(const struct copy *copy, struct copy *heir);
 
 /* Where `copy` is current among the pages, all others become stale. */
@@ -135,7 +135,8 @@ ferry_status residency_hold(ferry_managed *array, int device, struct pages pages
                             struct copy **out);
 void residency_let_go(struct copy *copy);
 
-/* Frees a device copy that has no users, as the mover. Its data is lost unless there is an heir. */
+/* Frees a device copy that has no users, as the mover. Its data is lost unless there is an heir;
+   what lies outside the heir goes home. */
 ferry_status residency_retire(struct copy *copy, struct copy *heir);
 
 /* For `struct reclaimer`; it takes the lock itself. */

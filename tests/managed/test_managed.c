@@ -531,6 +531,42 @@ static void small_acquires_waste_at_most_a_sixteenth_of_the_budget(void **state)
     finish(arrays, 3);
 }
 
+static void a_sliding_window_leaves_no_trail(void **state)
+{
+    (void)state;
+    require_strict();
+    const int64_t window = 128 * PAGE, step = 8 * PAGE, steps = 16;
+    ferry_stream *const streams[] = {FERRY_NOW, new_stream(0, FERRY_STREAM_SHARED)};
+    for (size_t s = 0; s < COUNT_OF(streams); s++) {
+        ferry_managed *array = new_array(2 * window);
+        strict_reset();
+        for (int64_t i = 0; i <= steps; i++)
+            write_range(array, i * step, window, 0, (char)(i + 1), streams[s]);
+        assert_ok(ferry_stream_sync(streams[s]));
+        assert_int_equal(resident(array), window);
+        assert_int_equal(strict_count(STRICT_DOWNLOADS), steps);
+        for (int64_t i = 0; i <= steps; i++)
+            expect_range(array, i * step, i < steps ? step : window, FERRY_HOST, (char)(i + 1));
+        finish(&array, 1);
+    }
+    assert_ok(ferry_stream_destroy(streams[1]));
+}
+
+static void tiles_with_halos_stay_resident(void **state)
+{
+    (void)state;
+    require_strict();
+    const int64_t tile = 100 * PAGE, halo = 3 * PAGE;
+    ferry_managed *array = new_array(4 * tile + halo);
+    for (int sweep = 0; sweep < 2; sweep++) {
+        strict_reset();
+        for (int64_t i = 0; i < 4; i++)
+            touch(array, i * tile, tile + halo, 0, FERRY_READ);
+    }
+    assert_moved(0, 0);
+    finish(&array, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -553,6 +589,8 @@ int main(void)
         cmocka_unit_test(bad_calls_are_refused_and_empty_ones_pass),
         cmocka_unit_test(tiles_take_only_their_own_pages),
         cmocka_unit_test(small_acquires_waste_at_most_a_sixteenth_of_the_budget),
+        cmocka_unit_test(a_sliding_window_leaves_no_trail),
+        cmocka_unit_test(tiles_with_halos_stay_resident),
     };
     return RUN_TESTS(tests);
 }
