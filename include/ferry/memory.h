@@ -32,7 +32,8 @@ FERRY_API ferry_status ferry_alloc(int device, int kind, size_t bytes, void **ou
  * Waits for the work queued so far on every stream, then frees a block from ferry_alloc().
  *
  * A null pointer is a no-op. Any other pointer that is not a live block is an error. Failures of
- * the work stay on their streams.
+ * the work stay on their streams. A block that a live managed array has adopted is refused with
+ * #FERRY_ERR_BUSY, here and by ferry_pool_free().
  */
 FERRY_API ferry_status ferry_free(void *ptr);
 

@@ -84,7 +84,16 @@ static void report_arrays(struct report *report)
     managed_unlock();
 }
 
-static const struct reclaimer managed_arrays = {residency_evict, release_device, report_arrays};
+static bool has_adopted(struct span range)
+{
+    managed_lock();
+    const bool found = range_set_find(&adopted, range) != NULL;
+    managed_unlock();
+    return found;
+}
+
+static const struct reclaimer managed_arrays = {residency_evict, release_device, report_arrays,
+                                                has_adopted};
 
 static ferry_status out_of_records(void)
 {
@@ -167,8 +176,13 @@ ferry_status ferry_managed_adopt(void *host, int type, int64_t count, ferry_mana
         NEED(host);
     const struct span span = {host, count * type_width(type)};
     TRY(memory_check_range("host", FERRY_HOST, host, span.bytes));
+    const bool in_block = count > 0 && registry_find(host);
     managed_lock();
     const ferry_status status = add_array(span, type, NULL, out);
+    if (status == FERRY_OK && in_block) {
+        (*out)->in_block = true;
+        homes_in_blocks++;
+    }
     managed_unlock();
     return status;
 }
@@ -211,6 +225,8 @@ static ferry_status destroy_locked(ferry_managed *array)
 
     if (is_adopted(array))
         range_set_remove(&adopted, &array->host);
+    homes_in_blocks -= array->in_block;
+    array->in_block = false;
     free(array->label);
     free(home);
     array->label = NULL;

@@ -56,8 +56,9 @@ struct ferry_managed {
     void *allocation; /* null if adopted */
     char *label;
     int type;
-    int placing; /* threads that are finding room for a new copy */
-    bool moving; /* a thread is moving its pages, with the lock let go */
+    int placing;   /* threads that are finding room for a new copy */
+    bool in_block; /* its home is in one of Ferry's blocks */
+    bool moving;   /* a thread is moving its pages, with the lock let go */
 };
 
 static inline struct pages pages_of_bytes(int64_t first, int64_t end)

@@ -44,6 +44,7 @@ ferry_status ferry_free(void *ptr)
     if (use != BLOCK_PLAIN && use != BLOCK_POOLED)
         return pointer_refuse_to_free(ptr);
     TRY(streams_wait_all());
+    TRY(block_check_not_adopted(block));
     return block_data(block) == ptr && free_block(block, use) ? FERRY_OK
                                                               : pointer_refuse_to_free(ptr);
 }
@@ -63,17 +64,29 @@ static void harvest_users_block(struct block *block, void *context)
     }
 }
 
+static struct block *users_blocks(int device)
+{
+    struct harvest harvest = {.device = device};
+    registry_visit(harvest_users_block, &harvest);
+    return harvest.blocks;
+}
+
+ferry_status memory_check_release(int device)
+{
+    for (const struct block *block = users_blocks(device); block; block = block->next)
+        TRY(block_check_not_adopted(block));
+    return FERRY_OK;
+}
+
 ferry_status memory_release_device(int device)
 {
-    /* Managed arrays go first, as their homes may be among the pinned blocks. */
+    TRY(memory_check_release(device));
     const struct reclaimer *const managed = LOAD(reclaimer);
     if (managed)
         TRY(managed->release_device(device));
     mappings_release_device(device);
 
-    struct harvest harvest = {.device = device};
-    registry_visit(harvest_users_block, &harvest);
-    for (struct block *block = harvest.blocks, *next; block; block = next) {
+    for (struct block *block = users_blocks(device), *next; block; block = next) {
         next = block->next;
         free_block(block, LOAD(block->use));
     }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 const struct reclaimer *_Atomic reclaimer;
+_Atomic int64_t homes_in_blocks;
 
 static _Atomic uint64_t blocks_destroyed[1 + MAX_DEVICES];
 
@@ -21,6 +22,18 @@ struct place_name place_name(int device)
     if (device != FERRY_HOST)
         (void)snprintf(name.text, sizeof name.text, "device %d", device);
     return name;
+}
+
+ferry_status block_search_homes(const struct block *block)
+{
+    const bool host_can_use =
+        LOAD(block->kind) != FERRY_MEM_DEVICE || LOAD(block->device) == FERRY_HOST;
+    if (host_can_use &&
+        LOAD(reclaimer)->has_adopted((struct span){block_data(block), LOAD(block->capacity)}))
+        return FAIL(FERRY_ERR_BUSY,
+                    "the block at %p is adopted by a managed array; destroy the array first",
+                    block_data(block));
+    return FERRY_OK;
 }
 
 /* Cached blocks go before managed arrays, which cost transfers. */

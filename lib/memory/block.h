@@ -44,9 +44,21 @@ struct reclaimer {
     ferry_status (*evict)(int device, int64_t bytes, enum patience patience, bool *progress);
     ferry_status (*release_device)(int device);
     void (*report)(struct report *report);
+    bool (*has_adopted)(struct span range); /* any byte of it */
 };
 
 /* Null until there is a managed array. */
 extern const struct reclaimer *_Atomic reclaimer;
+
+/* Live arrays that have adopted memory in a block. While there is none, a free looks for none. */
+extern _Atomic int64_t homes_in_blocks;
+
+ferry_status block_search_homes(const struct block *block);
+
+/* Refuses to let go of a block that is the home of a managed array. */
+static inline ferry_status block_check_not_adopted(const struct block *block)
+{
+    return LOAD(homes_in_blocks) == 0 ? FERRY_OK : block_search_homes(block);
+}
 
 #endif

@@ -21,6 +21,9 @@ ferry_status scratch_take(int device, int kind, size_t bytes, struct scratch *sc
 /* A zeroed scratch is a no-op. */
 void scratch_give_back(struct scratch *scratch);
 
+/* Refuses a reset that would free the home of a managed array. It changes nothing. */
+ferry_status memory_check_release(int device);
+
 /* Releases all that Ferry holds on the device, for a reset. No work is pending. */
 ferry_status memory_release_device(int device);
 

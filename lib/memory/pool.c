@@ -286,6 +286,7 @@ ferry_status ferry_pool_free(void *ptr, ferry_stream *stream)
     struct block *const block = registry_find(ptr);
     if (!block || block_data(block) != ptr || LOAD(block->use) != BLOCK_POOLED)
         return pointer_refuse_to_free(ptr);
+    TRY(block_check_not_adopted(block));
     struct stream_point freed = {0};
     if (stream)
         TRY(stream_mark(stream, &freed));

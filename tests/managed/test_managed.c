@@ -567,6 +567,32 @@ static void tiles_with_halos_stay_resident(void **state)
     finish(&array, 1);
 }
 
+static void an_adopted_block_cannot_be_freed(void **state)
+{
+    (void)state;
+    const int device = test_device();
+    for (int pooled = 0; pooled < 2; pooled++) {
+        void *block, *bystander;
+        assert_ok(pooled ? ferry_pool_alloc(device, FERRY_MEM_PINNED, 2 * PAGE, &block, FERRY_NOW)
+                         : ferry_alloc(device, FERRY_MEM_UNIFIED, 2 * PAGE, &block));
+        assert_ok(ferry_alloc(device, FERRY_MEM_PINNED, PAGE, &bystander));
+        char *const home = (char *)block + PAGE;
+        ferry_managed *array;
+        assert_ok(ferry_managed_adopt(home, FERRY_I8, PAGE, &array));
+        write_range(array, 0, PAGE, device, 4, FERRY_NOW);
+        assert_fails(ferry_free(block), FERRY_ERR_BUSY, "adopted");
+        if (pooled)
+            assert_fails(ferry_pool_free(block, FERRY_NOW), FERRY_ERR_BUSY, "adopted");
+        assert_fails(ferry_device_reset(device), FERRY_ERR_BUSY, "adopted");
+        assert_int_equal(resident(array), device == FERRY_HOST ? 0 : PAGE);
+        assert_ok(ferry_free(bystander));
+        assert_ok(ferry_managed_destroy(array));
+        assert_all_bytes(home, PAGE, 4);
+        assert_ok(ferry_free(block));
+    }
+    assert_nothing_is_held();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -591,6 +617,7 @@ int main(void)
         cmocka_unit_test(small_acquires_waste_at_most_a_sixteenth_of_the_budget),
         cmocka_unit_test(a_sliding_window_leaves_no_trail),
         cmocka_unit_test(tiles_with_halos_stay_resident),
+        cmocka_unit_test(an_adopted_block_cannot_be_freed),
     };
     return RUN_TESTS(tests);
 }
