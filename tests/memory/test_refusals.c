@@ -1,0 +1,104 @@
+/* What a GPU's runtime may refuse and the CPU device never does. The allocator is compiled here as
+   for a GPU, over a runtime that has no pinned and no unified memory. */
+#include "support/support.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#undef FERRY_OFFLOAD_NVIDIA
+#define FERRY_OFFLOAD_NVIDIA         1
+#define llvm_omp_target_alloc_host   refuse_pinned
+#define llvm_omp_target_alloc_shared refuse_unified
+
+/* NOLINTBEGIN(bugprone-suspicious-include) */
+#include "backend/raw_memory.c"
+#include "memory/block.c"
+/* NOLINTEND(bugprone-suspicious-include) */
+
+static int pinned_refusals;
+static char message[ERROR_TEXT_BYTES];
+static struct block record;
+
+void *refuse_pinned(size_t bytes, int device)
+{
+    (void)bytes, (void)device;
+    pinned_refusals++;
+    return NULL;
+}
+
+void *refuse_unified(size_t bytes, int device)
+{
+    (void)bytes, (void)device;
+    return NULL;
+}
+
+/* The rest of the library, as far as those two files need it. */
+
+void error_describe(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+}
+
+void count_allocation(int device)
+{
+    (void)device;
+}
+
+bool pool_release(int device, int kind, int64_t bytes, enum patience patience)
+{
+    (void)device, (void)kind, (void)bytes, (void)patience;
+    return false;
+}
+
+struct block *registry_add(void *start, int64_t bytes, int device, int kind, enum block_use use,
+                           struct raw_memory raw)
+{
+    record = (struct block){.start = (uintptr_t)start,
+                            .bytes = bytes,
+                            .device = (int16_t)device,
+                            .kind = (uint8_t)kind,
+                            .use = (uint8_t)use,
+                            .raw = raw};
+    return &record;
+}
+
+void registry_remove(struct block *block)
+{
+    (void)block;
+}
+
+static void missing_unified_memory_has_its_own_status(void **state)
+{
+    (void)state;
+    struct block *block;
+    assert_false(raw_memory_has_unified(0));
+    assert_int_equal(block_create(0, FERRY_MEM_UNIFIED, 100, BLOCK_PLAIN, MAY_WAIT, &block),
+                     FERRY_ERR_UNSUPPORTED);
+    assert_non_null(strstr(message, "has none for device 0"));
+}
+
+static void refused_pinned_memory_becomes_pageable(void **state)
+{
+    (void)state;
+    struct block *block;
+    assert_int_equal(block_create(0, FERRY_MEM_PINNED, 100, BLOCK_PLAIN, MAY_WAIT, &block),
+                     FERRY_OK);
+    assert_int_equal(pinned_refusals, 1);
+    assert_true(record.raw.from_libc);
+    assert_int_equal(record.start % MEMORY_ALIGNMENT, 0);
+    memset(block_data(&record), 1, 100);
+    block_destroy(&record);
+    assert_int_equal(strict_count(STRICT_LIVE_HOST_BLOCKS), 0); /* the runtime was given nothing */
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(missing_unified_memory_has_its_own_status),
+        cmocka_unit_test(refused_pinned_memory_becomes_pageable),
+    };
+    return RUN_TESTS(tests);
+}
