@@ -90,10 +90,12 @@ static bool conflict(const struct access *a, const struct access *b)
     return (a->writes || b->writes) && pages_meet(a->pages, b->pages);
 }
 
+/* A prefetch is waited for, except by a callback, which it may itself be waiting for. */
 static ferry_status refuse_conflicts(const ferry_managed *array, const struct access *wanted)
 {
     for (const struct access *other = array->accesses; other; other = other->next) {
-        if (other->released || !conflict(wanted, other))
+        if (other->released || !conflict(wanted, other) ||
+            (other->prefetch && !inside_stream_work()))
             continue;
         const struct pages shared = pages_shared(wanted->pages, other->pages);
         return FAIL(
@@ -104,6 +106,19 @@ static ferry_status refuse_conflicts(const ferry_managed *array, const struct ac
             shared.first * PAGE + bytes_in(array, shared) - 1);
     }
     return FERRY_OK;
+}
+
+/* `access` is listed already, so no new prefetch can come between. */
+static void await_prefetches(const ferry_managed *array, const struct access *access)
+{
+    for (const struct access *other = array->accesses; other;) {
+        if (other->prefetch && !other->released && conflict(access, other)) {
+            managed_await_change();
+            other = array->accesses;
+        } else {
+            other = other->next;
+        }
+    }
 }
 
 /* The last point that `access` must follow in the next stream after `after`, in order of address.
@@ -171,6 +186,7 @@ struct request {
     int64_t first, count;
     int device, mode;
     ferry_stream *stream;
+    bool prefetch;
 };
 
 static ferry_status check_request(const ferry_managed *array, const struct request *request)
@@ -203,7 +219,8 @@ static ferry_status acquire_locked(ferry_managed *array, const struct request *r
     const int64_t end_byte = first_byte + request->count * width;
     const struct access wanted = {.pages = pages_of_bytes(first_byte, end_byte),
                                   .count = request->count,
-                                  .writes = request->mode != FERRY_READ};
+                                  .writes = request->mode != FERRY_READ,
+                                  .prefetch = request->prefetch};
     accesses_prune(array);
     TRY(refuse_conflicts(array, &wanted));
 
@@ -213,6 +230,7 @@ static ferry_status acquire_locked(ferry_managed *array, const struct request *r
     *access = wanted;
     access->next = array->accesses;
     array->accesses = access;
+    await_prefetches(array, access);
 
     struct copy *copy;
     ferry_status status = residency_hold(array, request->device, wanted.pages, &copy);
@@ -260,7 +278,7 @@ ferry_status ferry_managed_acquire(ferry_managed *array, int device, int mode, f
     TRY(enter(__func__));
     NEED(array);
     const int64_t count = array->host.bytes / type_width(array->type);
-    return acquire(array, &(struct request){0, count, device, mode, stream}, view);
+    return acquire(array, &(struct request){0, count, device, mode, stream, false}, view);
 }
 
 ferry_status ferry_managed_acquire_range(ferry_managed *array, int64_t first, int64_t count,
@@ -268,7 +286,7 @@ ferry_status ferry_managed_acquire_range(ferry_managed *array, int64_t first, in
                                          ferry_stream *stream)
 {
     TRY(enter(__func__));
-    return acquire(array, &(struct request){first, count, device, mode, stream}, view);
+    return acquire(array, &(struct request){first, count, device, mode, stream, false}, view);
 }
 
 ferry_status ferry_managed_prefetch(ferry_managed *array, int64_t first, int64_t count, int device,
@@ -278,10 +296,11 @@ ferry_status ferry_managed_prefetch(ferry_managed *array, int64_t first, int64_t
     TRY(check_side(device, stream));
     struct access *access;
     managed_lock();
-    const ferry_status status =
-        acquire_locked(array, &(struct request){first, count, device, FERRY_READ, stream}, &access);
+    const ferry_status status = acquire_locked(
+        array, &(struct request){first, count, device, FERRY_READ, stream, true}, &access);
     if (access)
         access_release(array, access, access->ready);
+    managed_announce_change();
     managed_unlock();
     return status;
 }

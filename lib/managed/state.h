@@ -44,6 +44,7 @@ struct access {
     const void *data; /* with `count`, the view that it gave; null until it has given one */
     int64_t count;
     bool writes, released;
+    bool prefetch;                   /* its own call releases it */
     struct stream_point ready, done; /* after its pages have moved; after its release */
 };
 

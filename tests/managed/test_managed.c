@@ -1,5 +1,7 @@
 #include "memory/helpers.h"
 
+#include <pthread.h>
+
 #define PAGE ((int64_t)FERRY_MANAGED_PAGE)
 
 /* All arrays here are of bytes, so that ranges read as addresses. */
@@ -593,6 +595,43 @@ static void an_adopted_block_cannot_be_freed(void **state)
     assert_nothing_is_held();
 }
 
+static void *prefetch_now(void *array)
+{
+    return ferry_managed_prefetch(array, 0, PAGE, 0, FERRY_NOW) == FERRY_OK ? array : NULL;
+}
+
+static int open_later(void *open)
+{
+    const int failure = sleep_a_while(NULL);
+    *(atomic_bool *)open = true;
+    return failure;
+}
+
+static void a_writer_waits_for_the_prefetch_of_another_thread(void **state)
+{
+    (void)state;
+    require_strict();
+    static atomic_bool open;
+    ferry_stream *const gated = new_stream(0, FERRY_STREAM_SHARED);
+    ferry_stream *const opener = new_stream(0, FERRY_STREAM_SHARED);
+    ferry_managed *array = new_array(PAGE);
+    close_gate(gated, &open);
+    write_range(array, 0, PAGE, 0, 1, gated);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, prefetch_now, array), 0);
+    while (GET(ferry_managed_get, array, FERRY_MANAGED_ACQUIRED) == 0)
+        sleep_a_while(NULL);
+    assert_ok(ferry_stream_call(open_later, &open, 0, opener));
+    write_range(array, 0, PAGE, FERRY_HOST, 2, FERRY_NOW);
+    void *prefetched;
+    assert_int_equal(pthread_join(thread, &prefetched), 0);
+    assert_non_null(prefetched);
+    expect_range(array, 0, PAGE, 0, 2);
+    assert_ok(ferry_stream_destroy(gated));
+    assert_ok(ferry_stream_destroy(opener));
+    finish(&array, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -618,6 +657,7 @@ int main(void)
         cmocka_unit_test(a_sliding_window_leaves_no_trail),
         cmocka_unit_test(tiles_with_halos_stay_resident),
         cmocka_unit_test(an_adopted_block_cannot_be_freed),
+        cmocka_unit_test(a_writer_waits_for_the_prefetch_of_another_thread),
     };
     return RUN_TESTS(tests);
 }
