@@ -9,6 +9,9 @@
 const struct reclaimer *_Atomic reclaimer;
 _Atomic int64_t homes_in_blocks;
 
+/* OpenMP does not tell the size of a device, but none has this much, so no eviction could help. */
+static const int64_t beyond_any_device = INT64_C(1) << 44;
+
 static _Atomic uint64_t blocks_destroyed[1 + MAX_DEVICES];
 
 const char *kind_name(int kind)
@@ -69,6 +72,8 @@ ferry_status block_create(int device, int kind, int64_t bytes, enum block_use us
         data = raw_memory_alloc(device, kind, (size_t)bytes, &raw);
         if (data)
             break;
+        if (bytes >= beyond_any_device)
+            return fail_to_allocate(device, kind, bytes);
         bool progress;
         TRY(reclaim(device, kind, bytes, NEVER_WAIT, &progress));
         if (!progress && patience == MAY_WAIT)

@@ -632,6 +632,19 @@ static void a_writer_waits_for_the_prefetch_of_another_thread(void **state)
     finish(&array, 1);
 }
 
+static void an_impossible_allocation_evicts_nothing(void **state)
+{
+    (void)state;
+    require_strict();
+    ferry_managed *array = new_array(PAGE);
+    touch(array, 0, PAGE, 0, FERRY_READ);
+    void *block;
+    assert_fails(ferry_alloc(0, FERRY_MEM_DEVICE, (size_t)1 << 55, &block), FERRY_ERR_MEMORY,
+                 "out of memory");
+    assert_int_equal(resident(array), PAGE);
+    finish(&array, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -658,6 +671,7 @@ int main(void)
         cmocka_unit_test(tiles_with_halos_stay_resident),
         cmocka_unit_test(an_adopted_block_cannot_be_freed),
         cmocka_unit_test(a_writer_waits_for_the_prefetch_of_another_thread),
+        cmocka_unit_test(an_impossible_allocation_evicts_nothing),
     };
     return RUN_TESTS(tests);
 }
