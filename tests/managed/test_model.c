@@ -254,8 +254,8 @@ static void check_and_tear_down(size_t room)
         assert_in_range(GET(ferry_budget_get, model.sides[side], FERRY_BUDGET_PEAK), 0, room);
         assert_int_equal(GET(ferry_budget_get, model.sides[side], FERRY_BUDGET_RESIDENT), 0);
     }
-    /* The device's own count, which includes each block's padding. */
-    assert_in_range(strict_count(STRICT_PEAK_BYTES), 0, 2 * (room + room / 64));
+    /* The devices' own count, which includes each block's padding. */
+    assert_in_range(strict_count(STRICT_DEVICE_PEAK_BYTES), strict_present(), room + room / 64);
     assert_nothing_is_held();
 }
 

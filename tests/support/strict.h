@@ -26,7 +26,8 @@ enum strict_counter {
     STRICT_DOWNLOADS,
     STRICT_DEVICE_ALLOCS,
     STRICT_HOST_ALLOCS,
-    STRICT_PEAK_BYTES, /* the most that STRICT_LIVE_BYTES has been */
+    STRICT_DEVICE_PEAK_BYTES, /* the most that one device has held after an allocation */
+    STRICT_PEAK_BYTES,        /* the most that STRICT_LIVE_BYTES has been */
     /* Now: */
     STRICT_LIVE_BYTES,       /* device memory, all devices together */
     STRICT_LIVE_BLOCKS,      /* device memory */

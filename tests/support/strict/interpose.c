@@ -106,13 +106,21 @@ static void check_owner(const char *call, const void *address, int device)
 
 /* Device memory */
 
-static void count_live_bytes(int64_t change)
+static void raise_peak(enum strict_counter counter, int64_t live)
 {
-    strict_state.count[STRICT_LIVE_BLOCKS] += change > 0 ? 1 : -1;
-    const int64_t live = strict_state.count[STRICT_LIVE_BYTES] += change;
-    _Atomic int64_t *peak = &strict_state.count[STRICT_PEAK_BYTES];
+    _Atomic int64_t *peak = &strict_state.count[counter];
     for (int64_t seen = *peak; seen < live && !atomic_compare_exchange_weak(peak, &seen, live);)
         ;
+}
+
+static void count_live_bytes(int device, int64_t change)
+{
+    static _Atomic int64_t on_device[ARENA_DEVICES];
+    strict_state.count[STRICT_LIVE_BLOCKS] += change > 0 ? 1 : -1;
+    raise_peak(STRICT_PEAK_BYTES, strict_state.count[STRICT_LIVE_BYTES] += change);
+    const int64_t live = on_device[device] += change;
+    if (change > 0)
+        raise_peak(STRICT_DEVICE_PEAK_BYTES, live);
 }
 
 EXPORT void *omp_target_alloc(size_t bytes, int device)
@@ -124,7 +132,7 @@ EXPORT void *omp_target_alloc(size_t bytes, int device)
         return NULL;
     void *block = arena_alloc(device, bytes, strict_state.cap);
     if (block)
-        count_live_bytes((int64_t)bytes);
+        count_live_bytes(device, (int64_t)bytes);
     return block;
 }
 
@@ -134,7 +142,7 @@ EXPORT void omp_target_free(void *pointer, int device)
     if (arena_of(pointer) == NO_ARENA)
         LIBOMPTARGET(omp_target_free)(pointer, device);
     else
-        count_live_bytes(-(int64_t)arena_free(pointer));
+        count_live_bytes(device, -(int64_t)arena_free(pointer));
 }
 
 /* Launches */
