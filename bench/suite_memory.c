@@ -169,8 +169,8 @@ static void bench_traffic(const char *name, int device, size_t budget)
     const double by_buffer = kib_a_step(device, true, steps / 10);
     CHECK(ferry_budget_set(device, SIZE_MAX));
     bench_report((struct row){name, device, "two pages", "KiB/step", by_page, 8, AT_MOST, 1});
-    bench_report(
-        (struct row){name, device, "whole buffers", "KiB/step", by_page, by_buffer, NO_GOAL, 0});
+    bench_report((struct row){name, device, "Ferry, whole arrays", "KiB/step", by_page, by_buffer,
+                              NO_GOAL, 0});
 }
 
 /* The other arrays, which the steps leave alone. Small ones can all be on the device. */
@@ -285,8 +285,8 @@ BENCH_SUITE(memory, 60)
     bench_pools(device);
     if (device != FERRY_HOST) {
         bench_traffic("managed, bytes moved", device, SIZE_MAX);
-        bench_traffic("managed, bytes moved, half fits", device, half);
-        bench_many_arrays("step, 100,000 arrays, half fits", device, half, false);
+        bench_traffic("managed, bytes moved, budget of half", device, half);
+        bench_many_arrays("step, 100,000 arrays, budget of half", device, half, false);
     }
     bench_many_arrays("step, 100,000 resident arrays", device, SIZE_MAX, true);
 }
