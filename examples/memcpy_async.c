@@ -161,7 +161,10 @@ static struct shape read_shape(int argc, char **argv)
 int main(int argc, char **argv)
 {
     const struct shape shape = read_shape(argc, argv);
+    setvbuf(stdout, NULL, _IOLBF, 0); /* large arrays are slow, and a job's log should show why */
     const int device = choose_device();
+    printf("Extents %" PRId64 " x %" PRId64 " x %" PRId64 " x %" PRId64 "\n", shape.extent[0],
+           shape.extent[1], shape.extent[2], shape.extent[3]);
 
     void *const probe = allocate(device, FERRY_MEM_PINNED, 1, 1);
     int64_t pinned;

@@ -133,6 +133,7 @@ ferry_parse_targets () {
     ferry_kind=gpus
     AS_CASE([$ferry_item],
       [auto | host], [ferry_kind=$ferry_item],
+      [yes], [ferry_kind=auto],
       [no | none], [ferry_kind=host],
       [cpu], [ferry_kind=cpu ferry_targets=cpu ferry_cpu=1 ferry_offload=1],
       [nvidia], [ferry_prefix=sm_ ferry_default=sm_90; ferry_add_vendor],

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-_Thread_local struct caller caller;
+QUICK_THREAD_LOCAL struct caller caller;
 
 static struct failure start_failure;
 static bool forked;

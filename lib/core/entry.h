@@ -11,12 +11,15 @@ struct caller {
     uint64_t id;      /* 0 until the thread's first call; never reused */
 };
 
-/* Every call reads this, and the usual model of a shared library makes that a function call. glibc
-   keeps room for this model even in libraries that are opened later. */
+/* For what the shortest calls read: a shared library's usual model makes each read a function call.
+   glibc keeps room for this model even in libraries that are opened later. */
 #ifdef __GLIBC__
-__attribute__((tls_model("initial-exec")))
+#define QUICK_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#else
+#define QUICK_THREAD_LOCAL _Thread_local
 #endif
-extern _Thread_local struct caller caller;
+
+extern QUICK_THREAD_LOCAL struct caller caller;
 
 ferry_status enter_first_time(void);
 

@@ -68,6 +68,34 @@ static ferry_status nullify_if(ferry_status freed, CFI_cdesc_t *array)
     return shim_library(freed);
 }
 
+/* As with DEALLOCATE: a section that only starts where the block does is not the block. */
+static ferry_status check_whole(const char *routine, const CFI_cdesc_t *array)
+{
+    int64_t allocated = 0;
+    if (!array->base_addr || ferry_pointer_get(array->base_addr, FERRY_POINTER_BYTES, &allocated))
+        return FERRY_OK;
+    int64_t bytes = (int64_t)array->elem_len;
+    for (int axis = 0; axis < array->rank; axis++)
+        bytes *= array->dim[axis].extent;
+    if (bytes > 0 && bytes < allocated)
+        return shim_fail(routine, FERRY_ERR_ARGUMENT,
+                         "array is a section, of %" PRId64 " of its block's %" PRId64 " bytes",
+                         bytes, allocated);
+    return FERRY_OK;
+}
+
+static ferry_status free_array(CFI_cdesc_t *array)
+{
+    TRY(check_whole("ferry_free", array));
+    return nullify_if(ferry_free(array->base_addr), array);
+}
+
+static ferry_status free_to_pool(CFI_cdesc_t *array, ferry_stream *stream)
+{
+    TRY(check_whole("ferry_pool_free", array));
+    return nullify_if(ferry_pool_free(array->base_addr, stream), array);
+}
+
 /* A pointer argument cannot be of assumed type, and two interfaces cannot share a C name. */
 #define POINTER_ENTRIES(suffix)                                                                    \
     void ferry_f_alloc_##suffix(CFI_cdesc_t *array, const CFI_cdesc_t *extent, const int *device,  \
@@ -78,12 +106,12 @@ static ferry_status nullify_if(ferry_status freed, CFI_cdesc_t *array)
     }                                                                                              \
     ENTRY void ferry_f_free_##suffix(CFI_cdesc_t *array, int *stat)                                \
     {                                                                                              \
-        shim_finish(nullify_if(ferry_free(array->base_addr), array), stat);                        \
+        shim_finish(free_array(array), stat);                                                      \
     }                                                                                              \
     ENTRY void ferry_f_pool_free_##suffix(CFI_cdesc_t *array, ferry_stream *const *stream,         \
                                           int *stat)                                               \
     {                                                                                              \
-        shim_finish(nullify_if(ferry_pool_free(array->base_addr, *stream), array), stat);          \
+        shim_finish(free_to_pool(array, *stream), stat);                                           \
     }
 
 POINTER_ENTRIES(i8)

@@ -145,6 +145,11 @@ ferry_status call_add_element(struct call *call, const char *name, const ferry_v
             return shim_fail(call->routine, FERRY_ERR_ARGUMENT,
                              "%s has the shape %s, but must be one number", name,
                              shape_text(element).is);
+    /* It takes no place, and the host's copy would be lost at the next update. */
+    const bool on_host = owner.kind == 0 || owner.kind == FERRY_MEM_PINNED;
+    if (is_result && on_host && device_with_copy(&operand->view) != FERRY_HOST)
+        return shim_fail(call->routine, FERRY_ERR_ARGUMENT,
+                         "%s is mapped, so it has two copies; use a variable that is not", name);
     return FERRY_OK;
 }
 

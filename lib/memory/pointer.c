@@ -7,6 +7,19 @@
 
 #include <inttypes.h>
 
+static int64_t offset_in(const struct block *block, const void *address)
+{
+    return (int64_t)((uintptr_t)address - LOAD(block->start));
+}
+
+static inline bool usable_on(const struct block *block, int device)
+{
+    const int kind = LOAD(block->kind);
+    return device == FERRY_HOST && kind != FERRY_MEM_DEVICE
+               ? true
+               : device == LOAD(block->device) && kind != FERRY_MEM_PINNED;
+}
+
 __attribute__((cold, noinline)) static ferry_status check_doubtful(const char *name, int device,
                                                                    const void *start, int64_t bytes,
                                                                    const struct block *block)
@@ -42,9 +55,11 @@ __attribute__((cold, noinline)) static ferry_status check_doubtful(const char *n
 static inline ferry_status check_found(const char *name, int device, const void *start,
                                        int64_t bytes, struct finding found)
 {
-    return range_fits(device, start, bytes, found)
-               ? FERRY_OK
-               : check_doubtful(name, device, start, bytes, found.block);
+    const struct block *const block = found.block;
+    const bool clear =
+        block ? bytes <= LOAD(block->bytes) - offset_in(block, start) && usable_on(block, device)
+              : (uint64_t)bytes <= found.next_start - (uintptr_t)start;
+    return clear ? FERRY_OK : check_doubtful(name, device, start, bytes, block);
 }
 
 __attribute__((noinline)) static ferry_status check_by_search(const char *name, int device,
@@ -60,6 +75,21 @@ ferry_status memory_check_range(const char *name, int device, const void *start,
     struct finding found;
     return registry_recall(start, &found) ? check_found(name, device, start, bytes, found)
                                           : check_by_search(name, device, start, bytes);
+}
+
+void window_open(struct host_window *window, const void *start)
+{
+    const uint64_t version = LOAD(registry_version);
+    struct finding found;
+    if (version % 2 || !registry_recall(start, &found))
+        return;
+    const struct block *const block = found.block;
+    /* A pool's block changes its size with no change to the registry. */
+    if (block && (LOAD(block->use) != BLOCK_PLAIN || !usable_on(block, FERRY_HOST)))
+        return;
+    const uintptr_t end =
+        block ? LOAD(block->start) + (uint64_t)LOAD(block->bytes) : found.next_start;
+    *window = (struct host_window){version, (uintptr_t)start, end};
 }
 
 static bool is_users(const struct block *block)

@@ -1,38 +1,24 @@
 #ifndef FERRY_MEMORY_POINTER_H
 #define FERRY_MEMORY_POINTER_H
 
+#include "core/entry.h"
 #include "memory/registry.h"
 
-#include <ferry/memory.h>
+/* Addresses that the host may use, until a block is next added or removed. The shortest calls
+   cannot afford memory_check_range, and mostly come back to the same arrays. */
+struct host_window {
+    uint64_t version;
+    uintptr_t start, end;
+};
 
-static inline int64_t offset_in(const struct block *block, const void *address)
+static inline bool window_holds(const struct host_window *window, const void *start, int64_t bytes)
 {
-    return (int64_t)((uintptr_t)address - LOAD(block->start));
+    return window->version == LOAD(registry_version) && (uintptr_t)start >= window->start &&
+           (uintptr_t)start + (uint64_t)bytes <= window->end;
 }
 
-static inline bool usable_on(const struct block *block, int device)
-{
-    const int kind = LOAD(block->kind);
-    return device == FERRY_HOST && kind != FERRY_MEM_DEVICE
-               ? true
-               : device == LOAD(block->device) && kind != FERRY_MEM_PINNED;
-}
-
-static inline bool range_fits(int device, const void *start, int64_t bytes, struct finding found)
-{
-    const struct block *const block = found.block;
-    return block ? bytes <= LOAD(block->bytes) - offset_in(block, start) && usable_on(block, device)
-                 : (uint64_t)bytes <= found.next_start - (uintptr_t)start;
-}
-
-/* True only if memory_check_range would pass; for the shortest calls, which cannot afford a call.
- */
-__attribute__((always_inline)) static inline bool range_is_known_good(int device, const void *start,
-                                                                      int64_t bytes)
-{
-    struct finding found;
-    return registry_recall(start, &found) && range_fits(device, start, bytes, found);
-}
+/* Sets the window to run from `start` as far as the host may go, if that is sure to last. */
+void window_open(struct host_window *window, const void *start);
 
 /* Fails with the reason why the current call cannot free `ptr`. */
 __attribute__((cold)) ferry_status pointer_refuse_to_free(const void *ptr);

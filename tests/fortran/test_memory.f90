@@ -122,6 +122,9 @@ contains
     part => whole(2:)
     call ferry_free(part, stat)
     call refused(FERRY_ERR_ARGUMENT, 'ferry_free')
+    part => whole(1:2)
+    call ferry_free(part, stat)
+    call refused(FERRY_ERR_ARGUMENT, 'array is a section')
     call ferry_free(whole)
   end subroutine
 

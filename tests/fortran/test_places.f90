@@ -79,6 +79,7 @@ contains
 
   subroutine the_two_copies_are_apart()
     integer :: a(3, 3), wanted(3, 3)
+    real :: totals(2)
     integer, pointer :: pinned(:)
     a = 1
     call ferry_map(a, device, FERRY_TO_DEVICE)
@@ -97,6 +98,12 @@ contains
     call check(all(a == wanted), 'a reversed section goes up')
     call ferry_fill(a, 4)
     call check(all(a == 4), 'an unmapped array is a host array again')
+
+    totals = 0
+    call ferry_map(totals, device, FERRY_TO_DEVICE)
+    call ferry_sum([1.0, 2.0], totals(1), stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, 'is mapped, so it has two copies')
+    call ferry_unmap(totals, device, FERRY_TO_HOST)
 
     call ferry_alloc(pinned, 2, device, FERRY_MEM_PINNED)
     pinned = 1

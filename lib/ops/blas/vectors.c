@@ -63,6 +63,8 @@ ferry_status submit_as_views(const struct vectors *call, ferry_stream *stream)
     return submit_request(&request, stream);
 }
 
+QUICK_THREAD_LOCAL struct host_window latest_windows[2];
+
 ferry_status submit_plain(const struct vectors *call, ferry_stream *stream)
 {
     const int64_t width = type_width(call->type);
@@ -71,6 +73,9 @@ ferry_status submit_plain(const struct vectors *call, ferry_stream *stream)
     if (two)
         TRY(memory_check_range("y", call->device, call->y.data, call->n * width));
     if (runs_on_this_thread(call, stream)) {
+        window_open(&latest_windows[0], call->x.data);
+        if (two)
+            window_open(&latest_windows[1], call->y.data);
         run_on_this_thread(call);
         return FERRY_OK;
     }

@@ -65,6 +65,9 @@ INLINE bool is_plain(const struct vectors *call)
            (call->y.increment == 1 && y && (x == y || (x - y >= bytes && y - x >= bytes)));
 }
 
+/* Of x and y, in this thread's latest short host call. */
+extern QUICK_THREAD_LOCAL struct host_window latest_windows[2];
+
 ferry_status submit_plain(const struct vectors *call, ferry_stream *stream);
 
 /* Of a plain call: whether it is the host's, at once, and too short for threads. */
@@ -101,8 +104,8 @@ INLINE ferry_status submit_vectors(const char *name, const struct vectors *call,
 
     const int64_t bytes = call->n * type_width(call->type);
     if (!runs_on_this_thread(call, stream) ||
-        !range_is_known_good(FERRY_HOST, call->x.data, bytes) ||
-        (has_y(call->kind) && !range_is_known_good(FERRY_HOST, call->y.data, bytes)))
+        !window_holds(&latest_windows[0], call->x.data, bytes) ||
+        (has_y(call->kind) && !window_holds(&latest_windows[1], call->y.data, bytes)))
         return submit_plain(COPY_OF(call), stream);
     run_on_this_thread(call);
     return FERRY_OK;
