@@ -42,7 +42,7 @@ FERRY_API ferry_status ferry_scalar_ratio(ferry_scalar *scalar, double factor,
                                           const ferry_view *numerator,
                                           const ferry_view *denominator);
 
-/** What #FERRY_SCALAR expands to. `parts` points to two doubles. */
+/** What the macros below expand to. Sets `real` and `imag` from two doubles, and keeps the rest. */
 FERRY_API ferry_scalar *ferry_scalar_of(ferry_scalar *storage, const void *parts);
 
 #if !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
@@ -58,14 +58,17 @@ FERRY_API ferry_scalar *ferry_scalar_of(ferry_scalar *storage, const void *parts
 /** A pointer to a real or complex constant, valid in this block. */
 #define FERRY_SCALAR(value) ferry_scalar_of(&(ferry_scalar){.real = 0}, FERRY_PARTS(value))
 
-/** A pointer to the scalar `factor * *top / *bottom`, of pointers on a device; valid likewise. */
+/**
+ * A pointer to the scalar `factor * *top / *bottom`, valid likewise. `factor` is real or complex,
+ * and `top` and `bottom` are pointers on a device.
+ */
 #define FERRY_RATIO(factor, top, bottom, on_device)                                                \
-    (&(ferry_scalar){.real = (factor),                                                             \
-                     .numerator = (top),                                                           \
-                     .denominator = (bottom),                                                      \
-                     .numerator_type = FERRY_TYPE_OF(top),                                         \
-                     .denominator_type = FERRY_TYPE_OF(bottom),                                    \
-                     .device = (on_device)})
+    ferry_scalar_of(&(ferry_scalar){.numerator = (top),                                            \
+                                    .denominator = (bottom),                                       \
+                                    .numerator_type = FERRY_TYPE_OF(top),                          \
+                                    .denominator_type = FERRY_TYPE_OF(bottom),                     \
+                                    .device = (on_device)},                                        \
+                    FERRY_PARTS(factor))
 
 #endif
 #endif

@@ -24,7 +24,8 @@ ferry_scalar *ferry_scalar_of(ferry_scalar *storage, const void *parts)
         return NULL;
     double value[2];
     memcpy(value, parts, sizeof value);
-    *storage = (ferry_scalar){.real = value[0], .imag = value[1]};
+    storage->real = value[0];
+    storage->imag = value[1];
     return storage;
 }
 

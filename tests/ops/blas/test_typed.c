@@ -125,6 +125,20 @@ static void wide_offsets_on(int device)
     assert_numbers_then_free(device, small, 6, 2, 3, 10, 20, 30);
 }
 
+static void complex_macros_on(int device)
+{
+    double *const x = clone_numbers(device);
+    double complex *const z = (double complex *)x;
+    const double complex factors[] = {1 + 2 * I, 0}, *factor = factors;
+    assert_ok(FERRY_FILL(z, device, 2, 3 - I, FERRY_NOW));
+    assert_ok(FERRY_AXPY(device, 1, 2 * I, z, z + 1, FERRY_NOW));
+    assert_ok(ferry_scal(FERRY_RATIO(*factor++, x + 5, x + 4, device), FERRY_ARRAY(z, device, 1), 0,
+                         FERRY_NOW));
+    assert_ptr_equal(factor, factors + 1);
+    assert_numbers_then_free(device, x, 7.5, 7.5, 5, 5, 20, 30);
+}
+
+ON_BOTH(the_macros_keep_imaginary_parts, complex_macros_on)
 ON_BOTH(empty_work_launches_nothing, empty_work_on)
 ON_BOTH(an_alpha_of_zero_ends_axpy_at_once, zero_alpha_on)
 ON_BOTH(negative_increments_run_backwards_or_do_nothing, backwards_on)
@@ -139,6 +153,7 @@ int main(void)
         cmocka_unit_test(negative_increments_run_backwards_or_do_nothing),
         cmocka_unit_test(zero_increments_repeat_an_element),
         cmocka_unit_test(offsets_have_64_bits),
+        cmocka_unit_test(the_macros_keep_imaginary_parts),
     };
     return RUN_TESTS(tests);
 }
