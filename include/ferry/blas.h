@@ -11,6 +11,9 @@
  * - `scal`, `asum` and `iamax` take `incx <= 0` as `n = 0`.
  * - With `alpha = 0`, `axpy` does nothing, and `scal` multiplies, so that a NaN stays.
  *
+ * Overlaps are refused, with nothing written: an output vector is identical to an input or shares
+ * no byte with it, and `result` must not be an element of `x` or `y`.
+ *
  * As in CBLAS, complex vectors and factors are `void` pointers, and positions count from 0. Factors
  * are in host memory, and are copied by the call. `result_device` is #FERRY_HOST or `device`, and
  * `*result` is written in stream order.

@@ -7,6 +7,12 @@
  * a #ferry_scalar. It is real or complex as the value is, and may have either precision. The result
  * for empty views is 0.
  *
+ * A double result does not widen the arithmetic on single-precision operands. On a CPU, products
+ * and sums of up to 32 terms are floats: terms over 1e37 in magnitude may give an infinity or a
+ * NaN, and products under 1.2e-38 lose digits or vanish. Between those, the error is under 1e-6 of
+ * the sum of the terms' magnitudes. A GPU uses doubles throughout. ferry_nrm2() has no such limit
+ * of range.
+ *
  * The same call gives the same bits on every run with the same device and settings, whatever the
  * number of threads. A NaN among the elements gives NaN.
  */

@@ -249,6 +249,23 @@ static void long_sums_on(int device)
     array_free(&x);
 }
 
+/* The ends of the range that reduce.h gives for the terms, with totals beyond a float's. */
+static void single_range_on(int device)
+{
+    struct rng rng = rng_seeded(10);
+    struct array x = dense_array(&rng, device, FERRY_F32, 5000, 0);
+    const long double ends[] = {1.2e-38L, 1e37L};
+    const enum reduction reductions[] = {SUM, ASUM, DOT, AXPY_SQNORM};
+    for (size_t e = 0; e < COUNT_OF(ends); e++)
+        for (size_t i = 0; i < COUNT_OF(reductions); i++) {
+            const enum reduction r = reductions[i];
+            const long double root = sqrtl(ends[e]), total = 5000 * ends[e];
+            array_fill(&x, r == DOT ? root : r == AXPY_SQNORM ? 2 * root : ends[e]);
+            assert_near(reduce_into(device, FERRY_F64, r, &x.view, &x.view), total, 1e-6 * total);
+        }
+    array_free(&x);
+}
+
 static void set_threads(int threads)
 {
 #ifdef _OPENMP
@@ -324,6 +341,7 @@ ON_BOTH(nrm2_neither_overflows_nor_underflows, extreme_norms_on)
 ON_BOTH(nan_propagates, nan_on)
 ON_BOTH(iamax_takes_the_first_of_equals, ties_on)
 ON_BOTH(single_precision_sums_stay_accurate, long_sums_on)
+ON_BOTH(single_precision_terms_have_the_stated_range, single_range_on)
 ON_BOTH(the_bits_are_always_the_same, same_bits_on)
 ON_BOTH(the_fused_result_may_replace_its_own_scalar, fused_scalars_on)
 
@@ -337,6 +355,7 @@ int main(void)
         cmocka_unit_test(nan_propagates),
         cmocka_unit_test(iamax_takes_the_first_of_equals),
         cmocka_unit_test(single_precision_sums_stay_accurate),
+        cmocka_unit_test(single_precision_terms_have_the_stated_range),
         cmocka_unit_test(the_bits_are_always_the_same),
         cmocka_unit_test(the_fused_result_may_replace_its_own_scalar),
     };
