@@ -111,9 +111,14 @@ static void ferry_fused(void *context, int64_t repeats)
     struct work *const work = context;
     const ferry_view x = view_of(work, work->call.x, work->call.type);
     const ferry_view y = view_of(work, work->call.y, work->call.type);
+    /* The factors that call_openblas() gives to AXPY. */
+    const ferry_scalar alpha =
+        x.type == FERRY_C32   ? (ferry_scalar){.real = alpha_c[0], .imag = alpha_c[1]}
+        : x.type == FERRY_C64 ? (ferry_scalar){.real = alpha_z[0], .imag = alpha_z[1]}
+                              : (ferry_scalar){.real = 0.75};
     for (; repeats > 0; repeats--)
-        CHECK(ferry_axpy_sqnorm(FERRY_SCALAR(0.75), &x, &y, 0,
-                                FERRY_ARRAY(work->result, FERRY_HOST, 1), FERRY_NOW));
+        CHECK(ferry_axpy_sqnorm(&alpha, &x, &y, 0, FERRY_ARRAY(work->result, FERRY_HOST, 1),
+                                FERRY_NOW));
 }
 
 #if HAVE_OPENBLAS
@@ -342,11 +347,10 @@ BENCH_SUITE(blas, 10)
         for (enum routine routine = 0; routine < ROUTINES; routine++)
             for (int t = 0; t < 4; t++)
                 time_routine(device, routine, t, large, 1, 0.95);
-        for (int t = 0; t < 2; t++) {
+        for (int t = 0; t < 2; t++)
             time_routine(device, AXPY, t, 64 * MI, 1, 0.95);
+        for (int t = 0; t < 4; t++)
             time_fused(device, t);
-        }
-        time_fused(device, 3);
         for (enum extra which = 0; which < EXTRAS; which++)
             time_extra(device, which, large);
     }
