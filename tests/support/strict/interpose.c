@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -106,16 +107,31 @@ static void check_owner(const char *call, const void *address, int device)
 
 /* Device memory */
 
+/* Keeps the counts in step with the arenas, or a peak could count room that was freed and reused.
+ */
+static pthread_mutex_t counting = PTHREAD_MUTEX_INITIALIZER;
+
+static void forget_counting(void)
+{
+    pthread_mutex_init(&counting, NULL);
+}
+
+/* A child does not have the thread that may have held the lock. */
+__attribute__((constructor)) static void prepare_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, forget_counting);
+}
+
 static void raise_peak(enum strict_counter counter, int64_t live)
 {
     _Atomic int64_t *peak = &strict_state.count[counter];
-    for (int64_t seen = *peak; seen < live && !atomic_compare_exchange_weak(peak, &seen, live);)
-        ;
+    if (*peak < live)
+        *peak = live;
 }
 
 static void count_live_bytes(int device, int64_t change)
 {
-    static _Atomic int64_t on_device[ARENA_DEVICES];
+    static int64_t on_device[ARENA_DEVICES];
     strict_state.count[STRICT_LIVE_BLOCKS] += change > 0 ? 1 : -1;
     raise_peak(STRICT_PEAK_BYTES, strict_state.count[STRICT_LIVE_BYTES] += change);
     const int64_t live = on_device[device] += change;
@@ -130,19 +146,24 @@ EXPORT void *omp_target_alloc(size_t bytes, int device)
     strict_state.count[STRICT_DEVICE_ALLOCS]++;
     if (must_fail(STRICT_DEVICE_ALLOC))
         return NULL;
+    pthread_mutex_lock(&counting);
     void *block = arena_alloc(device, bytes, strict_state.cap);
     if (block)
         count_live_bytes(device, (int64_t)bytes);
+    pthread_mutex_unlock(&counting);
     return block;
 }
 
 EXPORT void omp_target_free(void *pointer, int device)
 {
     check_owner(__func__, pointer, device);
-    if (arena_of(pointer) == NO_ARENA)
+    if (arena_of(pointer) == NO_ARENA) {
         LIBOMPTARGET(omp_target_free)(pointer, device);
-    else
-        count_live_bytes(device, -(int64_t)arena_free(pointer));
+        return;
+    }
+    pthread_mutex_lock(&counting);
+    count_live_bytes(device, -(int64_t)arena_free(pointer));
+    pthread_mutex_unlock(&counting);
 }
 
 /* Launches */
