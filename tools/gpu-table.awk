@@ -1,18 +1,28 @@
 # Makes rows of table.csv for tools/gpu-run. The input is the peer's rows, then Ferry's, as
-# bench/peers/table.c prints them. For the section "overlap" it is two times, in microseconds.
+# bench/peers/table.c prints them. For the section "overlap" it is two lines of two times, in
+# microseconds: from the trace, and then from bench/peers/overlap.c.
 
-function report(name, versus, unit, ours, theirs, target) {
+function report(name, versus, unit, ours, theirs, target, vetoed) {
     ratio = theirs ? sprintf("%.3f", ours / theirs) : ""
     verdict = rehearsal ? "rehearsal" : !target ? "" : !theirs ? "no peer" : \
-              ours / theirs >= target ? "met" : "MISSED"
+              ours / theirs >= target && !vetoed ? "met" : "MISSED"
     print section, name, device, threads + 0, teams + 0, versus, unit, sprintf("%.4g", ours),
           theirs ? sprintf("%.4g", theirs) : "", ratio, target ? target : "", verdict
 }
 
 BEGIN { FS = OFS = "," }
 
+section == "overlap" && NR == 1 {
+    traced = $1
+    busy = $2
+    next
+}
+
 section == "overlap" {
-    report("upload and kernel and download on three streams", "time with any at work", "us", $1, $2, 1.2)
+    gain = 1.2
+    report("upload and kernel and download on one stream", "three streams", "us", $1, $2, gain)
+    report("traced operations of three streams", "time with any at work", "us", traced, busy, gain,
+           $1 < gain * $2)
     next
 }
 

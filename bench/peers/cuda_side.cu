@@ -11,13 +11,13 @@ static cublasHandle_t blas;
 static void check(cudaError_t error)
 {
     if (error != cudaSuccess)
-        table_fail("CUDA: %s", cudaGetErrorString(error));
+        bench_fail("CUDA: %s", cudaGetErrorString(error));
 }
 
 static void check(cublasStatus_t status)
 {
     if (status != CUBLAS_STATUS_SUCCESS)
-        table_fail("cuBLAS: %s", cublasGetStatusString(status));
+        bench_fail("cuBLAS: %s", cublasGetStatusString(status));
 }
 
 const char *side_start(bool)
@@ -106,7 +106,7 @@ double side_run(const work *work)
         pack_halo(work);
         break;
     case WORK_CONJUGATE:
-        table_fail("CUDA has no conjugation");
+        bench_fail("CUDA has no conjugation");
     }
     check(cudaStreamSynchronize(nullptr));
     return result;

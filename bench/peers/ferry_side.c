@@ -2,7 +2,7 @@
 
 #include <ferry.h>
 
-#define CHECK(call) ((call) == FERRY_OK ? (void)0 : table_fail("%s", ferry_last_error()))
+#define CHECK(call) ((call) == FERRY_OK ? (void)0 : bench_fail("%s", ferry_last_error()))
 
 enum { FLOAT = sizeof(float) };
 
@@ -21,7 +21,7 @@ const char *side_start(bool rehearsal)
     device = ferry_default_device();
     CHECK(ferry_device_get(device, FERRY_DEVICE_KIND, &kind));
     if (rehearsal ? kind != FERRY_KIND_CPU : kind != FERRY_KIND_NVIDIA && kind != FERRY_KIND_AMD)
-        table_fail("this would time the %s, and not %s; ferry-info says why",
+        bench_fail("this would time the %s, and not %s; ferry-info says why",
                    ferry_device_name(device), rehearsal ? "the CPU device" : "a GPU");
     return ferry_device_name(device);
 }

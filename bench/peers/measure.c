@@ -94,7 +94,7 @@ static void check_reduction(const char *name, const struct work *work)
     expected = work->kind == WORK_NRM2 ? sqrt(expected) : expected;
     const double result = side_run(work);
     if (!(fabs(result - expected) <= 1e-3 * expected))
-        table_fail("%s: the result is %g, not %g", name, result, expected);
+        bench_fail("%s: the result is %g, not %g", name, result, expected);
 }
 
 static void check_elements(const char *name, const struct work *work)
@@ -112,7 +112,7 @@ static void check_elements(const char *name, const struct work *work)
                 .kind = WORK_DOWNLOAD, .x = work->y + index, .host = work->host, .count = 1});
         const float found = work->host[to_host ? index : 0];
         if (found != expected_at(work, index))
-            table_fail("%s: element %lld is %g, not %g", name, (long long)index, found,
+            bench_fail("%s: element %lld is %g, not %g", name, (long long)index, found,
                        expected_at(work, index));
     }
 }

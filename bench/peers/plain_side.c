@@ -10,7 +10,7 @@ const bool side_is_ferry = false;
 const char *side_start(bool rehearsal)
 {
     if (!rehearsal)
-        table_fail("this would time the host, and not a GPU");
+        bench_fail("this would time the host, and not a GPU");
     return "plain loops on the host";
 }
 
@@ -19,7 +19,7 @@ float *side_alloc(int64_t count, bool pinned)
     (void)pinned;
     float *const memory = malloc((size_t)count * sizeof *memory);
     if (!memory)
-        table_fail("out of memory");
+        bench_fail("out of memory");
     return memory;
 }
 

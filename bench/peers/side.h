@@ -59,7 +59,7 @@ void side_prepare(const struct work *work);
 double side_run(const struct work *work);
 
 /* Defined by table.c */
-__attribute__((noreturn, format(printf, 1, 2))) void table_fail(const char *format, ...);
+__attribute__((noreturn, format(printf, 1, 2))) void bench_fail(const char *format, ...);
 
 #ifdef __cplusplus
 }

@@ -2,6 +2,7 @@
  *
  *     case,what the peer does,target ratio,bytes,seconds,device
  */
+#include "../permutations.h"
 #include "measure.h"
 
 #include <stdarg.h>
@@ -21,7 +22,7 @@ static struct work arrays;
 static const char *device_name;
 static int turns = 15;
 
-void table_fail(const char *format, ...)
+void bench_fail(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -104,29 +105,19 @@ static void halo_rows(void)
     row_of_equals("26 blocks in a plan", "26 CUDA launches", 3, 2, work);
 }
 
-/* A line is the rank, the axes and the extents. Returns false if it is anything else. */
-static bool parse_permutation(struct work *work, char *line)
+static struct work permutation_work(const struct permutation *shape, int number)
 {
-    const long long rank = strtoll(line, &line, 10);
-    if (rank < 1 || rank > MAX_RANK)
-        return false;
-    work->rank = (int)rank;
-    unsigned seen = 0;
-    for (int i = 0; i < rank; i++) {
-        const long long axis = strtoll(line, &line, 10);
-        if (axis < 0 || axis >= rank)
-            return false;
-        seen |= 1U << axis;
-        work->axes[i] = (int)axis;
+    _Static_assert(MAX_RANK >= FERRY_MAX_RANK, "every shape that can be read must fit");
+    struct work work = work_of(WORK_PERMUTE, 1);
+    work.rank = shape->rank;
+    for (int i = 0; i < shape->rank; i++) {
+        work.axes[i] = shape->axes[i];
+        work.extent[i] = shape->extent[i];
+        work.count *= shape->extent[i];
     }
-    work->count = 1;
-    for (int i = 0; i < rank; i++) {
-        work->extent[i] = strtoll(line, &line, 10);
-        if (work->extent[i] < 1 || work->extent[i] > GIB_OF_FLOATS / work->count)
-            return false;
-        work->count *= work->extent[i];
-    }
-    return seen == (1U << rank) - 1 && !line[strspn(line, " \t")];
+    if (work.count > GIB_OF_FLOATS)
+        bench_fail("permutation %d has more than 1 GiB of floats", number);
+    return work;
 }
 
 static void shrink_for_rehearsal(struct work *work)
@@ -155,16 +146,10 @@ static void permutation_row(const char *kind, const char *versus, double target,
     row(name, versus, target, 2, work, for_peer);
 }
 
-static void permutation_rows(FILE *cases, bool with_plans)
+static void permutation_rows(struct permutations cases, bool with_plans)
 {
-    char line[512];
-    for (int number = 1; fgets(line, sizeof line, cases); number++) {
-        line[strcspn(line, "#\r\n")] = '\0';
-        if (!line[strspn(line, " \t")])
-            continue;
-        struct work work = work_of(WORK_PERMUTE, 0);
-        if (!parse_permutation(&work, line))
-            table_fail("line %d of the cases is not a permutation of at most 1 GiB", number);
+    for (int i = 0; i < cases.count; i++) {
+        struct work work = permutation_work(&cases.list[i], i + 1);
         shrink_for_rehearsal(&work);
         permutation_row("permutation", "cudaMemcpy", 0.6, work, WORK_COPY);
         if (work.rank == 2 && work.axes[0] == 1)
@@ -180,7 +165,7 @@ int main(int argc, char **argv)
     bool rehearsal = false;
     bool sweep = false;
     int next = 1;
-    for (; next < argc - 1; next++) {
+    for (; next < argc; next++) {
         if (strcmp(argv[next], "--rehearsal") == 0)
             rehearsal = true;
         else if (strcmp(argv[next], "--sweep") == 0)
@@ -188,16 +173,14 @@ int main(int argc, char **argv)
         else
             break;
     }
-    if (next != argc - 1 || argv[next][0] == '-') {
-        printf("Usage: %s [--rehearsal] [--sweep] FILE-OF-PERMUTATIONS\n"
+    if (next < argc - 1 || (next < argc && argv[next][0] == '-')) {
+        printf("Usage: %s [--rehearsal] [--sweep] [FILE-OF-PERMUTATIONS]\n"
                "  --rehearsal  small arrays, and the CPU device in place of a GPU\n"
                "  --sweep      fewer turns, and only the rows that depend on the grid\n",
                argv[0]);
         return argc == 2 && strcmp(argv[1], "--help") == 0 ? 0 : 2;
     }
-    FILE *const cases = fopen(argv[next], "r");
-    if (!cases)
-        table_fail("cannot open %s", argv[next]);
+    const struct permutations cases = next < argc ? read_permutations(argv[next]) : hptt_shapes;
 
     device_name = side_start(rehearsal);
     turns = rehearsal ? 1 : sweep ? 5 : turns;
@@ -208,5 +191,5 @@ int main(int argc, char **argv)
     halo_rows();
     if (!sweep)
         transfer_rows(count / 4);
-    return fclose(cases) != 0;
+    return 0;
 }
