@@ -49,7 +49,8 @@ FERRY_API ferry_status ferry_device_sync(int device);
  * Its streams, pools, allocations (device, pinned and unified) and Ferry's mappings on it are gone
  * afterwards; its default stream stays. Managed arrays are written back, and stay valid. A failure
  * that a stream still held is returned, after the reset has been done. No other thread may be using
- * the device.
+ * the device. While a managed array has adopted one of its blocks, the call does nothing and gives
+ * #FERRY_ERR_BUSY.
  */
 FERRY_API ferry_status ferry_device_reset(int device);
 

@@ -101,6 +101,7 @@ ferry_status ferry_device_reset(int device)
 {
     TRY(enter(__func__));
     TRY(device_check("device", device));
+    TRY(memory_check_release(device));
     struct failure held = {0};
     TRY(streams_release_device(device, &held));
     resets[device + 1]++;

@@ -281,9 +281,27 @@ static void a_reset_frees_its_own_device_only(void **state)
     assert_nothing_is_held();
 }
 
+/* Short host calls remember the arrays that they have checked. */
+static void a_short_call_is_checked_again_after_a_good_one(void **state)
+{
+    (void)state;
+    float x[64] = {0}, *y;
+    for (int64_t n = 32; n >= 24; n -= 8) {
+        assert_ok(ferry_alloc(FERRY_HOST, FERRY_MEM_DEVICE, (size_t)n * sizeof *y, (void **)&y));
+        assert_ok(FERRY_FILL(y, FERRY_HOST, n, 0, FERRY_NOW));
+        for (int i = 0; i < 3; i++) {
+            assert_fails(ferry_saxpy(FERRY_HOST, n + 1, 2, x, 1, y, 1, FERRY_NOW),
+                         FERRY_ERR_ARGUMENT, "past the end");
+            assert_ok(ferry_saxpy(FERRY_HOST, n, 2, x, 1, y, 1, FERRY_NOW));
+        }
+        assert_ok(ferry_free(y));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_short_call_is_checked_again_after_a_good_one),
         cmocka_unit_test(every_kind_is_aligned_usable_and_described),
         cmocka_unit_test(unified_memory_needs_no_transfer),
         cmocka_unit_test(bad_requests_give_null_and_a_reason),
