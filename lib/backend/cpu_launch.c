@@ -22,8 +22,11 @@ static void run_alone(const struct launch *launch)
 static void run_in_team(const struct launch *launch)
 {
 #ifdef _OPENMP
-#pragma omp parallel num_threads(launch->threads)
-    launch->kernel(launch->args, omp_get_thread_num(), omp_get_num_threads());
+    /* By value, which spares each thread a cache line of the caller's. */
+    cpu_kernel *const kernel = launch->kernel;
+    const void *const args = launch->args;
+#pragma omp parallel num_threads(launch->threads) firstprivate(kernel, args)
+    kernel(args, omp_get_thread_num(), omp_get_num_threads());
 #else
     run_alone(launch);
 #endif

@@ -42,6 +42,12 @@ static inline int64_t share_start(int64_t count, int part, int parts)
     return count / parts * part + (part < extra ? part : extra);
 }
 
+/* As share_start, but the caller's thread, which begins first, gets `lead` items more. */
+static inline int64_t share_start_with_lead(int64_t count, int64_t lead, int part, int parts)
+{
+    return part == 0 ? 0 : lead + share_start(count - lead, part, parts);
+}
+
 /* CPU shapes are compiled once for each vector width, and suffix their exports with ISA_NAME. */
 #define ISA_PASTE(name, isa)  name##_##isa
 #define ISA_EXPAND(name, isa) ISA_PASTE(name, isa)

@@ -1,10 +1,21 @@
 /* Part of cpu_rows.inc: the elementwise kernels. */
 
-/* Rows that come from memory, not a cache, gain from being fetched ahead. */
-enum { MAP_UNROLL = 4, PREFETCHED_ROW_BYTES = 8 << 20, PREFETCH_BYTES = 4096 };
+enum { MAP_UNROLL = 4 };
 
 /* Gives `count` new lanes of the lead, from real number `at` on. */
 typedef vector map_step(const struct row *row, int64_t at, int64_t count);
+
+/* For a block of dense operands. An absent second operand has the lead's address. */
+INLINE void prefetch_ahead(const struct row *row, int64_t at)
+{
+    enum { AHEAD_BYTES = 4096 };
+    for (int64_t line = 0; line < (int64_t)MAP_UNROLL * VECTOR_BYTES; line += 64) {
+        __builtin_prefetch(
+            (const void *)((uintptr_t)(row->lead + at) + AHEAD_BYTES + (uintptr_t)line));
+        __builtin_prefetch(
+            (const void *)((uintptr_t)(row->second + at) + AHEAD_BYTES + (uintptr_t)line));
+    }
+}
 
 INLINE void map_block(const struct row *row, int64_t at, map_step *step)
 {
@@ -22,17 +33,9 @@ INLINE void map_row(const struct row *row, int64_t reals, map_step *step)
         at = (int64_t)(-(uintptr_t)lead % VECTOR_BYTES / REAL_BYTES) & ~(int64_t)1;
         if (at > 0)
             store(lead, step(row, 0, at), at);
-        const int64_t ahead = PREFETCH_BYTES / REAL_BYTES;
-        if (reals >= PREFETCHED_ROW_BYTES / REAL_BYTES) {
-            for (; at + ahead + MAP_UNROLL * lanes <= reals; at += MAP_UNROLL * lanes) {
-#pragma GCC unroll 4
-                for (int64_t i = 0; i < MAP_UNROLL * lanes; i += 64 / REAL_BYTES) {
-                    __builtin_prefetch(lead + at + ahead + i);
-                    if (row->x_term != TERM_ABSENT)
-                        __builtin_prefetch(row->second + at + ahead + i);
-                }
-                map_block(row, at, step);
-            }
+        for (; row->from_memory && at + MAP_UNROLL * lanes <= reals; at += MAP_UNROLL * lanes) {
+            prefetch_ahead(row, at);
+            map_block(row, at, step);
         }
         for (; at + MAP_UNROLL * lanes <= reals; at += MAP_UNROLL * lanes)
             map_block(row, at, step);

@@ -13,8 +13,9 @@ struct totals {
 typedef struct terms sum_step(const struct row *row, struct terms sum, int64_t at, int64_t count);
 
 /* A lane adds at most this many terms in its own precision before they join a sum of doubles. That
-   bounds the relative error of floats of one sign by 12 roundings, or 7.2e-7, at any length. */
-enum { RUN_DEPTH = 8 };
+   bounds the relative error of floats of one sign by 12 roundings, or 7.2e-7, at any length.
+   Doubles have digits to spare, and longer runs are quicker. */
+enum { RUN_DEPTH = REAL_BYTES == 4 ? 8 : 256 };
 
 INLINE struct totals sum_row(const struct row *row, int64_t reals, sum_step *step)
 {

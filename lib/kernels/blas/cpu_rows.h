@@ -9,6 +9,7 @@
 struct factors {
     struct number alpha, beta;
     uint32_t flags;
+    bool from_memory; /* so elementwise rows gain from being fetched ahead */
 };
 
 /* `reals` counts the real numbers of the lead. A reduction sets `*partial`, iamax only its

@@ -13,6 +13,7 @@ struct row {
     struct multiplier alpha, beta;
     bits x_signs, y_signs;
     enum term x_term, y_term;
+    bool from_memory;
 };
 
 INLINE struct multiplier multiplier_of(struct number factor, bool conjugate_operand)
@@ -34,7 +35,8 @@ INLINE struct row row_of(const struct factors *factors, void *lead, void *second
                         .x_signs = conjugation(conj_x),
                         .y_signs = conjugation(conj_y),
                         .x_term = x_term,
-                        .y_term = y_term};
+                        .y_term = y_term,
+                        .from_memory = factors->from_memory};
 }
 
 /* Defines a row_kernel whose body sees `row`, `reals` and `partial`. */

@@ -20,7 +20,9 @@ static void resolve(struct sweep *sweep)
     const enum term x_term = job->kind == JOB_SCAL ? TERM_ABSENT : term_of(alpha, job->kind);
     const enum term y_term = term_of(beta, job->kind);
 
-    sweep->factors = (struct factors){alpha, beta, job->flags};
+    sweep->factors = (struct factors){alpha, beta, job->flags,
+                                      sweep->dense && sweep->count >= FROM_MEMORY_BYTES >>
+                                                          __builtin_ctz(sweep->width[LEAD])};
     sweep->kernel = NULL;
     sweep->resolved = sweep->reads_lead = sweep->reads_second = true;
     switch (job->kind) {

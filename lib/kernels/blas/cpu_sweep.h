@@ -5,8 +5,10 @@
 #include "kernels/blas/cpu_rows.h"
 
 enum {
-    THREAD_BYTES = 96 << 10, /* a thread repays its start with this many bytes of operands */
-    RUN_BYTES = 16 << 10,    /* nrm2 and iamax may read a run of this size again, from the cache */
+    THREAD_BYTES = 96 << 10,      /* a thread repays its start with this many bytes of operands */
+    LEAD_BYTES = 16 << 10,        /* of one operand: what the caller does while the others start */
+    FROM_MEMORY_BYTES = 16 << 20, /* larger operands are in no cache, and are prefetched */
+    RUN_BYTES = 16 << 10, /* nrm2 and iamax may read a run of this size again, from the cache */
 };
 
 /* All that a thread needs for dense operands. It is small because each cache line that another

@@ -81,7 +81,7 @@ INLINE bool runs_on_this_thread(const struct vectors *call, const ferry_stream *
 INLINE void run_on_this_thread(const struct vectors *call)
 {
     const bool scales = call->kind == JOB_SCAL;
-    const struct factors factors = {call->alpha, scales ? call->alpha : call->beta, 0};
+    const struct factors factors = {call->alpha, scales ? call->alpha : call->beta, 0, false};
     row_kernel *const kernel = call->kind == JOB_SWAP
                                    ? row_kernels_for(call->type)->swap
                                    : combining_kernel(call->type, call->kind, &factors);
