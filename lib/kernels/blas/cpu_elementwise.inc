@@ -5,15 +5,16 @@ enum { MAP_UNROLL = 4 };
 /* Gives `count` new lanes of the lead, from real number `at` on. */
 typedef vector map_step(const struct row *row, int64_t at, int64_t count);
 
-/* For a block of dense operands. An absent second operand has the lead's address. */
+/* For a block of dense operands. */
 INLINE void prefetch_ahead(const struct row *row, int64_t at)
 {
     enum { AHEAD_BYTES = 4096 };
     for (int64_t line = 0; line < (int64_t)MAP_UNROLL * VECTOR_BYTES; line += 64) {
         __builtin_prefetch(
             (const void *)((uintptr_t)(row->lead + at) + AHEAD_BYTES + (uintptr_t)line));
-        __builtin_prefetch(
-            (const void *)((uintptr_t)(row->second + at) + AHEAD_BYTES + (uintptr_t)line));
+        if (row->x_term != TERM_ABSENT)
+            __builtin_prefetch(
+                (const void *)((uintptr_t)(row->second + at) + AHEAD_BYTES + (uintptr_t)line));
     }
 }
 
