@@ -22,7 +22,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 include_flags = -include config.h -I$(srcdir)/include -I$(srcdir)/lib -I$(srcdir)/tests \
-                $(CMOCKA_CFLAGS)
+                -I$(srcdir)/tools $(CMOCKA_CFLAGS)
 runtime_link_flags = $(SANITIZER_LDFLAGS) $(OPENMP_LDFLAGS)
 
 AM_CPPFLAGS = $(include_flags) $(SANITIZER_CPPFLAGS)
@@ -58,7 +58,6 @@ noinst_PROGRAMS =
 pkginclude_HEADERS =
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = ferry.pc ferry-offload.pc
-bench_sources =
 device_sources =
 gpu_kernel_sources =
 cpu_kernel_sources =
@@ -123,29 +122,30 @@ distclean-local:
 include include/local.mk
 include lib/core/local.mk
 include lib/layout/local.mk
-include lib/backend/local.mk
-include lib/kernels/move/local.mk
+include lib/runtime/local.mk
+include lib/kernels/local.mk
+include lib/kernels/cpu/local.mk
 include lib/kernels/gpu/local.mk
-include lib/kernels/blas/local.mk
 include lib/stream/local.mk
 include lib/memory/local.mk
-include lib/ops/local.mk
-include lib/ops/blas/local.mk
+include lib/transfer/local.mk
+include lib/api/local.mk
 include lib/managed/local.mk
 include lib/fortran/local.mk
 include tests/core/local.mk
 include tests/layout/local.mk
 include tests/stream/local.mk
-include tests/ops/local.mk
-include tests/ops/blas/local.mk
+include tests/api/local.mk
 include tests/kernels/local.mk
 include tests/memory/local.mk
 include tests/managed/local.mk
 include tests/fortran/local.mk
 include examples/local.mk
+include examples/fortran/local.mk
 include bench/local.mk
 include bench/peers/local.mk
 include tools/local.mk
+include tools/sanitize/local.mk
 include tests/support/local.mk
 include tests/build/local.mk
 

@@ -13,12 +13,13 @@ bench_ferry_bench_SOURCES = \
     bench/permutations.c \
     bench/permutations.h \
     bench/report.c \
+    bench/suite_blas.c \
     bench/suite_layout.c \
+    bench/suite_memory.c \
     bench/suite_move.c \
     bench/suite_stream.c \
     bench/suite_transfer.c \
-    bench/timing.c \
-    $(bench_sources)
+    bench/timing.c
 bench_ferry_bench_CFLAGS = $(TARGET_CFLAGS) $(OPENBLAS_CFLAGS) $(FFTW_CFLAGS)
 bench_ferry_bench_LDFLAGS = $(TARGET_LINK_FLAGS)
 bench_ferry_bench_LDADD = $(LDADD) $(OPENBLAS_LIBS) $(FFTW_LIBS)

@@ -1,7 +1,7 @@
 /* Level-1 arithmetic against OpenBLAS on the same arrays, and against plain loops where BLAS has no
    such routine. */
+#include "api/routines.h"
 #include "harness.h"
-#include "ops/blas/routines.h"
 #include "support/random.h"
 
 #include <stdio.h>

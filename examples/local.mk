@@ -15,6 +15,16 @@ examples_threads_streams_LDFLAGS = $(TARGET_LINK_FLAGS)
 examples_pipeline_CFLAGS = $(TARGET_CFLAGS)
 examples_pipeline_LDFLAGS = $(TARGET_LINK_FLAGS)
 
+noinst_PROGRAMS += examples/cg
+TESTS += examples/cg
+shape_tests += examples/cg
+examples_cg_CFLAGS = $(TARGET_CFLAGS)
+examples_cg_LDFLAGS = $(TARGET_LINK_FLAGS)
+
+noinst_PROGRAMS += examples/coherence
+examples_coherence_CFLAGS = $(TARGET_CFLAGS)
+examples_coherence_LDFLAGS = $(TARGET_LINK_FLAGS)
+
 .PHONY: check-mpi
 if HAVE_MPI
 mpi_examples = examples/mpi_transpose examples/mpi_halo

@@ -1,15 +1,19 @@
 include_HEADERS += include/ferry.h
-pkginclude_HEADERS += include/ferry/base.h
-pkginclude_HEADERS += include/ferry/blas.h
-pkginclude_HEADERS += include/ferry/copy.h
-pkginclude_HEADERS += include/ferry/counters.h
-pkginclude_HEADERS += include/ferry/device.h
-pkginclude_HEADERS += include/ferry/event.h
-pkginclude_HEADERS += include/ferry/generic.h
-pkginclude_HEADERS += include/ferry/managed.h
-pkginclude_HEADERS += include/ferry/map.h
-pkginclude_HEADERS += include/ferry/memory.h
-pkginclude_HEADERS += include/ferry/pool.h
-pkginclude_HEADERS += include/ferry/stream.h
-pkginclude_HEADERS += include/ferry/view.h
-
+pkginclude_HEADERS += \
+    include/ferry/base.h \
+    include/ferry/blas.h \
+    include/ferry/copy.h \
+    include/ferry/counters.h \
+    include/ferry/device.h \
+    include/ferry/elementwise.h \
+    include/ferry/event.h \
+    include/ferry/generic.h \
+    include/ferry/indexed.h \
+    include/ferry/managed.h \
+    include/ferry/map.h \
+    include/ferry/memory.h \
+    include/ferry/pool.h \
+    include/ferry/reduce.h \
+    include/ferry/scalar.h \
+    include/ferry/stream.h \
+    include/ferry/view.h

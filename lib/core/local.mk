@@ -12,5 +12,4 @@ libferry_la_SOURCES += \
     lib/core/settings.c \
     lib/core/settings.h \
     lib/core/trace.c \
-    lib/core/trace.h \
-    lib/core/version.c
+    lib/core/trace.h

@@ -1,7 +1,7 @@
 /* Acquire, release and prefetch. */
-#include "backend/device.h"
 #include "core/entry.h"
 #include "managed/state.h"
+#include "runtime/device.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Which pages are current where, and the transfers that change that. */
-#include "backend/transfer.h"
 #include "managed/state.h"
+#include "runtime/transfer.h"
 
 #include <stdlib.h>
 

@@ -6,6 +6,3 @@ libferry_la_SOURCES += \
     lib/managed/lock.c \
     lib/managed/residency.c \
     lib/managed/state.h
-
-bench_sources += bench/suite_memory.c
-include examples/coherence.mk

@@ -1,7 +1,7 @@
 /* Room on devices: budgets, the extent of new copies, and eviction. */
-#include "backend/device.h"
 #include "core/entry.h"
 #include "managed/state.h"
+#include "runtime/device.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
-#include "backend/device.h"
 #include "core/entry.h"
 #include "memory/mapping.h"
 #include "memory/memory.h"
 #include "memory/pointer.h"
 #include "memory/pool.h"
+#include "runtime/device.h"
 
 ferry_status ferry_alloc(int device, int kind, size_t bytes, void **out)
 {

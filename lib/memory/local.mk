@@ -1,14 +1,16 @@
 libferry_la_SOURCES += \
-    lib/backend/present_table.h \
-    lib/backend/raw_memory.c lib/backend/raw_memory.h \
     lib/memory/alloc.c \
-    lib/memory/block.c lib/memory/block.h \
-    lib/memory/mapping.c lib/memory/mapping.h \
+    lib/memory/block.c \
+    lib/memory/block.h \
+    lib/memory/mapping.c \
+    lib/memory/mapping.h \
     lib/memory/memory.h \
-    lib/memory/pointer.c lib/memory/pointer.h \
-    lib/memory/pool.c lib/memory/pool.h \
+    lib/memory/pointer.c \
+    lib/memory/pointer.h \
+    lib/memory/pool.c \
+    lib/memory/pool.h \
     lib/memory/range_set.h \
-    lib/memory/registry.c lib/memory/registry.h \
-    lib/memory/report.c lib/memory/report.h \
-    lib/ops/map.c
-device_sources += lib/backend/present_table.c
+    lib/memory/registry.c \
+    lib/memory/registry.h \
+    lib/memory/report.c \
+    lib/memory/report.h

@@ -2,11 +2,11 @@
    it. OpenMP counts no references to such an entry, and so they are counted here. */
 #include "memory/mapping.h"
 
-#include "backend/present_table.h"
 #include "core/arithmetic.h"
 #include "core/counters.h"
 #include "memory/block.h"
 #include "memory/range_set.h"
+#include "runtime/present_table.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -2,11 +2,11 @@
    at which it was freed. Blocks are never split or merged. */
 #include "memory/pool.h"
 
-#include "backend/device.h"
 #include "core/arithmetic.h"
 #include "core/entry.h"
 #include "memory/memory.h"
 #include "memory/pointer.h"
+#include "runtime/device.h"
 
 #include <ferry/pool.h>
 

@@ -2,7 +2,7 @@
 #ifndef FERRY_MEMORY_REGISTRY_H
 #define FERRY_MEMORY_REGISTRY_H
 
-#include "backend/raw_memory.h"
+#include "runtime/raw_memory.h"
 #include "stream/stream.h"
 
 #include <stdatomic.h>

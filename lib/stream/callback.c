@@ -1,6 +1,6 @@
 /* The user's own functions, in stream order. */
-#include "backend/device.h"
 #include "core/entry.h"
+#include "runtime/device.h"
 #include "stream/internal.h"
 
 #include <stdlib.h>

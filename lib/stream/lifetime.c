@@ -1,9 +1,9 @@
 /* Creating, reusing and destroying streams, and what happens to them when threads end. */
-#include "backend/device.h"
-#include "backend/helper.h"
-#include "backend/task.h"
 #include "core/entry.h"
 #include "core/trace.h"
+#include "runtime/device.h"
+#include "runtime/helper.h"
+#include "runtime/task.h"
 #include "stream/internal.h"
 
 #include <stdio.h>

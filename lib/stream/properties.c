@@ -1,8 +1,8 @@
 /* What a user can read from a stream, or set on it. */
-#include "backend/task.h"
 #include "core/entry.h"
 #include "core/settings.h"
 #include "core/trace.h"
+#include "runtime/task.h"
 #include "stream/internal.h"
 
 ferry_status ferry_stream_token(ferry_stream *stream, char **token)

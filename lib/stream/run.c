@@ -1,10 +1,10 @@
 /* Running operations: at once, on a worker, or in a target task. */
-#include "backend/helper.h"
-#include "backend/task.h"
 #include "core/clock.h"
 #include "core/entry.h"
 #include "core/settings.h"
 #include "core/trace.h"
+#include "runtime/helper.h"
+#include "runtime/task.h"
 #include "stream/internal.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Putting work on streams, in order with the default stream. */
-#include "backend/helper.h"
-#include "backend/task.h"
 #include "core/entry.h"
 #include "core/settings.h"
+#include "runtime/helper.h"
+#include "runtime/task.h"
 #include "stream/internal.h"
 
 /* The user's constructs are ordered only against those of the same task. */

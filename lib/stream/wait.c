@@ -1,7 +1,7 @@
 /* Waiting for streams from the host. */
-#include "backend/device.h"
-#include "backend/task.h"
 #include "core/entry.h"
+#include "runtime/device.h"
+#include "runtime/task.h"
 #include "stream/internal.h"
 
 bool point_reached(struct stream_point point)

@@ -1,10 +1,15 @@
+check_PROGRAMS += tests/kernels/test_cpu_tiles
+TESTS += tests/kernels/test_cpu_tiles
+isa_tests += tests/kernels/test_cpu_tiles
+tests_kernels_test_cpu_tiles_LDADD = $(move_test_libs)
+
 if FERRY_OFFLOAD
 check_PROGRAMS += tests/kernels/test_gpu_index
 TESTS += tests/kernels/test_gpu_index
 tests_kernels_test_gpu_index_SOURCES = \
     tests/kernels/test_gpu_index.c \
     tests/kernels/model.c tests/kernels/model.h tests/kernels/model_hooks.h \
-    lib/layout/gpu_plan.c lib/layout/gpu_tiling.c lib/layout/move.c lib/layout/nest.c
+    lib/kernels/gpu/move_schedule.c lib/kernels/gpu/move_tiling.c lib/layout/move.c lib/layout/nest.c
 tests_kernels_test_gpu_index_LDADD = $(TEST_LIBS)
 
 check_PROGRAMS += tests/kernels/test_gpu_grids
@@ -49,8 +54,8 @@ check-launches:
 	@$(script_environment) $(srcdir)/tests/kernels/check-launches '$(FAKE_CUDA_DRIVER)'
 
 # Programs with kernels of their own cannot be emulated, since only the library's IR is at hand.
-EMULATED_TESTS = tests/kernels/test_gpu_grids tests/ops/test_properties \
-                 tests/ops/blas/test_elementwise tests/ops/blas/test_indexed tests/ops/blas/test_reduce
+EMULATED_TESTS = tests/kernels/test_gpu_grids tests/api/test_properties \
+                 tests/api/test_elementwise tests/api/test_indexed tests/api/test_reduce
 dist_noinst_SCRIPTS += tests/kernels/check-emulated
 EXTRA_DIST += tests/kernels/emulator.c
 CLEANFILES += tests/kernels/nvidia.ll

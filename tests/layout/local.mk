@@ -5,7 +5,7 @@ FUZZ_SEED = 1
 fuzzer = tests/layout/fuzz_views$(EXEEXT)
 fuzz_config = tests/layout/fuzz_config.h
 fuzz_sources = tests/layout/fuzz_views.c \
-    $(filter-out lib/kernels/blas/% lib/ops/blas/% lib/managed/% lib/backend/gpu_%, \
+    $(filter-out lib/managed/% lib/kernels/gpu/%, \
         $(filter %.c,$(libferry_la_SOURCES) $(device_sources) $(cpu_kernel_sources)))
 EXTRA_DIST += tests/layout/fuzz_views.c
 CLEANFILES += $(fuzzer) $(fuzz_config)

@@ -11,8 +11,8 @@
 #define llvm_omp_target_alloc_shared refuse_unified
 
 /* NOLINTBEGIN(bugprone-suspicious-include) */
-#include "backend/raw_memory.c"
 #include "memory/block.c"
+#include "runtime/raw_memory.c"
 /* NOLINTEND(bugprone-suspicious-include) */
 
 static int pinned_refusals;

@@ -1,21 +1,12 @@
 check_LTLIBRARIES += tests/support/libsupport.la
 tests_support_libsupport_la_SOURCES = \
+    tests/support/child.c tests/support/child.h \
     tests/support/random.c tests/support/random.h \
-    tests/support/strict.c tests/support/strict.h tests/support/strict/state.h \
+    tests/support/strict.c tests/support/strict.h \
     tests/support/support.c tests/support/support.h
 tests_support_libsupport_la_LDFLAGS =
 
 if FERRY_OFFLOAD_CPU
-check_LTLIBRARIES += tests/support/libstrict.la
-tests_support_libstrict_la_SOURCES = \
-    tests/support/strict/arena.c tests/support/strict/arena.h tests/support/strict/interpose.c
-# No OpenMP and no sanitizer, since it is loaded into every process that a test starts.
-tests_support_libstrict_la_CPPFLAGS = $(include_flags)
-tests_support_libstrict_la_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) -fvisibility=hidden \
-                                    -fno-builtin
-tests_support_libstrict_la_LDFLAGS = -module -avoid-version -rpath /nowhere
-tests_support_libstrict_la_LIBADD = $(DL_LIBS)
-
 check_PROGRAMS += tests/support/test_strict
 TESTS += tests/support/test_strict
 tests_support_test_strict_CFLAGS = $(TARGET_CFLAGS)

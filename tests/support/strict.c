@@ -2,8 +2,8 @@
 
 #include <dlfcn.h>
 
+#include "sanitize/state.h"
 #include "support/random.h"
-#include "support/strict/state.h"
 
 static struct strict_state absent;
 static struct strict_state *state = &absent;

@@ -2,8 +2,8 @@
 #ifndef FERRY_KERNELS_GPU_ACCESS_H
 #define FERRY_KERNELS_GPU_ACCESS_H
 
-#include "backend/gpu_launch.h"
-#include "layout/gpu_plan.h"
+#include "kernels/gpu/launch.h"
+#include "kernels/gpu/move_schedule.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a narrow unit is the low end of a word");
 

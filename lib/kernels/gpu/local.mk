@@ -1,15 +1,32 @@
 if FERRY_OFFLOAD
 libferry_la_SOURCES += \
-    lib/backend/gpu_launch.c lib/backend/gpu_launch.h \
-    lib/layout/gpu_nest.h \
-    lib/layout/gpu_plan.c lib/layout/gpu_plan.h \
-    lib/layout/gpu_tiling.c lib/layout/gpu_tiling.h
+    lib/kernels/gpu/access.h \
+    lib/kernels/gpu/job.h \
+    lib/kernels/gpu/launch.c \
+    lib/kernels/gpu/launch.h \
+    lib/kernels/gpu/move.h \
+    lib/kernels/gpu/move_contiguous.h \
+    lib/kernels/gpu/move_schedule.c \
+    lib/kernels/gpu/move_schedule.h \
+    lib/kernels/gpu/move_strided.h \
+    lib/kernels/gpu/move_tiled.h \
+    lib/kernels/gpu/move_tiling.c \
+    lib/kernels/gpu/move_tiling.h \
+    lib/kernels/gpu/nest.h \
+    lib/kernels/gpu/team.h
 endif
-libferry_la_SOURCES += lib/kernels/gpu/gpu_move.h
 gpu_kernel_sources += \
-    lib/kernels/gpu/access.h lib/kernels/gpu/contiguous.h lib/kernels/gpu/strided.h \
-    lib/kernels/gpu/tiled.h lib/kernels/gpu/gpu_batch.c lib/kernels/gpu/gpu_move.c
-EXTRA_DIST += lib/kernels/gpu/launch_tiled.inc
+    lib/kernels/gpu/elementwise.c \
+    lib/kernels/gpu/indexed.c \
+    lib/kernels/gpu/move.c \
+    lib/kernels/gpu/move_batch.c \
+    lib/kernels/gpu/reduce.c
+EXTRA_DIST += \
+    lib/kernels/gpu/elementwise.inc \
+    lib/kernels/gpu/indexed.inc \
+    lib/kernels/gpu/move_tiled.inc \
+    lib/kernels/gpu/pack.inc \
+    lib/kernels/gpu/reduce.inc
 
 # For a GPU, Clang moves each local whose address is taken to a heap that a team shares, and leaves
 # it to the OpenMP optimiser to move them back. LLVM 19's has then dropped stores to such a struct,

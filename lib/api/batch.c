@@ -1,0 +1,152 @@
+/* Checking, planning and submitting a batch of copies. */
+#include "api/batch.h"
+
+#include "core/entry.h"
+#include "layout/overlap.h"
+#include "layout/view.h"
+#include "stream/stream.h"
+
+#include <ferry/copy.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MAX_BLOCKS = 1 << 20 };
+
+static ferry_status check_block(const ferry_view *dst, const ferry_view *src, int i)
+{
+    /* Formatting the names costs more than the checks, so only a failure does it. */
+    if (check_copy("dst", &dst[i], "src", &src[i]) != FERRY_OK) {
+        char dst_name[24];
+        char src_name[24];
+        (void)snprintf(dst_name, sizeof dst_name, "dst[%d]", i);
+        (void)snprintf(src_name, sizeof src_name, "src[%d]", i);
+        TRY(check_copy(dst_name, &dst[i], src_name, &src[i]));
+    }
+    if (dst[i].device != dst[0].device || src[i].device != src[0].device)
+        return FAIL(FERRY_ERR_DEVICE,
+                    "dst[%d] and src[%d] are on devices %d and %d, but dst[0] and src[0] are on %d "
+                    "and %d; a batch goes one way",
+                    i, i, dst[i].device, src[i].device, dst[0].device, src[0].device);
+    return FERRY_OK;
+}
+
+struct region {
+    uintptr_t start, end;
+    const ferry_view *view;
+    int block;
+    bool written;
+    int next_written; /* in sorted order */
+};
+
+static int by_start(const void *a, const void *b)
+{
+    const uintptr_t first = ((const struct region *)a)->start;
+    const uintptr_t second = ((const struct region *)b)->start;
+    return (first > second) - (first < second);
+}
+
+/* Sorted by address, so only regions whose spans meet are compared, and never two sources. The
+   budget bounds the time that very many interleaved blocks can take. */
+static ferry_status check_regions(struct region *regions, int count)
+{
+    int64_t budget = 1 << 20;
+    qsort(regions, (size_t)count, sizeof *regions, by_start);
+    for (int i = count - 1, written = count; i >= 0; i--) {
+        regions[i].next_written = written;
+        written = regions[i].written ? i : written;
+    }
+    for (int i = 0; i < count; i++) {
+        const struct region *const a = &regions[i];
+        for (int j = a->written ? i + 1 : a->next_written;
+             j < count && regions[j].start < a->end && budget > 0;
+             j = a->written ? j + 1 : regions[j].next_written) {
+            const struct region *const b = &regions[j];
+            if (a->block == b->block)
+                continue;
+            budget--;
+            if (views_overlap(a->view, b->view))
+                return FAIL(FERRY_ERR_OVERLAP, "%s[%d] overlaps %s[%d]", a->written ? "dst" : "src",
+                            a->block, b->written ? "dst" : "src", b->block);
+        }
+    }
+    return FERRY_OK;
+}
+
+static ferry_status check_blocks_apart(int count, const ferry_view *dst, const ferry_view *src,
+                                       bool thorough)
+{
+    struct region *const regions = malloc(2 * (size_t)count * sizeof *regions);
+    if (!regions)
+        return FAIL(FERRY_ERR_MEMORY, "no host memory to check %d blocks", count);
+    int used = 0;
+    for (int i = 0; i < 2 * count; i++) {
+        const bool written = i < count;
+        const ferry_view *const view = written ? &dst[i] : &src[i - count];
+        const struct span span = view_span(view);
+        const uintptr_t start = (uintptr_t)span.start;
+        if (span.bytes && (thorough || span.bytes == view_count(view) * type_width(view->type)))
+            regions[used++] = (struct region){
+                start, start + (uintptr_t)span.bytes, view, written ? i : i - count, written, 0};
+    }
+    const ferry_status status = check_regions(regions, used);
+    free(regions);
+    return status;
+}
+
+ferry_status check_batch(int count, const ferry_view *dst, const ferry_view *src, bool thorough)
+{
+    if (count < 0 || count > MAX_BLOCKS)
+        return FAIL(FERRY_ERR_ARGUMENT, "count is %d; a batch has 0 to %d blocks", count,
+                    MAX_BLOCKS);
+    for (int i = 0; i < count; i++) {
+        NEED(dst);
+        NEED(src);
+        TRY(check_block(dst, src, i));
+    }
+    return count > 1 ? check_blocks_apart(count, dst, src, thorough) : FERRY_OK;
+}
+
+static size_t batch_size(int count)
+{
+    return sizeof(struct batch) + (size_t)count * sizeof(struct move);
+}
+
+ferry_status batch_create(int count, const ferry_view *dst, const ferry_view *src, bool conjugate,
+                          struct batch **out)
+{
+    struct batch *const batch = *out = malloc(batch_size(count));
+    if (!batch)
+        return FAIL(FERRY_ERR_MEMORY, "no host memory to plan %d blocks", count);
+    *batch = (struct batch){
+        .route = {{count ? dst->device : FERRY_HOST, count ? src->device : FERRY_HOST}}};
+    for (int i = 0; i < count; i++)
+        if (plan_copy(&batch->moves[batch->count], &dst[i], &src[i], conjugate))
+            batch->bytes += move_bytes(&batch->moves[batch->count++]);
+    return FERRY_OK;
+}
+
+static ferry_status run_batch(const void *op)
+{
+    return batch_run(op);
+}
+
+ferry_status batch_submit(const struct batch *batch, ferry_stream *stream)
+{
+    const int device = route_device_for(batch->route, stream);
+    if (batch->count == 0)
+        return stream_check(stream, device);
+    return stream_submit(stream, device, run_batch, batch, batch_size(batch->count), batch->bytes);
+}
+
+ferry_status ferry_copy_batch(int count, const ferry_view *dst, const ferry_view *src,
+                              ferry_stream *stream)
+{
+    TRY(enter(__func__));
+    TRY(check_batch(count, dst, src, false));
+    struct batch *batch = NULL;
+    TRY(batch_create(count, dst, src, false, &batch));
+    const ferry_status status = batch_submit(batch, stream);
+    free(batch);
+    return status;
+}

@@ -1,0 +1,140 @@
+/* The public questions about devices, and their reset. */
+#include "api/device.h"
+
+#include "core/entry.h"
+#include "memory/memory.h"
+#include "runtime/device.h"
+#include "runtime/raw_memory.h"
+#include "stream/stream.h"
+
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+int ferry_default_device(void)
+{
+    /* Asking makes this a thread of the runtime's, whose end Ferry must see. A bad setting is
+       reported by the next call. */
+    (void)enter(__func__);
+    return device_default();
+}
+
+static ferry_status check_mandatory_offload(void)
+{
+    if (device_count() == 0 && offload_policy_is("mandatory"))
+        return FAIL(FERRY_ERR_DEVICE,
+                    "OMP_TARGET_OFFLOAD is mandatory, but this build for \"%s\" sees no device",
+                    FERRY_TARGETS);
+    return FERRY_OK;
+}
+
+ferry_status ferry_device_count(int *count)
+{
+    TRY(enter(__func__));
+    NEED(count);
+    *count = device_count();
+    return check_mandatory_offload();
+}
+
+static int64_t vector_bytes(int device)
+{
+    static const int64_t of_isa[] = {[ISA_BASE] = 16, [ISA_AVX2] = 32, [ISA_AVX512] = 64};
+    return device_uses_gpu_shape(device) ? 16 : of_isa[settings.isa];
+}
+
+ferry_status ferry_device_get(int device, int key, int64_t *value)
+{
+    TRY(enter(__func__));
+    TRY(device_check("device", device));
+    NEED(value);
+    switch (key) {
+    case FERRY_DEVICE_KIND:
+        *value = device_kind(device);
+        return FERRY_OK;
+    case FERRY_DEVICE_HAS_PINNED:
+        *value = raw_memory_is_pinned(device);
+        return FERRY_OK;
+    case FERRY_DEVICE_HAS_UNIFIED:
+        *value = raw_memory_has_unified(device);
+        return FERRY_OK;
+    case FERRY_DEVICE_GPU_SHAPE:
+        *value = device_uses_gpu_shape(device);
+        return FERRY_OK;
+    case FERRY_DEVICE_VECTOR_BYTES:
+        *value = vector_bytes(device);
+        return FERRY_OK;
+    default:
+        return FAIL(FERRY_ERR_ARGUMENT, "key is %d, which is no FERRY_DEVICE_ key", key);
+    }
+}
+
+const char *ferry_device_name(int device)
+{
+    static const char *const names[] = {
+        [FERRY_KIND_HOST] = "host",
+        [FERRY_KIND_CPU] = "CPU offload device",
+        [FERRY_KIND_NVIDIA] = "NVIDIA GPU",
+        [FERRY_KIND_AMD] = "AMD GPU",
+    };
+    (void)enter(__func__);
+    if (device < FERRY_HOST || device >= device_count() || process_was_forked())
+        return "no such device";
+    return names[device_kind(device)];
+}
+
+ferry_status ferry_counter_get(int device, int key, int64_t *value)
+{
+    TRY(enter(__func__));
+    TRY(device_check("device", device));
+    NEED(value);
+    return counter_read(device, key, value);
+}
+
+static _Atomic uint64_t resets[MAX_DEVICES + 1];
+
+uint64_t device_resets(int device)
+{
+    return resets[device + 1];
+}
+
+ferry_status ferry_device_reset(int device)
+{
+    TRY(enter(__func__));
+    TRY(device_check("device", device));
+    TRY(memory_check_release(device));
+    struct failure held = {0};
+    TRY(streams_release_device(device, &held));
+    resets[device + 1]++;
+    failure_keep_first(&held, memory_release_device(device));
+    return failure_raise(&held);
+}
+
+ferry_status ferry_device_for_rank(int *device)
+{
+    /* Slurm's comes last: under mpirun in a batch job, all ranks of a node inherit the same one. */
+    static const char *const variables[] = {
+        "OMPI_COMM_WORLD_LOCAL_RANK",
+        "MV2_COMM_WORLD_LOCAL_RANK",
+        "MPI_LOCALRANKID",
+        "PALS_LOCAL_RANKID",
+        "SLURM_LOCALID",
+    };
+    TRY(enter(__func__));
+    NEED(device);
+    TRY(check_mandatory_offload());
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *const text = getenv(variables[i]);
+        if (!text || !*text)
+            continue;
+        char *end = NULL;
+        const long rank = strtol(text, &end, 10);
+        if (*end || rank < 0 || rank > INT_MAX)
+            return FAIL(FERRY_ERR_SETTING, "%s is \"%.100s\", which is no rank", variables[i],
+                        text);
+        const int count = device_count();
+        *device = count ? (int)(rank % count) : FERRY_HOST;
+        return FERRY_OK;
+    }
+    *device = device_default();
+    return FERRY_OK;
+}

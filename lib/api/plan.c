@@ -1,0 +1,264 @@
+/* Batches that are checked, planned and perhaps timed once, and run many times. */
+#include "api/batch.h"
+#include "api/device.h"
+#include "core/arithmetic.h"
+#include "core/clock.h"
+#include "core/entry.h"
+#include "kernels/cpu/move.h"
+#include "layout/overlap.h"
+#include "stream/stream.h"
+
+#include <ferry/copy.h>
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct ferry_plan {
+    atomic_int references; /* the user's, and one for each queued run */
+    int count;
+    bool conjugate;
+    uint64_t resets; /* of its devices, when it was made */
+    struct batch *batch;
+    struct device_table table;
+    ferry_view views[]; /* the destinations, then the sources */
+};
+
+struct plan_op {
+    ferry_plan *plan;
+    int64_t shift[2];
+};
+
+static uint64_t resets_on(struct route route)
+{
+    return device_resets(route.device[DST]) + device_resets(route.device[SRC]);
+}
+
+static void discard(ferry_plan *plan)
+{
+    /* A reset has freed the table already. */
+    if (plan->batch && plan->resets == resets_on(plan->batch->route))
+        scratch_give_back(&plan->table.memory);
+    free(plan->batch);
+    free(plan);
+}
+
+static void release(ferry_plan *plan)
+{
+    if (--plan->references == 0)
+        discard(plan);
+}
+
+static int64_t best_time(int device, const struct move *move)
+{
+    enum { MIN_RUNS = 2, MAX_RUNS = 20, ENOUGH_NANOSECONDS = 2000000 };
+    int64_t best = INT64_MAX;
+    int64_t total = 0;
+    for (int run = 0; run < MIN_RUNS || (run < MAX_RUNS && total < ENOUGH_NANOSECONDS); run++) {
+        const int64_t start = clock_nanoseconds();
+        move_launch(device, move);
+        const int64_t time = clock_nanoseconds() - start;
+        best = min64(best, time);
+        total += time;
+    }
+    return best;
+}
+
+static void choose_variant(int device, struct move *move)
+{
+    /* In place, a trial would change the source. */
+    const int variants =
+        move->nest.data[DST] == move->nest.data[SRC] ? 1 : move_variants(device, move);
+    int chosen = 0;
+    int64_t best = INT64_MAX;
+    for (move->variant = 0; variants > 1 && move->variant < variants; move->variant++) {
+        const int64_t time = best_time(device, move);
+        if (time < best) {
+            best = time;
+            chosen = move->variant;
+        }
+    }
+    move->variant = chosen;
+}
+
+static ferry_status prepare(ferry_plan *plan, bool measure)
+{
+    struct batch *batch = NULL;
+    TRY(batch_create(plan->count, plan->views, plan->views + plan->count, plan->conjugate, &batch));
+    plan->batch = batch;
+    const int device = batch->route.device[DST];
+    plan->resets = resets_on(batch->route);
+#if FERRY_OFFLOAD
+    if (batch_needs_table(batch->route, batch->count))
+        return table_upload(&plan->table, device, batch->moves, batch->count);
+#endif
+    for (int i = 0; measure && !route_crosses(batch->route) && i < batch->count; i++)
+        choose_variant(device, &batch->moves[i]);
+    return FERRY_OK;
+}
+
+ferry_status ferry_plan_create(int count, const ferry_view *dst, const ferry_view *src,
+                               unsigned flags, ferry_plan **out)
+{
+    TRY(enter(__func__));
+    NEED(out);
+    *out = NULL;
+    if (flags & ~(FERRY_PLAN_MEASURE | FERRY_PLAN_CONJ))
+        return FAIL(FERRY_ERR_ARGUMENT, "flags is %#x, which has bits of no FERRY_PLAN_ flag",
+                    flags);
+    TRY(check_batch(count, dst, src, true));
+
+    ferry_plan *const plan = calloc(1, sizeof *plan + 2 * (size_t)count * sizeof *dst);
+    if (!plan)
+        return FAIL(FERRY_ERR_MEMORY, "no host memory for a plan of %d blocks", count);
+    plan->references = 1;
+    plan->count = count;
+    plan->conjugate = flags & FERRY_PLAN_CONJ;
+    for (int i = 0; i < count; i++) {
+        plan->views[i] = dst[i];
+        plan->views[count + i] = src[i];
+    }
+    const ferry_status status = prepare(plan, flags & FERRY_PLAN_MEASURE);
+    if (status == FERRY_OK)
+        *out = plan;
+    else
+        discard(plan);
+    return status;
+}
+
+static ferry_status run_plan(const void *args)
+{
+    const struct plan_op *const op = args;
+    ferry_plan *const plan = op->plan;
+    ferry_status status = FERRY_OK;
+#if FERRY_OFFLOAD
+    if (plan->table.memory.data)
+        table_launch(&plan->table, plan->batch->route.device[DST], op->shift[DST], op->shift[SRC]);
+    else
+#endif
+        status = batch_run(plan->batch);
+    release(plan);
+    return status;
+}
+
+static ferry_status submit_plan(const struct plan_op *op, ferry_stream *stream)
+{
+    const struct batch *const batch = op->plan->batch;
+    const int device = route_device_for(batch->route, stream);
+    TRY(stream_check(stream, device));
+    if (batch->count == 0)
+        return FERRY_OK;
+    op->plan->references++;
+    const ferry_status status =
+        stream_submit(stream, device, run_plan, op, sizeof *op, batch->bytes);
+    if (status != FERRY_OK && stream != FERRY_NOW)
+        op->plan->references--;
+    return status;
+}
+
+static ferry_status check_plan(const ferry_plan *plan)
+{
+    NEED(plan);
+    if (plan->resets != resets_on(plan->batch->route))
+        return FAIL(FERRY_ERR_ARGUMENT, "plan was made before its device was reset");
+    return FERRY_OK;
+}
+
+ferry_status ferry_plan_run(ferry_plan *plan, ferry_stream *stream)
+{
+    TRY(enter(__func__));
+    TRY(check_plan(plan));
+    return submit_plan(&(struct plan_op){.plan = plan}, stream);
+}
+
+/* Moves are cheap to make again, and on other arrays a block may gain or lose its work. */
+static ferry_status submit_replanned(const ferry_plan *plan, const ferry_view *dst,
+                                     const ferry_view *src, ferry_stream *stream)
+{
+    struct batch *batch = NULL;
+    TRY(batch_create(plan->count, dst, src, plan->conjugate, &batch));
+    for (int i = 0; batch->count == plan->batch->count && i < batch->count; i++) {
+        const int variant = plan->batch->moves[i].variant;
+        if (variant && variant < move_variants(batch->route.device[DST], &batch->moves[i]))
+            batch->moves[i].variant = variant;
+    }
+    const ferry_status status = batch_submit(batch, stream);
+    free(batch);
+    return status;
+}
+
+static ferry_status check_same_layouts(const char *name, int count, const ferry_view *views,
+                                       const ferry_view *planned)
+{
+    for (int i = 0; i < count; i++) {
+        const ferry_view *const view = &views[i];
+        ferry_view moved = planned[i];
+        moved.data = view->data;
+        if (view->device != moved.device || view->type != moved.type || view->rank != moved.rank ||
+            memcmp(view->extent, moved.extent, (size_t)view->rank * sizeof *view->extent) != 0 ||
+            !views_identical(view, &moved))
+            return FAIL(
+                FERRY_ERR_ARGUMENT,
+                "%s[%d] differs from the planned block in its device, type, extents or strides",
+                name, i);
+    }
+    return FERRY_OK;
+}
+
+/* A table serves blocks that have all moved by one multiple of 16 bytes. */
+static bool moved_together(int count, const ferry_view *views, const ferry_view *planned,
+                           int64_t *shift)
+{
+    *shift = (int64_t)((uintptr_t)views->data - (uintptr_t)planned->data);
+    for (int i = 1; i < count; i++)
+        if ((int64_t)((uintptr_t)views[i].data - (uintptr_t)planned[i].data) != *shift)
+            return false;
+    return *shift % 16 == 0;
+}
+
+ferry_status ferry_plan_run_on(ferry_plan *plan, const ferry_view *dst, const ferry_view *src,
+                               ferry_stream *stream)
+{
+    TRY(enter(__func__));
+    TRY(check_plan(plan));
+    const int count = plan->count;
+    TRY(check_batch(count, dst, src, false));
+    TRY(check_same_layouts("dst", count, dst, plan->views));
+    TRY(check_same_layouts("src", count, src, plan->views + count));
+    struct plan_op op = {.plan = plan};
+    const bool table_fits = plan->table.memory.data && plan->batch->count == count &&
+                            moved_together(count, dst, plan->views, &op.shift[DST]) &&
+                            moved_together(count, src, plan->views + count, &op.shift[SRC]);
+    return table_fits ? submit_plan(&op, stream) : submit_replanned(plan, dst, src, stream);
+}
+
+ferry_status ferry_plan_explain(const ferry_plan *plan, int block, char *text, size_t capacity)
+{
+    TRY(enter(__func__));
+    NEED(plan);
+    if (block < 0 || block >= plan->count)
+        return FAIL(FERRY_ERR_ARGUMENT, "block is %d, but the plan has %d", block, plan->count);
+    int index = -1;
+    bool has_work = false;
+    for (int i = 0; i <= block; i++) {
+        struct move move;
+        has_work =
+            plan_copy(&move, &plan->views[i], &plan->views[plan->count + i], plan->conjugate);
+        index += has_work;
+    }
+    const struct move *const move = has_work ? &plan->batch->moves[index] : NULL;
+    TRY(route_describe(plan->batch->route, move, text, capacity));
+    if (move && shares_transfer(plan->batch, move))
+        (void)snprintf(text, capacity, "staged: %lld bytes, in a transfer shared with other blocks",
+                       (long long)move_bytes(move));
+    return FERRY_OK;
+}
+
+ferry_status ferry_plan_destroy(ferry_plan *plan)
+{
+    TRY(enter(__func__));
+    if (plan)
+        release(plan);
+    return FERRY_OK;
+}

@@ -1,0 +1,163 @@
+#include "kernels/cpu/move.h"
+
+#include "core/arithmetic.h"
+#include "kernels/cpu/move_kernels.h"
+#include "kernels/gpu/move.h"
+#include "runtime/device.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+/* The bytes that pay for waking one more thread. */
+enum { THREAD_GRAIN = 64 << 10 };
+
+/* In bytes of a contiguous copy. An element on its own costs about as much as a quarter line. */
+static int64_t work_of(const struct move *move)
+{
+    const int64_t count = nest_count(&move->nest);
+    return count * (move_has_rows(move) || count > INT32_MAX ? move->width : 16);
+}
+
+static void run_units(const struct cpu_plan *plan, int64_t first, int64_t end)
+{
+    if (first >= end)
+        return;
+    if (plan->path == PATH_TILED)
+        ISA_PICK(cpu_move_tiled)(plan, first, end);
+    else
+        ISA_PICK(cpu_move_linear)(plan, first, end);
+}
+
+static void run_share(const void *args, int part, int parts)
+{
+    const struct cpu_plan *const plan = args;
+    run_units(plan, share_start(plan->units, part, parts),
+              share_start(plan->units, part + 1, parts));
+}
+
+/* A large move waits for its slowest thread, which may have started late or share its core. So a
+   thread takes its own share piece by piece, which keeps it near its pages, then helps the others.
+ */
+enum { BALANCED_WORK = 16 << 20, PIECES_A_SHARE = 16, MAX_BALANCED_THREADS = 256 };
+
+struct balanced {
+    const struct cpu_plan *plan;
+    atomic_int taken[MAX_BALANCED_THREADS];
+};
+
+static void run_balanced_share(const void *args, int part, int parts)
+{
+    struct balanced *const balanced = *(struct balanced *const *)args;
+    for (int step = 0; step < parts; step++) {
+        const int share = (part + step) % parts;
+        atomic_int *const taken = &balanced->taken[share];
+        for (int piece = (*taken)++; piece < PIECES_A_SHARE; piece = (*taken)++)
+            run_share(balanced->plan, share * PIECES_A_SHARE + piece, parts * PIECES_A_SHARE);
+    }
+}
+
+static void launch_balanced(int device, const struct cpu_plan *plan, int threads)
+{
+    struct balanced balanced = {.plan = plan};
+    struct balanced *const shared = &balanced;
+    cpu_launch(device, run_balanced_share, (const void *)&shared, threads);
+}
+
+static void plan_alone(struct cpu_plan *plan, const struct move *move)
+{
+    cpu_plan_move(plan, move, move_bytes(move) > settings.streaming_bytes);
+}
+
+void move_launch(int device, const struct move *move)
+{
+#if FERRY_OFFLOAD
+    if (device_uses_gpu_shape(device)) {
+        gpu_move(device, move);
+        return;
+    }
+#endif
+    struct cpu_plan plan;
+    plan_alone(&plan, move);
+    const int64_t work = work_of(move);
+    const int threads = cpu_threads_for(work, THREAD_GRAIN);
+    if (work >= BALANCED_WORK && threads > 1 && threads <= MAX_BALANCED_THREADS)
+        launch_balanced(device, &plan, threads);
+    else
+        cpu_launch(device, run_share, &plan, threads);
+}
+
+struct cpu_batch {
+    const struct move *moves;
+    int count;
+    int64_t work;
+    bool exceeds_cache;
+};
+
+/* Threads on either side of a boundary must agree on it, so it depends on nothing else. */
+static int64_t unit_at(const struct cpu_plan *plan, int64_t work_done, int64_t work)
+{
+    if (work_done <= 0 || work_done >= work)
+        return work_done <= 0 ? 0 : plan->units;
+    return min64((int64_t)((double)work_done / (double)work * (double)plan->units), plan->units);
+}
+
+/* The blocks lie end to end, and each thread takes an equal length of the whole. */
+static void run_batch_share(const void *args, int part, int parts)
+{
+    const struct cpu_batch *const batch = args;
+    int64_t first = share_start(batch->work, part, parts);
+    int64_t end = share_start(batch->work, part + 1, parts);
+    for (int i = 0; i < batch->count && end > 0; i++) {
+        const int64_t work = work_of(&batch->moves[i]);
+        if (first < work) {
+            struct cpu_plan plan;
+            cpu_plan_move(&plan, &batch->moves[i], batch->exceeds_cache);
+            run_units(&plan, unit_at(&plan, first, work), unit_at(&plan, end, work));
+        }
+        first -= work;
+        end -= work;
+    }
+}
+
+void move_launch_cpu_batch(int device, const struct move *moves, int count)
+{
+    struct cpu_batch batch = {.moves = moves, .count = count};
+    int64_t bytes = 0;
+    for (int i = 0; i < count; i++) {
+        batch.work += work_of(&moves[i]);
+        bytes += move_bytes(&moves[i]);
+    }
+    batch.exceeds_cache = bytes > settings.streaming_bytes;
+    cpu_launch(device, run_batch_share, &batch, cpu_threads_for(batch.work, THREAD_GRAIN));
+}
+
+int move_variants(int device, const struct move *move)
+{
+    (void)device;
+#if FERRY_OFFLOAD
+    if (device_uses_gpu_shape(device))
+        return gpu_move_variants(move);
+#endif
+    struct cpu_plan plan;
+    plan_alone(&plan, move);
+    return cpu_plan_variants(&plan);
+}
+
+void move_describe(int device, const struct move *move, char *text, size_t capacity)
+{
+    (void)device;
+#if FERRY_OFFLOAD
+    if (device_uses_gpu_shape(device)) {
+        gpu_move_describe(move, text, capacity);
+        return;
+    }
+#endif
+    struct cpu_plan plan;
+    plan_alone(&plan, move);
+    cpu_plan_describe(&plan, text, capacity);
+    const size_t used = strlen(text);
+    if (plan.path == PATH_TILED)
+        (void)snprintf(text + used, capacity - used, "; by %s",
+                       ISA_PICK(cpu_tiled_method)(&plan.tiling));
+}

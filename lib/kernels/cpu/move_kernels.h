@@ -1,0 +1,18 @@
+/* The CPU shapes of moves, in each vector width. Each does units `first` to `end` - 1 of a plan. */
+#ifndef FERRY_KERNELS_CPU_MOVE_KERNELS_H
+#define FERRY_KERNELS_CPU_MOVE_KERNELS_H
+
+#include "kernels/cpu/launch.h"
+#include "kernels/cpu/move_schedule.h"
+
+typedef void cpu_move_kernel(const struct cpu_plan *plan, int64_t first, int64_t end);
+
+cpu_move_kernel ISA_ALL(cpu_move_linear);
+cpu_move_kernel ISA_ALL(cpu_move_tiled);
+
+/* How a whole block is moved, for explanations. */
+typedef const char *cpu_method_name(const struct tiling *tiling);
+
+cpu_method_name ISA_ALL(cpu_tiled_method);
+
+#endif

@@ -1,0 +1,230 @@
+#include "kernels/cpu/move_schedule.h"
+
+#include "core/arithmetic.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    PAGE_BYTES = 4096,
+    SKEWED_RUN_BYTES = 512,
+    LONG_ROW_BYTES = 32 << 10, /* longer rows are as quick in any order */
+    STREAMED_ROW_BYTES = 512,  /* shorter ones are mostly lines in part */
+};
+
+/* In bytes: a block's side along the write run, its whole size, and the width of a band. */
+struct block_shape {
+    int64_t write, area, band;
+};
+
+/* What a plan can time, after the rule's own choice. */
+static const struct block_shape candidates[] = {
+    {128, 64 << 10, 4096}, {256, 16 << 10, 4096},   {256, 128 << 10, 1024},
+    {512, 64 << 10, 4096}, {1024, 128 << 10, 4096},
+};
+
+/* Scattered reads cost more than scattered writes, so blocks are long on the read side, and on the
+   write side just long enough: a few lines if they are whole, and many if the ends are not. A band
+   is as wide as a page, so that each page of dst is finished while its translation is at hand. */
+static struct block_shape rule_for(const struct tiling *tiling, bool streaming, bool whole_lines)
+{
+    if (!streaming)
+        return (struct block_shape){1024, 32 << 10, 4096};
+    if (tiling->cell > 16)
+        return (struct block_shape){whole_lines ? 512 : 2048, 32 << 10, 2048};
+    if (whole_lines)
+        return (struct block_shape){256, 64 << 10, 4096};
+    return (struct block_shape){1024, 128 << 10, 4096};
+}
+
+static void take_axis(struct run *run, struct nest *rest, int i)
+{
+    run->axes.axis[run->axes.rank++] = rest->axis[i];
+    run->cells *= rest->axis[i].extent;
+    for (rest->rank--; i < rest->rank; i++)
+        rest->axis[i] = rest->axis[i + 1];
+}
+
+static void start_run(struct run *run, struct nest *rest, int i, int side)
+{
+    run->axes.rank = 0;
+    run->cells = 1;
+    run->skew = 0;
+    run->step = rest->axis[i].stride[side];
+    take_axis(run, rest, i);
+}
+
+static bool extend_run(struct run *run, struct nest *rest, int side)
+{
+    for (int i = 0; i < rest->rank; i++) {
+        if (rest->axis[i].stride[side] == run->cells * run->step) {
+            take_axis(run, rest, i);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Both runs may want the same axis, so the shorter one chooses first. A write run gains nothing
+   from being longer than a page. */
+static void extend_runs(struct tiling *tiling)
+{
+    struct run *const read = &tiling->read;
+    struct run *const write = &tiling->write;
+    for (bool grew = true; grew;) {
+        const bool write_is_short = write->cells * tiling->cell < PAGE_BYTES;
+        if (write_is_short && write->cells <= read->cells)
+            grew = extend_run(write, &tiling->outer, DST) || extend_run(read, &tiling->outer, SRC);
+        else
+            grew = extend_run(read, &tiling->outer, SRC) ||
+                   (write_is_short && extend_run(write, &tiling->outer, DST));
+    }
+}
+
+static void sort_by_source(struct nest *nest)
+{
+    for (int i = 1; i < nest->rank; i++) {
+        const struct axis moved = nest->axis[i];
+        int at = i;
+        for (; at > 0 && abs64(nest->axis[at - 1].stride[SRC]) > abs64(moved.stride[SRC]); at--)
+            nest->axis[at] = nest->axis[at - 1];
+        nest->axis[at] = moved;
+    }
+}
+
+/* Blocks of about `wanted` cells, as even as whole multiples of `grain` allow. */
+static void cut_run(struct run *run, int64_t wanted, int64_t most, int64_t grain)
+{
+    wanted = max64(min64(wanted, most), 1);
+    int64_t blocks = max64((run->cells + wanted / 2) / wanted, 1);
+    if (blocks == 1 && run->cells <= most) {
+        run->skew = 0;
+        run->block = run->cells;
+    } else {
+        run->block = min64(round_up(divide_up(run->cells + run->skew, blocks), grain),
+                           max64(most / grain * grain, 1));
+    }
+    run->blocks = divide_up(run->cells + run->skew, run->block);
+}
+
+static bool is_packed(const struct run *run, const struct run *other, int side, int64_t cell)
+{
+    return run->blocks == 1 && run->step == cell && other->axes.rank == 1 &&
+           other->axes.axis[0].stride[side] == run->cells * cell;
+}
+
+static void cut_blocks(struct tiling *tiling, int variant, bool streaming)
+{
+    const int64_t cell = tiling->cell;
+    tiling->rows_align = true;
+    for (int i = 0; i < tiling->read.axes.rank; i++)
+        tiling->rows_align &= tiling->read.axes.axis[i].stride[DST] % LINE_BYTES == 0;
+
+    /* Blocks whose sides are multiples of this many cells start on lines, if the first does. */
+    const int64_t grain = LINE_BYTES / min64(cell & -cell, LINE_BYTES);
+    const int64_t misalignment = (int64_t)((uintptr_t)tiling->outer.data[DST] % LINE_BYTES);
+    const bool can_skew = tiling->rows_align && LINE_BYTES % cell == 0 &&
+                          misalignment % cell == 0 && tiling->write.cells * cell > SKEWED_RUN_BYTES;
+    tiling->write.skew = can_skew ? misalignment / cell : 0;
+    const bool whole_lines = tiling->rows_align && (can_skew || misalignment == 0);
+
+    const struct block_shape shape =
+        variant ? candidates[variant - 1] : rule_for(tiling, streaming, whole_lines);
+    const int64_t area = max64(shape.area / cell, 1);
+    const int64_t wanted = max64(divide_up(shape.write, cell), area / tiling->read.cells);
+    const int64_t fits_buffer =
+        max64(STRIP_BYTES / cell / min64(tiling_lanes(tiling), tiling->read.cells), 1);
+    const int64_t most = cell >= LONG_CELL_BYTES ? 1 : min64(fits_buffer, MAX_BLOCK_SIDE);
+    cut_run(&tiling->write, wanted, most, (whole_lines || cell <= 16) && grain <= most ? grain : 1);
+    cut_run(&tiling->read, area / tiling->write.block, MAX_BLOCK_SIDE, cell <= 16 ? grain : 1);
+    tiling->read.packed = is_packed(&tiling->read, &tiling->write, SRC, cell);
+    tiling->write.packed = is_packed(&tiling->write, &tiling->read, DST, cell);
+    tiling->band = min64(max64(shape.band / (tiling->write.block * cell), 1), tiling->write.blocks);
+}
+
+/* The axis from `first` on along which the source is closest together, broadcasts apart. */
+static int source_axis(const struct nest *nest, int first)
+{
+    int best = first;
+    for (int i = first + 1; i < nest->rank; i++) {
+        const int64_t stride = abs64(nest->axis[i].stride[SRC]);
+        if (stride && stride < abs64(nest->axis[best].stride[SRC]))
+            best = i;
+    }
+    return best;
+}
+
+static void plan_tiles(struct cpu_plan *plan, int write_axis, int read_axis)
+{
+    const struct move *const move = plan->move;
+    struct tiling *const tiling = &plan->tiling;
+    struct nest *const outer = &tiling->outer;
+    tiling->cell = move->width * (write_axis ? move->nest.axis[0].extent : 1);
+
+    /* Each run needs only its own side to ascend: the other side's offsets come from a table. */
+    outer->data[DST] = move->nest.data[DST];
+    outer->data[SRC] = move->nest.data[SRC];
+    outer->rank = 0;
+    for (int i = write_axis; i < move->nest.rank; i++) {
+        struct axis *const axis = &outer->axis[outer->rank++];
+        *axis = move->nest.axis[i];
+        if (i == read_axis && axis->stride[SRC] < 0)
+            nest_reverse_axis(outer, axis);
+    }
+    start_run(&tiling->read, outer, read_axis - write_axis, SRC);
+    start_run(&tiling->write, outer, 0, DST);
+    tiling->dense = tiling->read.step == tiling->cell && tiling->write.step == tiling->cell;
+
+    extend_runs(tiling);
+    sort_by_source(outer);
+    plan->streaming &= tiling->write.step == tiling->cell || tiling->cell >= LONG_CELL_BYTES;
+    cut_blocks(tiling, move->variant, plan->streaming);
+    plan->path = PATH_TILED;
+    plan->units = tiling->read.blocks * tiling->write.blocks * nest_count(outer);
+}
+
+void cpu_plan_move(struct cpu_plan *plan, const struct move *move, bool exceeds_cache)
+{
+    const struct nest *const nest = &move->nest;
+    const bool has_rows = move_has_rows(move);
+    const int64_t row_bytes = nest->axis[0].extent * move->width;
+    plan->move = move;
+    /* In place, each line has just been read, so streaming would save nothing. */
+    plan->streaming = exceeds_cache && nest->data[DST] != nest->data[SRC];
+
+    const int write_axis = has_rows ? 1 : 0;
+    if (nest->rank > write_axis + 1 && !(has_rows && row_bytes >= LONG_ROW_BYTES)) {
+        const int read_axis = source_axis(nest, write_axis);
+        if (read_axis != write_axis) {
+            plan_tiles(plan, write_axis, read_axis);
+            return;
+        }
+    }
+    plan->path = !has_rows ? PATH_ELEMENTS : nest->rank > 1 ? PATH_ROWS : PATH_CONTIGUOUS;
+    plan->streaming &= has_rows && row_bytes >= STREAMED_ROW_BYTES;
+    plan->units = nest_count(nest);
+}
+
+int cpu_plan_variants(const struct cpu_plan *plan)
+{
+    return plan->path == PATH_TILED ? 1 + (int)(sizeof candidates / sizeof *candidates) : 1;
+}
+
+void cpu_plan_describe(const struct cpu_plan *plan, char *text, size_t capacity)
+{
+    static const char *const names[] = {"contiguous", "rows", "elements", "tiled"};
+    const struct move *const move = plan->move;
+    const struct tiling *const tiling = &plan->tiling;
+    char detail[160];
+    if (plan->path == PATH_TILED)
+        (void)snprintf(detail, sizeof detail,
+                       "%" PRId64 " blocks of %" PRId64 " x %" PRId64 " cells of %" PRId64
+                       " bytes, from runs of %" PRId64 " to runs of %" PRId64 "%s",
+                       plan->units, tiling->read.block, tiling->write.block, tiling->cell,
+                       tiling->read.cells, tiling->write.cells, tiling->dense ? "" : ", with gaps");
+    else
+        (void)snprintf(detail, sizeof detail, "%" PRId64 " x %" PRId64, move->nest.axis[0].extent,
+                       plan->units / move->nest.axis[0].extent);
+    (void)snprintf(text, capacity, "%s, width %d: %s%s", names[plan->path], move->width, detail,
+                   plan->streaming ? ", streaming" : "");
+}

@@ -1,0 +1,159 @@
+/* Vectors of `real`, as wide as this file is being compiled for. Complex numbers fill pairs of
+   lanes. */
+#include "kernels/cpu/rows.h"
+
+#include <string.h>
+
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#elif defined(__AVX2__) && defined(__FMA__)
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+
+#if VECTOR_BYTES > 16
+#include <immintrin.h>
+#endif
+
+#if REAL_BYTES == 4
+typedef int32_t real_bits;
+#define MAGNITUDE_BITS  INT32_MAX
+#define INTRINSIC(name) name##_ps
+#else
+typedef int64_t real_bits;
+#define MAGNITUDE_BITS  INT64_MAX
+#define INTRINSIC(name) name##_pd
+#endif
+
+typedef real vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef real_bits bits __attribute__((vector_size(VECTOR_BYTES)));
+typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
+
+/* EACH_PAIR(f) is f(0), f(1), ... for the pairs of lanes. */
+#if VECTOR_BYTES / REAL_BYTES == 2
+#define EACH_PAIR(f) f(0)
+#elif VECTOR_BYTES / REAL_BYTES == 4
+#define EACH_PAIR(f) f(0), f(1)
+#elif VECTOR_BYTES / REAL_BYTES == 8
+#define EACH_PAIR(f) f(0), f(1), f(2), f(3)
+#else
+#define EACH_PAIR(f) f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)
+#endif
+#define IN_ORDER(pair)   (2 * (pair)), (2 * (pair) + 1)
+#define SWAPPED(pair)    (2 * (pair) + 1), (2 * (pair))
+#define REAL_TWICE(pair) (2 * (pair)), (2 * (pair))
+#define IMAG_TWICE(pair) (2 * (pair) + 1), (2 * (pair) + 1)
+#define LANE_TWICE(pair) (pair), (pair)
+#define REAL_SIGN(pair)  ~MAGNITUDE_BITS, 0
+#define IMAG_SIGN(pair)  0, ~MAGNITUDE_BITS
+#define SHUFFLE(v, f)    __builtin_shufflevector(v, v, EACH_PAIR(f))
+
+static const int64_t lanes = VECTOR_BYTES / REAL_BYTES;
+
+/* The first `count` lanes, 1 to all; the rest read as zero, and their memory is not touched. */
+INLINE vector load(const real *from, int64_t count)
+{
+    vector v = {0};
+    if (count == lanes) {
+        memcpy(&v, from, sizeof v);
+        return v;
+    }
+#if VECTOR_BYTES == 64
+    v = INTRINSIC(_mm512_maskz_loadu)((1U << count) - 1, from);
+#elif VECTOR_BYTES == 32
+    v = INTRINSIC(_mm256_maskload)(from, (__m256i)((bits){EACH_PAIR(IN_ORDER)} < (real_bits)count));
+#else
+    for (int i = 0; i < lanes - 1; i++)
+        v[i] = i < count ? from[i] : 0;
+#endif
+    return v;
+}
+
+INLINE void store(real *to, vector v, int64_t count)
+{
+    if (count == lanes) {
+        memcpy(to, &v, sizeof v);
+        return;
+    }
+#if VECTOR_BYTES == 64
+    INTRINSIC(_mm512_mask_storeu)(to, (1U << count) - 1, v);
+#else
+    /* AVX2's masked store is slower than this on AMD's processors. */
+    for (int i = 0; i < lanes - 1; i++)
+        if (i < count)
+            to[i] = v[i];
+#endif
+}
+
+/* Spelled out, so that the ends of a row round as its middle does. */
+INLINE vector multiply_add(vector a, vector b, vector c)
+{
+#if VECTOR_BYTES == 64
+    return INTRINSIC(_mm512_fmadd)(a, b, c);
+#elif VECTOR_BYTES == 32
+    return INTRINSIC(_mm256_fmadd)(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+INLINE vector splat(double value)
+{
+    return (real)value - (vector){0};
+}
+
+INLINE vector absolute(vector v)
+{
+    return (vector)((bits)v & MAGNITUDE_BITS);
+}
+
+INLINE vector flip(vector v, bits signs)
+{
+    return (vector)((bits)v ^ signs);
+}
+
+/* The signs that conjugate, if asked to. */
+INLINE bits conjugation(bool wanted)
+{
+    return wanted ? (bits){EACH_PAIR(IMAG_SIGN)} : (bits){0};
+}
+
+INLINE bits larger(bits a, bits b)
+{
+#if VECTOR_BYTES == 64 && REAL_BYTES == 4
+    return (bits)_mm512_max_epi32((__m512i)a, (__m512i)b);
+#elif VECTOR_BYTES == 64
+    return (bits)_mm512_max_epi64((__m512i)a, (__m512i)b);
+#else
+    const bits a_wins = a > b;
+    return (a & a_wins) | (b & ~a_wins);
+#endif
+}
+
+/* For floats, the sum of the two halves; even lanes stay even. */
+INLINE doubles widen(vector v)
+{
+#if REAL_BYTES == 8
+    return v;
+#elif VECTOR_BYTES == 64
+    return _mm512_cvtps_pd(_mm512_castps512_ps256(v)) +
+           _mm512_cvtps_pd((__m256)_mm512_extractf64x4_pd((__m512d)v, 1));
+#elif VECTOR_BYTES == 32
+    return _mm256_cvtps_pd(_mm256_castps256_ps128(v)) +
+           _mm256_cvtps_pd(_mm256_extractf128_ps(v, 1));
+#else
+    return (doubles){v[0], v[1]} + (doubles){v[2], v[3]};
+#endif
+}
+
+/* The sums of the even lanes and of the odd ones. */
+INLINE struct number add_pairs(doubles v)
+{
+    struct number sum = {v[0], v[1]};
+    for (size_t i = 2; i < sizeof v / sizeof v[0]; i += 2) {
+        sum.re += v[i];
+        sum.im += v[i + 1];
+    }
+    return sum;
+}

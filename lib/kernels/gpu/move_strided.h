@@ -1,0 +1,54 @@
+/* The body of the kernel for rows and for single elements. Neighbouring threads take neighbouring
+ * units of the destination, across the ends of rows, so short rows waste no threads. */
+#ifndef FERRY_KERNELS_GPU_MOVE_STRIDED_H
+#define FERRY_KERNELS_GPU_MOVE_STRIDED_H
+
+#include "kernels/gpu/access.h"
+
+enum { MAX_REPEATS = 8 };
+
+GPU_INLINE void move_repeats(const struct gpu_operands *operands, const struct gpu_strided *strided,
+                             const struct gpu_offsets *at, uint32_t position, int unit)
+{
+    const word pattern = pattern_at(operands, position * unit);
+    word values[MAX_REPEATS] = {{0}};
+    bool inside[MAX_REPEATS] = {false};
+    int64_t index = at->of[GPU_REPEAT_INDEX];
+    uintptr_t from = operands->src + at->of[SRC];
+    uintptr_t to = operands->dst + at->of[DST];
+    GPU_UNROLL
+    for (int k = 0; k < gpu_repeats(unit); k++) {
+        inside[k] = k == 0 || index < strided->extent;
+        if (ACTIVE(inside[k] && operands->src))
+            values[k] = load(from, unit);
+        index += strided->index_step;
+        from += strided->src_step;
+    }
+    GPU_UNROLL
+    for (int k = 0; k < gpu_repeats(unit); k++) {
+        if (ACTIVE(inside[k]))
+            store(to, unit, values[k] ^ pattern);
+        to += strided->dst_step;
+    }
+}
+
+GPU_INLINE void run_strided(const struct gpu_operands *operands, const struct gpu_strided *strided,
+                            const struct gpu_nest *nest, struct gpu_thread self)
+{
+    for (uint64_t position = (uint64_t)self.team * self.threads + self.thread;
+         position < strided->positions; position += (uint64_t)self.teams * self.threads) {
+        const struct gpu_offsets at = gpu_locate(nest, position);
+        if (operands->unit == 16)
+            move_repeats(operands, strided, &at, (uint32_t)position, 16);
+        else if (operands->unit == 8)
+            move_repeats(operands, strided, &at, (uint32_t)position, 8);
+        else if (operands->unit == 4)
+            move_repeats(operands, strided, &at, (uint32_t)position, 4);
+        else if (operands->unit == 2)
+            move_repeats(operands, strided, &at, (uint32_t)position, 2);
+        else
+            move_repeats(operands, strided, &at, (uint32_t)position, 1);
+    }
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* Memory straight from the runtime, or from the C library for the host. */
+#ifndef FERRY_RUNTIME_RAW_MEMORY_H
+#define FERRY_RUNTIME_RAW_MEMORY_H
+
+#include <ferry/memory.h>
+
+#include <stdbool.h>
+
+enum { MEMORY_ALIGNMENT = 64 };
+
+struct raw_memory {
+    void *base; /* as its allocator gave it */
+    bool from_libc;
+};
+
+/* Gives the aligned start of `bytes` of a FERRY_MEM_ kind, or null; it sets no message. */
+void *raw_memory_alloc(int device, int kind, size_t bytes, struct raw_memory *raw);
+void raw_memory_free(int device, int kind, struct raw_memory raw);
+
+/* Whether FERRY_MEM_PINNED is really page-locked there. */
+bool raw_memory_is_pinned(int device);
+bool raw_memory_has_unified(int device);
+
+#endif

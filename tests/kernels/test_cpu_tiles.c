@@ -1,0 +1,119 @@
+/* Each method by which a CPU moves a tile, with and without streaming: all are reached and right.
+ */
+#include "support/child.h"
+#include "support/support.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { BYTES = 1 << 18, MAX_METHODS = 64 };
+
+static _Alignas(64) unsigned char source[BYTES], result[BYTES], expected[BYTES];
+static char methods[MAX_METHODS][48];
+static int method_count;
+
+static bool was_reached(const char *method)
+{
+    for (int i = 0; i < method_count; i++)
+        if (strcmp(methods[i], method) == 0)
+            return true;
+    return false;
+}
+
+static void note_method(const ferry_view *dst, const ferry_view *src, int64_t cell, bool streaming)
+{
+    char text[512];
+    assert_ok(ferry_copy_explain(dst, src, text, sizeof text));
+    const char *const method = strstr(text, "; by ");
+    assert_non_null(method);
+    assert_int_equal(strstr(text, "streaming") != NULL, streaming);
+    snprintf(methods[method_count], sizeof *methods, "%d by %s", (int)cell, method + 5);
+    method_count += !was_reached(methods[method_count]);
+    assert_in_range(method_count, 1, MAX_METHODS - 1);
+}
+
+/* A matrix of cells of `cell` bytes; `gap` spreads the source's out. */
+static void transpose(int64_t cell, int64_t reads, int64_t writes, int64_t gap, int64_t offset,
+                      bool streaming)
+{
+    const int64_t extent[] = {cell, writes, reads}, bytes = cell * reads * writes + 2 * offset + 64;
+    ferry_view dst, src;
+    assert_ok(ferry_view_init(&dst, result + offset, FERRY_HOST, FERRY_I8, 3, extent, NULL));
+    assert_ok(ferry_view_init(&src, source + 1, FERRY_HOST, FERRY_I8, 3, extent,
+                              (int64_t[]){1, gap * cell * reads, gap * cell}));
+    memset(result, 0xEE, (size_t)bytes);
+    memset(expected, 0xEE, (size_t)bytes);
+    for (int64_t i = 0; i < reads; i++)
+        for (int64_t j = 0; j < writes; j++)
+            memcpy(expected + offset + cell * (j + writes * i),
+                   source + 1 + gap * cell * (i + reads * j), (size_t)cell);
+    assert_ok(ferry_copy(&dst, &src, FERRY_NOW));
+    assert_memory_equal(result, expected, (size_t)bytes);
+    note_method(&dst, &src, cell, streaming);
+}
+
+static void expect(int64_t cell, const char *method)
+{
+    char name[48];
+    snprintf(name, sizeof name, "%d by %s", (int)cell, method);
+    if (!was_reached(name))
+        fail_msg("no case moved cells of %s", name);
+}
+
+static void reach_every_method(bool streaming)
+{
+    static const int64_t cells[] = {1, 2, 4, 8, 16, 3, 6, 12, 24, 40, 64, 72, 1040};
+    static const int64_t sides[] = {2, 3, 4, 7, 8, 15, 16, 33, 48};
+    for (int i = 0; i < BYTES; i++)
+        source[i] = (unsigned char)(i + i / 251);
+    for (size_t c = 0; c < COUNT_OF(cells); c++)
+        for (size_t r = 0; r < COUNT_OF(sides); r++)
+            for (size_t w = 0; w < COUNT_OF(sides); w++)
+                for (int k = 0; k < 3 && 2 * cells[c] * sides[r] * sides[w] < BYTES - 256; k++)
+                    transpose(cells[c], sides[r], sides[w], 1 + (k == 2), k == 1 ? 20 : 64,
+                              streaming);
+
+    int64_t vector;
+    assert_ok(ferry_device_get(FERRY_HOST, FERRY_DEVICE_VECTOR_BYTES, &vector));
+    for (int64_t width = 1; width <= 16; width *= 2) {
+        expect(width, "cells");
+        if (width <= 8) {
+            expect(width, "splitting");
+            expect(width, "joining");
+        }
+        for (int lanes = width <= 2 ? 4 : 2; lanes <= 16 && lanes * width <= vector; lanes *= 2) {
+            char method[32];
+            snprintf(method, sizeof method, "squares of %d", lanes);
+            /* Pairs of narrow cells are split or joined; bytes have no square of 8. */
+            if ((lanes > 2 || width == 16) && (width > 1 || lanes != 8))
+                expect(width, method);
+        }
+    }
+    for (size_t c = 5; c < COUNT_OF(cells); c++)
+        expect(cells[c], "cells");
+}
+
+static void every_method_is_right_in_the_cache(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD("FERRY_STREAMING_BYTES=1G");
+    reach_every_method(false);
+}
+
+static void every_method_is_right_when_streaming(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD("FERRY_STREAMING_BYTES=0");
+    reach_every_method(true);
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    child_program = argv[0];
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_method_is_right_in_the_cache),
+        cmocka_unit_test(every_method_is_right_when_streaming),
+    };
+    return RUN_TESTS(tests);
+}

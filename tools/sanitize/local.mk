@@ -1,0 +1,12 @@
+if FERRY_OFFLOAD_CPU
+check_LTLIBRARIES += tools/sanitize/libstrict.la
+tools_sanitize_libstrict_la_SOURCES = \
+    tools/sanitize/arena.c tools/sanitize/arena.h tools/sanitize/interpose.c \
+    tools/sanitize/state.h
+# No OpenMP and no sanitizer, since it is loaded into every process that a test starts.
+tools_sanitize_libstrict_la_CPPFLAGS = $(include_flags)
+tools_sanitize_libstrict_la_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) -fvisibility=hidden \
+                                    -fno-builtin
+tools_sanitize_libstrict_la_LDFLAGS = -module -avoid-version -rpath /nowhere
+tools_sanitize_libstrict_la_LIBADD = $(DL_LIBS)
+endif
