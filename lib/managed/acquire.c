@@ -182,45 +182,48 @@ static ferry_status arrive(ferry_managed *array, struct access *access,
     return status;
 }
 
-struct request {
+struct acquisition {
     int64_t first, count;
     int device, mode;
     ferry_stream *stream;
     bool prefetch;
 };
 
-static ferry_status check_request(const ferry_managed *array, const struct request *request)
+static ferry_status check_acquisition(const ferry_managed *array,
+                                      const struct acquisition *acquisition)
 {
     TRY(array_check(array));
     const int64_t count = array->host.bytes / type_width(array->type);
-    if (request->count < 0)
-        return FAIL(FERRY_ERR_ARGUMENT, "count is %" PRId64 ", which is negative", request->count);
-    if (request->first < 0 || request->first > count || request->count > count - request->first)
+    if (acquisition->count < 0)
+        return FAIL(FERRY_ERR_ARGUMENT, "count is %" PRId64 ", which is negative",
+                    acquisition->count);
+    if (acquisition->first < 0 || acquisition->first > count ||
+        acquisition->count > count - acquisition->first)
         return FAIL(FERRY_ERR_ARGUMENT,
                     "first is %" PRId64 " and count is %" PRId64 ", but array has %" PRId64
                     " elements",
-                    request->first, request->count, count);
-    if (request->mode < FERRY_READ || request->mode > FERRY_DISCARD)
+                    acquisition->first, acquisition->count, count);
+    if (acquisition->mode < FERRY_READ || acquisition->mode > FERRY_DISCARD)
         return FAIL(FERRY_ERR_ARGUMENT,
                     "mode is %d; it takes FERRY_READ, FERRY_READ_WRITE or FERRY_DISCARD",
-                    request->mode);
+                    acquisition->mode);
     return FERRY_OK;
 }
 
 /* `*out` is null for an empty range, which holds nothing. */
-static ferry_status acquire_locked(ferry_managed *array, const struct request *request,
+static ferry_status acquire_locked(ferry_managed *array, const struct acquisition *acquisition,
                                    struct access **out)
 {
     *out = NULL;
-    TRY(check_request(array, request));
-    if (request->count == 0)
+    TRY(check_acquisition(array, acquisition));
+    if (acquisition->count == 0)
         return FERRY_OK;
-    const int64_t width = type_width(array->type), first_byte = request->first * width;
-    const int64_t end_byte = first_byte + request->count * width;
+    const int64_t width = type_width(array->type), first_byte = acquisition->first * width;
+    const int64_t end_byte = first_byte + acquisition->count * width;
     const struct access wanted = {.pages = pages_of_bytes(first_byte, end_byte),
-                                  .count = request->count,
-                                  .writes = request->mode != FERRY_READ,
-                                  .prefetch = request->prefetch};
+                                  .count = acquisition->count,
+                                  .writes = acquisition->mode != FERRY_READ,
+                                  .prefetch = acquisition->prefetch};
     accesses_prune(array);
     TRY(refuse_conflicts(array, &wanted));
 
@@ -233,11 +236,11 @@ static ferry_status acquire_locked(ferry_managed *array, const struct request *r
     await_prefetches(array, access);
 
     struct copy *copy;
-    ferry_status status = residency_hold(array, request->device, wanted.pages, &copy);
+    ferry_status status = residency_hold(array, acquisition->device, wanted.pages, &copy);
     if (status == FERRY_OK) {
         access->copy = copy;
-        const struct arrival arrival = plan_arrival(copy, first_byte, end_byte, request->mode);
-        status = arrive(array, access, &arrival, request->stream);
+        const struct arrival arrival = plan_arrival(copy, first_byte, end_byte, acquisition->mode);
+        status = arrive(array, access, &arrival, acquisition->stream);
     }
     if (status != FERRY_OK) {
         access_remove(array, access);
@@ -254,19 +257,20 @@ static ferry_status check_side(int device, const ferry_stream *stream)
     return stream_check(stream, device);
 }
 
-static ferry_status acquire(ferry_managed *array, const struct request *request, ferry_view *view)
+static ferry_status acquire(ferry_managed *array, const struct acquisition *acquisition,
+                            ferry_view *view)
 {
     NEED(view);
-    TRY(check_side(request->device, request->stream));
+    TRY(check_side(acquisition->device, acquisition->stream));
     struct access *access;
     managed_lock();
-    const ferry_status status = acquire_locked(array, request, &access);
+    const ferry_status status = acquire_locked(array, acquisition, &access);
     if (status == FERRY_OK)
         *view = (ferry_view){.data = access ? (void *)access->data : NULL,
-                             .device = request->device,
+                             .device = acquisition->device,
                              .type = array->type,
                              .rank = 1,
-                             .extent = {request->count},
+                             .extent = {acquisition->count},
                              .stride = {type_width(array->type)}};
     managed_unlock();
     return status;
@@ -278,7 +282,7 @@ ferry_status ferry_managed_acquire(ferry_managed *array, int device, int mode, f
     TRY(enter(__func__));
     NEED(array);
     const int64_t count = array->host.bytes / type_width(array->type);
-    return acquire(array, &(struct request){0, count, device, mode, stream, false}, view);
+    return acquire(array, &(struct acquisition){0, count, device, mode, stream, false}, view);
 }
 
 ferry_status ferry_managed_acquire_range(ferry_managed *array, int64_t first, int64_t count,
@@ -286,7 +290,7 @@ ferry_status ferry_managed_acquire_range(ferry_managed *array, int64_t first, in
                                          ferry_stream *stream)
 {
     TRY(enter(__func__));
-    return acquire(array, &(struct request){first, count, device, mode, stream, false}, view);
+    return acquire(array, &(struct acquisition){first, count, device, mode, stream, false}, view);
 }
 
 ferry_status ferry_managed_prefetch(ferry_managed *array, int64_t first, int64_t count, int device,
@@ -297,7 +301,7 @@ ferry_status ferry_managed_prefetch(ferry_managed *array, int64_t first, int64_t
     struct access *access;
     managed_lock();
     const ferry_status status = acquire_locked(
-        array, &(struct request){first, count, device, FERRY_READ, stream, true}, &access);
+        array, &(struct acquisition){first, count, device, FERRY_READ, stream, true}, &access);
     if (access)
         access_release(array, access, access->ready);
     managed_announce_change();

@@ -19,9 +19,9 @@ const char *kind_name(int kind)
     return kind == FERRY_MEM_DEVICE ? "device" : kind == FERRY_MEM_PINNED ? "pinned" : "unified";
 }
 
-struct place_name place_name(int device)
+struct device_phrase device_phrase(int device)
 {
-    struct place_name name = {"the host"};
+    struct device_phrase name = {"the host"};
     if (device != FERRY_HOST)
         (void)snprintf(name.text, sizeof name.text, "device %d", device);
     return name;
@@ -59,7 +59,7 @@ static ferry_status fail_to_allocate(int device, int kind, int64_t bytes)
                     "a managed array works without it",
                     device);
     return FAIL(FERRY_ERR_MEMORY, "out of memory: %" PRId64 " bytes of %s memory for %s", bytes,
-                kind_name(kind), place_name(device).text);
+                kind_name(kind), device_phrase(device).text);
 }
 
 ferry_status block_create(int device, int kind, int64_t bytes, enum block_use use,

@@ -32,11 +32,11 @@ void block_destroy(struct block *block);
 const char *kind_name(int kind);
 
 /* "device 2" or "the host". */
-struct place_name {
+struct device_phrase {
     char text[24];
 };
 
-struct place_name place_name(int device);
+struct device_phrase device_phrase(int device);
 
 /* How this layer reaches managed arrays, which are above it. */
 struct reclaimer {

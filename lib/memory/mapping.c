@@ -23,7 +23,7 @@ struct mapping {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct range_set mappings[MAX_DEVICES];
 
-struct lookup {
+struct coverage {
     char *copy;           /* of the range's start, if all of it lies in one mapping */
     bool partly;          /* if not, whether some of it is known to be mapped */
     struct mapping *ours; /* null in a mapping of the user's */
@@ -31,7 +31,7 @@ struct lookup {
 
 /* OpenMP tells only where single bytes are. Two of the user's mappings can lie as far apart on the
    device as on the host, so the ends agreeing is not enough. */
-static struct lookup look_up_users(int device, struct span host)
+static struct coverage look_up_users(int device, struct span host)
 {
     char *const first = present_address(device, host.start);
     const char *const last = present_address(device, host.start + host.bytes - 1);
@@ -39,24 +39,24 @@ static struct lookup look_up_users(int device, struct span host)
     const int64_t step = divide_up(host.bytes, INNER_PROBES);
     for (int64_t offset = step; whole && offset < host.bytes; offset += step)
         whole = present_address(device, host.start + offset) == first + offset;
-    return (struct lookup){.copy = whole ? first : NULL, .partly = !whole && (first || last)};
+    return (struct coverage){.copy = whole ? first : NULL, .partly = !whole && (first || last)};
 }
 
-static struct lookup look_up(int device, struct span host)
+static struct coverage look_up(int device, struct span host)
 {
     struct mapping *const ours = range_set_find(&mappings[device], host);
     if (!ours)
         return look_up_users(device, host);
     const int64_t offset = (int64_t)((uintptr_t)host.start - (uintptr_t)ours->host.start);
     if (offset < 0 || host.bytes > ours->host.bytes - offset)
-        return (struct lookup){.partly = true};
-    return (struct lookup){.copy = (char *)block_data(ours->copy) + offset, .ours = ours};
+        return (struct coverage){.partly = true};
+    return (struct coverage){.copy = (char *)block_data(ours->copy) + offset, .ours = ours};
 }
 
-static struct lookup lock_and_look_up(int device, struct span host)
+static struct coverage lock_and_look_up(int device, struct span host)
 {
     pthread_mutex_lock(&mutex);
-    const struct lookup found = look_up(device, host);
+    const struct coverage found = look_up(device, host);
     pthread_mutex_unlock(&mutex);
     return found;
 }
@@ -75,7 +75,7 @@ char *mapping_find(int device, struct span host)
 
 ferry_status mapping_require(int device, struct span host, char **copy)
 {
-    const struct lookup found = lock_and_look_up(device, host);
+    const struct coverage found = lock_and_look_up(device, host);
     *copy = found.copy;
     return found.copy ? FERRY_OK : refuse(device, host, found.partly);
 }
@@ -99,7 +99,7 @@ static ferry_status enter_mapping(int device, struct span host, struct block *co
 /* Leaves `*copy` null if a new mapping is needed and there is no `*spare` to make it from. */
 static ferry_status retain_locked(int device, struct span host, struct block **spare, char **copy)
 {
-    const struct lookup found = look_up(device, host);
+    const struct coverage found = look_up(device, host);
     *copy = found.copy;
     if (found.partly)
         return refuse(device, host, true);
@@ -141,7 +141,7 @@ static void remove_mapping(int device, struct mapping *mapping)
 ferry_status mapping_release(int device, struct span host)
 {
     pthread_mutex_lock(&mutex);
-    const struct lookup found = look_up(device, host);
+    const struct coverage found = look_up(device, host);
     if (found.ours && --found.ours->references == 0)
         remove_mapping(device, found.ours);
     else if (found.copy && !found.ours)

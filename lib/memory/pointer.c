@@ -40,7 +40,7 @@ __attribute__((cold, noinline)) static ferry_status check_doubtful(const char *n
                         "is FERRY_HOST",
                         name, device, start);
         return FAIL(FERRY_ERR_DEVICE, "%s is given as on %s, but %p is %s memory of %s", name,
-                    place_name(device).text, start, kind_name(kind), place_name(owner).text);
+                    device_phrase(device).text, start, kind_name(kind), device_phrase(owner).text);
     }
     /* A callback may use a pool's block that has since been freed, and taken for another size. */
     const int64_t size = inside_stream_work() ? LOAD(block->capacity) : LOAD(block->bytes);

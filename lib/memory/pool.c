@@ -154,7 +154,7 @@ static ferry_status promise(int device, int kind, int64_t bytes, enum patience p
             return FAIL(FERRY_ERR_MEMORY,
                         "%" PRId64 " bytes would take the %s pool of %s over its limit of %" PRId64
                         ", of which %" PRId64 " are in use",
-                        bytes, kind_name(kind), place_name(device).text, limit, taken);
+                        bytes, kind_name(kind), device_phrase(device).text, limit, taken);
         progress = pool_release(device, kind, excess, patience);
     }
 }

@@ -42,7 +42,7 @@ void report_line(struct report *report, const char *what, int device, const void
                  int64_t bytes, const char *label)
 {
     append(report, "%s: %" PRId64 " bytes at %p for %s", what, bytes, address,
-           place_name(device).text);
+           device_phrase(device).text);
     if (label && *label)
         append_label(report, label);
     append(report, "\n");

@@ -120,10 +120,10 @@ static void *stand_in_for_ever(void *argument)
 {
     struct stand_in *const self = argument;
     worker_register();
-    for (uint64_t job = 1;; job++) {
-        progress_wait(&self->asked, job);
+    for (uint64_t turn = 1;; turn++) {
+        progress_wait(&self->asked, turn);
         self->run(self->argument);
-        progress_raise(&self->done, job);
+        progress_raise(&self->done, turn);
     }
     return NULL;
 }
@@ -153,11 +153,11 @@ static bool run_by_stand_in(void (*run)(void *), void *argument)
     mine = mine ? mine : new_stand_in();
     if (!mine)
         return false;
-    const uint64_t job = mine->asked.count + 1;
+    const uint64_t turn = mine->asked.count + 1;
     mine->run = run;
     mine->argument = argument;
-    progress_raise(&mine->asked, job);
-    progress_wait(&mine->done, job);
+    progress_raise(&mine->asked, turn);
+    progress_wait(&mine->done, turn);
 
     pthread_mutex_lock(&idle_lock);
     mine->next_idle = idle;

@@ -30,16 +30,16 @@ ferry_status run_now(work_function *run, const void *op, int64_t bytes)
     return settings.trace_path ? run_traced(trace_thread_track(), run, op, bytes) : run(op);
 }
 
-struct job {
+struct turn {
     ferry_stream *stream;
     const struct record *record;
 };
 
-static void run_job(void *argument)
+static void run_turn(void *argument)
 {
-    const struct job *const job = argument;
-    ferry_stream *const stream = job->stream;
-    const struct record *const record = job->record;
+    const struct turn *const turn = argument;
+    ferry_stream *const stream = turn->stream;
+    const struct record *const record = turn->record;
     const char *const call = caller.call;
     caller.call = record->call;
     running_stream = stream;
@@ -58,12 +58,12 @@ static void run_job(void *argument)
 
 static void run_next(ferry_stream *stream)
 {
-    struct job job = {stream, queue_front(&stream->queue)};
+    struct turn turn = {stream, queue_front(&stream->queue)};
     /* CPU shapes say for themselves when they open a parallel region; these two cannot. */
-    if (job.record->run == run_callback || settings.gpu_shape_on_cpu)
-        run_parallel_work(run_job, &job);
+    if (turn.record->run == run_callback || settings.gpu_shape_on_cpu)
+        run_parallel_work(run_turn, &turn);
     else
-        run_job(&job);
+        run_turn(&turn);
     queue_complete(&stream->queue);
 }
 

@@ -27,7 +27,7 @@ ferry_status table_upload(struct device_table *table, int device, const struct m
     struct scratch on_host = {0};
     TRY(scratch_take(device, FERRY_MEM_DEVICE, bytes, &table->memory));
     TRY(scratch_take(device, FERRY_MEM_PINNED, bytes, &on_host));
-    table->batch = gpu_batch_plan(on_host.data, moves, count);
+    table->batch = gpu_batch_schedule(on_host.data, moves, count);
     const ferry_status status =
         raw_transfer(table->memory.data, device, on_host.data, FERRY_HOST, bytes);
     scratch_give_back(&on_host);
@@ -61,58 +61,58 @@ static ferry_status run_within(int device, const struct move *moves, int count)
 }
 
 /* Small blocks that cross end to end in one transfer. */
-struct parcel {
+struct bundle {
     struct route route;
     int count;
     int64_t bytes;
-    struct wire *wires;
+    struct packing *packings;
     struct move *moves; /* room for packing or unpacking them */
     struct scratch buffer[2];
 };
 
-static ferry_status repack(struct parcel *parcel, int side)
+static ferry_status repack(struct bundle *bundle, int side)
 {
-    char *at = parcel->buffer[side].data;
+    char *at = bundle->buffer[side].data;
     if (!at)
         return FERRY_OK;
-    for (int i = 0; i < parcel->count; i++) {
-        wire_side_move(&parcel->moves[i], &parcel->wires[i], side, at);
-        at += move_bytes(&parcel->moves[i]);
+    for (int i = 0; i < bundle->count; i++) {
+        packing_side_move(&bundle->moves[i], &bundle->packings[i], side, at);
+        at += move_bytes(&bundle->moves[i]);
     }
-    return run_within(parcel->route.device[side], parcel->moves, parcel->count);
+    return run_within(bundle->route.device[side], bundle->moves, bundle->count);
 }
 
 /* Even blocks that lie end to end go through a buffer: they may belong to different allocations,
    and a GPU refuses a transfer that spans two. */
-static ferry_status cross_parcel(struct parcel *parcel)
+static ferry_status cross_bundle(struct bundle *bundle)
 {
     char *end[2];
     for (int side = DST; side <= SRC; side++) {
-        end[side] = parcel->wires[0].move.nest.data[side];
-        if (parcel->count > 1 || !wire_is_side(parcel->wires, side)) {
-            TRY(route_take_buffer(parcel->route, side, parcel->bytes, &parcel->buffer[side]));
-            end[side] = parcel->buffer[side].data;
+        end[side] = bundle->packings[0].move.nest.data[side];
+        if (bundle->count > 1 || !packing_is_side(bundle->packings, side)) {
+            TRY(route_take_buffer(bundle->route, side, bundle->bytes, &bundle->buffer[side]));
+            end[side] = bundle->buffer[side].data;
         }
     }
-    TRY(repack(parcel, SRC));
-    TRY(raw_transfer(end[DST], parcel->route.device[DST], end[SRC], parcel->route.device[SRC],
-                     (size_t)parcel->bytes));
-    return repack(parcel, DST);
+    TRY(repack(bundle, SRC));
+    TRY(raw_transfer(end[DST], bundle->route.device[DST], end[SRC], bundle->route.device[SRC],
+                     (size_t)bundle->bytes));
+    return repack(bundle, DST);
 }
 
-static ferry_status send(struct parcel *parcel)
+static ferry_status send(struct bundle *bundle)
 {
-    const ferry_status status = parcel->count ? cross_parcel(parcel) : FERRY_OK;
+    const ferry_status status = bundle->count ? cross_bundle(bundle) : FERRY_OK;
     for (int side = DST; side <= SRC; side++) {
-        scratch_give_back(&parcel->buffer[side]);
-        parcel->buffer[side] = (struct scratch){0};
+        scratch_give_back(&bundle->buffer[side]);
+        bundle->buffer[side] = (struct scratch){0};
     }
-    parcel->count = 0;
-    parcel->bytes = 0;
+    bundle->count = 0;
+    bundle->bytes = 0;
     return status;
 }
 
-static ferry_status cross_blocks(const struct batch *batch, struct parcel *parcel)
+static ferry_status cross_blocks(const struct batch *batch, struct bundle *bundle)
 {
     for (const struct move *move = batch->moves; move < batch->moves + batch->count; move++) {
         const int64_t bytes = move_bytes(move);
@@ -120,12 +120,12 @@ static ferry_status cross_blocks(const struct batch *batch, struct parcel *parce
             TRY(cross(batch->route, move));
             continue;
         }
-        if (parcel->bytes + bytes > staging_buffer_bytes())
-            TRY(send(parcel));
-        route_wire(&parcel->wires[parcel->count++], batch->route, move);
-        parcel->bytes += bytes;
+        if (bundle->bytes + bytes > staging_buffer_bytes())
+            TRY(send(bundle));
+        route_packing(&bundle->packings[bundle->count++], batch->route, move);
+        bundle->bytes += bytes;
     }
-    return send(parcel);
+    return send(bundle);
 }
 
 ferry_status batch_run(const struct batch *batch)
@@ -135,16 +135,16 @@ ferry_status batch_run(const struct batch *batch)
     if (!route_crosses(batch->route))
         return run_within(batch->route.device[DST], batch->moves, batch->count);
 
-    struct parcel parcel = {
+    struct bundle bundle = {
         .route = batch->route,
-        .wires = malloc((size_t)batch->count * sizeof *parcel.wires),
-        .moves = malloc((size_t)batch->count * sizeof *parcel.moves),
+        .packings = malloc((size_t)batch->count * sizeof *bundle.packings),
+        .moves = malloc((size_t)batch->count * sizeof *bundle.moves),
     };
     const ferry_status status =
-        parcel.wires && parcel.moves
-            ? cross_blocks(batch, &parcel)
+        bundle.packings && bundle.moves
+            ? cross_blocks(batch, &bundle)
             : FAIL(FERRY_ERR_MEMORY, "no host memory to stage %d blocks", batch->count);
-    free(parcel.wires);
-    free(parcel.moves);
+    free(bundle.packings);
+    free(bundle.moves);
     return status;
 }

@@ -21,7 +21,7 @@ struct lane {
 
 struct pipeline {
     struct route route;
-    struct wire wire;
+    struct packing packing;
     struct chunking chunking;
     int lane_count;
     const char *call;
@@ -30,12 +30,12 @@ struct pipeline {
 };
 
 /* The host's order, where there is a host: transposing is far cheaper on the device. */
-void route_wire(struct wire *wire, struct route route, const struct move *move)
+void route_packing(struct packing *packing, struct route route, const struct move *move)
 {
-    wire_of_move(wire, move, route.device[SRC] == FERRY_HOST ? SRC : DST);
+    packing_of_move(packing, move, route.device[SRC] == FERRY_HOST ? SRC : DST);
     if (route.device[SRC] != FERRY_HOST && route.device[DST] != FERRY_HOST &&
-        !wire_is_side(wire, DST))
-        wire_of_move(wire, move, SRC);
+        !packing_is_side(packing, DST))
+        packing_of_move(packing, move, SRC);
 }
 
 /* Half of the limit is for all lanes' two buffers, and the rest covers the smaller sizes, which
@@ -58,33 +58,33 @@ ferry_status route_take_buffer(struct route route, int side, int64_t bytes, stru
 static void plan_pipeline(struct pipeline *pipeline, struct route route, const struct move *move)
 {
     pipeline->route = route;
-    route_wire(&pipeline->wire, route, move);
+    route_packing(&pipeline->packing, route, move);
     const int64_t lanes = min64(max64(cpu_threads_available(), MIN_LANES), MAX_LANES);
-    pipeline->chunking = wire_chunking(&pipeline->wire, staging_buffer_bytes());
+    pipeline->chunking = packing_chunking(&pipeline->packing, staging_buffer_bytes());
     pipeline->lane_count = (int)min64(lanes, pipeline->chunking.count);
 }
 
 static bool needs_buffer(const struct pipeline *pipeline, int side)
 {
-    struct wire chunk;
-    wire_chunk(&chunk, &pipeline->wire, &pipeline->chunking, 0);
-    return !wire_is_side(&chunk, side);
+    struct packing chunk;
+    packing_chunk(&chunk, &pipeline->packing, &pipeline->chunking, 0);
+    return !packing_is_side(&chunk, side);
 }
 
-static ferry_status cross_chunk(struct route route, const struct wire *chunk,
+static ferry_status cross_chunk(struct route route, const struct packing *chunk,
                                 const struct scratch buffer[2])
 {
     char *const from = buffer[SRC].data ? buffer[SRC].data : chunk->move.nest.data[SRC];
     char *const to = buffer[DST].data ? buffer[DST].data : chunk->move.nest.data[DST];
     struct move move;
     if (buffer[SRC].data) {
-        wire_side_move(&move, chunk, SRC, from);
+        packing_side_move(&move, chunk, SRC, from);
         move_launch(route.device[SRC], &move);
     }
     TRY(raw_transfer(to, route.device[DST], from, route.device[SRC],
                      (size_t)move_bytes(&chunk->move)));
     if (buffer[DST].data) {
-        wire_side_move(&move, chunk, DST, to);
+        packing_side_move(&move, chunk, DST, to);
         move_launch(route.device[DST], &move);
     }
     return FERRY_OK;
@@ -100,8 +100,8 @@ static void run_lane(const void *args, int part, int parts)
     for (int64_t index = pipeline->next_chunk++;
          index < pipeline->chunking.count && lane->failure.status == FERRY_OK;
          index = pipeline->next_chunk++) {
-        struct wire chunk;
-        wire_chunk(&chunk, &pipeline->wire, &pipeline->chunking, index);
+        struct packing chunk;
+        packing_chunk(&chunk, &pipeline->packing, &pipeline->chunking, index);
         failure_keep_first(&lane->failure, cross_chunk(pipeline->route, &chunk, lane->buffer));
     }
 }
@@ -152,11 +152,11 @@ static void describe_side(const struct pipeline *pipeline, int side, char *text,
         (void)snprintf(text, capacity, "none");
         return;
     }
-    struct wire chunk;
+    struct packing chunk;
     struct move move;
     _Alignas(64) char buffer[1]; /* only its alignment matters */
-    wire_chunk(&chunk, &pipeline->wire, &pipeline->chunking, 0);
-    wire_side_move(&move, &chunk, side, buffer);
+    packing_chunk(&chunk, &pipeline->packing, &pipeline->chunking, 0);
+    packing_side_move(&move, &chunk, side, buffer);
     move_describe(pipeline->route.device[side], &move, text, capacity);
 }
 

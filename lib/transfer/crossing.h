@@ -18,7 +18,7 @@ static inline bool route_crosses(struct route route)
 ferry_status cross(struct route route, const struct move *move);
 void cross_describe(struct route route, const struct move *move, char *text, size_t capacity);
 
-void route_wire(struct wire *wire, struct route route, const struct move *move);
+void route_packing(struct packing *packing, struct route route, const struct move *move);
 
 /* The size of a chunk, and the most that route_take_buffer may be asked for. */
 int64_t staging_buffer_bytes(void);

@@ -23,11 +23,11 @@ static void swap_sides(struct nest *nest)
     }
 }
 
-void wire_of_move(struct wire *wire, const struct move *move, int lead)
+void packing_of_move(struct packing *packing, const struct move *move, int lead)
 {
-    memcpy(&wire->move, move, move_size(move));
-    wire->pattern_side = lead == DST ? SRC : DST;
-    struct nest *const nest = &wire->move.nest;
+    memcpy(&packing->move, move, move_size(move));
+    packing->pattern_side = lead == DST ? SRC : DST;
+    struct nest *const nest = &packing->move.nest;
     if (lead == SRC) {
         swap_sides(nest);
         nest_simplify(nest);
@@ -35,55 +35,55 @@ void wire_of_move(struct wire *wire, const struct move *move, int lead)
     }
     int64_t stride = move->width;
     for (int i = 0; i < nest->rank; i++) {
-        nest->axis[i].stride[WIRE] = stride;
+        nest->axis[i].stride[PACKED] = stride;
         stride *= nest->axis[i].extent;
     }
 }
 
-bool wire_is_side(const struct wire *wire, int side)
+bool packing_is_side(const struct packing *packing, int side)
 {
-    const struct nest *const nest = &wire->move.nest;
+    const struct nest *const nest = &packing->move.nest;
     for (int i = 0; i < nest->rank; i++)
-        if (nest->axis[i].extent > 1 && nest->axis[i].stride[side] != nest->axis[i].stride[WIRE])
+        if (nest->axis[i].extent > 1 && nest->axis[i].stride[side] != nest->axis[i].stride[PACKED])
             return false;
-    return side != wire->pattern_side || !move_has_pattern(&wire->move);
+    return side != packing->pattern_side || !move_has_pattern(&packing->move);
 }
 
-void wire_side_move(struct move *move, const struct wire *wire, int side, char *buffer)
+void packing_side_move(struct move *move, const struct packing *packing, int side, char *buffer)
 {
     const int packed = side == DST ? SRC : DST;
-    memcpy(move, &wire->move, move_size(&wire->move));
+    memcpy(move, &packing->move, move_size(&packing->move));
     move->variant = 0;
-    if (side != wire->pattern_side)
+    if (side != packing->pattern_side)
         move->pattern[0] = move->pattern[1] = 0;
     move->nest.data[packed] = buffer;
     for (int i = 0; i < move->nest.rank; i++) {
         int64_t *const stride = move->nest.axis[i].stride;
-        stride[packed] = stride[WIRE];
-        stride[WIRE] = 0;
+        stride[packed] = stride[PACKED];
+        stride[PACKED] = 0;
     }
     move_simplify(move);
 }
 
-struct chunking wire_chunking(const struct wire *wire, int64_t most_bytes)
+struct chunking packing_chunking(const struct packing *packing, int64_t most_bytes)
 {
-    const struct nest *const nest = &wire->move.nest;
+    const struct nest *const nest = &packing->move.nest;
     struct chunking chunking = {.axis = nest->rank - 1, .count = 1};
-    while (chunking.axis > 0 && nest->axis[chunking.axis].stride[WIRE] > most_bytes)
+    while (chunking.axis > 0 && nest->axis[chunking.axis].stride[PACKED] > most_bytes)
         chunking.count *= nest->axis[chunking.axis--].extent;
 
     const struct axis *const cut = &nest->axis[chunking.axis];
-    chunking.part = min64(max64(most_bytes / cut->stride[WIRE], 1), cut->extent);
+    chunking.part = min64(max64(most_bytes / cut->stride[PACKED], 1), cut->extent);
     chunking.parts = divide_up(cut->extent, chunking.part);
     chunking.count *= chunking.parts;
-    chunking.bytes = chunking.part * cut->stride[WIRE];
+    chunking.bytes = chunking.part * cut->stride[PACKED];
     return chunking;
 }
 
-void wire_chunk(struct wire *chunk, const struct wire *wire, const struct chunking *chunking,
-                int64_t index)
+void packing_chunk(struct packing *chunk, const struct packing *packing,
+                   const struct chunking *chunking, int64_t index)
 {
-    *chunk = *wire;
+    *chunk = *packing;
     struct nest *const nest = &chunk->move.nest;
     struct axis *const cut = &nest->axis[chunking->axis];
     const int64_t start = index % chunking->parts * chunking->part;

@@ -170,35 +170,35 @@ static void tally_warp(void)
     model.logged = 0;
 }
 
-static void run_thread(const struct gpu_plan *plan, struct gpu_thread self)
+static void run_thread(const struct gpu_schedule *schedule, struct gpu_thread self)
 {
     model.lane = (int)(self.thread % WARP);
     model.phase = 0;
     model.branches = model.accesses = 0;
-    if (plan->kernel == GPU_CONTIGUOUS)
-        run_contiguous(&plan->operands, &plan->contiguous, self);
-    else if (plan->kernel == GPU_TILED)
-        run_tiled(&model.tile, &plan->operands, &plan->tiled, &plan->nest, self,
-                  plan->operands.unit == GPU_WORD);
+    if (schedule->kernel == GPU_CONTIGUOUS)
+        run_contiguous(&schedule->operands, &schedule->contiguous, self);
+    else if (schedule->kernel == GPU_TILED)
+        run_tiled(&model.tile, &schedule->operands, &schedule->tiled, &schedule->nest, self,
+                  schedule->operands.unit == GPU_WORD);
     else
-        run_strided(&plan->operands, &plan->strided, &plan->nest, self);
+        run_strided(&schedule->operands, &schedule->strided, &schedule->nest, self);
 }
 
-static void run_team(const struct gpu_plan *plan, int64_t team)
+static void run_team(const struct gpu_schedule *schedule, int64_t team)
 {
-    const int passes = plan->kernel == GPU_TILED ? 3 : 1;
-    const uint32_t threads = (uint32_t)plan->threads;
+    const int passes = schedule->kernel == GPU_TILED ? 3 : 1;
+    const uint32_t threads = (uint32_t)schedule->threads;
     memset(&model.tile, 0xFF, sizeof model.tile);
     for (model.pass = 0; model.pass < passes; model.pass++)
         for (uint32_t thread = 0; thread < threads; thread++) {
-            run_thread(plan,
-                       (struct gpu_thread){(uint32_t)team, (uint32_t)plan->teams, thread, threads});
+            run_thread(schedule, (struct gpu_thread){(uint32_t)team, (uint32_t)schedule->teams,
+                                                     thread, threads});
             if (thread % WARP == WARP - 1 || thread == threads - 1)
                 tally_warp();
         }
 }
 
-struct tally model_run(const struct move *move, const struct gpu_plan *plan, int64_t sample)
+struct tally model_run(const struct move *move, const struct gpu_schedule *schedule, int64_t sample)
 {
     model.move = move;
     model.tally = (struct tally){0};
@@ -215,10 +215,10 @@ struct tally model_run(const struct move *move, const struct gpu_plan *plan, int
     }
 
     struct rng rng = rng_seeded(0);
-    const bool all = sample == 0 || sample >= plan->teams;
-    for (int64_t i = 0; i < (all ? plan->teams : sample); i++)
-        run_team(plan, all || i == 0 ? i
-                       : i == 1      ? plan->teams - 1
-                                     : rng_between(&rng, 0, plan->teams - 1));
+    const bool all = sample == 0 || sample >= schedule->teams;
+    for (int64_t i = 0; i < (all ? schedule->teams : sample); i++)
+        run_team(schedule, all || i == 0 ? i
+                           : i == 1      ? schedule->teams - 1
+                                         : rng_between(&rng, 0, schedule->teams - 1));
     return model.tally;
 }

@@ -22,8 +22,9 @@ struct tally {
     int64_t bytes_written;
 };
 
-/* Runs about `sample` of the plan's teams, the first and last among them, or all if it is 0.
+/* Runs about `sample` of the schedule's teams, the first and last among them, or all if it is 0.
    Each axis of the move's destination must step over all the axes before it. */
-struct tally model_run(const struct move *move, const struct gpu_plan *plan, int64_t sample);
+struct tally model_run(const struct move *move, const struct gpu_schedule *schedule,
+                       int64_t sample);
 
 #endif

@@ -1,4 +1,4 @@
-/* The GPU's planner and index arithmetic at real launch sizes, on the model of model.h. */
+/* The GPU's scheduler and index arithmetic at real launch sizes, on the model of model.h. */
 #include "kernels/model.h"
 #include "support/support.h"
 
@@ -42,11 +42,11 @@ static struct move move_of(const struct permutation *permutation)
     return move;
 }
 
-static struct gpu_plan plan_of(const struct move *move)
+static struct gpu_schedule schedule_of(const struct move *move)
 {
-    struct gpu_plan plan;
-    gpu_plan_move(&plan, move, 0);
-    return plan;
+    struct gpu_schedule schedule;
+    gpu_schedule_move(&schedule, move, 0);
+    return schedule;
 }
 
 /* The share of the sectors' bytes that threads asked for, in percent. */
@@ -58,23 +58,23 @@ static int64_t coalescing(struct traffic traffic)
 static void check_accesses(const struct permutation *permutation, int least_coalescing, int unit)
 {
     const struct move move = move_of(permutation);
-    const struct gpu_plan plan = plan_of(&move);
-    const struct tally tally = model_run(&move, &plan, SAMPLED_TEAMS);
+    const struct gpu_schedule schedule = schedule_of(&move);
+    const struct tally tally = model_run(&move, &schedule, SAMPLED_TEAMS);
     char text[256];
-    gpu_plan_describe(&plan, text, sizeof text);
+    gpu_schedule_describe(&schedule, text, sizeof text);
     print_message("loads %3d%%, stores %3d%%: %s\n", (int)coalescing(tally.loads),
                   (int)coalescing(tally.stores), text);
 
-    assert_int_equal(plan.operands.unit, unit);
+    assert_int_equal(schedule.operands.unit, unit);
     assert_in_range(coalescing(tally.loads), least_coalescing, 100);
     assert_in_range(coalescing(tally.stores), least_coalescing, 100);
-    assert_int_equal(tally.tile_requests > 0, plan.kernel == GPU_TILED);
+    assert_int_equal(tally.tile_requests > 0, schedule.kernel == GPU_TILED);
     assert_int_equal(tally.bank_conflicts, 0);
     /* On average, at least half of a warp takes part in a request. */
     assert_true(tally.loads.bytes >= tally.loads.requests * 16 * unit);
     assert_true(tally.stores.bytes >= tally.stores.requests * 16 * unit);
     if (move_bytes(&move) >= 64 << 20)
-        assert_true(plan.teams * plan.threads >= H100_THREADS);
+        assert_true(schedule.teams * schedule.threads >= H100_THREADS);
 }
 
 static void aligned_permutations_move_whole_sectors_in_words(void **state)
@@ -122,15 +122,15 @@ static void the_model_sees_conflicts_and_scattered_loads(void **state)
 {
     (void)state;
     struct move move = move_of(&(struct permutation){4, 2, {1, 0}, {1024, 1024}});
-    struct gpu_plan plan = plan_of(&move);
-    plan.tiled.row_skew = plan.tiled.column_skew = 31;
-    assert_true(model_run(&move, &plan, 1).bank_conflicts > 0);
+    struct gpu_schedule schedule = schedule_of(&move);
+    schedule.tiled.row_skew = schedule.tiled.column_skew = 31;
+    assert_true(model_run(&move, &schedule, 1).bank_conflicts > 0);
 
     do {
-        assert_true(++move.variant < gpu_plan_variants(&move));
-        plan = plan_of(&move);
-    } while (plan.kernel == GPU_TILED);
-    assert_int_equal(coalescing(model_run(&move, &plan, 1).loads), 100 * 4 / 32);
+        assert_true(++move.variant < gpu_schedule_variants(&move));
+        schedule = schedule_of(&move);
+    } while (schedule.kernel == GPU_TILED);
+    assert_int_equal(coalescing(model_run(&move, &schedule, 1).loads), 100 * 4 / 32);
 }
 
 /* Random gaps, reversals, broadcasts and misalignments. Every other case has none of them. */
@@ -173,7 +173,7 @@ static struct move random_move(struct rng *rng)
         move_of_fill(&move, &dst, value);
     else
         move_of_copy(&move, &dst, &src, rng_between(rng, 0, 1));
-    move.variant = (int32_t)rng_between(rng, 0, gpu_plan_variants(&move) - 1);
+    move.variant = (int32_t)rng_between(rng, 0, gpu_schedule_variants(&move) - 1);
     return move;
 }
 
@@ -186,13 +186,14 @@ static void random_moves_write_each_byte_once_without_conflicts(void **state)
         static const int sizes[] = {0, 0, 0, 64, 1024, 7};
         const int threads = sizes[rng_between(&rng, 0, COUNT_OF(sizes) - 1)];
         const struct move move = random_move(&rng);
-        struct gpu_plan plan;
-        gpu_plan_move(&plan, &move, threads);
-        const struct tally tally = model_run(&move, &plan, 0);
+        struct gpu_schedule schedule;
+        gpu_schedule_move(&schedule, &move, threads);
+        const struct tally tally = model_run(&move, &schedule, 0);
         assert_int_equal(tally.bytes_written, move_bytes(&move));
         if (threads % 32 == 0)
             assert_int_equal(tally.bank_conflicts, 0);
-        reached[plan.kernel][plan.operands.unit][plan.kernel == GPU_TILED ? plan.tiled.pack : 1]++;
+        reached[schedule.kernel][schedule.operands.unit]
+               [schedule.kernel == GPU_TILED ? schedule.tiled.pack : 1]++;
     }
     assert_true(reached[GPU_CONTIGUOUS][GPU_WORD][1]);
     for (int width = 1; width <= GPU_WORD; width *= 2) {
@@ -211,9 +212,9 @@ static void runs_move_in_words_at_every_pair_of_alignments(void **state)
             struct move move = move_of(&(struct permutation){1, 1, {0}, {length}});
             move.nest.data[DST] += dst_offset;
             move.nest.data[SRC] += src_offset;
-            const struct gpu_plan plan = plan_of(&move);
-            assert_int_equal(model_run(&move, &plan, 0).bytes_written, length);
-            assert_true(plan.contiguous.words * GPU_WORD > length - 176);
+            const struct gpu_schedule schedule = schedule_of(&move);
+            assert_int_equal(model_run(&move, &schedule, 0).bytes_written, length);
+            assert_true(schedule.contiguous.words * GPU_WORD > length - 176);
         }
 }
 
@@ -235,9 +236,9 @@ static void indices_are_wide_only_beyond_32_bits(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const struct move move = move_of(&cases[i].permutation);
-        const struct gpu_plan plan = plan_of(&move);
-        assert_int_equal(plan.nest.wide, cases[i].wide);
-        assert_true(model_run(&move, &plan, SAMPLED_TEAMS).bytes_written > 0);
+        const struct gpu_schedule schedule = schedule_of(&move);
+        assert_int_equal(schedule.nest.wide, cases[i].wide);
+        assert_true(model_run(&move, &schedule, SAMPLED_TEAMS).bytes_written > 0);
     }
 }
 

@@ -19,21 +19,21 @@ static int64_t work_of(const struct move *move)
     return count * (move_has_rows(move) || count > INT32_MAX ? move->width : 16);
 }
 
-static void run_units(const struct cpu_plan *plan, int64_t first, int64_t end)
+static void run_units(const struct cpu_schedule *schedule, int64_t first, int64_t end)
 {
     if (first >= end)
         return;
-    if (plan->path == PATH_TILED)
-        ISA_PICK(cpu_move_tiled)(plan, first, end);
+    if (schedule->path == PATH_TILED)
+        ISA_PICK(cpu_move_tiled)(schedule, first, end);
     else
-        ISA_PICK(cpu_move_linear)(plan, first, end);
+        ISA_PICK(cpu_move_linear)(schedule, first, end);
 }
 
 static void run_share(const void *args, int part, int parts)
 {
-    const struct cpu_plan *const plan = args;
-    run_units(plan, share_start(plan->units, part, parts),
-              share_start(plan->units, part + 1, parts));
+    const struct cpu_schedule *const schedule = args;
+    run_units(schedule, share_start(schedule->units, part, parts),
+              share_start(schedule->units, part + 1, parts));
 }
 
 /* A large move waits for its slowest thread, which may have started late or share its core. So a
@@ -42,7 +42,7 @@ static void run_share(const void *args, int part, int parts)
 enum { BALANCED_WORK = 16 << 20, PIECES_A_SHARE = 16, MAX_BALANCED_THREADS = 256 };
 
 struct balanced {
-    const struct cpu_plan *plan;
+    const struct cpu_schedule *schedule;
     atomic_int taken[MAX_BALANCED_THREADS];
 };
 
@@ -53,20 +53,20 @@ static void run_balanced_share(const void *args, int part, int parts)
         const int share = (part + step) % parts;
         atomic_int *const taken = &balanced->taken[share];
         for (int piece = (*taken)++; piece < PIECES_A_SHARE; piece = (*taken)++)
-            run_share(balanced->plan, share * PIECES_A_SHARE + piece, parts * PIECES_A_SHARE);
+            run_share(balanced->schedule, share * PIECES_A_SHARE + piece, parts * PIECES_A_SHARE);
     }
 }
 
-static void launch_balanced(int device, const struct cpu_plan *plan, int threads)
+static void launch_balanced(int device, const struct cpu_schedule *schedule, int threads)
 {
-    struct balanced balanced = {.plan = plan};
+    struct balanced balanced = {.schedule = schedule};
     struct balanced *const shared = &balanced;
     cpu_launch(device, run_balanced_share, (const void *)&shared, threads);
 }
 
-static void plan_alone(struct cpu_plan *plan, const struct move *move)
+static void schedule_alone(struct cpu_schedule *schedule, const struct move *move)
 {
-    cpu_plan_move(plan, move, move_bytes(move) > settings.streaming_bytes);
+    cpu_schedule_move(schedule, move, move_bytes(move) > settings.streaming_bytes);
 }
 
 void move_launch(int device, const struct move *move)
@@ -77,14 +77,14 @@ void move_launch(int device, const struct move *move)
         return;
     }
 #endif
-    struct cpu_plan plan;
-    plan_alone(&plan, move);
+    struct cpu_schedule schedule;
+    schedule_alone(&schedule, move);
     const int64_t work = work_of(move);
     const int threads = cpu_threads_for(work, THREAD_GRAIN);
     if (work >= BALANCED_WORK && threads > 1 && threads <= MAX_BALANCED_THREADS)
-        launch_balanced(device, &plan, threads);
+        launch_balanced(device, &schedule, threads);
     else
-        cpu_launch(device, run_share, &plan, threads);
+        cpu_launch(device, run_share, &schedule, threads);
 }
 
 struct cpu_batch {
@@ -95,11 +95,12 @@ struct cpu_batch {
 };
 
 /* Threads on either side of a boundary must agree on it, so it depends on nothing else. */
-static int64_t unit_at(const struct cpu_plan *plan, int64_t work_done, int64_t work)
+static int64_t unit_at(const struct cpu_schedule *schedule, int64_t work_done, int64_t work)
 {
     if (work_done <= 0 || work_done >= work)
-        return work_done <= 0 ? 0 : plan->units;
-    return min64((int64_t)((double)work_done / (double)work * (double)plan->units), plan->units);
+        return work_done <= 0 ? 0 : schedule->units;
+    return min64((int64_t)((double)work_done / (double)work * (double)schedule->units),
+                 schedule->units);
 }
 
 /* The blocks lie end to end, and each thread takes an equal length of the whole. */
@@ -111,9 +112,9 @@ static void run_batch_share(const void *args, int part, int parts)
     for (int i = 0; i < batch->count && end > 0; i++) {
         const int64_t work = work_of(&batch->moves[i]);
         if (first < work) {
-            struct cpu_plan plan;
-            cpu_plan_move(&plan, &batch->moves[i], batch->exceeds_cache);
-            run_units(&plan, unit_at(&plan, first, work), unit_at(&plan, end, work));
+            struct cpu_schedule schedule;
+            cpu_schedule_move(&schedule, &batch->moves[i], batch->exceeds_cache);
+            run_units(&schedule, unit_at(&schedule, first, work), unit_at(&schedule, end, work));
         }
         first -= work;
         end -= work;
@@ -139,9 +140,9 @@ int move_variants(int device, const struct move *move)
     if (device_uses_gpu_shape(device))
         return gpu_move_variants(move);
 #endif
-    struct cpu_plan plan;
-    plan_alone(&plan, move);
-    return cpu_plan_variants(&plan);
+    struct cpu_schedule schedule;
+    schedule_alone(&schedule, move);
+    return cpu_schedule_variants(&schedule);
 }
 
 void move_describe(int device, const struct move *move, char *text, size_t capacity)
@@ -153,11 +154,11 @@ void move_describe(int device, const struct move *move, char *text, size_t capac
         return;
     }
 #endif
-    struct cpu_plan plan;
-    plan_alone(&plan, move);
-    cpu_plan_describe(&plan, text, capacity);
+    struct cpu_schedule schedule;
+    schedule_alone(&schedule, move);
+    cpu_schedule_describe(&schedule, text, capacity);
     const size_t used = strlen(text);
-    if (plan.path == PATH_TILED)
+    if (schedule.path == PATH_TILED)
         (void)snprintf(text + used, capacity - used, "; by %s",
-                       ISA_PICK(cpu_tiled_method)(&plan.tiling));
+                       ISA_PICK(cpu_tiled_method)(&schedule.tiling));
 }

@@ -29,7 +29,7 @@ KERNEL_INLINE void NAMED(join_groups)(CELL *restrict groups, const CELL *restric
     }
 }
 
-static void NAMED(split)(const struct patch *at)
+static void NAMED(split)(const struct tile *at)
 {
     CELL *const a = (CELL *)(at->dst + at->dst_row[0]);
     CELL *const b = (CELL *)(at->dst + at->dst_row[1]);
@@ -42,7 +42,7 @@ static void NAMED(split)(const struct patch *at)
                             pattern);
 }
 
-static void NAMED(join)(const struct patch *at)
+static void NAMED(join)(const struct tile *at)
 {
     CELL *const groups = (CELL *)(at->dst + at->dst_row[0]);
     const CELL *const a = (const CELL *)(at->src + at->src_row[0]);

@@ -1,11 +1,12 @@
-/* The CPU shapes of moves, in each vector width. Each does units `first` to `end` - 1 of a plan. */
+/* The CPU shapes of moves, in each vector width. Each does units `first` to `end` - 1 of a
+ * schedule. */
 #ifndef FERRY_KERNELS_CPU_MOVE_KERNELS_H
 #define FERRY_KERNELS_CPU_MOVE_KERNELS_H
 
 #include "kernels/cpu/launch.h"
 #include "kernels/cpu/move_schedule.h"
 
-typedef void cpu_move_kernel(const struct cpu_plan *plan, int64_t first, int64_t end);
+typedef void cpu_move_kernel(const struct cpu_schedule *schedule, int64_t first, int64_t end);
 
 cpu_move_kernel ISA_ALL(cpu_move_linear);
 cpu_move_kernel ISA_ALL(cpu_move_tiled);

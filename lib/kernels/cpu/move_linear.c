@@ -4,17 +4,17 @@
 #include "kernels/cpu/move_kernels.h"
 
 /* `rows` rows of `count` elements, along axes 0 and 1. */
-struct sheet {
+struct plane {
     char *dst;
     const char *src;
     int64_t count, rows;
     struct axis along, across;
 };
 
-KERNEL_INLINE void move_rows(const struct sheet *sheet, int64_t width, const struct mask *mask,
+KERNEL_INLINE void move_rows(const struct plane *plane, int64_t width, const struct mask *mask,
                              enum source source, bool streaming)
 {
-    const struct sheet at = *sheet;
+    const struct plane at = *plane;
     const int64_t bytes = at.count * width;
     /* Short rows are fetched from some rows ahead, and long ones from further along. */
     const bool is_short = streaming && bytes < 4 * PREFETCH_BYTES;
@@ -38,9 +38,9 @@ KERNEL_INLINE void move_rows(const struct sheet *sheet, int64_t width, const str
                 (type)(*(const type *)(src + i * at.along.stride[SRC]) ^ pattern);                 \
     }
 
-static void move_elements(const struct sheet *sheet, int32_t width, const struct mask *mask)
+static void move_elements(const struct plane *plane, int32_t width, const struct mask *mask)
 {
-    const struct sheet at = *sheet;
+    const struct plane at = *plane;
     switch (width) {
     case 1:
         MOVE_ELEMENTS(bytes1)
@@ -59,67 +59,67 @@ static void move_elements(const struct sheet *sheet, int32_t width, const struct
     }
 }
 
-KERNEL_INLINE void move_rows_from(const struct cpu_plan *plan, const struct sheet *sheet,
+KERNEL_INLINE void move_rows_from(const struct cpu_schedule *schedule, const struct plane *plane,
                                   const struct mask *mask, enum source source)
 {
-    if (plan->streaming)
-        move_rows(sheet, plan->move->width, mask, source, true);
+    if (schedule->streaming)
+        move_rows(plane, schedule->move->width, mask, source, true);
     else
-        move_rows(sheet, plan->move->width, mask, source, false);
+        move_rows(plane, schedule->move->width, mask, source, false);
 }
 
-static void move_sheet(const struct cpu_plan *plan, const struct sheet *sheet,
+static void move_plane(const struct cpu_schedule *schedule, const struct plane *plane,
                        const struct mask *mask)
 {
-    if (plan->path == PATH_ELEMENTS)
-        move_elements(sheet, plan->move->width, mask);
-    else if (move_is_fill(plan->move))
-        move_rows_from(plan, sheet, mask, SOURCE_NONE);
-    else if (move_has_pattern(plan->move))
-        move_rows_from(plan, sheet, mask, SOURCE_MASKED);
+    if (schedule->path == PATH_ELEMENTS)
+        move_elements(plane, schedule->move->width, mask);
+    else if (move_is_fill(schedule->move))
+        move_rows_from(schedule, plane, mask, SOURCE_NONE);
+    else if (move_has_pattern(schedule->move))
+        move_rows_from(schedule, plane, mask, SOURCE_MASKED);
     else
-        move_rows_from(plan, sheet, mask, SOURCE_PLAIN);
+        move_rows_from(schedule, plane, mask, SOURCE_PLAIN);
 }
 
-void ISA_NAME(cpu_move_linear)(const struct cpu_plan *plan, int64_t first, int64_t end)
+void ISA_NAME(cpu_move_linear)(const struct cpu_schedule *schedule, int64_t first, int64_t end)
 {
     /* A fill's source strides are all 0, so single elements read this, and XOR the value in. */
     static const uint64_t zero[2];
-    const struct nest *const nest = &plan->move->nest;
-    const char *const src = move_is_fill(plan->move) ? (const char *)zero : nest->data[SRC];
+    const struct nest *const nest = &schedule->move->nest;
+    const char *const src = move_is_fill(schedule->move) ? (const char *)zero : nest->data[SRC];
     struct mask mask;
-    mask_init(&mask, plan->move);
+    mask_init(&mask, schedule->move);
 
-    struct sheet sheet;
-    sheet.along = nest->axis[0];
-    sheet.across = nest->rank > 1 ? nest->axis[1] : (struct axis){.extent = 1};
-    const int64_t length = sheet.along.extent;
+    struct plane plane;
+    plane.along = nest->axis[0];
+    plane.across = nest->rank > 1 ? nest->axis[1] : (struct axis){.extent = 1};
+    const int64_t length = plane.along.extent;
     const int64_t first_row = first < length ? 0 : first / length;
     int64_t column = first - first_row * length;
-    int64_t row = first_row < sheet.across.extent ? first_row : first_row % sheet.across.extent;
+    int64_t row = first_row < plane.across.extent ? first_row : first_row % plane.across.extent;
     struct cursor cursor;
-    cursor_start(&cursor, nest, 2, nest->rank > 2 ? first_row / sheet.across.extent : 0);
+    cursor_start(&cursor, nest, 2, nest->rank > 2 ? first_row / plane.across.extent : 0);
 
     /* A share may begin and end in the middle of a row. */
-    for (int64_t left = end - first; left > 0; left -= sheet.count * sheet.rows) {
-        sheet.dst = nest->data[DST] + cursor.offset[DST] + row * sheet.across.stride[DST] +
-                    column * sheet.along.stride[DST];
-        sheet.src = src + cursor.offset[SRC] + row * sheet.across.stride[SRC] +
-                    column * sheet.along.stride[SRC];
-        sheet.count = min64(length - column, left);
-        sheet.rows = sheet.across.extent - row;
-        if (sheet.count < length)
-            sheet.rows = 1;
-        else if (sheet.rows * length > left)
-            sheet.rows = left / length;
-        move_sheet(plan, &sheet, &mask);
+    for (int64_t left = end - first; left > 0; left -= plane.count * plane.rows) {
+        plane.dst = nest->data[DST] + cursor.offset[DST] + row * plane.across.stride[DST] +
+                    column * plane.along.stride[DST];
+        plane.src = src + cursor.offset[SRC] + row * plane.across.stride[SRC] +
+                    column * plane.along.stride[SRC];
+        plane.count = min64(length - column, left);
+        plane.rows = plane.across.extent - row;
+        if (plane.count < length)
+            plane.rows = 1;
+        else if (plane.rows * length > left)
+            plane.rows = left / length;
+        move_plane(schedule, &plane, &mask);
         column = 0;
-        row += sheet.rows;
-        if (row == sheet.across.extent) {
+        row += plane.rows;
+        if (row == plane.across.extent) {
             row = 0;
             cursor_next(&cursor, nest, 2);
         }
     }
-    if (plan->streaming)
+    if (schedule->streaming)
         finish_streaming();
 }

@@ -17,7 +17,7 @@ struct block_shape {
     int64_t write, area, band;
 };
 
-/* What a plan can time, after the rule's own choice. */
+/* What a measured plan can time, after the rule's own choice. */
 static const struct block_shape candidates[] = {
     {128, 64 << 10, 4096}, {256, 16 << 10, 4096},   {256, 128 << 10, 1024},
     {512, 64 << 10, 4096}, {1024, 128 << 10, 4096},
@@ -154,10 +154,10 @@ static int source_axis(const struct nest *nest, int first)
     return best;
 }
 
-static void plan_tiles(struct cpu_plan *plan, int write_axis, int read_axis)
+static void schedule_tiles(struct cpu_schedule *schedule, int write_axis, int read_axis)
 {
-    const struct move *const move = plan->move;
-    struct tiling *const tiling = &plan->tiling;
+    const struct move *const move = schedule->move;
+    struct tiling *const tiling = &schedule->tiling;
     struct nest *const outer = &tiling->outer;
     tiling->cell = move->width * (write_axis ? move->nest.axis[0].extent : 1);
 
@@ -177,54 +177,54 @@ static void plan_tiles(struct cpu_plan *plan, int write_axis, int read_axis)
 
     extend_runs(tiling);
     sort_by_source(outer);
-    plan->streaming &= tiling->write.step == tiling->cell || tiling->cell >= LONG_CELL_BYTES;
-    cut_blocks(tiling, move->variant, plan->streaming);
-    plan->path = PATH_TILED;
-    plan->units = tiling->read.blocks * tiling->write.blocks * nest_count(outer);
+    schedule->streaming &= tiling->write.step == tiling->cell || tiling->cell >= LONG_CELL_BYTES;
+    cut_blocks(tiling, move->variant, schedule->streaming);
+    schedule->path = PATH_TILED;
+    schedule->units = tiling->read.blocks * tiling->write.blocks * nest_count(outer);
 }
 
-void cpu_plan_move(struct cpu_plan *plan, const struct move *move, bool exceeds_cache)
+void cpu_schedule_move(struct cpu_schedule *schedule, const struct move *move, bool exceeds_cache)
 {
     const struct nest *const nest = &move->nest;
     const bool has_rows = move_has_rows(move);
     const int64_t row_bytes = nest->axis[0].extent * move->width;
-    plan->move = move;
+    schedule->move = move;
     /* In place, each line has just been read, so streaming would save nothing. */
-    plan->streaming = exceeds_cache && nest->data[DST] != nest->data[SRC];
+    schedule->streaming = exceeds_cache && nest->data[DST] != nest->data[SRC];
 
     const int write_axis = has_rows ? 1 : 0;
     if (nest->rank > write_axis + 1 && !(has_rows && row_bytes >= LONG_ROW_BYTES)) {
         const int read_axis = source_axis(nest, write_axis);
         if (read_axis != write_axis) {
-            plan_tiles(plan, write_axis, read_axis);
+            schedule_tiles(schedule, write_axis, read_axis);
             return;
         }
     }
-    plan->path = !has_rows ? PATH_ELEMENTS : nest->rank > 1 ? PATH_ROWS : PATH_CONTIGUOUS;
-    plan->streaming &= has_rows && row_bytes >= STREAMED_ROW_BYTES;
-    plan->units = nest_count(nest);
+    schedule->path = !has_rows ? PATH_ELEMENTS : nest->rank > 1 ? PATH_ROWS : PATH_CONTIGUOUS;
+    schedule->streaming &= has_rows && row_bytes >= STREAMED_ROW_BYTES;
+    schedule->units = nest_count(nest);
 }
 
-int cpu_plan_variants(const struct cpu_plan *plan)
+int cpu_schedule_variants(const struct cpu_schedule *schedule)
 {
-    return plan->path == PATH_TILED ? 1 + (int)(sizeof candidates / sizeof *candidates) : 1;
+    return schedule->path == PATH_TILED ? 1 + (int)(sizeof candidates / sizeof *candidates) : 1;
 }
 
-void cpu_plan_describe(const struct cpu_plan *plan, char *text, size_t capacity)
+void cpu_schedule_describe(const struct cpu_schedule *schedule, char *text, size_t capacity)
 {
     static const char *const names[] = {"contiguous", "rows", "elements", "tiled"};
-    const struct move *const move = plan->move;
-    const struct tiling *const tiling = &plan->tiling;
+    const struct move *const move = schedule->move;
+    const struct tiling *const tiling = &schedule->tiling;
     char detail[160];
-    if (plan->path == PATH_TILED)
+    if (schedule->path == PATH_TILED)
         (void)snprintf(detail, sizeof detail,
                        "%" PRId64 " blocks of %" PRId64 " x %" PRId64 " cells of %" PRId64
                        " bytes, from runs of %" PRId64 " to runs of %" PRId64 "%s",
-                       plan->units, tiling->read.block, tiling->write.block, tiling->cell,
+                       schedule->units, tiling->read.block, tiling->write.block, tiling->cell,
                        tiling->read.cells, tiling->write.cells, tiling->dense ? "" : ", with gaps");
     else
         (void)snprintf(detail, sizeof detail, "%" PRId64 " x %" PRId64, move->nest.axis[0].extent,
-                       plan->units / move->nest.axis[0].extent);
-    (void)snprintf(text, capacity, "%s, width %d: %s%s", names[plan->path], move->width, detail,
-                   plan->streaming ? ", streaming" : "");
+                       schedule->units / move->nest.axis[0].extent);
+    (void)snprintf(text, capacity, "%s, width %d: %s%s", names[schedule->path], move->width, detail,
+                   schedule->streaming ? ", streaming" : "");
 }

@@ -41,7 +41,7 @@ static inline int64_t tiling_lanes(const struct tiling *tiling)
     return tiling->cell <= 4 ? 16 : tiling->cell <= 16 ? LINE_BYTES / tiling->cell : 1;
 }
 
-struct cpu_plan {
+struct cpu_schedule {
     const struct move *move;
     enum cpu_path path;
     bool streaming; /* whole lines go straight to memory, without being read first */
@@ -49,9 +49,9 @@ struct cpu_plan {
     struct tiling tiling;
 };
 
-void cpu_plan_move(struct cpu_plan *plan, const struct move *move, bool exceeds_cache);
+void cpu_schedule_move(struct cpu_schedule *schedule, const struct move *move, bool exceeds_cache);
 
-int cpu_plan_variants(const struct cpu_plan *plan);
-void cpu_plan_describe(const struct cpu_plan *plan, char *text, size_t capacity);
+int cpu_schedule_variants(const struct cpu_schedule *schedule);
+void cpu_schedule_describe(const struct cpu_schedule *schedule, char *text, size_t capacity);
 
 #endif

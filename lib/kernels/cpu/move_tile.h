@@ -1,4 +1,4 @@
-/* Moving one patch of a tiled move, which lies in the cache. */
+/* Moving one tile of a tiled move, which lies in the cache. */
 #ifndef FERRY_KERNELS_CPU_MOVE_TILE_H
 #define FERRY_KERNELS_CPU_MOVE_TILE_H
 
@@ -6,7 +6,7 @@
 #include "kernels/cpu/move_prefetch.h"
 
 /* Cell (i, j) goes from src + src_row[j] + i * src_step to dst + dst_row[i] + j * dst_step. */
-struct patch {
+struct tile {
     char *dst;
     const char *src;
     const int64_t *dst_row, *src_row;
@@ -88,14 +88,14 @@ typedef uint64_t scalar_16; /* two to a cell */
 
 // NOLINTEND(readability-duplicate-include)
 
-typedef void patch_kernel(const struct patch *patch);
+typedef void tile_kernel(const struct tile *tile);
 
 struct method {
-    patch_kernel *run;
+    tile_kernel *run;
     const char *name;
 };
 
-/* The first that fits a patch applies. */
+/* The first that fits a tile applies. */
 static const struct {
     int64_t width, lanes;
     struct method method;
@@ -136,9 +136,9 @@ static const struct {
             }                                                                                      \
     } while (0)
 
-static void move_rows(const struct patch *patch)
+static void move_rows(const struct tile *tile)
 {
-    const struct patch at = *patch;
+    const struct tile at = *tile;
     struct prefetcher ahead = at.ahead ? *at.ahead : (struct prefetcher){0};
     for (int64_t i = 0; i < at.reads; i++) {
         char *const dst = at.dst + at.dst_row[i];
@@ -177,9 +177,9 @@ static void move_rows(const struct patch *patch)
         }                                                                                          \
     } while (0)
 
-static void move_short_rows(const struct patch *patch)
+static void move_short_rows(const struct tile *tile)
 {
-    const struct patch at = *patch;
+    const struct tile at = *tile;
     if (at.cell >= 32)
         MOVE_SHORT_ROWS(bytes32);
     else if (at.cell >= 16)
@@ -192,9 +192,9 @@ static void move_short_rows(const struct patch *patch)
         MOVE_SHORT_ROWS(bytes2);
 }
 
-static void move_cells(const struct patch *patch)
+static void move_cells(const struct tile *tile)
 {
-    const struct patch at = *patch;
+    const struct tile at = *tile;
     switch (at.cell) {
     case 1:
         MOVE_CELLS(bytes1);
@@ -212,14 +212,14 @@ static void move_cells(const struct patch *patch)
         MOVE_CELLS(bytes16);
         break;
     default:
-        (at.cell < LINE_BYTES ? move_short_rows : move_rows)(patch);
+        (at.cell < LINE_BYTES ? move_short_rows : move_rows)(tile);
     }
 }
 
 static struct method method_for(const struct tiling *tiling, int64_t reads, int64_t writes)
 {
-    static patch_kernel *const splits[] = {[1] = split1, [2] = split2, [4] = split4, [8] = split8};
-    static patch_kernel *const joins[] = {[1] = join1, [2] = join2, [4] = join4, [8] = join8};
+    static tile_kernel *const splits[] = {[1] = split1, [2] = split2, [4] = split4, [8] = split8};
+    static tile_kernel *const joins[] = {[1] = join1, [2] = join2, [4] = join4, [8] = join8};
     if (tiling->dense && tiling->cell <= 8 && splits[tiling->cell]) {
         if (tiling->read.packed && tiling->read.cells <= 3)
             return (struct method){splits[tiling->cell], "splitting"};

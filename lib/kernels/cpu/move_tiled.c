@@ -10,10 +10,10 @@
 
 enum { LEAST_STRIP_BYTES = 4096 };
 
-static struct patch patch_of(const struct tiling *tiling, const struct tile_block *block,
-                             const struct mask *mask)
+static struct tile tile_of(const struct tiling *tiling, const struct tile_block *block,
+                           const struct mask *mask)
 {
-    return (struct patch){
+    return (struct tile){
         .dst = block->dst,
         .src = block->src,
         .dst_row = block->read->other,
@@ -51,7 +51,7 @@ static int64_t end_of_run(const struct tiling *tiling, const int64_t *row, int64
     return last + 1;
 }
 
-static void stream_through_buffer(const struct tiling *tiling, const struct patch *whole)
+static void stream_through_buffer(const struct tiling *tiling, const struct tile *whole)
 {
     _Alignas(LINE_BYTES) char buffer[STRIP_BYTES];
     int64_t buffer_row[MAX_BLOCK_SIDE];
@@ -60,11 +60,11 @@ static void stream_through_buffer(const struct tiling *tiling, const struct patc
     const int64_t height = min64(max64(LEAST_STRIP_BYTES / pitch / lanes, 1) * lanes, whole->reads);
     for (int64_t i = 0; i < height; i++)
         buffer_row[i] = i * pitch;
-    struct patch strip = *whole;
+    struct tile strip = *whole;
     strip.dst = buffer;
     strip.dst_row = buffer_row;
     strip.reads = height;
-    patch_kernel *const kernel = method_for(tiling, height, strip.writes).run;
+    tile_kernel *const kernel = method_for(tiling, height, strip.writes).run;
 
     for (int64_t done = 0; done < whole->reads; done += height) {
         /* The last strip steps back to be whole, and skips the rows that have left already. */
@@ -90,16 +90,15 @@ static void stream_through_buffer(const struct tiling *tiling, const struct patc
     }
 }
 
-static bool can_stream_directly(const struct tiling *tiling, const struct patch *patch)
+static bool can_stream_directly(const struct tiling *tiling, const struct tile *tile)
 {
     if (tiling->cell >= LONG_CELL_BYTES)
         return true;
-    if (!tiling->rows_align || bytes_to_line(patch->dst) ||
-        patch->writes * tiling->cell % LINE_BYTES)
+    if (!tiling->rows_align || bytes_to_line(tile->dst) || tile->writes * tiling->cell % LINE_BYTES)
         return false;
     return tiling->cell % LINE_BYTES == 0 || (VECTOR_BYTES == LINE_BYTES && tiling->dense &&
                                               tiling_lanes(tiling) * tiling->cell == LINE_BYTES &&
-                                              patch->reads >= tiling_lanes(tiling));
+                                              tile->reads >= tiling_lanes(tiling));
 }
 
 const char *ISA_NAME(cpu_tiled_method)(const struct tiling *tiling)
@@ -107,31 +106,31 @@ const char *ISA_NAME(cpu_tiled_method)(const struct tiling *tiling)
     return method_for(tiling, tiling->read.block, tiling->write.block).name;
 }
 
-void ISA_NAME(cpu_move_tiled)(const struct cpu_plan *plan, int64_t first, int64_t end)
+void ISA_NAME(cpu_move_tiled)(const struct cpu_schedule *schedule, int64_t first, int64_t end)
 {
-    const struct tiling *const tiling = &plan->tiling;
+    const struct tiling *const tiling = &schedule->tiling;
     struct mask mask;
-    mask_init(&mask, plan->move);
+    mask_init(&mask, schedule->move);
     struct walk walk;
     walk_start(&walk, tiling, first);
 
     struct tile_block next = walk_next(&walk, &(struct tile_block){0});
     for (int64_t unit = first; unit < end; unit++) {
-        struct patch patch = patch_of(tiling, &next, &mask);
+        struct tile tile = tile_of(tiling, &next, &mask);
         struct prefetcher ahead = {0};
         if (unit + 1 < end) {
             next = walk_next(&walk, &next);
             ahead = prefetcher_of(tiling, &next);
         }
-        patch.ahead = plan->streaming ? &ahead : NULL;
-        patch.streaming = plan->streaming && can_stream_directly(tiling, &patch);
-        if (plan->streaming && !patch.streaming)
-            stream_through_buffer(tiling, &patch);
+        tile.ahead = schedule->streaming ? &ahead : NULL;
+        tile.streaming = schedule->streaming && can_stream_directly(tiling, &tile);
+        if (schedule->streaming && !tile.streaming)
+            stream_through_buffer(tiling, &tile);
         else
-            method_for(tiling, patch.reads, patch.writes).run(&patch);
-        if (plan->streaming)
+            method_for(tiling, tile.reads, tile.writes).run(&tile);
+        if (schedule->streaming)
             prefetch_lines(&ahead, INT64_MAX);
     }
-    if (plan->streaming)
+    if (schedule->streaming)
         finish_streaming();
 }

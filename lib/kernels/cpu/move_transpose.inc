@@ -1,4 +1,4 @@
-/* Transposes a patch in registers, LANES x LANES cells at a time. Needs WIDTH and LANES. */
+/* Transposes a tile in registers, LANES x LANES cells at a time. Needs WIDTH and LANES. */
 #if WIDTH * LANES <= VECTOR_BYTES
 
 #define JOIN(a, b, c)   a##b##_##c
@@ -59,9 +59,9 @@ KERNEL_INLINE void NAMED(transpose_rows)(ROW rows[LANES])
 }
 
 /* The last square each way steps back to fit, and writes some cells a second time. */
-KERNEL_INLINE void NAMED(transpose_patch)(const struct patch *patch, bool streaming, int prefetches)
+KERNEL_INLINE void NAMED(transpose_tile)(const struct tile *tile, bool streaming, int prefetches)
 {
-    const struct patch at = *patch;
+    const struct tile at = *tile;
     struct prefetcher ahead = prefetches ? *at.ahead : (struct prefetcher){0};
     const ROW pattern = *(const ROW *)at.mask->bytes;
     for (int64_t next_i = 0; next_i < at.reads; next_i += LANES) {
@@ -98,15 +98,15 @@ KERNEL_INLINE void NAMED(transpose_patch)(const struct patch *patch, bool stream
     (void)streaming;
 }
 
-static void NAMED(transpose)(const struct patch *patch)
+static void NAMED(transpose)(const struct tile *tile)
 {
     enum { LINES = WIDTH * LANES * LANES / LINE_BYTES };
-    if (WIDTH * LANES == LINE_BYTES && patch->streaming)
-        NAMED(transpose_patch)(patch, true, LINES);
-    else if (LINES >= 2 && patch->ahead)
-        NAMED(transpose_patch)(patch, false, LINES / 2);
+    if (WIDTH * LANES == LINE_BYTES && tile->streaming)
+        NAMED(transpose_tile)(tile, true, LINES);
+    else if (LINES >= 2 && tile->ahead)
+        NAMED(transpose_tile)(tile, false, LINES / 2);
     else
-        NAMED(transpose_patch)(patch, false, 0);
+        NAMED(transpose_tile)(tile, false, 0);
 }
 
 #undef JOIN

@@ -4,19 +4,19 @@
 #include "kernels/gpu/move_strided.h"
 #include "kernels/gpu/move_tiled.h"
 
-/* A plan travels as scalars; gpu_launch.h says why. */
+/* A schedule travels as scalars; gpu_launch.h says why. */
 #define OPERANDS_SPLIT(operands)                                                                   \
     const uintptr_t dst = (operands).dst, src = (operands).src;                                    \
     const uint64_t pattern_low = (operands).pattern_low, pattern_high = (operands).pattern_high;   \
     const int32_t unit = (operands).unit
 #define OPERANDS_JOIN ((struct gpu_operands){dst, src, pattern_low, pattern_high, unit})
 
-static void move_contiguous(int device, const struct gpu_plan *plan)
+static void move_contiguous(int device, const struct gpu_schedule *schedule)
 {
-    const struct gpu_grid grid = gpu_launch_grid(device, plan->teams, plan->threads);
-    OPERANDS_SPLIT(plan->operands);
-    const int64_t words = plan->contiguous.words;
-    const int32_t head = plan->contiguous.head, tail = plan->contiguous.tail;
+    const struct gpu_grid grid = gpu_launch_grid(device, schedule->teams, schedule->threads);
+    OPERANDS_SPLIT(schedule->operands);
+    const int64_t words = schedule->contiguous.words;
+    const int32_t head = schedule->contiguous.head, tail = schedule->contiguous.tail;
 
 #pragma omp target teams GPU_GRID(device, grid)
 #pragma omp parallel default(firstprivate)
@@ -27,15 +27,15 @@ static void move_contiguous(int device, const struct gpu_plan *plan)
     }
 }
 
-static void move_strided(int device, const struct gpu_plan *plan)
+static void move_strided(int device, const struct gpu_schedule *schedule)
 {
-    const struct gpu_grid grid = gpu_launch_grid(device, plan->teams, plan->threads);
-    const struct gpu_nest *const nest = &plan->nest;
-    OPERANDS_SPLIT(plan->operands);
+    const struct gpu_grid grid = gpu_launch_grid(device, schedule->teams, schedule->threads);
+    const struct gpu_nest *const nest = &schedule->nest;
+    OPERANDS_SPLIT(schedule->operands);
     GPU_NEST_SPLIT(nest);
-    const uint64_t positions = plan->strided.positions;
-    const int64_t dst_step = plan->strided.dst_step, src_step = plan->strided.src_step;
-    const int64_t index_step = plan->strided.index_step, extent = plan->strided.extent;
+    const uint64_t positions = schedule->strided.positions;
+    const int64_t dst_step = schedule->strided.dst_step, src_step = schedule->strided.src_step;
+    const int64_t index_step = schedule->strided.index_step, extent = schedule->strided.extent;
 
 #pragma omp target teams GPU_GRID(device, grid)
 #pragma omp parallel default(firstprivate)
@@ -57,26 +57,26 @@ static void move_strided(int device, const struct gpu_plan *plan)
 
 void gpu_move(int device, const struct move *move)
 {
-    struct gpu_plan plan;
-    gpu_plan_move(&plan, move, gpu_team_size(0));
-    if (plan.kernel == GPU_CONTIGUOUS)
-        move_contiguous(device, &plan);
-    else if (plan.kernel != GPU_TILED)
-        move_strided(device, &plan);
-    else if (plan.operands.unit == GPU_WORD)
-        move_tiled_words(device, &plan);
+    struct gpu_schedule schedule;
+    gpu_schedule_move(&schedule, move, gpu_team_size(0));
+    if (schedule.kernel == GPU_CONTIGUOUS)
+        move_contiguous(device, &schedule);
+    else if (schedule.kernel != GPU_TILED)
+        move_strided(device, &schedule);
+    else if (schedule.operands.unit == GPU_WORD)
+        move_tiled_words(device, &schedule);
     else
-        move_tiled_narrow(device, &plan);
+        move_tiled_narrow(device, &schedule);
 }
 
 int gpu_move_variants(const struct move *move)
 {
-    return gpu_plan_variants(move);
+    return gpu_schedule_variants(move);
 }
 
 void gpu_move_describe(const struct move *move, char *text, size_t capacity)
 {
-    struct gpu_plan plan;
-    gpu_plan_move(&plan, move, gpu_team_size(0));
-    gpu_plan_describe(&plan, text, capacity);
+    struct gpu_schedule schedule;
+    gpu_schedule_move(&schedule, move, gpu_team_size(0));
+    gpu_schedule_describe(&schedule, text, capacity);
 }

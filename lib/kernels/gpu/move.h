@@ -22,7 +22,7 @@ struct gpu_batch {
 size_t gpu_batch_table_bytes(int count);
 
 /* Writes the table in host memory, for the caller to upload. */
-struct gpu_batch gpu_batch_plan(void *table, const struct move *moves, int count);
+struct gpu_batch gpu_batch_schedule(void *table, const struct move *moves, int count);
 
 /* Every destination and source address is displaced by its shift, a multiple of 16 bytes. */
 void gpu_batch_launch(int device, const struct gpu_batch *batch, const void *table_on_device,

@@ -15,9 +15,9 @@ enum {
 
 /* Stores start on a cache line. A source that is out of step with them is read as the two aligned
    words around each one, so the head and the tail grow to keep those inside it. */
-static void plan_contiguous(struct gpu_plan *plan, const struct move *move)
+static void schedule_contiguous(struct gpu_schedule *schedule, const struct move *move)
 {
-    struct gpu_operands *const operands = &plan->operands;
+    struct gpu_operands *const operands = &schedule->operands;
     const int64_t bytes = move_bytes(move);
     const bool shifted = operands->src && (operands->src - operands->dst) % GPU_WORD != 0;
     int64_t head = (int64_t)(-operands->dst % LINE_BYTES);
@@ -35,10 +35,11 @@ static void plan_contiguous(struct gpu_plan *plan, const struct move *move)
     operands->src += operands->src ? (uintptr_t)head : 0;
     operands->unit = GPU_WORD;
 
-    plan->kernel = GPU_CONTIGUOUS;
-    plan->contiguous = (struct gpu_contiguous){
+    schedule->kernel = GPU_CONTIGUOUS;
+    schedule->contiguous = (struct gpu_contiguous){
         .words = words, .head = (int32_t)head, .tail = (int32_t)(bytes - head - words * GPU_WORD)};
-    plan->teams = max64(1, divide_up(words * GPU_WORD, (int64_t)plan->threads * GPU_THREAD_BYTES));
+    schedule->teams =
+        max64(1, divide_up(words * GPU_WORD, (int64_t)schedule->threads * GPU_THREAD_BYTES));
 }
 
 /* Recounts each row, or each element, in the widest units that are aligned everywhere. */
@@ -98,7 +99,7 @@ static int choose_repeat_axis(const struct nest *units, int leading, int repeats
     return units->axis[0].extent >= (int64_t)repeats * WARP ? 0 : longest;
 }
 
-static void plan_strided(struct gpu_plan *plan, const struct move *move)
+static void schedule_strided(struct gpu_schedule *schedule, const struct move *move)
 {
     struct nest units;
     const int32_t unit = split_into_units(&units, move);
@@ -112,57 +113,60 @@ static void plan_strided(struct gpu_plan *plan, const struct move *move)
     axis->extent = min64(extent, round_up(divide_up(extent, repeats), repeated == 0 ? WARP : 1));
     axis->stride[GPU_REPEAT_INDEX] = 1;
 
-    plan->kernel = move_has_rows(move) ? GPU_ROWS : GPU_ELEMENTS;
-    plan->operands.unit = unit;
-    plan->strided = (struct gpu_strided){.positions = (uint64_t)nest_count(&units),
-                                         .dst_step = axis->extent * axis->stride[DST],
-                                         .src_step = axis->extent * axis->stride[SRC],
-                                         .index_step = axis->extent,
-                                         .extent = extent};
-    plan->nest = gpu_nest_of(&units);
-    plan->teams = divide_up((int64_t)plan->strided.positions, plan->threads);
+    schedule->kernel = move_has_rows(move) ? GPU_ROWS : GPU_ELEMENTS;
+    schedule->operands.unit = unit;
+    schedule->strided = (struct gpu_strided){.positions = (uint64_t)nest_count(&units),
+                                             .dst_step = axis->extent * axis->stride[DST],
+                                             .src_step = axis->extent * axis->stride[SRC],
+                                             .index_step = axis->extent,
+                                             .extent = extent};
+    schedule->nest = gpu_nest_of(&units);
+    schedule->teams = divide_up((int64_t)schedule->strided.positions, schedule->threads);
 }
 
-void gpu_plan_move(struct gpu_plan *plan, const struct move *move, int threads)
+void gpu_schedule_move(struct gpu_schedule *schedule, const struct move *move, int threads)
 {
-    *plan = (struct gpu_plan){.threads = threads,
-                              .operands = {.dst = (uintptr_t)move->nest.data[DST],
-                                           .src = (uintptr_t)move->nest.data[SRC],
-                                           .pattern_low = move->pattern[0],
-                                           .pattern_high = move->pattern[1]}};
-    if (!gpu_plan_tiles(plan, move, (enum gpu_tiling)move->variant)) {
-        plan->threads = threads ? threads : GPU_THREADS;
+    *schedule = (struct gpu_schedule){.threads = threads,
+                                      .operands = {.dst = (uintptr_t)move->nest.data[DST],
+                                                   .src = (uintptr_t)move->nest.data[SRC],
+                                                   .pattern_low = move->pattern[0],
+                                                   .pattern_high = move->pattern[1]}};
+    if (!gpu_plan_tiles(schedule, move, (enum gpu_tiling)move->variant)) {
+        schedule->threads = threads ? threads : GPU_THREADS;
         if (move->nest.rank == 1 && (move_has_rows(move) || move->nest.axis[0].extent == 1))
-            plan_contiguous(plan, move);
+            schedule_contiguous(schedule, move);
         else
-            plan_strided(plan, move);
+            schedule_strided(schedule, move);
     }
-    plan->teams = min64(plan->teams, INT32_MAX);
+    schedule->teams = min64(schedule->teams, INT32_MAX);
 }
 
-int gpu_plan_variants(const struct move *move)
+int gpu_schedule_variants(const struct move *move)
 {
-    struct gpu_plan plan = {0};
-    if (!gpu_plan_tiles(&plan, move, TILING_DEFAULT))
+    struct gpu_schedule schedule = {0};
+    if (!gpu_plan_tiles(&schedule, move, TILING_DEFAULT))
         return 1;
-    return plan.tiled.pack > 1 ? TILINGS : TILING_UNPACKED;
+    return schedule.tiled.pack > 1 ? TILINGS : TILING_UNPACKED;
 }
 
-void gpu_plan_describe(const struct gpu_plan *plan, char *text, size_t capacity)
+void gpu_schedule_describe(const struct gpu_schedule *schedule, char *text, size_t capacity)
 {
     static const char *const names[] = {"contiguous", "rows", "elements", "tiled"};
     char detail[96];
-    if (plan->kernel == GPU_CONTIGUOUS)
+    if (schedule->kernel == GPU_CONTIGUOUS)
         (void)snprintf(detail, sizeof detail, "%d single bytes at the ends%s",
-                       plan->contiguous.head + plan->contiguous.tail,
-                       plan->operands.src % GPU_WORD && plan->contiguous.words ? ", shifted" : "");
-    else if (plan->kernel == GPU_TILED)
+                       schedule->contiguous.head + schedule->contiguous.tail,
+                       schedule->operands.src % GPU_WORD && schedule->contiguous.words ? ", shifted"
+                                                                                       : "");
+    else if (schedule->kernel == GPU_TILED)
         (void)snprintf(detail, sizeof detail, "tiles of %d x %d elements, %d-bit indices",
-                       (int)plan->tiled.tile_columns * plan->tiled.pack,
-                       (int)plan->tiled.tile_rows * plan->tiled.pack, plan->nest.wide ? 64 : 32);
+                       (int)schedule->tiled.tile_columns * schedule->tiled.pack,
+                       (int)schedule->tiled.tile_rows * schedule->tiled.pack,
+                       schedule->nest.wide ? 64 : 32);
     else
-        (void)snprintf(detail, sizeof detail, "%d-bit indices", plan->nest.wide ? 64 : 32);
+        (void)snprintf(detail, sizeof detail, "%d-bit indices", schedule->nest.wide ? 64 : 32);
     (void)snprintf(text, capacity,
                    "%s, GPU shape: %d-byte accesses, %s, %" PRId64 " teams of %d threads",
-                   names[plan->kernel], plan->operands.unit, detail, plan->teams, plan->threads);
+                   names[schedule->kernel], schedule->operands.unit, detail, schedule->teams,
+                   schedule->threads);
 }

@@ -6,7 +6,7 @@
 #include "layout/move.h"
 
 enum {
-    GPU_THREADS = 256,     /* a team, unless the plan or a setting says otherwise */
+    GPU_THREADS = 256,     /* a team, unless the schedule or a setting says otherwise */
     GPU_WORD = 16,         /* bytes in the widest access */
     GPU_THREAD_BYTES = 64, /* what a thread loads before it stores, to keep memory busy */
     GPU_TILE_BYTES = GPU_THREADS * GPU_THREAD_BYTES,
@@ -56,7 +56,7 @@ struct gpu_operands {
     int32_t unit; /* bytes in an access; all addresses are multiples of it */
 };
 
-struct gpu_plan {
+struct gpu_schedule {
     int32_t kernel;
     int32_t threads;
     int64_t teams; /* that get one share of work each; fewer will loop */
@@ -69,11 +69,11 @@ struct gpu_plan {
     struct gpu_nest nest;
 };
 
-/* `threads` is the size of a team, or 0 to let the planner choose. */
-void gpu_plan_move(struct gpu_plan *plan, const struct move *move, int threads);
+/* `threads` is the size of a team, or 0 to let the scheduler choose. */
+void gpu_schedule_move(struct gpu_schedule *schedule, const struct move *move, int threads);
 
-int gpu_plan_variants(const struct move *move);
-void gpu_plan_describe(const struct gpu_plan *plan, char *text, size_t capacity);
+int gpu_schedule_variants(const struct move *move);
+void gpu_schedule_describe(const struct gpu_schedule *schedule, char *text, size_t capacity);
 
 /* How many units a thread of the strided kernel moves for one position. */
 GPU_INLINE int gpu_repeats(int unit)

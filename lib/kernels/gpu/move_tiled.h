@@ -16,34 +16,34 @@ struct tile {
     uintptr_t column_dst[GPU_TILE_SIDE]; /* from the start of a row */
 };
 
-/* A place in a tile, or the size of the part that lies inside the matrix. */
-struct place {
+/* A column and a row in a tile, or the size of the part that lies inside the matrix. */
+struct spot {
     uint32_t column, row;
 };
 
-GPU_INLINE struct place place_along_rows(const struct gpu_tiled *tiled, uint32_t slot)
+GPU_INLINE struct spot spot_along_rows(const struct gpu_tiled *tiled, uint32_t slot)
 {
     const uint32_t row = slot * tiled->per_column >> GPU_TILE_SCALE;
-    return (struct place){slot - row * tiled->tile_columns, row};
+    return (struct spot){slot - row * tiled->tile_columns, row};
 }
 
-GPU_INLINE struct place place_along_columns(const struct gpu_tiled *tiled, uint32_t slot)
+GPU_INLINE struct spot spot_along_columns(const struct gpu_tiled *tiled, uint32_t slot)
 {
     const uint32_t column = slot * tiled->per_row >> GPU_TILE_SCALE;
-    return (struct place){column, slot - column * tiled->tile_rows};
+    return (struct spot){column, slot - column * tiled->tile_rows};
 }
 
 /* A slot past the end of the tile fails too, even where its product has wrapped. */
-GPU_INLINE bool is_inside(struct place place, struct place size)
+GPU_INLINE bool is_inside(struct spot spot, struct spot size)
 {
-    return (place.column < size.column) & (place.row < size.row);
+    return (spot.column < size.column) & (spot.row < size.row);
 }
 
-GPU_INLINE void *cell_at(struct tile *tile, const struct gpu_tiled *tiled, struct place place,
+GPU_INLINE void *cell_at(struct tile *tile, const struct gpu_tiled *tiled, struct spot spot,
                          int line, int unit)
 {
-    const uint32_t cell = place.column * tiled->column_pitch + place.row * tiled->row_pitch +
-                          (place.column >> tiled->column_skew) + (place.row >> tiled->row_skew) +
+    const uint32_t cell = spot.column * tiled->column_pitch + spot.row * tiled->row_pitch +
+                          (spot.column >> tiled->column_skew) + (spot.row >> tiled->row_skew) +
                           line * tiled->plane;
     const uint32_t offset = cell * gpu_cell_bytes(unit);
     WATCH_CELL(offset, gpu_cell_bytes(unit));
@@ -90,18 +90,18 @@ GPU_INLINE word transposed_line(const word *lines, int i, int unit, int pack)
 }
 
 /* Fills the tables for tile `number`, and returns its size. */
-GPU_INLINE struct place locate_tile(struct tile *tile, const struct gpu_operands *operands,
-                                    const struct gpu_tiled *tiled, const struct gpu_nest *nest,
-                                    uint64_t number, struct gpu_thread self)
+GPU_INLINE struct spot locate_tile(struct tile *tile, const struct gpu_operands *operands,
+                                   const struct gpu_tiled *tiled, const struct gpu_nest *nest,
+                                   uint64_t number, struct gpu_thread self)
 {
     const uint64_t down = gpu_divide64(number, tiled->across, tiled->across_reciprocal);
     const uint64_t column = (number - down * tiled->across) * tiled->tile_columns;
     const uint64_t row = down * tiled->tile_rows;
     const uint64_t columns = tiled->columns - column;
     const uint64_t rows = tiled->rows - row;
-    const struct place size = {columns < tiled->tile_columns ? (uint32_t)columns
-                                                             : tiled->tile_columns,
-                               rows < tiled->tile_rows ? (uint32_t)rows : tiled->tile_rows};
+    const struct spot size = {columns < tiled->tile_columns ? (uint32_t)columns
+                                                            : tiled->tile_columns,
+                              rows < tiled->tile_rows ? (uint32_t)rows : tiled->tile_rows};
 
     for (uint32_t i = self.thread; i < size.row + size.column; i += self.threads) {
         const bool is_row = i < size.row;
@@ -117,7 +117,7 @@ GPU_INLINE struct place locate_tile(struct tile *tile, const struct gpu_operands
     return size;
 }
 
-GPU_INLINE void read_tile(struct tile *tile, const struct gpu_tiled *tiled, struct place size,
+GPU_INLINE void read_tile(struct tile *tile, const struct gpu_tiled *tiled, struct spot size,
                           struct gpu_thread self, int unit, int pack)
 {
     const int blocks = gpu_blocks_in_flight(unit, pack);
@@ -126,45 +126,45 @@ GPU_INLINE void read_tile(struct tile *tile, const struct gpu_tiled *tiled, stru
         word lines[MAX_LOADS] = {{0}};
         GPU_UNROLL
         for (int k = 0; k < blocks; k++) {
-            const struct place place = place_along_rows(tiled, opaque(slot) + k * self.threads);
-            if (!ACTIVE(is_inside(place, size)))
+            const struct spot spot = spot_along_rows(tiled, opaque(slot) + k * self.threads);
+            if (!ACTIVE(is_inside(spot, size)))
                 continue;
             const uintptr_t from =
-                tile->row_src[place.row] + (int64_t)((int32_t)place.column * tiled->src_step);
+                tile->row_src[spot.row] + (int64_t)((int32_t)spot.column * tiled->src_step);
             GPU_UNROLL
             for (int j = 0; j < pack; j++)
                 lines[k * pack + j] = load(from + j * tiled->src_line, unit);
         }
         GPU_UNROLL
         for (int k = 0; k < blocks; k++) {
-            const struct place place = place_along_rows(tiled, opaque(slot) + k * self.threads);
-            if (!ACTIVE(is_inside(place, size)))
+            const struct spot spot = spot_along_rows(tiled, opaque(slot) + k * self.threads);
+            if (!ACTIVE(is_inside(spot, size)))
                 continue;
             GPU_UNROLL
             for (int i = 0; i < pack; i++)
-                cell_put(cell_at(tile, tiled, place, i, unit), unit,
+                cell_put(cell_at(tile, tiled, spot, i, unit), unit,
                          transposed_line(lines + (ptrdiff_t)k * pack, i, unit, pack));
         }
     }
 }
 
-GPU_INLINE void write_tile(struct tile *tile, const struct gpu_tiled *tiled, struct place size,
+GPU_INLINE void write_tile(struct tile *tile, const struct gpu_tiled *tiled, struct spot size,
                            struct gpu_thread self, word pattern, int unit, int pack)
 {
     for (uint32_t slot = self.thread; slot < tiled->tile_rows * size.column; slot += self.threads) {
-        const struct place place = place_along_columns(tiled, opaque(slot));
-        if (!ACTIVE(is_inside(place, size)))
+        const struct spot spot = spot_along_columns(tiled, opaque(slot));
+        if (!ACTIVE(is_inside(spot, size)))
             continue;
-        const uintptr_t to = tile->row_dst[place.row] + tile->column_dst[place.column];
+        const uintptr_t to = tile->row_dst[spot.row] + tile->column_dst[spot.column];
         GPU_UNROLL
         for (int i = 0; i < pack; i++)
             store(to + i * tiled->dst_line, unit,
-                  cell_get(cell_at(tile, tiled, place, i, unit), unit) ^ pattern);
+                  cell_get(cell_at(tile, tiled, spot, i, unit), unit) ^ pattern);
     }
 }
 
 GPU_INLINE void move_tile(struct tile *tile, const struct gpu_operands *operands,
-                          const struct gpu_tiled *tiled, struct place size, struct gpu_thread self,
+                          const struct gpu_tiled *tiled, struct spot size, struct gpu_thread self,
                           int unit, int pack)
 {
     read_tile(tile, tiled, size, self, unit, pack);
@@ -174,7 +174,7 @@ GPU_INLINE void move_tile(struct tile *tile, const struct gpu_operands *operands
 
 /* Plans with whole words need fewer registers, so they get a kernel to themselves. */
 GPU_INLINE void move_tile_of_words(struct tile *tile, const struct gpu_operands *operands,
-                                   const struct gpu_tiled *tiled, struct place size,
+                                   const struct gpu_tiled *tiled, struct spot size,
                                    struct gpu_thread self)
 {
     if (tiled->pack == 4)
@@ -186,7 +186,7 @@ GPU_INLINE void move_tile_of_words(struct tile *tile, const struct gpu_operands 
 }
 
 GPU_INLINE void move_narrow_tile(struct tile *tile, const struct gpu_operands *operands,
-                                 const struct gpu_tiled *tiled, struct place size,
+                                 const struct gpu_tiled *tiled, struct spot size,
                                  struct gpu_thread self)
 {
     if (tiled->pack == 4 && operands->unit == 8)
@@ -209,7 +209,7 @@ GPU_INLINE void run_tiled(struct tile *tile, const struct gpu_operands *operands
                           struct gpu_thread self, bool words)
 {
     for (uint64_t number = self.team; number < tiled->tiles; number += self.teams) {
-        const struct place size = locate_tile(tile, operands, tiled, nest, number, self);
+        const struct spot size = locate_tile(tile, operands, tiled, nest, number, self);
         TEAM_BARRIER();
         if (words)
             move_tile_of_words(tile, operands, tiled, size, self);

@@ -1,10 +1,10 @@
 /* Defines LAUNCH_TILED, for units that are whole words if WORDS is true, else for narrower ones. */
-static void LAUNCH_TILED(int device, const struct gpu_plan *plan)
+static void LAUNCH_TILED(int device, const struct gpu_schedule *schedule)
 {
-    const struct gpu_grid grid = gpu_launch_grid(device, plan->teams, plan->threads);
-    const struct gpu_nest *const nest = &plan->nest;
-    const struct gpu_tiled *const t = &plan->tiled;
-    OPERANDS_SPLIT(plan->operands);
+    const struct gpu_grid grid = gpu_launch_grid(device, schedule->teams, schedule->threads);
+    const struct gpu_nest *const nest = &schedule->nest;
+    const struct gpu_tiled *const t = &schedule->tiled;
+    OPERANDS_SPLIT(schedule->operands);
     GPU_NEST_SPLIT_2(nest);
     const uint64_t tiles = t->tiles, columns = t->columns, rows = t->rows;
     const uint64_t across = t->across, across_reciprocal = t->across_reciprocal;

@@ -141,7 +141,7 @@ static void shape_tile(struct gpu_tiled *tiled, int unit, enum gpu_tiling tiling
     tiled->tiles = tiled->across * (uint64_t)divide_up(rows, tall);
 }
 
-bool gpu_plan_tiles(struct gpu_plan *plan, const struct move *move, enum gpu_tiling tiling)
+bool gpu_plan_tiles(struct gpu_schedule *schedule, const struct move *move, enum gpu_tiling tiling)
 {
     const int crossing = gpu_crossing_axis(move);
     const int pack = crossing ? choose_pack(move, crossing, tiling != TILING_UNPACKED) : 0;
@@ -159,7 +159,7 @@ bool gpu_plan_tiles(struct gpu_plan *plan, const struct move *move, enum gpu_til
         return false;
 
     const int unit = move->width * pack;
-    struct gpu_tiled *const tiled = &plan->tiled;
+    struct gpu_tiled *const tiled = &schedule->tiled;
     tiled->pack = pack;
     tiled->columns = (uint64_t)(columns / pack);
     tiled->rows = (uint64_t)(rows / pack);
@@ -171,12 +171,12 @@ bool gpu_plan_tiles(struct gpu_plan *plan, const struct move *move, enum gpu_til
     shape_tile(tiled, unit, tiling);
 
     const int64_t blocks = (int64_t)tiled->tile_columns * tiled->tile_rows;
-    plan->kernel = GPU_TILED;
-    plan->operands.unit = unit;
-    plan->nest = gpu_nest_of(&matrix);
-    plan->teams = (int64_t)tiled->tiles;
-    if (!plan->threads)
-        plan->threads =
+    schedule->kernel = GPU_TILED;
+    schedule->operands.unit = unit;
+    schedule->nest = gpu_nest_of(&matrix);
+    schedule->teams = (int64_t)tiled->tiles;
+    if (!schedule->threads)
+        schedule->threads =
             (int32_t)round_up(divide_up(blocks, gpu_blocks_in_flight(unit, pack)), WARP);
     return true;
 }

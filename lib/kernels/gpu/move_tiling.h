@@ -1,4 +1,4 @@
-/* The part of the GPU planner that cuts transposes into tiles. */
+/* The part of the GPU scheduler that cuts transposes into tiles. */
 #ifndef FERRY_KERNELS_GPU_MOVE_TILING_H
 #define FERRY_KERNELS_GPU_MOVE_TILING_H
 
@@ -18,7 +18,7 @@ enum gpu_tiling {
    enough to share sectors; otherwise 0. */
 int gpu_crossing_axis(const struct move *move);
 
-/* Completes a plan whose operands are set, or returns false if tiles do not suit the move. */
-bool gpu_plan_tiles(struct gpu_plan *plan, const struct move *move, enum gpu_tiling tiling);
+/* Completes a schedule whose operands are set, or returns false if tiles do not suit the move. */
+bool gpu_plan_tiles(struct gpu_schedule *schedule, const struct move *move, enum gpu_tiling tiling);
 
 #endif
