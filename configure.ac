@@ -29,14 +29,16 @@ AS_IF([test $ferry_nvidia = 1],
 
 AC_DEFINE_UNQUOTED([FERRY_TARGETS], ["$ferry_targets"], [The targets of this build.])
 FERRY_FLAG([FERRY_OFFLOAD], [$ferry_offload], [1 if the build has any offload target.])
-FERRY_FLAG([FERRY_OFFLOAD_CPU], [$ferry_cpu], [1 if the build is for LLVM's CPU device.])
+FERRY_FLAG([FERRY_OFFLOAD_CPU], [$ferry_cpu], [1 if the build is for a CPU device.])
 FERRY_FLAG([FERRY_OFFLOAD_NVIDIA], [$ferry_nvidia], [1 if the build holds NVIDIA code.])
 FERRY_FLAG([FERRY_OFFLOAD_AMD], [$ferry_amd], [1 if the build holds AMD code.])
+FERRY_FLAG([FERRY_OFFLOAD_CUSTOM], [$ferry_custom], [1 if the devices are of unknown make.])
 AC_SUBST([FERRY_TARGETS], [$ferry_targets])
 AC_SUBST([LLVM_LIBDIR], [$ferry_llvm_libdir])
 AC_SUBST([CLANG_VERSION], [$ferry_clang_version])
 AC_SUBST([CUDA_DIR], [$ferry_cuda])
 
+FERRY_RUNTIME_CHOICE
 FERRY_PLATFORM
 FERRY_SANITIZER
 LT_INIT([disable-static dlopen])

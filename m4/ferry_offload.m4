@@ -86,7 +86,7 @@ ferry_clangs='clang-19 clang-20 clang-21 clang-22 clang-23 clang'
 
 ferry_set_host () {
   ferry_targets=host ferry_archs= ferry_offload=0 ferry_cpu=0 ferry_nvidia=0 ferry_amd=0
-  ferry_cuda= ferry_cuda_version= OFFLOAD_CFLAGS= OFFLOAD_LDFLAGS=
+  ferry_custom=0 ferry_cuda= ferry_cuda_version= OFFLOAD_CFLAGS= OFFLOAD_LDFLAGS=
 }
 
 # Adds each of $ferry_new_archs, once.

@@ -21,10 +21,6 @@ AS_VAR_IF([$2], [yes], [ferry_linked=1], [ferry_linked=0])
 AC_DEFUN([FERRY_PLATFORM], [
 AC_CHECK_FUNCS([__cxa_thread_atexit_impl])
 
-FERRY_TRY_LINK([LLVM's libomp], [ferry_cv_libomp], [$OPENMP_CFLAGS], [$OPENMP_LDFLAGS],
-  [AC_LANG_CALL([], [kmp_set_blocktime])])
-FERRY_FLAG([FERRY_LIBOMP], [$ferry_linked], [1 if the OpenMP runtime is LLVM's libomp.])
-
 AC_SUBST([AVX2_CFLAGS], ['-mavx2 -mfma'])
 AC_SUBST([AVX512_CFLAGS], ['-mavx2 -mfma -mavx512f -mavx512bw -mavx512vl -mavx512dq'])
 FERRY_TRY_LINK([a choice of x86 vector width at run time], [ferry_cv_x86_dispatch],

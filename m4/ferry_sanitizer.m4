@@ -5,14 +5,14 @@ AC_ARG_ENABLE([sanitizer], [AS_HELP_STRING([--enable-sanitizer=KIND],
   [instrument with Clang, CPU-device kernels too: address (with undefined behaviour) or thread])])
 AS_CASE([${enable_sanitizer-no}],
   [no], [],
-  [address], [ferry_runtime=asan
+  [address], [ferry_sanitizer=asan
               SANITIZER_CPPFLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all'],
-  [thread], [ferry_runtime=tsan SANITIZER_CPPFLAGS=-fsanitize=thread],
+  [thread], [ferry_sanitizer=tsan SANITIZER_CPPFLAGS=-fsanitize=thread],
   [AC_MSG_ERROR([--enable-sanitizer takes address or thread, not '$enable_sanitizer'])])
 AS_IF([test -n "$SANITIZER_CPPFLAGS"], [
   ferry_machine=`$CC -dumpmachine`
   ferry_library=
-  for ferry_name in clang_rt.$ferry_runtime clang_rt.$ferry_runtime-${ferry_machine%%-*}; do
+  for ferry_name in clang_rt.$ferry_sanitizer clang_rt.$ferry_sanitizer-${ferry_machine%%-*}; do
     ferry_path=`$CC -print-file-name=lib$ferry_name.so`
     test -f "$ferry_path" && ferry_library=$ferry_name && break
   done
