@@ -34,10 +34,10 @@ static bool built_for(const char *target)
 
 static bool describe(int device)
 {
-    int64_t pinned, unified, gpu_shape, vector_bytes;
+    int64_t pinned, unified, shape, vector_bytes;
     if (!succeeded(ferry_device_get(device, FERRY_DEVICE_HAS_PINNED, &pinned)) ||
         !succeeded(ferry_device_get(device, FERRY_DEVICE_HAS_UNIFIED, &unified)) ||
-        !succeeded(ferry_device_get(device, FERRY_DEVICE_GPU_SHAPE, &gpu_shape)) ||
+        !succeeded(ferry_device_get(device, FERRY_DEVICE_SHAPE, &shape)) ||
         !succeeded(ferry_device_get(device, FERRY_DEVICE_VECTOR_BYTES, &vector_bytes)))
         return false;
 
@@ -49,8 +49,11 @@ static bool describe(int device)
            device == ferry_default_device() ? " (default)" : "");
     printf("  pinned memory:  %s\n", pinned ? "page-locked" : "ordinary host memory");
     printf("  unified memory: %s\n", unified ? "yes" : "no");
-    printf("  kernels:        %s shape, %" PRId64 "-byte vectors\n", gpu_shape ? "GPU" : "CPU",
-           vector_bytes);
+    if (shape == FERRY_SHAPE_PLAIN)
+        puts("  kernels:        plain shape");
+    else
+        printf("  kernels:        %s shape, %" PRId64 "-byte vectors\n",
+               shape == FERRY_SHAPE_GPU ? "GPU" : "CPU", vector_bytes);
     return true;
 }
 
@@ -177,10 +180,24 @@ static void print_version(void)
     printf("Ferry %d.%d.%d\n", version / 10000, version / 100 % 100, version % 100);
 }
 
+static bool print_runtime(void)
+{
+    static const char *const names[] = {[FERRY_OPENMP_STANDARD] = "standard",
+                                        [FERRY_OPENMP_LLVM] = "llvm",
+                                        [FERRY_OPENMP_GNU] = "gnu"};
+    int64_t runtime;
+    if (!succeeded(ferry_device_get(FERRY_HOST, FERRY_DEVICE_RUNTIME, &runtime)))
+        return false;
+    printf("runtime: %s\n", names[runtime]);
+    return true;
+}
+
 static bool report(bool with_check)
 {
     print_version();
     printf("targets: %s\n", ferry_build_targets());
+    if (!print_runtime())
+        return false;
     int count = 0;
     const ferry_status counted = ferry_device_count(&count);
     bool good = succeeded(counted);

@@ -9,16 +9,28 @@
 
 #include "base.h"
 
-#define FERRY_KIND_HOST   0 /**< The host itself. */
-#define FERRY_KIND_CPU    1 /**< LLVM's CPU offload device. */
-#define FERRY_KIND_NVIDIA 2 /**< An NVIDIA GPU. */
-#define FERRY_KIND_AMD    3 /**< An AMD GPU. */
+#define FERRY_KIND_HOST    0 /**< The host itself. */
+#define FERRY_KIND_CPU     1 /**< An offload device that runs on the host's processors. */
+#define FERRY_KIND_NVIDIA  2 /**< An NVIDIA GPU. */
+#define FERRY_KIND_AMD     3 /**< An AMD GPU. */
+#define FERRY_KIND_UNKNOWN 4 /**< A device whose make neither the build nor the runtime tells. */
 
-#define FERRY_DEVICE_KIND         1 /**< Key: a `FERRY_KIND_` value. */
-#define FERRY_DEVICE_HAS_PINNED   2 /**< Key: 1 if #FERRY_MEM_PINNED is really page-locked. */
-#define FERRY_DEVICE_HAS_UNIFIED  3 /**< Key: 1 if #FERRY_MEM_UNIFIED can be allocated. */
-#define FERRY_DEVICE_GPU_SHAPE    4 /**< Key: 1 if it runs the kernels' GPU shape, 0 if the CPU's. */
-#define FERRY_DEVICE_VECTOR_BYTES 5 /**< Key: the width of the vectors that its kernels use. */
+#define FERRY_SHAPE_PLAIN 0 /**< Kernels in standard OpenMP loops, for any device. */
+#define FERRY_SHAPE_CPU   1 /**< Kernels tuned for caches and vector registers. */
+#define FERRY_SHAPE_GPU   2 /**< Kernels tuned for GPUs. */
+
+#define FERRY_OPENMP_STANDARD 0 /**< Ferry uses only what OpenMP specifies. */
+#define FERRY_OPENMP_LLVM     1 /**< It also uses the extensions of LLVM's runtime. */
+#define FERRY_OPENMP_GNU      2 /**< It also uses the extensions of GCC's runtime. */
+
+#define FERRY_DEVICE_KIND        1 /**< Key: a `FERRY_KIND_` value. */
+#define FERRY_DEVICE_HAS_PINNED  2 /**< Key: 1 if #FERRY_MEM_PINNED is really page-locked. */
+#define FERRY_DEVICE_HAS_UNIFIED 3 /**< Key: 1 if #FERRY_MEM_UNIFIED can be allocated. */
+#define FERRY_DEVICE_GPU_SHAPE   4 /**< Key: 1 if it runs the kernels' GPU shape, 0 if another. */
+/** Key: the width of the vectors that its kernels use; 0 in the plain shape, which names none. */
+#define FERRY_DEVICE_VECTOR_BYTES 5
+#define FERRY_DEVICE_SHAPE        6 /**< Key: a `FERRY_SHAPE_` value. */
+#define FERRY_DEVICE_RUNTIME      7 /**< Key: a `FERRY_OPENMP_` value. */
 
 /** OpenMP's default device, or #FERRY_HOST if there is no device. */
 FERRY_API int ferry_default_device(void);

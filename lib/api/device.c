@@ -39,7 +39,8 @@ ferry_status ferry_device_count(int *count)
 static int64_t vector_bytes(int device)
 {
     static const int64_t of_isa[] = {[ISA_BASE] = 16, [ISA_AVX2] = 32, [ISA_AVX512] = 64};
-    return device_uses_gpu_shape(device) ? 16 : of_isa[settings.isa];
+    const enum shape_kind shape = device_shape(device);
+    return shape == SHAPE_CPU ? of_isa[settings.isa] : shape == SHAPE_GPU ? 16 : 0;
 }
 
 ferry_status ferry_device_get(int device, int key, int64_t *value)
@@ -58,10 +59,16 @@ ferry_status ferry_device_get(int device, int key, int64_t *value)
         *value = raw_memory_has_unified(device);
         return FERRY_OK;
     case FERRY_DEVICE_GPU_SHAPE:
-        *value = device_uses_gpu_shape(device);
+        *value = device_shape(device) == SHAPE_GPU;
         return FERRY_OK;
     case FERRY_DEVICE_VECTOR_BYTES:
         *value = vector_bytes(device);
+        return FERRY_OK;
+    case FERRY_DEVICE_SHAPE:
+        *value = device_shape(device);
+        return FERRY_OK;
+    case FERRY_DEVICE_RUNTIME:
+        *value = device_runtime();
         return FERRY_OK;
     default:
         return FAIL(FERRY_ERR_ARGUMENT, "key is %d, which is no FERRY_DEVICE_ key", key);
@@ -75,6 +82,7 @@ const char *ferry_device_name(int device)
         [FERRY_KIND_CPU] = "CPU offload device",
         [FERRY_KIND_NVIDIA] = "NVIDIA GPU",
         [FERRY_KIND_AMD] = "AMD GPU",
+        [FERRY_KIND_UNKNOWN] = "offload device of unknown make",
     };
     (void)enter(__func__);
     if (device < FERRY_HOST || device >= device_count() || process_was_forked())

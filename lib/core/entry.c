@@ -23,7 +23,7 @@ static void caller_ends(void *unused)
 }
 
 #ifdef HAVE___CXA_THREAD_ATEXIT_IMPL
-/* These destructors run before those of pthread keys, which is where libomp sees a thread end. */
+/* These destructors run before those of pthread keys, which is where OpenMP sees a thread end. */
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *library);
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

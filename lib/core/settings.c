@@ -66,18 +66,27 @@ static ferry_status read_number(const char *name, int64_t least, int64_t most, i
 
 static ferry_status read_shape(void)
 {
+    /* The CPU shape is host code, which standard OpenMP cannot run on a device. */
+    const bool has_cpu = !FERRY_OFFLOAD || (FERRY_OFFLOAD_CPU && !FERRY_RUNTIME_STANDARD);
+    settings.host_shape = FERRY_SHAPE_CPU;
+    settings.device_shape = has_cpu           ? FERRY_SHAPE_CPU
+                            : FERRY_GPU_SHAPE ? FERRY_SHAPE_GPU
+                                              : FERRY_SHAPE_PLAIN;
     const char *const text = variable("FERRY_SHAPE");
-    if (!text || is_word(text, "auto"))
+    if (!text || is_word(text, "auto") || (is_word(text, "cpu") && has_cpu))
         return FERRY_OK;
-    settings.gpu_shape_on_cpu = is_word(text, "gpu");
-    if (!settings.gpu_shape_on_cpu && !is_word(text, "cpu"))
-        return FAIL(FERRY_ERR_SETTING, "FERRY_SHAPE is \"%.100s\"; it takes auto, cpu or gpu",
-                    text);
-    if (settings.gpu_shape_on_cpu ? !FERRY_OFFLOAD : FERRY_OFFLOAD_NVIDIA || FERRY_OFFLOAD_AMD)
-        return FAIL(
-            FERRY_ERR_SETTING,
-            "FERRY_SHAPE is \"%.100s\", but no device of a build for \"%s\" runs that shape", text,
-            FERRY_TARGETS);
+    if (is_word(text, "plain"))
+        settings.host_shape = settings.device_shape = FERRY_SHAPE_PLAIN;
+    else if (is_word(text, "gpu") && FERRY_GPU_SHAPE)
+        settings.device_shape = FERRY_SHAPE_GPU;
+    else if (is_word(text, "cpu") || is_word(text, "gpu"))
+        return FAIL(FERRY_ERR_SETTING,
+                    "FERRY_SHAPE is \"%.100s\", but no device of a build for \"%s\" with the %s "
+                    "runtime runs that shape",
+                    text, FERRY_TARGETS, FERRY_RUNTIME);
+    else
+        return FAIL(FERRY_ERR_SETTING,
+                    "FERRY_SHAPE is \"%.100s\"; it takes auto, plain, cpu or gpu", text);
     return FERRY_OK;
 }
 

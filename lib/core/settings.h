@@ -2,14 +2,15 @@
 #ifndef FERRY_CORE_SETTINGS_H
 #define FERRY_CORE_SETTINGS_H
 
-#include <ferry/base.h>
+#include <ferry/device.h>
 
 #include <stdbool.h>
 
 enum cpu_isa { ISA_BASE, ISA_AVX2, ISA_AVX512 };
 
 struct settings {
-    bool gpu_shape_on_cpu;   /* FERRY_SHAPE=gpu */
+    int host_shape;          /* FERRY_SHAPE, or the best that the build has: a FERRY_SHAPE_ value */
+    int device_shape;        /* likewise */
     enum cpu_isa isa;        /* FERRY_CPU_ISA, or the widest that the processor has */
     int64_t streaming_bytes; /* FERRY_STREAMING_BYTES: larger outputs bypass the CPU's caches */
     int64_t staging_bytes;   /* FERRY_STAGING_BYTES: all buffers of one staged transfer */

@@ -1,6 +1,7 @@
 #include "memory/block.h"
 
 #include "core/counters.h"
+#include "memory/mapping.h"
 #include "memory/pool.h"
 
 #include <inttypes.h>
@@ -62,16 +63,14 @@ static ferry_status fail_to_allocate(int device, int kind, int64_t bytes)
                 kind_name(kind), device_phrase(device).text);
 }
 
-ferry_status block_create(int device, int kind, int64_t bytes, enum block_use use,
-                          enum patience patience, struct block **out)
+ferry_status block_find_room(int device, int kind, int64_t bytes, enum patience patience,
+                             struct raw_memory *raw, void **data)
 {
-    struct raw_memory raw;
-    void *data;
     for (;;) {
         const uint64_t destroyed = LOAD(blocks_destroyed[1 + device]);
-        data = raw_memory_alloc(device, kind, (size_t)bytes, &raw);
-        if (data)
-            break;
+        *data = raw_memory_alloc(device, kind, (size_t)bytes, raw);
+        if (*data)
+            return FERRY_OK;
         if (bytes >= beyond_any_device)
             return fail_to_allocate(device, kind, bytes);
         bool progress;
@@ -82,6 +81,20 @@ ferry_status block_create(int device, int kind, int64_t bytes, enum block_use us
         if (!progress && LOAD(blocks_destroyed[1 + device]) == destroyed)
             return fail_to_allocate(device, kind, bytes);
     }
+}
+
+void block_note_room(int device)
+{
+    blocks_destroyed[1 + device]++;
+}
+
+ferry_status block_create(int device, int kind, int64_t bytes, enum block_use use,
+                          enum patience patience, struct block **out)
+{
+    struct raw_memory raw;
+    void *data;
+    TRY(block_find_room(device, kind, bytes, patience, &raw, &data));
+    mappings_forget_copies_in((struct span){data, bytes});
     *out = registry_add(data, bytes, device, kind, use, raw);
     if (*out)
         return FERRY_OK;
@@ -96,5 +109,5 @@ void block_destroy(struct block *block)
     /* The record goes first, as the runtime may give the address to another thread at once. */
     registry_remove(block);
     raw_memory_free(device, kind, raw);
-    blocks_destroyed[1 + device]++;
+    block_note_room(device);
 }

@@ -29,6 +29,13 @@ ferry_status block_create(int device, int kind, int64_t bytes, enum block_use us
                           enum patience patience, struct block **out);
 void block_destroy(struct block *block);
 
+/* The first half of block_create: the memory, with no record. */
+ferry_status block_find_room(int device, int kind, int64_t bytes, enum patience patience,
+                             struct raw_memory *raw, void **data);
+
+/* After memory was freed in another way than by block_destroy. */
+void block_note_room(int device);
+
 const char *kind_name(int kind);
 
 /* "device 2" or "the host". */

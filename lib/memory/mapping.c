@@ -1,5 +1,5 @@
-/* A `map` clause aborts when the device is full, so Ferry allocates the copy itself and associates
-   it. OpenMP counts no references to such an entry, and so they are counted here. */
+/* Ferry's mappings are made by `target enter data`, once it is sure not to abort. Each has one
+   reference in OpenMP's table, and ferry_map's are counted here. */
 #include "memory/mapping.h"
 
 #include "core/arithmetic.h"
@@ -16,12 +16,80 @@ enum { INNER_PROBES = 32 };
 
 struct mapping {
     struct span host;
-    struct block *copy;
+    char *copy;
+    struct block *block; /* of the copy; null if the device shares the host's memory */
     int64_t references;
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct range_set mappings[MAX_DEVICES];
+
+/* Every host address is below this. */
+static const struct span all_memory = {.bytes = INT64_MAX};
+
+static void forget(int device, struct mapping *mapping)
+{
+    if (mapping->block)
+        registry_remove(mapping->block);
+    range_set_remove(&mappings[device], &mapping->host);
+    free(mapping);
+}
+
+/* Of one that the user ended and made again at the same size and device address, nothing tells. */
+static bool was_ended(int device, const struct mapping *mapping)
+{
+    const int64_t last = mapping->host.bytes - 1;
+    return present_user_can_end() && mapping->block &&
+           (present_address(device, mapping->host.start) != mapping->copy ||
+            present_address(device, mapping->host.start + last) != mapping->copy + last);
+}
+
+/* One of Ferry's that shares a byte with the range. */
+static struct mapping *find_ours(int device, struct span host)
+{
+    struct mapping *mapping;
+    while ((mapping = range_set_find(&mappings[device], host)) && was_ended(device, mapping))
+        forget(device, mapping);
+    return mapping;
+}
+
+/* The first block of a copy that starts below `end` and ends above `*from`, which moves past it. */
+static struct block *next_copy(uintptr_t *from, uintptr_t end)
+{
+    while (*from < end) {
+        const struct finding found = registry_search((const void *)*from);
+        *from = found.next_start;
+        if (found.block && LOAD(found.block->use) == BLOCK_MAPPED)
+            return found.block;
+    }
+    return NULL;
+}
+
+static bool forget_copies_locked(struct span range)
+{
+    bool any = false;
+    uintptr_t from = (uintptr_t)range.start;
+    const uintptr_t end = from + (uint64_t)range.bytes;
+    for (const struct block *block; present_user_can_end() && (block = next_copy(&from, end));) {
+        const int device = LOAD(block->device);
+        if (was_ended(device, block->owner)) {
+            forget(device, block->owner);
+            any = true;
+        }
+    }
+    return any;
+}
+
+bool mappings_forget_copies_in(struct span range)
+{
+    uintptr_t from = (uintptr_t)range.start;
+    if (!present_user_can_end() || !next_copy(&from, from + (uint64_t)range.bytes))
+        return false;
+    pthread_mutex_lock(&mutex);
+    const bool any = forget_copies_locked(range);
+    pthread_mutex_unlock(&mutex);
+    return any;
+}
 
 struct coverage {
     char *copy;           /* of the range's start, if all of it lies in one mapping */
@@ -44,13 +112,13 @@ static struct coverage look_up_users(int device, struct span host)
 
 static struct coverage look_up(int device, struct span host)
 {
-    struct mapping *const ours = range_set_find(&mappings[device], host);
+    struct mapping *const ours = find_ours(device, host);
     if (!ours)
         return look_up_users(device, host);
     const int64_t offset = (int64_t)((uintptr_t)host.start - (uintptr_t)ours->host.start);
     if (offset < 0 || host.bytes > ours->host.bytes - offset)
         return (struct coverage){.partly = true};
-    return (struct coverage){.copy = (char *)block_data(ours->copy) + offset, .ours = ours};
+    return (struct coverage){.copy = ours->copy + offset, .ours = ours};
 }
 
 static struct coverage lock_and_look_up(int device, struct span host)
@@ -80,24 +148,54 @@ ferry_status mapping_require(int device, struct span host, char **copy)
     return found.copy ? FERRY_OK : refuse(device, host, found.partly);
 }
 
-static ferry_status enter_mapping(int device, struct span host, struct block *copy)
+static void remove_mapping(int device, struct mapping *mapping)
 {
+    const struct span host = mapping->host;
+    /* The record goes first, as the runtime may give the address to another thread at once. */
+    forget(device, mapping);
+    present_exit(device, host.start, (size_t)host.bytes);
+    block_note_room(device);
+}
+
+/* False if the host is out of memory. */
+static bool record_mapping(int device, struct span host, char *copy)
+{
+    const bool shared = copy == host.start;
+    if (!shared)
+        (void)forget_copies_locked((struct span){copy, host.bytes});
     struct mapping *const mapping = malloc(sizeof *mapping);
     if (mapping)
         *mapping = (struct mapping){.host = host, .copy = copy, .references = 1};
     if (!mapping || !range_set_add(&mappings[device], &mapping->host)) {
         free(mapping);
-        return FAIL(FERRY_ERR_MEMORY, "out of memory on the host, for the record of a mapping");
+        return false;
     }
-    if (present_associate(device, host.start, (size_t)host.bytes, block_data(copy)))
-        return FERRY_OK;
-    range_set_remove(&mappings[device], &mapping->host);
-    free(mapping);
-    return refuse(device, host, true);
+    if (shared)
+        return true;
+    mapping->block = registry_add(copy, host.bytes, device, FERRY_MEM_DEVICE, BLOCK_MAPPED,
+                                  (struct raw_memory){0});
+    if (!mapping->block) {
+        forget(device, mapping);
+        return false;
+    }
+    mapping->block->owner = mapping;
+    return true;
 }
 
-/* Leaves `*copy` null if a new mapping is needed and there is no `*spare` to make it from. */
-static ferry_status retain_locked(int device, struct span host, struct block **spare, char **copy)
+static ferry_status enter_mapping(int device, struct span host, struct raw_memory room, char **copy)
+{
+    *copy = present_enter(device, host.start, (size_t)host.bytes, room);
+    if (!*copy)
+        return refuse(device, host, true);
+    if (record_mapping(device, host, *copy))
+        return FERRY_OK;
+    present_exit(device, host.start, (size_t)host.bytes);
+    return FAIL(FERRY_ERR_MEMORY, "out of memory on the host, for the record of a mapping");
+}
+
+/* Leaves `*copy` null if a new mapping is needed and there is no `*room` to give up for it. */
+static ferry_status retain_locked(int device, struct span host, struct raw_memory *room,
+                                  char **copy)
 {
     const struct coverage found = look_up(device, host);
     *copy = found.copy;
@@ -107,35 +205,30 @@ static ferry_status retain_locked(int device, struct span host, struct block **s
         found.ours->references++;
     } else if (found.copy) {
         present_retain(device, host.start);
-    } else if (*spare) {
-        TRY(enter_mapping(device, host, *spare));
-        *copy = block_data(*spare);
-        *spare = NULL;
+    } else if (room->base) {
+        const struct raw_memory given = *room;
+        room->base = NULL;
+        return enter_mapping(device, host, given, copy);
     }
     return FERRY_OK;
 }
 
 ferry_status mapping_retain(int device, struct span host, char **copy)
 {
-    for (struct block *spare = NULL;;) {
+    for (struct raw_memory room = {0};;) {
         pthread_mutex_lock(&mutex);
-        const ferry_status status = retain_locked(device, host, &spare, copy);
+        const ferry_status status = retain_locked(device, host, &room, copy);
         pthread_mutex_unlock(&mutex);
-        if (spare)
-            block_destroy(spare);
+        if (room.base) {
+            raw_memory_free(device, FERRY_MEM_DEVICE, room);
+            block_note_room(device);
+        }
         if (status != FERRY_OK || *copy)
             return status;
         /* Not under the lock: making room can wait for a callback that looks up a mapping. */
-        TRY(block_create(device, FERRY_MEM_DEVICE, host.bytes, BLOCK_MAPPED, MAY_WAIT, &spare));
+        void *data;
+        TRY(block_find_room(device, FERRY_MEM_DEVICE, host.bytes, MAY_WAIT, &room, &data));
     }
-}
-
-static void remove_mapping(int device, struct mapping *mapping)
-{
-    present_disassociate(device, mapping->host.start);
-    range_set_remove(&mappings[device], &mapping->host);
-    block_destroy(mapping->copy);
-    free(mapping);
 }
 
 ferry_status mapping_release(int device, struct span host)
@@ -150,15 +243,12 @@ ferry_status mapping_release(int device, struct span host)
     return found.copy ? FERRY_OK : refuse(device, host, found.partly);
 }
 
-/* Every host address is below this. */
-static const struct span all_memory = {.bytes = INT64_MAX};
-
 void mappings_release_device(int device)
 {
     if (device == FERRY_HOST)
         return;
     pthread_mutex_lock(&mutex);
-    for (struct mapping *mapping; (mapping = range_set_find(&mappings[device], all_memory));)
+    for (struct mapping *mapping; (mapping = find_ours(device, all_memory));)
         remove_mapping(device, mapping);
     pthread_mutex_unlock(&mutex);
 }
@@ -167,8 +257,7 @@ void mappings_release_device(int device)
 static void report_between(struct report *report, int device, uintptr_t low, uintptr_t high)
 {
     const struct span range = {.start = (char *)low, .bytes = (int64_t)(high - low)};
-    const struct mapping *const mapping =
-        low < high ? range_set_find(&mappings[device], range) : NULL;
+    const struct mapping *const mapping = low < high ? find_ours(device, range) : NULL;
     if (!mapping)
         return;
     const struct span host = mapping->host;

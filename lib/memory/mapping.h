@@ -15,6 +15,10 @@ ferry_status mapping_require(int device, struct span host, char **copy);
 ferry_status mapping_retain(int device, struct span host, char **copy);
 ferry_status mapping_release(int device, struct span host);
 
+/* Drops the records of Ferry's mappings that the user's `exit data` has ended, if their copies were
+   in the range, which may by now be other memory. True if there was one. */
+bool mappings_forget_copies_in(struct span range);
+
 /* These two concern only the mappings that Ferry made. */
 void mappings_release_device(int device);
 void mappings_report(struct report *report);

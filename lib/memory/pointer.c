@@ -3,6 +3,7 @@
 
 #include "core/entry.h"
 #include "memory/block.h"
+#include "memory/mapping.h"
 #include "memory/memory.h"
 
 #include <inttypes.h>
@@ -24,6 +25,8 @@ __attribute__((cold, noinline)) static ferry_status check_doubtful(const char *n
                                                                    const void *start, int64_t bytes,
                                                                    const struct block *block)
 {
+    if (mappings_forget_copies_in((struct span){(char *)start, bytes}))
+        block = registry_find(start);
     if (!block) {
         const struct block *const entered =
             registry_find((const void *)((uintptr_t)start + (uint64_t)bytes - 1));

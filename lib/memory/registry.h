@@ -33,7 +33,10 @@ struct block {
     _Atomic uint8_t use;
     struct block *_Atomic child[2];
     char *_Atomic label;
-    struct raw_memory raw;
+    union {
+        struct raw_memory raw;
+        struct mapping *owner; /* of BLOCK_MAPPED, whose memory is OpenMP's */
+    };
     struct block *next;        /* in a list of its owner's */
     struct stream_point freed; /* while cached */
 };

@@ -1,7 +1,9 @@
 #include "runtime/device.h"
 
 #include "core/error.h"
-#include "runtime/helper.h"
+#include "runtime/extensions.h"
+#include "runtime/libomp.h"
+#include "runtime/standard.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -13,9 +15,6 @@ bool offload_policy_is(const char *word)
     return policy && strcasecmp(policy, word) == 0;
 }
 
-#if FERRY_OFFLOAD
-#include <omp.h>
-
 int device_count(void)
 {
     /* Asking takes a lock in the runtime, and every call checks its device. When offload is
@@ -23,7 +22,7 @@ int device_count(void)
     static atomic_int known = -1;
     int count = atomic_load_explicit(&known, memory_order_relaxed);
     if (count < 0) {
-        count = offload_policy_is("disabled") ? 0 : omp_get_num_devices();
+        count = offload_policy_is("disabled") ? 0 : standard_device_count();
         count = count < MAX_DEVICES ? count : MAX_DEVICES;
         atomic_store_explicit(&known, count, memory_order_relaxed);
     }
@@ -35,33 +34,17 @@ int device_default(void)
     if (device_count() == 0)
         return FERRY_HOST;
     const bool guarded = registration_begin();
-    const int device = omp_get_default_device();
+    const int device = standard_default_device();
     registration_end(guarded);
-    return device == omp_get_initial_device() ? FERRY_HOST : device;
+    return device == standard_host_device() ? FERRY_HOST : device;
 }
 
 int device_swap_default(int device)
 {
-    const int before = omp_get_default_device();
-    omp_set_default_device(device);
+    const int before = standard_default_device();
+    standard_set_default_device(device);
     return before;
 }
-#else
-int device_count(void)
-{
-    return 0;
-}
-
-int device_default(void)
-{
-    return FERRY_HOST;
-}
-
-int device_swap_default(int device)
-{
-    return device;
-}
-#endif
 
 ferry_status device_check_offload(const char *name, int device)
 {
@@ -78,33 +61,18 @@ ferry_status device_check_offload(const char *name, int device)
                 device, count - 1);
 }
 
-#if FERRY_OFFLOAD_NVIDIA && FERRY_OFFLOAD_AMD
-/* No OpenMP call names a device, but the image that runs there knows what it was compiled for. */
-static int offload_kind(int device)
-{
-    int kind = FERRY_KIND_NVIDIA;
-    count_launch(device);
-#pragma omp target device(device) map(tofrom : kind)
-    {
-#ifdef __AMDGCN__
-        kind = FERRY_KIND_AMD;
-#else
-        kind = FERRY_KIND_NVIDIA;
-#endif
-    }
-    return kind;
-}
-#else
-static int offload_kind(int device)
-{
-    (void)device;
-    return FERRY_OFFLOAD_NVIDIA ? FERRY_KIND_NVIDIA
-           : FERRY_OFFLOAD_AMD  ? FERRY_KIND_AMD
-                                : FERRY_KIND_CPU;
-}
-#endif
-
 int device_kind(int device)
 {
-    return device == FERRY_HOST ? FERRY_KIND_HOST : offload_kind(device);
+    if (device_is_cpu(device))
+        return device == FERRY_HOST ? FERRY_KIND_HOST : FERRY_KIND_CPU;
+    if (FERRY_OFFLOAD_NVIDIA + FERRY_OFFLOAD_AMD == 1)
+        return FERRY_OFFLOAD_AMD ? FERRY_KIND_AMD : FERRY_KIND_NVIDIA;
+    return extensions.device_kind ? extensions.device_kind(device) : FERRY_KIND_UNKNOWN;
+}
+
+int device_runtime(void)
+{
+    return FERRY_RUNTIME_LLVM  ? FERRY_OPENMP_LLVM
+           : FERRY_RUNTIME_GNU ? FERRY_OPENMP_GNU
+                               : FERRY_OPENMP_STANDARD;
 }

@@ -28,16 +28,40 @@ static inline ferry_status device_check(const char *name, int device)
 /* A FERRY_KIND_ value. */
 int device_kind(int device);
 
-/* A build has either the CPU device or GPUs, never both. */
+/* A FERRY_OPENMP_ value. */
+int device_runtime(void);
+
+/* A build's devices are CPUs, or GPUs, or of unknown make and so neither. The host is a CPU. */
+static inline bool device_is_cpu(int device)
+{
+    return FERRY_OFFLOAD_CPU || device == FERRY_HOST;
+}
+
 static inline bool device_is_gpu(int device)
 {
     return (FERRY_OFFLOAD_NVIDIA || FERRY_OFFLOAD_AMD) && device != FERRY_HOST;
 }
 
+enum shape_kind {
+    SHAPE_PLAIN = FERRY_SHAPE_PLAIN,
+    SHAPE_CPU = FERRY_SHAPE_CPU,
+    SHAPE_GPU = FERRY_SHAPE_GPU,
+};
+
+/* The kernels that a device, or the host, runs. */
+static inline enum shape_kind device_shape(int device)
+{
+    return (enum shape_kind)(device == FERRY_HOST ? settings.host_shape : settings.device_shape);
+}
+
 static inline bool device_uses_gpu_shape(int device)
 {
-    return FERRY_OFFLOAD && device != FERRY_HOST &&
-           (device_is_gpu(device) || settings.gpu_shape_on_cpu);
+    return FERRY_GPU_SHAPE && device_shape(device) == SHAPE_GPU;
 }
+
+/* The start of a function's arguments, for a device that has the CPU shape to call it with. */
+struct host_code {
+    void (*run)(const struct host_code *self);
+};
 
 #endif

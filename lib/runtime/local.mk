@@ -1,14 +1,33 @@
 libferry_la_SOURCES += \
+    lib/runtime/device.c \
     lib/runtime/device.h \
-    lib/runtime/helper.c \
-    lib/runtime/helper.h \
+    lib/runtime/extensions.h \
+    lib/runtime/libomp.c \
+    lib/runtime/libomp.h \
+    lib/runtime/present_table.c \
     lib/runtime/present_table.h \
     lib/runtime/raw_memory.c \
     lib/runtime/raw_memory.h \
+    lib/runtime/standard.h \
+    lib/runtime/task.c \
     lib/runtime/task.h \
+    lib/runtime/threads.c \
+    lib/runtime/threads.h \
     lib/runtime/transfer.c \
     lib/runtime/transfer.h
-device_sources += \
-    lib/runtime/device.c \
-    lib/runtime/present_table.c \
-    lib/runtime/task.c
+
+if FERRY_OFFLOAD
+device_sources += lib/runtime/standard.c
+else
+libferry_la_SOURCES += lib/runtime/host_only.c
+endif
+
+if FERRY_RUNTIME_STANDARD
+libferry_la_SOURCES += lib/runtime/none.c
+endif
+if FERRY_RUNTIME_LLVM
+device_sources += lib/runtime/llvm.c
+endif
+if FERRY_RUNTIME_GNU
+device_sources += lib/runtime/gnu.c
+endif

@@ -1,67 +1,70 @@
 #include "runtime/present_table.h"
 
-#if FERRY_OFFLOAD
-#include <omp.h>
+#include "runtime/extensions.h"
+#include "runtime/standard.h"
+
+static char *look_up(int device, const char *host)
+{
+    return extensions.mapped_address ? extensions.mapped_address(device, host)
+                                     : standard_mapped_address(device, host);
+}
 
 char *present_address(int device, const char *host)
 {
-    return omp_get_mapped_ptr(host, device);
+    char *const copy = look_up(device, host);
+    if (copy)
+        return copy;
+    /* LLVM 19 loads a device's image, with its `declare target` variables, at the next construct
+       and not at a routine. This construct does nothing else. */
+    static char unmapped;
+    standard_update(device, &unmapped, 1, true);
+    return look_up(device, host);
 }
 
-bool present_associate(int device, const char *host, size_t bytes, const void *copy)
+/* OpenMP cannot ask about a range. But libgomp refuses to associate one that meets a mapping. LLVM
+   accepts it, and looks an address up only in the last entry that starts at or below it, so any
+   entry inside the range hides the range's last byte. */
+static bool hides_mapping(int device, const char *host, size_t bytes, const char *room)
 {
-    if (omp_target_associate_ptr(host, copy, bytes, 0, device) != 0)
-        return false;
-    /* The runtime accepts an overlap here, and OpenMP cannot ask about a range. But LLVM looks an
-       address up only in the last entry that starts at or below it, so any entry inside the range
-       hides the range's last byte. */
-    if (present_address(device, host + bytes - 1) == (const char *)copy + bytes - 1)
-        return true;
-    present_disassociate(device, host);
-    return false;
+    return standard_try_association(device, host, bytes, room) != room + bytes - 1;
 }
 
-void present_disassociate(int device, const char *host)
+char *present_enter(int device, const char *host, size_t bytes, struct raw_memory room)
 {
-    (void)omp_target_disassociate_ptr(host, device);
+    bool clear = extensions.hold_mapping || !hides_mapping(device, host, bytes, room.base);
+    raw_memory_yield(device, room);
+    if (extensions.hold_mapping)
+        clear = extensions.hold_mapping(device, host, bytes);
+    if (clear)
+        standard_enter_data(device, host, bytes);
+    raw_memory_resume(device);
+    if (!clear)
+        return NULL;
+    char *const copy = look_up(device, host);
+    if (copy)
+        raw_memory_advise(device, copy, bytes);
+    return copy ? copy : (char *)host;
+}
+
+void present_exit(int device, const char *host, size_t bytes)
+{
+    if (extensions.drop_hold)
+        extensions.drop_hold(device, host, bytes);
+    standard_delete_data(device, host, bytes);
+}
+
+bool present_user_can_end(void)
+{
+    return !extensions.hold_mapping;
 }
 
 /* One byte stands for the entry: a section that ran past its end would abort. */
 void present_retain(int device, const char *host)
 {
-#pragma omp target enter data map(alloc : host[0 : 1]) device(device)
+    standard_enter_data(device, host, 1);
 }
 
 void present_release(int device, const char *host)
 {
-#pragma omp target exit data map(release : host[0 : 1]) device(device)
+    standard_release_data(device, host, 1);
 }
-#else
-/* Without offload these routines do not link, and there is no device to have a table. */
-char *present_address(int device, const char *host)
-{
-    (void)device, (void)host;
-    return NULL;
-}
-
-bool present_associate(int device, const char *host, size_t bytes, const void *copy)
-{
-    (void)device, (void)host, (void)bytes, (void)copy;
-    return false;
-}
-
-void present_disassociate(int device, const char *host)
-{
-    (void)device, (void)host;
-}
-
-void present_retain(int device, const char *host)
-{
-    (void)device, (void)host;
-}
-
-void present_release(int device, const char *host)
-{
-    (void)device, (void)host;
-}
-#endif

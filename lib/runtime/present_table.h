@@ -1,18 +1,24 @@
-/* OpenMP's table of mapped host ranges. No call here can make the runtime abort or print. */
+/* OpenMP's table of mapped host ranges. */
 #ifndef FERRY_RUNTIME_PRESENT_TABLE_H
 #define FERRY_RUNTIME_PRESENT_TABLE_H
 
-#include <ferry/base.h>
-
-#include <stdbool.h>
+#include "runtime/raw_memory.h"
 
 /* The device address of one byte, or null if it is not mapped. */
 char *present_address(int device, const char *host);
 
-/* Enters a range whose ends are not mapped, with the caller's device copy. False, with nothing
-   entered, if part of it is mapped. The runtime keeps no count of references to such an entry. */
-bool present_associate(int device, const char *host, size_t bytes, const void *copy);
-void present_disassociate(int device, const char *host);
+/* Maps a range whose ends are not mapped, by `target enter data`, and gives its copy. That is the
+   range itself on a device that shares the host's memory. Null if a mapping lies inside the range.
+
+   The construct would end the process if the device were full. So the caller shows that it is not
+   with `room`, at least `bytes` of device memory, which is freed here just before the construct. */
+char *present_enter(int device, const char *host, size_t bytes, struct raw_memory room);
+
+/* Ends such a mapping by `target exit data`, whatever references the user has added. */
+void present_exit(int device, const char *host, size_t bytes);
+
+/* Whether the user's own `exit data` can end such a mapping. */
+bool present_user_can_end(void);
 
 /* Adds or drops a reference to the entry that holds a mapped byte. */
 void present_retain(int device, const char *host);

@@ -1,59 +1,77 @@
 #include "runtime/raw_memory.h"
 
-#include "runtime/device.h"
+#include "runtime/extensions.h"
+#include "runtime/standard.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#if FERRY_OFFLOAD
-#include <omp.h>
+/* Allocations share a device's lock, and raw_memory_yield takes it alone. */
+static struct {
+    _Alignas(64) pthread_rwlock_t lock;
+} rooms[MAX_DEVICES];
 
-/* LLVM exports these and does not declare them. The standard's way, the `pinned` allocator trait,
-   pins nothing on NVIDIA. */
-void *llvm_omp_target_alloc_host(size_t bytes, int device);
-void *llvm_omp_target_alloc_shared(size_t bytes, int device);
-void llvm_omp_target_free_host(void *ptr, int device);
-void llvm_omp_target_free_shared(void *ptr, int device);
+static void prepare_rooms(void)
+{
+    for (int device = 0; device < MAX_DEVICES; device++)
+        pthread_rwlock_init(&rooms[device].lock, NULL);
+}
+
+static pthread_rwlock_t *room_lock(int device)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_rooms);
+    return &rooms[device].lock;
+}
+
+void raw_memory_yield(int device, struct raw_memory room)
+{
+    pthread_rwlock_wrlock(room_lock(device));
+    standard_free(device, room.base);
+}
+
+void raw_memory_resume(int device)
+{
+    pthread_rwlock_unlock(room_lock(device));
+}
 
 static void *runtime_alloc(int device, int kind, size_t bytes)
 {
     count_allocation(device);
-    return kind == FERRY_MEM_DEVICE   ? omp_target_alloc(bytes, device)
-           : kind == FERRY_MEM_PINNED ? llvm_omp_target_alloc_host(bytes, device)
-                                      : llvm_omp_target_alloc_shared(bytes, device);
+    if (kind != FERRY_MEM_DEVICE)
+        return extensions.alloc_host_visible(device, kind, bytes);
+    pthread_rwlock_t *const lock = room_lock(device);
+    pthread_rwlock_rdlock(lock);
+    void *const base = standard_alloc(device, bytes);
+    pthread_rwlock_unlock(lock);
+    return base;
 }
 
 static void runtime_free(int device, int kind, void *base)
 {
     if (kind == FERRY_MEM_DEVICE)
-        omp_target_free(base, device);
-    else if (kind == FERRY_MEM_PINNED)
-        llvm_omp_target_free_host(base, device);
+        standard_free(device, base);
     else
-        llvm_omp_target_free_shared(base, device);
-}
-#else
-/* Without offload these routines do not link, and there is no device to ask for. */
-static void *runtime_alloc(int device, int kind, size_t bytes)
-{
-    (void)device, (void)kind, (void)bytes;
-    return NULL;
+        extensions.free_host_visible(device, kind, base);
 }
 
-static void runtime_free(int device, int kind, void *base)
-{
-    (void)device, (void)kind, (void)base;
-}
-#endif
-
-/* The CPU device aligns as malloc does. GPU drivers align to 256 bytes or more, and there padding
+/* A CPU device aligns as malloc does. GPU drivers align to 256 bytes or more, and there padding
    would push a block of a round size into one more large page. */
-enum { PADDING = FERRY_OFFLOAD_CPU ? MEMORY_ALIGNMENT - _Alignof(max_align_t) : 0 };
+enum {
+    PADDING = FERRY_OFFLOAD_CPU      ? MEMORY_ALIGNMENT - _Alignof(max_align_t)
+              : FERRY_OFFLOAD_CUSTOM ? MEMORY_ALIGNMENT
+                                     : 0
+};
 
 static char *allocate(int device, int kind, size_t bytes, struct raw_memory *raw)
 {
-    if (device != FERRY_HOST) {
+    if (device != FERRY_HOST && kind != FERRY_MEM_DEVICE && !extensions.alloc_host_visible) {
+        if (kind == FERRY_MEM_UNIFIED && !device_is_cpu(device))
+            return NULL;
+        count_allocation(device);
+    } else if (device != FERRY_HOST) {
         char *const base = runtime_alloc(device, kind, bytes + PADDING);
         *raw = (struct raw_memory){.base = base};
         if (base)
@@ -81,11 +99,17 @@ static void ask_for_huge_pages(char *data, size_t bytes)
 #endif
 }
 
+void raw_memory_advise(int device, char *data, size_t bytes)
+{
+    if (device_is_cpu(device))
+        ask_for_huge_pages(data, bytes);
+}
+
 void *raw_memory_alloc(int device, int kind, size_t bytes, struct raw_memory *raw)
 {
     char *const data = allocate(device, kind, bytes, raw);
-    if (data && !device_is_gpu(device))
-        ask_for_huge_pages(data, bytes);
+    if (data)
+        raw_memory_advise(device, data, bytes);
     return data;
 }
 
@@ -97,18 +121,20 @@ void raw_memory_free(int device, int kind, struct raw_memory raw)
         runtime_free(device, kind, raw.base);
 }
 
-/* The CPU device's pinned memory is malloc's. */
+/* A CPU device's pinned memory is malloc's. */
 bool raw_memory_is_pinned(int device)
 {
-    return device_is_gpu(device);
+    return device_is_gpu(device) && extensions.alloc_host_visible;
 }
 
 bool raw_memory_has_unified(int device)
 {
     /* No routine says, so try. A refusal is not remembered, as the device may only be full. */
     static _Atomic bool seen[MAX_DEVICES];
-    if (!device_is_gpu(device) || seen[device])
+    if (device_is_cpu(device) || seen[device])
         return true;
+    if (!extensions.alloc_host_visible)
+        return false;
     void *const probe = runtime_alloc(device, FERRY_MEM_UNIFIED, MEMORY_ALIGNMENT);
     if (!probe)
         return false;

@@ -1,62 +1,60 @@
 #include "runtime/task.h"
 
-#include "runtime/helper.h"
+#include "core/entry.h"
+#include "runtime/extensions.h"
+#include "runtime/libomp.h"
+#include "runtime/standard.h"
+#include "runtime/threads.h"
 
-#include <stddef.h>
-#include <stdint.h>
-
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-
-#if HAS_HELPERS
-typedef void helper_entry(uintptr_t run, uintptr_t argument);
-
-static void run_on_helper(uintptr_t run, uintptr_t argument)
+/* When a thread that used OpenMP ends, libomp 19 to 23 shuts down its helpers, and the next
+   `nowait` crashes. */
+static bool nowait_is_safe(void)
 {
-    on_helper = true;
-    ((void (*)(void *))run)((void *)argument);
-    on_helper = false;
+    return !HAS_HELPERS || (helper_count() > 0 && !some_caller_ended());
 }
 
-/* The region stays on the host, where it issues the operation's synchronous constructs. Thus a
-   staged copy is one task, and a failed transfer keeps the status that the `_async` calls lose.
-   OpenMP leaves a construct inside a target region unspecified; libomp runs this one's body as an
-   ordinary task on a hidden helper thread. Addresses go as integers, which are not mapped, and
-   which keep the functions from being compiled for the devices. */
-void task_defer(char *token, void (*run)(void *), void *argument)
+bool tasks_need_all_threads(void)
 {
-    const uintptr_t entry = (uintptr_t)run_on_helper;
-    const uintptr_t run_address = (uintptr_t)run;
-    const uintptr_t argument_address = (uintptr_t)argument;
-#pragma omp target nowait depend(inout : token[0]) if (target : 0)
-    ((helper_entry *)entry)(run_address, argument_address);
+    return helper_count() > 0;
 }
-#else
+
+bool tasks_are_deferred(void)
+{
+    return extensions.defer && helper_count() > 0 && nowait_is_safe();
+}
+
+int tasks_at_once(void)
+{
+    return helper_count();
+}
+
 void task_defer(char *token, void (*run)(void *), void *argument)
 {
+    extensions.defer(token, run, argument);
+}
+
+/* An implicit task's children are complete when its region ends, so the level tells it apart. */
+int task_parent(void)
+{
+    const int level = parallel_level();
+    return extensions.in_explicit_task && !extensions.in_explicit_task() ? level : UNKNOWN_PARENT;
+}
+
+void task_update(char *token, int device, char *host, size_t bytes, bool to_device)
+{
+    if (nowait_is_safe()) {
+        standard_update_nowait(token, device, host, bytes, to_device);
+        return;
+    }
     task_wait(token);
-    run(argument);
+    standard_update(device, host, bytes, to_device);
 }
-#endif
 
 void task_wait(char *token)
 {
     (void)token;
 #ifdef _OPENMP
 #pragma omp taskwait depend(inout : token[0])
-#endif
-}
-
-int task_level(void)
-{
-#ifdef _OPENMP
-    const bool guarded = registration_begin();
-    const int level = omp_get_level();
-    registration_end(guarded);
-    return level;
-#else
-    return 0;
 #endif
 }
 
@@ -67,12 +65,16 @@ static void do_nothing(void *unused)
 
 static void run_first_task(void)
 {
-    static char token;
-    task_defer(&token, do_nothing, NULL);
+    static char token, unmapped;
+    if (extensions.defer)
+        task_defer(&token, do_nothing, NULL);
+    else
+        standard_update_nowait(&token, 0, &unmapped, 1, true);
     task_wait(&token);
 }
 
 void tasks_prepare(void)
 {
-    helpers_start(run_first_task);
+    if (helper_count() > 0 && nowait_is_safe() && (extensions.defer || device_count() > 0))
+        helpers_start(run_first_task);
 }

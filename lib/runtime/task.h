@@ -1,18 +1,35 @@
-/* OpenMP's target tasks. */
+/* OpenMP's target tasks, which a task stream orders by their dependence on a token. */
 #ifndef FERRY_RUNTIME_TASK_H
 #define FERRY_RUNTIME_TASK_H
 
-/* Before the first task_defer. One thread at a time. */
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Before the first task. One thread at a time. */
 void tasks_prepare(void);
 
-/* Calls `run` on the host, from a `target nowait depend(inout: token[0])` task. Only if there are
-   helpers: without them the task might wait for the next taskwait. */
+/* Whether task_defer may be called. Once false it stays so. */
+bool tasks_are_deferred(void);
+
+/* How many deferred tasks can run at once. */
+int tasks_at_once(void);
+
+/* Whether the end of any thread would strand the tasks that are under way. */
+bool tasks_need_all_threads(void);
+
+/* Calls `run` on the host, from a task that depends on the token, while the caller goes on. */
 void task_defer(char *token, void (*run)(void *), void *argument);
+
+/* A dependence orders only siblings. Two tasks that one thread creates, the first not yet complete,
+   are siblings if this gave the same value for both, other than UNKNOWN_PARENT. */
+enum { UNKNOWN_PARENT = -1 };
+int task_parent(void);
+
+/* Copies part of one mapping by `target update nowait depend`, and does not count it. Where
+   `nowait` would meet a fault of the runtime, the copy is complete on return. */
+void task_update(char *token, int device, char *host, size_t bytes, bool to_device);
 
 /* Waits for the calling task's children that depend on the token. */
 void task_wait(char *token);
-
-/* How many parallel regions enclose the caller. */
-int task_level(void);
 
 #endif

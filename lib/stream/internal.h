@@ -5,8 +5,8 @@
 #include "core/error.h"
 #include "stream/queue.h"
 
-/* Never freed, only reused as the same kind: so a worker never exits, which would make libomp shut
-   down its helper threads; tickets stay valid; and the list of streams is read with no lock. */
+/* Never freed, only reused as the same kind: so a worker never exits, which some runtimes do not
+   survive; tickets stay valid; and the list of streams is read with no lock. */
 struct ferry_stream {
     struct queue queue;
 
@@ -64,7 +64,6 @@ ferry_status stream_check_alive(const ferry_stream *stream);
 extern _Thread_local ferry_stream *running_stream;
 ferry_status run_now(work_function *run, const void *op, int64_t bytes);
 ferry_status worker_start(ferry_stream *stream);
-bool tasks_are_deferred(void);
 void task_start(ferry_stream *stream);
 /* Returns the stream's failures_returned at that moment. */
 uint64_t stream_peek_failure(ferry_stream *stream, struct failure *failure);

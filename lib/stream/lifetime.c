@@ -2,8 +2,8 @@
 #include "core/entry.h"
 #include "core/trace.h"
 #include "runtime/device.h"
-#include "runtime/helper.h"
 #include "runtime/task.h"
+#include "runtime/threads.h"
 #include "stream/internal.h"
 
 #include <stdio.h>
@@ -38,14 +38,14 @@ ferry_status stream_check_alive(const ferry_stream *stream)
     return FERRY_OK;
 }
 
-/* libomp is about to shut down its helpers, and would strand or crash the tasks on them. */
+/* Its own tasks end with it, and some runtimes would strand those of other threads too. */
 static void finish_tasks_before_thread_ends(void)
 {
     if (inside_stream_work())
         return;
     for (ferry_stream *stream = first_stream(); stream; stream = stream->next) {
         const bool own = !stream->has_worker && stream->creator == caller.id;
-        if (own || (!stream->has_worker && helper_count() > 0))
+        if (own || (!stream->has_worker && tasks_need_all_threads()))
             (void)stream_drain(stream);
         if (own)
             stream->creator_ended = true;
@@ -131,7 +131,7 @@ static uint64_t new_track(const char *kind, int device)
 static ferry_status open_stream(int device, unsigned flags, const char *kind, ferry_stream **out)
 {
     const bool has_worker = flags & FERRY_STREAM_SHARED;
-    if (!has_worker && tasks_are_deferred())
+    if (!has_worker)
         tasks_prepare();
     ferry_stream *stream = first_stream();
     while (stream && (stream->flags || stream->has_worker != has_worker))
@@ -147,7 +147,7 @@ static ferry_status open_stream(int device, unsigned flags, const char *kind, fe
     if (!has_worker) {
         stream->creator = caller.id;
         stream->creator_ended = false;
-        stream->level = task_level();
+        stream->level = parallel_level();
         stream->token_is_public = false;
     }
     stream->flags = flags;

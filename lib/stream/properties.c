@@ -3,6 +3,7 @@
 #include "core/settings.h"
 #include "core/trace.h"
 #include "runtime/task.h"
+#include "runtime/threads.h"
 #include "stream/internal.h"
 
 ferry_status ferry_stream_token(ferry_stream *stream, char **token)
@@ -15,7 +16,7 @@ ferry_status ferry_stream_token(ferry_stream *stream, char **token)
                                         "ferry_stream_call, or FERRY_STREAM_TASKS");
     TRY(stream_check(stream, FERRY_HOST));
     TRY(stream_check_level(stream));
-    stream->level = task_level();
+    stream->level = parallel_level();
     stream->token_is_public = true;
     *token = &stream->token;
     return FERRY_OK;

@@ -3,8 +3,9 @@
 #include "core/entry.h"
 #include "core/settings.h"
 #include "core/trace.h"
-#include "runtime/helper.h"
+#include "runtime/device.h"
 #include "runtime/task.h"
+#include "runtime/threads.h"
 #include "stream/internal.h"
 
 #include <string.h>
@@ -56,11 +57,18 @@ static void run_turn(void *argument)
     }
 }
 
+/* The CPU shape says for itself when it opens a parallel region. The others and callbacks do not.
+ */
+static bool has_teams_on_cpu(int device)
+{
+    return device_shape(device) != SHAPE_CPU && !device_is_gpu(device);
+}
+
 static void run_next(ferry_stream *stream)
 {
     struct turn turn = {stream, queue_front(&stream->queue)};
-    /* CPU shapes say for themselves when they open a parallel region; these two cannot. */
-    if (turn.record->run == run_callback || settings.gpu_shape_on_cpu)
+    if (turn.record->run == run_callback || has_teams_on_cpu(stream->device) ||
+        has_teams_on_cpu(FERRY_HOST))
         run_parallel_work(run_turn, &turn);
     else
         run_turn(&turn);
@@ -120,13 +128,6 @@ static void run_as_task(void *argument)
     pthread_mutex_lock(&stream->task_lock);
     run_next(stream);
     pthread_mutex_unlock(&stream->task_lock);
-}
-
-/* When a thread that used OpenMP ends, libomp shuts down its helpers, and the next `target nowait`
-   crashes. From then on the creator runs each operation itself. */
-bool tasks_are_deferred(void)
-{
-    return helper_count() > 0 && !some_caller_ended();
 }
 
 /* The operation is in the queue already. So a thread that ends now either is seen here, or sees the

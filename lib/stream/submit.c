@@ -1,14 +1,14 @@
 /* Putting work on streams, in order with the default stream. */
 #include "core/entry.h"
 #include "core/settings.h"
-#include "runtime/helper.h"
 #include "runtime/task.h"
+#include "runtime/threads.h"
 #include "stream/internal.h"
 
 /* The user's constructs are ordered only against those of the same task. */
 ferry_status stream_check_level(const ferry_stream *stream)
 {
-    if (task_level() > stream->level)
+    if (parallel_level() > stream->level)
         return FAIL(FERRY_ERR_THREAD,
                     "stream is a task stream from outside this parallel region, where its token "
                     "orders nothing; create it inside, or with FERRY_STREAM_SHARED");
@@ -87,13 +87,13 @@ static ferry_status push_implicit_waits(ferry_stream *stream)
     return FERRY_OK;
 }
 
-/* A waiting task holds one of the runtime's few helpers, and the awaited work may need one. */
-static bool can_spare_helper(const ferry_stream *stream)
+/* A waiting task holds one of the runtime's few threads, and the awaited work may need one. */
+static bool can_spare_thread(const ferry_stream *stream)
 {
     int held = 1;
     for (const ferry_stream *other = first_stream(); other; other = other->next)
         held += other != stream && !other->has_worker && stream_has_waits(other);
-    return tasks_are_deferred() && held < helper_count();
+    return tasks_are_deferred() && held < tasks_at_once();
 }
 
 static ferry_status push_task_wait(ferry_stream *stream, struct stream_point point)
@@ -102,7 +102,7 @@ static ferry_status push_task_wait(ferry_stream *stream, struct stream_point poi
     if (point.stream == stream)
         return FERRY_OK;
     pthread_mutex_lock(&census);
-    const bool in_background = can_spare_helper(stream);
+    const bool in_background = can_spare_thread(stream);
     const ferry_status status = in_background ? push_wait(stream, point) : FERRY_OK;
     pthread_mutex_unlock(&census);
     return in_background ? status : point_wait(point);

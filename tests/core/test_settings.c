@@ -33,8 +33,10 @@ static void a_bad_setting_fails_every_call_and_is_named(void **state)
     RUN_CHILD("FERRY_GPU_THREADS=1025", "EXPECTED=FERRY_GPU_THREADS");
     RUN_CHILD("FERRY_GPU_TEAMS=2.5", "EXPECTED=FERRY_GPU_TEAMS");
     RUN_CHILD("FERRY_TRACE=no/such/folder/trace.json", "EXPECTED=FERRY_TRACE");
-    if (!FERRY_OFFLOAD)
+    if (!FERRY_GPU_SHAPE)
         RUN_CHILD("FERRY_SHAPE=gpu", "EXPECTED=FERRY_SHAPE");
+    if (FERRY_OFFLOAD && (!FERRY_OFFLOAD_CPU || FERRY_RUNTIME_STANDARD))
+        RUN_CHILD("FERRY_SHAPE=cpu", "EXPECTED=FERRY_SHAPE");
 }
 
 static void settings_take_any_case_and_blank_ones_are_unset(void **state)
@@ -42,12 +44,12 @@ static void settings_take_any_case_and_blank_ones_are_unset(void **state)
     (void)state;
     CONTINUE_IN_CHILD("FERRY_CPU_ISA= Base ", "FERRY_STAGING_BYTES=8 mib",
                       "FERRY_TRACE=", "FERRY_STREAMING_BYTES= ",
-                      FERRY_OFFLOAD ? "FERRY_SHAPE=GPU" : "FERRY_SHAPE=");
+                      FERRY_GPU_SHAPE ? "FERRY_SHAPE=GPU" : "FERRY_SHAPE=");
     int64_t value;
     assert_ok(ferry_device_get(FERRY_HOST, FERRY_DEVICE_VECTOR_BYTES, &value));
     assert_int_equal(value, 16);
     assert_ok(ferry_device_get(test_device(), FERRY_DEVICE_GPU_SHAPE, &value));
-    assert_int_equal(value, FERRY_OFFLOAD);
+    assert_int_equal(value, FERRY_GPU_SHAPE);
 }
 
 static void a_rank_gets_its_local_rank_modulo_the_devices(void **state)

@@ -11,7 +11,5 @@ tests_memory_test_map_LDFLAGS = $(TARGET_LINK_FLAGS)
 if FERRY_OFFLOAD_CPU
 check_PROGRAMS += tests/memory/test_refusals
 TESTS += tests/memory/test_refusals
-tests_memory_test_refusals_CFLAGS = $(TARGET_CFLAGS)
-tests_memory_test_refusals_LDFLAGS = $(TARGET_LINK_FLAGS)
 tests_memory_test_refusals_LDADD = $(TEST_LIBS)
 endif

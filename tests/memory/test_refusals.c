@@ -6,9 +6,9 @@
 #include <string.h>
 
 #undef FERRY_OFFLOAD_NVIDIA
-#define FERRY_OFFLOAD_NVIDIA         1
-#define llvm_omp_target_alloc_host   refuse_pinned
-#define llvm_omp_target_alloc_shared refuse_unified
+#undef FERRY_OFFLOAD_CPU
+#define FERRY_OFFLOAD_NVIDIA 1
+#define FERRY_OFFLOAD_CPU    0
 
 /* NOLINTBEGIN(bugprone-suspicious-include) */
 #include "memory/block.c"
@@ -19,20 +19,34 @@ static int pinned_refusals;
 static char message[ERROR_TEXT_BYTES];
 static struct block record;
 
-void *refuse_pinned(size_t bytes, int device)
+static void *refuse(int device, int kind, size_t bytes)
 {
-    (void)bytes, (void)device;
-    pinned_refusals++;
+    (void)device, (void)bytes;
+    pinned_refusals += kind == FERRY_MEM_PINNED;
     return NULL;
 }
 
-void *refuse_unified(size_t bytes, int device)
-{
-    (void)bytes, (void)device;
-    return NULL;
-}
+/* It has no function to free with, so giving it anything back crashes. */
+const struct extensions extensions = {.alloc_host_visible = refuse};
 
 /* The rest of the library, as far as those two files need it. */
+
+void *standard_alloc(int device, size_t bytes)
+{
+    fail_msg("%zu bytes of device %d's own memory were asked for", bytes, device);
+    return NULL;
+}
+
+void standard_free(int device, void *base)
+{
+    fail_msg("%p was freed as device %d's own memory", base, device);
+}
+
+bool mappings_forget_copies_in(struct span range)
+{
+    (void)range;
+    return false;
+}
 
 void error_describe(const char *format, ...)
 {
@@ -91,7 +105,6 @@ static void refused_pinned_memory_becomes_pageable(void **state)
     assert_int_equal(record.start % MEMORY_ALIGNMENT, 0);
     memset(block_data(&record), 1, 100);
     block_destroy(&record);
-    assert_int_equal(strict_count(STRICT_LIVE_HOST_BLOCKS), 0); /* the runtime was given nothing */
 }
 
 int main(void)

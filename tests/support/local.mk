@@ -22,7 +22,9 @@ EXTRA_DIST += tests/support/leaks.supp tests/support/races.supp tests/support/sc
 # A test runs again under a second name, from which tests/run takes a setting.
 variant_tests =
 if FERRY_OFFLOAD_CPU
+if FERRY_GPU_SHAPE
 variant_tests += $(shape_tests:=.gpu-shape)
+endif
 endif
 if FERRY_X86_DISPATCH
 variant_tests += $(isa_tests:=.isa-base) $(isa_tests:=.isa-avx2)

@@ -1,4 +1,4 @@
-/* Runs the CPU shape of a kernel, on the host or on LLVM's CPU device. */
+/* Runs the CPU shape of a kernel, on the host or on a CPU device. */
 #ifndef FERRY_KERNELS_CPU_LAUNCH_H
 #define FERRY_KERNELS_CPU_LAUNCH_H
 

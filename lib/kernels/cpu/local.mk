@@ -16,7 +16,7 @@ libferry_la_SOURCES += \
     lib/kernels/cpu/rows.h \
     lib/kernels/cpu/sweep.c \
     lib/kernels/cpu/sweep.h
-device_sources += \
+libferry_la_SOURCES += \
     lib/kernels/cpu/launch.c
 cpu_kernel_sources += \
     lib/kernels/cpu/move_linear.c \

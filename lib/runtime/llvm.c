@@ -1,0 +1,231 @@
+/* What LLVM's libomp and libomptarget add to the standard, and the ways round their faults.
+   libomp.c has those that `nowait` needs with any runtime. tests/runtime/test_faults.c shows each.
+ */
+#include "core/progress.h"
+#include "runtime/extensions.h"
+#include "runtime/libomp.h"
+#include "runtime/threads.h"
+
+#include <ferry/memory.h>
+
+#include <omp.h>
+#include <stdlib.h>
+
+#if FERRY_OFFLOAD
+/* No OpenMP call names a device, but the image that runs there knows what it was compiled for. */
+static int ask_device_its_kind(int device)
+{
+    int kind = FERRY_KIND_UNKNOWN;
+    count_launch(device);
+#pragma omp target device(device) map(tofrom : kind)
+    {
+#if defined(__AMDGCN__)
+        kind = FERRY_KIND_AMD;
+#elif defined(__NVPTX__)
+        kind = FERRY_KIND_NVIDIA;
+#else
+        kind = FERRY_KIND_UNKNOWN;
+#endif
+    }
+    return kind;
+}
+
+/* Exported and not declared. The standard's way, the `pinned` allocator trait, pins nothing on
+   NVIDIA. */
+void *llvm_omp_target_alloc_host(size_t bytes, int device);
+void *llvm_omp_target_alloc_shared(size_t bytes, int device);
+void llvm_omp_target_free_host(void *ptr, int device);
+void llvm_omp_target_free_shared(void *ptr, int device);
+
+static void *alloc_host_visible(int device, int kind, size_t bytes)
+{
+    return kind == FERRY_MEM_PINNED ? llvm_omp_target_alloc_host(bytes, device)
+                                    : llvm_omp_target_alloc_shared(bytes, device);
+}
+
+static void free_host_visible(int device, int kind, void *base)
+{
+    if (kind == FERRY_MEM_PINNED)
+        llvm_omp_target_free_host(base, device);
+    else
+        llvm_omp_target_free_shared(base, device);
+}
+
+/* Of OpenMP 5.1, which not every runtime has. */
+static char *mapped_address(int device, const char *host)
+{
+    return omp_get_mapped_ptr(host, device);
+}
+
+/* What Clang calls for `target enter data` and `exit data`, with two flags that it sets only on
+   other constructs. All are as they have been since LLVM 14. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+typedef void data_construct(void *location, int64_t device, int32_t count, void **bases,
+                            void **starts, int64_t *bytes, int64_t *flags, void **names,
+                            void **mappers);
+data_construct __tgt_target_data_begin_mapper, __tgt_target_data_end_mapper;
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+enum {
+    MAP_RETURN_ADDRESS = 0x40,
+    MAP_IMPLICIT = 0x200, /* a mapping inside the range is taken for it, and is no error */
+    MAP_HOLD = 0x2000,    /* `ompx_hold`: a second count of references, which `delete` leaves */
+};
+
+static void *change_hold(data_construct *construct, int device, const char *host, size_t bytes)
+{
+    void *base = (void *)host, *start = (void *)host;
+    int64_t size = (int64_t)bytes, flags = MAP_RETURN_ADDRESS | MAP_IMPLICIT | MAP_HOLD;
+    construct(NULL, device, 1, &base, &start, &size, &flags, NULL, NULL);
+    return base;
+}
+
+static void drop_hold(int device, const char *host, size_t bytes)
+{
+    (void)change_hold(__tgt_target_data_end_mapper, device, host, bytes);
+}
+
+/* This also spares the trial association. In LLVM 19, omp_target_disassociate_ptr unlocks a mutex
+   in the entry that it has just freed. */
+static bool hold_mapping(int device, const char *host, size_t bytes)
+{
+    const void *const copy = change_hold(__tgt_target_data_begin_mapper, device, host, bytes);
+    if (copy == host || mapped_address(device, host))
+        return true;
+    drop_hold(device, host, bytes);
+    return false;
+}
+#endif
+
+#if FERRY_OFFLOAD_CPU
+/* The CPU device runs its image inside this process, so one region can enter any function by
+   address, with no mapped argument. */
+static void run_host_code(int device, const struct host_code *code)
+{
+#pragma omp target device(device) is_device_ptr(code)
+    code->run(code);
+}
+#endif
+
+static _Thread_local bool on_helper;
+
+static bool in_deferred_task(void)
+{
+    return on_helper;
+}
+
+static bool in_explicit_task(void)
+{
+    return omp_in_explicit_task();
+}
+
+typedef void helper_entry(uintptr_t run, uintptr_t argument);
+
+static void run_on_helper(uintptr_t run, uintptr_t argument)
+{
+    on_helper = true;
+    ((void (*)(void *))run)((void *)argument);
+    on_helper = false;
+}
+
+/* The region stays on the host, where it issues the operation's synchronous constructs. Thus a
+   staged copy is one task, and a failed transfer keeps the status that the `_async` calls lose.
+   OpenMP leaves a construct inside a target region unspecified; libomp runs this one's body as an
+   ordinary task on a hidden helper thread. Addresses go as integers, which are not mapped, and
+   which keep the functions from being compiled for the devices. */
+static void defer(char *token, void (*run)(void *), void *argument)
+{
+    const uintptr_t entry = (uintptr_t)run_on_helper;
+    const uintptr_t run_address = (uintptr_t)run;
+    const uintptr_t argument_address = (uintptr_t)argument;
+#pragma omp target nowait depend(inout : token[0]) if (target : 0)
+    ((helper_entry *)entry)(run_address, argument_address);
+}
+
+/* LLVM 19 gives a new task the current team of some helper. If that one is inside a parallel
+   region, even a serial one, the task is lost or crashes. So another thread stands in for the
+   helper. It is parked for ever, like a stream's worker, and for the same reason. */
+struct stand_in {
+    struct progress asked, done;
+    void (*run)(void *);
+    void *argument;
+    struct stand_in *next_idle;
+};
+
+/* Latest first: its team of threads is still awake. */
+static struct stand_in *idle;
+static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void *stand_in_for_ever(void *argument)
+{
+    struct stand_in *const self = argument;
+    worker_register();
+    for (uint64_t turn = 1;; turn++) {
+        progress_wait(&self->asked, turn);
+        self->run(self->argument);
+        progress_raise(&self->done, turn);
+    }
+    return NULL;
+}
+
+static struct stand_in *new_stand_in(void)
+{
+    struct stand_in *const made = aligned_alloc(_Alignof(struct stand_in), sizeof *made);
+    if (!made)
+        return NULL;
+    *made = (struct stand_in){.asked = PROGRESS_INITIALIZER, .done = PROGRESS_INITIALIZER};
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, stand_in_for_ever, made)) {
+        free(made);
+        return NULL;
+    }
+    pthread_detach(thread);
+    return made;
+}
+
+static bool run_by_stand_in(void (*run)(void *), void *argument)
+{
+    pthread_mutex_lock(&idle_lock);
+    struct stand_in *mine = idle;
+    idle = mine ? mine->next_idle : NULL;
+    pthread_mutex_unlock(&idle_lock);
+    mine = mine ? mine : new_stand_in();
+    if (!mine)
+        return false;
+    const uint64_t turn = mine->asked.count + 1;
+    mine->run = run;
+    mine->argument = argument;
+    progress_raise(&mine->asked, turn);
+    progress_wait(&mine->done, turn);
+
+    pthread_mutex_lock(&idle_lock);
+    mine->next_idle = idle;
+    idle = mine;
+    pthread_mutex_unlock(&idle_lock);
+    return true;
+}
+
+/* Its kernels' threads would spin for 200 ms after each. This affects no other thread's. */
+static void shorten_spinning(void)
+{
+    kmp_set_blocktime(1);
+}
+
+const struct extensions extensions = {
+#if FERRY_OFFLOAD
+    .device_kind = ask_device_its_kind,
+    .alloc_host_visible = alloc_host_visible,
+    .free_host_visible = free_host_visible,
+    .mapped_address = mapped_address,
+    .hold_mapping = hold_mapping,
+    .drop_hold = drop_hold,
+#endif
+#if FERRY_OFFLOAD_CPU
+    .run_host_code = run_host_code,
+#endif
+    .defer = defer,
+    .in_deferred_task = in_deferred_task,
+    .hand_over = run_by_stand_in,
+    .in_explicit_task = in_explicit_task,
+    .start_worker = shorten_spinning,
+};

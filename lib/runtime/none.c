@@ -1,0 +1,4 @@
+/* --with-runtime=standard adds nothing. */
+#include "runtime/extensions.h"
+
+const struct extensions extensions = {0};

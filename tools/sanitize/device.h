@@ -1,0 +1,26 @@
+/* What the strict device does whatever the runtime: counts, faults, delays and its cap. A device is
+   the number of an arena. */
+#ifndef FERRY_SANITIZE_DEVICE_H
+#define FERRY_SANITIZE_DEVICE_H
+
+#include "sanitize/arena.h"
+#include "sanitize/state.h"
+
+/* Whether a test has asked for this call to fail. */
+bool must_fail(enum strict_fault fault);
+
+/* Aborts if the address is in the arena of another device. */
+void check_owner(const char *call, const void *address, int device);
+
+/* For omp_target_alloc: it is counted in STRICT_DEVICE_ALLOCS, and a test can make it fail. */
+void *device_alloc_on_request(int device, size_t bytes);
+
+/* For a `map` clause, which would abort on a failure: only the cap refuses it. */
+void *device_alloc(int device, size_t bytes);
+void device_free(void *block);
+
+/* Each counts, and may sleep. */
+void begin_launch(void);
+void begin_transfer(bool to_device, bool from_device, size_t bytes);
+
+#endif

@@ -1,0 +1,187 @@
+/* The functions that the strict device takes over from LLVM's libomptarget. */
+#undef _FORTIFY_SOURCE /* it would define memcpy in the header */
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "sanitize/device.h"
+#include "sanitize/interpose.h"
+
+/* Names of OpenMP need a version, since a program built with GCC has libgomp's too. */
+#define LIBOMP(name)       HIDDEN(name, dlvsym(RTLD_NEXT, #name, "VERSION"))
+#define LIBOMPTARGET(name) HIDDEN(name, dlvsym(RTLD_NEXT, #name, "VERS1.0"))
+
+int omp_get_default_device(void);
+int omp_get_num_devices(void);
+
+static THREAD_LOCAL bool in_omp_target_memcpy;
+
+__attribute__((constructor)) static void find_runtime(void)
+{
+    runtime_code = find_code("/libomptarget.so");
+}
+
+/* NO_ARENA for the host, whose number follows the last device's. */
+static int arena_of_device(int64_t device)
+{
+    const bool exists = device >= 0 && device < LIBOMPTARGET(omp_get_num_devices)();
+    return exists && device < ARENA_DEVICES ? (int)device : NO_ARENA;
+}
+
+static int arena_of_clause(int64_t device)
+{
+    return arena_of_device(device == -1 ? LIBOMP(omp_get_default_device)() : device);
+}
+
+/* Device memory */
+
+EXPORT void *omp_target_alloc(size_t bytes, int device)
+{
+    if (bytes == 0 || arena_of_device(device) == NO_ARENA)
+        return LIBOMPTARGET(omp_target_alloc)(bytes, device);
+    return device_alloc_on_request(device, bytes);
+}
+
+EXPORT void omp_target_free(void *pointer, int device)
+{
+    check_owner(__func__, pointer, device);
+    if (arena_of(pointer) == NO_ARENA)
+        LIBOMPTARGET(omp_target_free)(pointer, device);
+    else
+        device_free(pointer);
+}
+
+/* Mappings. A data construct takes its copies from malloc, where they are known by their sizes. */
+
+static THREAD_LOCAL struct {
+    int arena, count;
+    const int64_t *bytes;
+} entering;
+
+static bool allocate_copy(size_t bytes, void **block)
+{
+    for (int i = 0; i < entering.count; i++)
+        if (bytes > 0 && (size_t)entering.bytes[i] == bytes) {
+            *block = device_alloc(entering.arena, bytes);
+            return true;
+        }
+    return false;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+
+/* The runtime would keep small copies for reuse, and reads this setting when it first runs. That is
+   before this library's constructors. */
+EXPORT void __tgt_register_lib(void *images)
+{
+    setenv("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0", 1);
+    LIBOMPTARGET(__tgt_register_lib)(images);
+}
+
+EXPORT void __tgt_target_data_begin_mapper(void *location, int64_t device, int32_t count,
+                                           void **bases, void **starts, int64_t *bytes,
+                                           int64_t *flags, void **names, void **mappers)
+{
+    /* First with no array, which loads the device's image: that allocates too. */
+    __typeof__(__tgt_target_data_begin_mapper) *const begin =
+        LIBOMPTARGET(__tgt_target_data_begin_mapper);
+    entering.arena = arena_of_clause(device);
+    entering.count = count;
+    entering.bytes = bytes;
+    if (entering.arena != NO_ARENA) {
+        begin(location, device, 0, bases, starts, bytes, flags, names, mappers);
+        divert_malloc = allocate_copy;
+    }
+    begin(location, device, count, bases, starts, bytes, flags, names, mappers);
+    divert_malloc = NULL;
+}
+
+/* Launches */
+
+EXPORT int __tgt_target_kernel(void *location, int64_t device, int32_t teams, int32_t threads,
+                               void *kernel, void *arguments)
+{
+    const int arena = arena_of_clause(device);
+    if (arena != NO_ARENA)
+        begin_launch();
+    arena_open(arena);
+    const int failure =
+        LIBOMPTARGET(__tgt_target_kernel)(location, device, teams, threads, kernel, arguments);
+    arena_close(arena);
+    return failure;
+}
+
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+/* Transfers */
+
+EXPORT int omp_target_memcpy(void *dst, const void *src, size_t bytes, size_t dst_offset,
+                             size_t src_offset, int dst_device, int src_device)
+{
+    check_owner(__func__, dst, dst_device);
+    check_owner(__func__, src, src_device);
+    const bool to_device = arena_of_device(dst_device) != NO_ARENA;
+    const bool from_device = arena_of_device(src_device) != NO_ARENA;
+    if (to_device || from_device) {
+        if (must_fail(STRICT_TRANSFER))
+            return -1;
+        begin_transfer(to_device, from_device, bytes);
+    }
+    in_omp_target_memcpy = true;
+    const int failure = LIBOMPTARGET(omp_target_memcpy)(dst, src, bytes, dst_offset, src_offset,
+                                                        dst_device, src_device);
+    in_omp_target_memcpy = false;
+    return failure;
+}
+
+/* Map clauses, `target update` and the _async calls bypass omp_target_memcpy, but all end here. */
+EXPORT void *memcpy(void *restrict dst, const void *restrict src, size_t bytes)
+{
+    if (!CALLED_FROM(runtime_code))
+        return LIBC(memcpy)(dst, src, bytes);
+    const int to = arena_of(dst), from = arena_of(src);
+    if (!in_omp_target_memcpy && (to != NO_ARENA || from != NO_ARENA))
+        begin_transfer(to != NO_ARENA, from != NO_ARENA, bytes);
+    arena_check_range(dst, bytes);
+    arena_check_range(src, bytes);
+    arena_open(to);
+    arena_open(from);
+    LIBC(memcpy)(dst, src, bytes);
+    arena_close(from);
+    arena_close(to);
+    return dst;
+}
+
+/* Host memory */
+
+static void *new_host_block(void *(*allocate)(size_t, int), size_t bytes, int device)
+{
+    void *block = host_alloc_fails() ? NULL : allocate(bytes, device);
+    if (block) {
+        strict_state.count[STRICT_LIVE_HOST_BLOCKS]++;
+        poison(block, bytes);
+    }
+    return block;
+}
+
+EXPORT void *llvm_omp_target_alloc_host(size_t bytes, int device)
+{
+    return new_host_block(LIBOMPTARGET(llvm_omp_target_alloc_host), bytes, device);
+}
+
+EXPORT void *llvm_omp_target_alloc_shared(size_t bytes, int device)
+{
+    return new_host_block(LIBOMPTARGET(llvm_omp_target_alloc_shared), bytes, device);
+}
+
+EXPORT void llvm_omp_target_free_host(void *pointer, int device)
+{
+    strict_state.count[STRICT_LIVE_HOST_BLOCKS] -= pointer != NULL;
+    LIBOMPTARGET(llvm_omp_target_free_host)(pointer, device);
+}
+
+EXPORT void llvm_omp_target_free_shared(void *pointer, int device)
+{
+    strict_state.count[STRICT_LIVE_HOST_BLOCKS] -= pointer != NULL;
+    LIBOMPTARGET(llvm_omp_target_free_shared)(pointer, device);
+}
