@@ -2,7 +2,7 @@
 #
 #   libferry_la_SOURCES += lib/x/y.c    host code and internal headers
 #   device_sources += lib/x/y.c         code with `target` constructs, in every build
-#   gpu_kernel_sources += lib/x/y.c     GPU shapes, in offload builds only
+#   gpu_kernel_sources += lib/x/y.c     GPU shapes, where FERRY_GPU_SHAPE is set
 #   cpu_kernel_sources += lib/x/y.c     CPU shapes, compiled once for each vector width
 #   pkginclude_HEADERS += include/ferry/y.h
 #
@@ -29,7 +29,7 @@ AM_CPPFLAGS = $(include_flags) $(SANITIZER_CPPFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(OPENMP_CFLAGS)
 # -no-install gives real programs, not libtool's wrapper scripts.
 AM_LDFLAGS = -no-install $(runtime_link_flags)
-LDADD = $(LIBFERRY) $(OFFLOAD_LIBS) -lm
+LDADD = $(LIBFERRY) $(gomp_device_library) $(OFFLOAD_LIBS) -lm
 
 TARGET_CFLAGS = $(AM_CFLAGS) $(OFFLOAD_CFLAGS)
 TARGET_LINK_FLAGS = $(AM_LDFLAGS) $(OFFLOAD_LTFLAGS)
@@ -70,7 +70,7 @@ isa_tests =
 library_cflags = $(AM_CFLAGS) -fvisibility=hidden
 cpu_kernel_cflags = $(library_cflags) -ffp-contract=fast
 
-lib_LTLIBRARIES = libferry.la
+lib_LTLIBRARIES = $(gomp_device_library) libferry.la
 EXTRA_LTLIBRARIES += lib/libdevice.la lib/libbase.la lib/libavx2.la lib/libavx512.la
 cpu_kernel_objects = $(lib_libbase_la_OBJECTS) $(lib_libavx2_la_OBJECTS) \
                      $(lib_libavx512_la_OBJECTS)
@@ -78,7 +78,7 @@ library_parts = $(lib_libdevice_la_OBJECTS) $(cpu_kernel_objects)
 
 libferry_la_SOURCES =
 libferry_la_CFLAGS = $(library_cflags)
-libferry_la_LIBADD = $(library_parts) $(OFFLOAD_LIBS) -lm
+libferry_la_LIBADD = $(library_parts) $(gomp_device_library) $(OFFLOAD_LIBS) -lm
 libferry_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(NODELETE_LDFLAGS) $(runtime_link_flags) \
                       $(OFFLOAD_LTFLAGS)
 libferry_la_DEPENDENCIES = $(library_parts) lib/ferry.map
@@ -109,6 +109,13 @@ $(cpu_kernel_objects): override CFLAGS := $(patsubst -O2,-O3,$(CFLAGS))
 
 cmakedir = $(libdir)/cmake/Ferry
 cmake_DATA = cmake/FerryConfig.cmake cmake/FerryConfigVersion.cmake
+if HAVE_FORTRAN_OFFLOAD
+pkgconfig_DATA += ferry-fortran-offload.pc
+endif
+if HAVE_OFFLOAD_LINKER
+offload_linkerdir = $(pkglibdir)/offload-link
+offload_linker_SCRIPTS = tools/offload-link/ld
+endif
 aclocaldir = $(datadir)/aclocal
 dist_aclocal_DATA = m4/ferry_offload.m4
 
@@ -145,6 +152,7 @@ include examples/fortran/local.mk
 include bench/local.mk
 include bench/peers/local.mk
 include tools/local.mk
+include tools/gomp-device/local.mk
 include tools/sanitize/local.mk
 include tests/support/local.mk
 include tests/build/local.mk

@@ -24,7 +24,7 @@ FERRY_OFFLOAD_FLAGS
 FERRY_SUMMARY([targets], [$ferry_targets ($ferry_why)])
 FERRY_SUMMARY([compiler], [$CC $CFLAGS])
 FERRY_SUMMARY([OpenMP], [${OPENMP_CFLAGS:-disabled: one host thread} $OFFLOAD_LDFLAGS])
-AS_IF([test $ferry_nvidia = 1],
+AS_IF([test -n "$ferry_cuda"],
   [FERRY_SUMMARY([CUDA], [$ferry_cuda_version in $ferry_cuda, only to assemble kernels])])
 
 AC_DEFINE_UNQUOTED([FERRY_TARGETS], ["$ferry_targets"], [The targets of this build.])
@@ -35,10 +35,17 @@ FERRY_FLAG([FERRY_OFFLOAD_AMD], [$ferry_amd], [1 if the build holds AMD code.])
 FERRY_FLAG([FERRY_OFFLOAD_CUSTOM], [$ferry_custom], [1 if the devices are of unknown make.])
 AC_SUBST([FERRY_TARGETS], [$ferry_targets])
 AC_SUBST([LLVM_LIBDIR], [$ferry_llvm_libdir])
+AC_SUBST([COMPILER_FAMILY], [$ferry_family])
+# As CMake names it.
+AS_CASE([$ferry_family], [clang], [COMPILER_ID="Clang $ferry_clang_version"],
+                         [gcc], [COMPILER_ID="GNU $ferry_gcc_version"])
+AC_SUBST([COMPILER_ID])
 AC_SUBST([CLANG_VERSION], [$ferry_clang_version])
 AC_SUBST([CUDA_DIR], [$ferry_cuda])
 
 FERRY_RUNTIME_CHOICE
+FERRY_GOMP_DEVICE_CHECK
+FERRY_OFFLOAD_LINKER
 FERRY_PLATFORM
 FERRY_SANITIZER
 LT_INIT([disable-static dlopen])

@@ -39,9 +39,59 @@ AS_CASE([$FC_BINDING_H], [/*], [test -f "$FC_BINDING_H" || FC_BINDING_H=], [FC_B
 AC_MSG_RESULT([${FC_BINDING_H:-not found}])
 ])
 
+# Sets FORTRAN_OFFLOAD_FLAGS and FORTRAN_OFFLOAD_LIBS, with which a Fortran program's own target
+# loops run where Ferry does; or says in ferry_why_no_fortran_offload why there are none.
+AC_DEFUN([_FERRY_FORTRAN_OFFLOAD], [
+AC_MSG_CHECKING([whether target loops built by $FC can share Ferry's devices])
+FORTRAN_OFFLOAD_FLAGS="$OPENMP_CFLAGS $OFFLOAD_CFLAGS"
+FORTRAN_OFFLOAD_LIBS="$OPENMP_CFLAGS $OPENMP_LDFLAGS $OFFLOAD_LDFLAGS"
+AS_IF([test $ferry_custom = 1 && test -n "$OFFLOAD_FCFLAGS"],
+        [FORTRAN_OFFLOAD_FLAGS=$OFFLOAD_FCFLAGS FORTRAN_OFFLOAD_LIBS=$OFFLOAD_FCFLAGS],
+      [test "$ferry_family$ferry_cpu" = gcc0],
+        [FORTRAN_OFFLOAD_LIBS="$FORTRAN_OFFLOAD_LIBS -foffload-options=-lgfortran"],
+      [test $ferry_offload = 0 && test "$ac_cv_fc_compiler_gnu" = yes && test -n "$OPENMP_CFLAGS"],
+        [FORTRAN_OFFLOAD_FLAGS='-fopenmp -foffload=disable'
+         FORTRAN_OFFLOAD_LIBS=$FORTRAN_OFFLOAD_FLAGS])
+
+ferry_why_no_fortran_offload=
+AS_IF([test $ferry_offload = 1 && test "$ac_cv_fc_compiler_gnu" != $ferry_cv_libgomp],
+  [ferry_why_no_fortran_offload="$FC and $CC have different OpenMP runtimes"],
+  [ferry_saved_FCFLAGS=$FCFLAGS ferry_saved_LIBS=$LIBS
+   FCFLAGS="$FCFLAGS $FORTRAN_OFFLOAD_FLAGS" LIBS="$FORTRAN_OFFLOAD_LIBS $LIBS"
+   AC_LANG_PUSH([Fortran])
+   AC_LINK_IFELSE([[
+      program main
+      integer :: i, a(9)
+!\$omp target teams distribute parallel do
+      do i = 1, 9
+        a(i) = i
+      end do
+      print *, a
+      end program]], [],
+     [ferry_why_no_fortran_offload="$FC cannot build a target loop with $FORTRAN_OFFLOAD_FLAGS"])
+   AC_LANG_POP([Fortran])
+   FCFLAGS=$ferry_saved_FCFLAGS LIBS=$ferry_saved_LIBS])
+
+AS_IF([test -z "$ferry_why_no_fortran_offload"], [],
+      [FORTRAN_OFFLOAD_FLAGS= FORTRAN_OFFLOAD_LIBS=
+       # With no device, a loop that is compiled as plain Fortran does run where Ferry does.
+       test $ferry_offload = 1 || ferry_why_no_fortran_offload=])
+AC_MSG_RESULT([${ferry_why_no_fortran_offload:+no: }${ferry_why_no_fortran_offload:-yes}])
+
+AS_IF([test -n "$ferry_why_no_fortran_offload"], [FERRY_SUMMARY([own loops],
+  [in Fortran they WILL NOT SEE Ferry's memory or mappings, as
+               $ferry_why_no_fortran_offload.
+               The cure: configure with CC=gcc FC=gfortran, or write those loops in C
+               (docs/fortran.md).])],
+  [test $ferry_offload = 1],
+  [FERRY_SUMMARY([own loops], [in Fortran they share Ferry's devices, by ferry-fortran-offload])])
+])
+
 AC_DEFUN([_FERRY_FORTRAN_CHOICE], [
 AC_ARG_ENABLE([fortran], [AS_HELP_STRING([--disable-fortran], [do without the Fortran module])])
 AC_ARG_VAR([FC_BINDING_H], [full path of the Fortran compiler's ISO_Fortran_binding.h])
+AC_ARG_VAR([OFFLOAD_FCFLAGS],
+  [with --with-offload=custom: all that FC needs for target regions (default: the flags of C)])
 test -n "$FC" && test "$FC" != no && enable_fortran=${enable_fortran-yes}
 # A cross build must not fall back on this machine's own compiler.
 AS_IF([test "$enable_fortran" = no], [FC=no],
@@ -58,6 +108,7 @@ AC_DEFUN([FERRY_FORTRAN], [
 AC_REQUIRE([_FERRY_FORTRAN_CHOICE])
 AC_REQUIRE([AC_PROG_FC])
 ferry_why_no_fortran=
+ferry_why_no_fortran_offload='Ferry was built without a Fortran compiler'
 AS_IF([test "$enable_fortran" = no], [ferry_why_no_fortran=disabled],
       [test "$FC" = no], [ferry_why_no_fortran='there is no compiler; install gfortran or flang-19'],
   [_FERRY_FORTRAN_FLAGS
@@ -76,11 +127,22 @@ AS_IF([test -z "$ferry_why_no_fortran"], [
   test "$enable_werror" = yes && WARNING_FCFLAGS="$WARNING_FCFLAGS -Werror"
   AC_DEFINE_UNQUOTED([FERRY_FORTRAN_BINDING_H], ["$FC_BINDING_H"],
     [The Fortran compiler's own ISO_Fortran_binding.h.])
-  FERRY_SUMMARY([Fortran], [$FC $FCFLAGS])],
+  FERRY_SUMMARY([Fortran], [$FC $FCFLAGS])
+  _FERRY_FORTRAN_OFFLOAD],
   [test "$enable_fortran" = yes], [AC_MSG_ERROR([cannot build the Fortran module: $ferry_why_no_fortran])],
   [FERRY_SUMMARY([Fortran], [no: $ferry_why_no_fortran])])
 AC_SUBST([MODULE_FCFLAGS])
 AC_SUBST([WARNING_FCFLAGS])
 AM_CONDITIONAL([HAVE_FORTRAN], [test -z "$ferry_why_no_fortran"])
-AC_CONFIG_FILES([ferry-fortran.pc])
+
+FORTRAN_OFFLOAD_LTFLAGS=
+for ferry_flag in $FORTRAN_OFFLOAD_LIBS; do
+  FORTRAN_OFFLOAD_LTFLAGS="$FORTRAN_OFFLOAD_LTFLAGS -Xcompiler $ferry_flag"
+done
+AC_SUBST([FORTRAN_OFFLOAD_FLAGS])
+AC_SUBST([FORTRAN_OFFLOAD_LIBS])
+AC_SUBST([FORTRAN_OFFLOAD_LTFLAGS])
+AC_SUBST([WHY_NO_FORTRAN_OFFLOAD], [$ferry_why_no_fortran_offload])
+AM_CONDITIONAL([HAVE_FORTRAN_OFFLOAD], [test -z "$ferry_why_no_fortran_offload"])
+AC_CONFIG_FILES([ferry-fortran.pc ferry-fortran-offload.pc])
 ])

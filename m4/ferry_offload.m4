@@ -13,40 +13,48 @@
 #   OFFLOAD_LIBS      the offload runtime, for code that only calls omp_target_*
 #
 # Shell variables:
-#   ferry_targets     host, cpu, or a list such as nvidia:sm_90,amd:gfx90a
+#   ferry_targets     host, cpu, custom, or a list such as nvidia:sm_90,amd:gfx90a
 #   ferry_why         why those, in words
-#   ferry_offload, ferry_cpu, ferry_nvidia, ferry_amd      each 0 or 1
+#   ferry_family      clang or gcc; empty for host and custom
+#   ferry_offload, ferry_cpu, ferry_nvidia, ferry_amd, ferry_custom      each 0 or 1
 #   ferry_cuda, ferry_cuda_version, ferry_llvm_libdir      empty where they do not apply
+#
+# With GCC, the devices of `cpu` come with Ferry's libraries: link those too.
 
-#serial 1
+#serial 2
 
 AC_DEFUN([FERRY_OFFLOAD_COMPILER], [
 AC_BEFORE([$0], [AC_PROG_CC])
 AC_ARG_WITH([offload], [AS_HELP_STRING([--with-offload=TARGETS],
-  [auto (the default: a GPU that is present and usable, else host), host, cpu (LLVM's CPU device),
-   nvidia@<:@:sm_90@:>@, amd@<:@:gfx90a@:>@, or a comma list of GPUs])], [], [with_offload=auto])
+  [auto (the default: a GPU that is present and usable, else host), host, cpu (a device on the CPU),
+   nvidia@<:@:sm_90@:>@, amd@<:@:gfx90a@:>@, a comma list of GPUs, or custom (by OFFLOAD_CFLAGS)])], [], [with_offload=auto])
 AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda=DIR],
-  [the CUDA toolkit whose ptxas builds NVIDIA code (default: search)])])
+  [the CUDA toolkit whose ptxas builds Clang's NVIDIA code (default: search)])])
 AC_ARG_ENABLE([openmp], [AS_HELP_STRING([--disable-openmp],
   [build for one host thread, with a compiler that has no OpenMP])])
+AC_ARG_VAR([OFFLOAD_CFLAGS], [with --with-offload=custom: the flags that compile target regions])
+AC_ARG_VAR([OFFLOAD_LDFLAGS], [and those that link them (default: OFFLOAD_CFLAGS)])
 
 _FERRY_TARGET_FUNCTIONS
 _FERRY_TOOLCHAIN_FUNCTIONS
 
+ferry_given_cflags=$OFFLOAD_CFLAGS ferry_given_ldflags=$OFFLOAD_LDFLAGS
 ferry_parse_targets
 AS_IF([test "$ferry_request" = auto], [ferry_choose_targets],
       [test "$ferry_request" != host], [
   AS_IF([test "$enable_openmp" = no],
     [AC_MSG_ERROR([--with-offload=$with_offload needs OpenMP: leave out --disable-openmp])])
-  ferry_find_toolchain ||
+  AS_IF([test $ferry_custom = 1], [ferry_check_custom], [ferry_find_toolchain]) ||
     AC_MSG_ERROR([cannot build for $ferry_targets: $ferry_problem])
   AS_IF([test $ferry_cpu = 0 && test -z "$host_alias" && test $ferry_sees_device = no],
     [ferry_why="$ferry_why; this machine has no device that can run it"])])
 AS_IF([test $ferry_offload = 1], [CC=$ferry_cc])
 AC_MSG_CHECKING([for offload targets])
 AC_MSG_RESULT([$ferry_targets ($ferry_why)])
-AS_IF([test "${with_cuda:-no}" != no && test $ferry_nvidia = 0],
-  [AC_MSG_WARN([--with-cuda has no effect without --with-offload=nvidia])])
+AS_IF([test "${with_cuda:-no}" != no && test -z "$ferry_cuda"],
+  [AC_MSG_WARN([--with-cuda has no effect without --with-offload=nvidia and Clang])])
+AS_IF([test -n "$ferry_given_cflags$ferry_given_ldflags" && test $ferry_custom = 0],
+  [AC_MSG_WARN([OFFLOAD_CFLAGS and OFFLOAD_LDFLAGS have no effect without --with-offload=custom])])
 ])
 
 AC_DEFUN([FERRY_OFFLOAD_FLAGS], [
@@ -57,8 +65,9 @@ AS_IF([test "$enable_openmp" != no], [
   AC_MSG_CHECKING([for the flags of host OpenMP])
   ferry_cc=$CC
   ferry_find_runtime
+  OPENMP_CFLAGS=$ferry_openmp
   # A GCC that has offload compilers installed would use them, in what is meant as a host build.
-  for OPENMP_CFLAGS in '-fopenmp -foffload=disable' -fopenmp ''; do
+  test -n "$OPENMP_CFLAGS" || for OPENMP_CFLAGS in '-fopenmp -foffload=disable' -fopenmp ''; do
     ferry_flags=$OPENMP_CFLAGS
     test -n "$ferry_flags" && ferry_links && break
   done
@@ -67,10 +76,12 @@ AS_IF([test "$enable_openmp" != no], [
 Install its runtime (for clang-N, libomp-N-dev), or pass --disable-openmp to use one host thread.])])])
 rm -f conftest.c conftest.err conftest.out
 
-AS_IF([test $ferry_offload = 1], [OFFLOAD_LIBS=-lomptarget])
-# libtool drops the flags that it does not know, and moves libraries about.
+OFFLOAD_LIBS=$ferry_offload_libs
+# libtool drops the flags that it does not know, and moves libraries about. -Wc, splits at commas.
+AS_CASE([$OPENMP_CFLAGS], [*-foffload=disable], [OFFLOAD_LTFLAGS=-Wc,-foffload=disable])
 for ferry_flag in $OFFLOAD_LDFLAGS; do
-  OFFLOAD_LTFLAGS="$OFFLOAD_LTFLAGS -Wc,$ferry_flag"
+  AS_CASE([$ferry_flag], [*,*], [OFFLOAD_LTFLAGS="$OFFLOAD_LTFLAGS -Xcompiler $ferry_flag"],
+                         [OFFLOAD_LTFLAGS="$OFFLOAD_LTFLAGS -Wc,$ferry_flag"])
 done
 AC_SUBST([OPENMP_CFLAGS])
 AC_SUBST([OPENMP_LDFLAGS])
@@ -86,6 +97,7 @@ ferry_clangs='clang-19 clang-20 clang-21 clang-22 clang-23 clang'
 
 ferry_set_host () {
   ferry_targets=host ferry_archs= ferry_offload=0 ferry_cpu=0 ferry_nvidia=0 ferry_amd=0
+  ferry_family= ferry_openmp= ferry_offload_libs=
   ferry_custom=0 ferry_cuda= ferry_cuda_version= OFFLOAD_CFLAGS= OFFLOAD_LDFLAGS=
 }
 
@@ -124,7 +136,7 @@ ferry_add_vendor () {
   ferry_add_archs
 }
 
-# Sets ferry_request to auto, host, cpu or gpus.
+# Sets ferry_request to auto, host, cpu, custom or gpus.
 ferry_parse_targets () {
   ferry_set_host
   ferry_request= ferry_why='as asked'
@@ -136,6 +148,7 @@ ferry_parse_targets () {
       [yes], [ferry_kind=auto],
       [no | none], [ferry_kind=host],
       [cpu], [ferry_kind=cpu ferry_targets=cpu ferry_cpu=1 ferry_offload=1],
+      [custom], [ferry_kind=custom ferry_targets=custom ferry_custom=1 ferry_offload=1],
       [nvidia], [ferry_prefix=sm_ ferry_default=sm_90; ferry_add_vendor],
       [amd], [ferry_prefix=gfx ferry_default=gfx90a; ferry_add_vendor],
       [ferry_new_archs=`AS_ECHO(["$ferry_item"]) | sed -n ['
@@ -144,15 +157,15 @@ ferry_parse_targets () {
          s/^\(amd:\)\{0,1\}\(gfx[0-9a-f]\{3,4\}\)$/\2/p']`
        AS_IF([test -z "$ferry_new_archs"],
          [AC_MSG_ERROR([--with-offload: '$ferry_item' is not a target.
-Use auto, host, cpu, nvidia, amd, or a list of GPUs such as nvidia:sm_80,nvidia:sm_90,amd:gfx90a.])])
+Use auto, host, cpu, custom, nvidia, amd, or a list of GPUs such as nvidia:sm_80,amd:gfx90a.])])
        ferry_add_archs])
     AS_IF([test "${ferry_request:=$ferry_kind}" != $ferry_kind],
       [AC_MSG_ERROR([--with-offload=$with_offload: only GPUs can share a list.
-auto, host and cpu each stand alone; every build also works on the host.])])
+auto, host, cpu and custom each stand alone; every build also works on the host.])])
   done
   set +f
   AS_IF([test -z "$ferry_request"],
-    [AC_MSG_ERROR([--with-offload is empty: use auto, host, cpu, nvidia or amd])])
+    [AC_MSG_ERROR([--with-offload is empty: use auto, host, cpu, custom, nvidia or amd])])
 }
 
 ferry_choose_targets () {
@@ -187,6 +200,9 @@ ferry_cuda_cure='Install CUDA 12 and pass --with-cuda=DIR. Its compiler tools ar
 ferry_links () {
   cat >conftest.c <<'_FERRY_EOF'
 #include <omp.h>
+#ifndef _OPENMP
+#error these flags do not turn OpenMP on
+#endif
 int main(void)
 {
     int devices = omp_get_num_devices(), sum = 0;
@@ -255,12 +271,21 @@ ferry_find_cuda () {
   return 1
 }
 
+# Prints the number that $ferry_cc defines a macro as, or 0.
+ferry_macro () {
+  ferry_number=`echo $[]1 | $ferry_cc -E -P -x c - 2>/dev/null | sed -n ['s/^ *\([0-9][0-9]*\) *$/\1/p']`
+  echo "${ferry_number:-0}"
+}
+
+# Runs the program that ferry_links made.
+ferry_look_for_device () {
+  ferry_sees_device=no
+  test -z "$host_alias" && (./conftest.out) >&AS_MESSAGE_LOG_FD 2>&1 && ferry_sees_device=yes
+  return 0
+}
+
 ferry_check_clang () {
-  ferry_clang_version=`echo __clang_major__ | $ferry_cc -E -P -x c - 2>/dev/null | tr -cd 0-9`
-  AS_IF([test "${ferry_clang_version:-0}" -lt 19], [
-    ferry_problem="offload needs Clang 19 or newer, and $ferry_cc is not that.
-Install it (on Debian: $ferry_debian_llvm), and leave CC unset."
-    return 1])
+  ferry_openmp=-fopenmp ferry_offload_libs=-lomptarget
   ferry_find_runtime
   ferry_flags='-fopenmp -lomptarget'
   AS_IF([ferry_links], [], [
@@ -290,27 +315,118 @@ On Debian, install libomp-$ferry_clang_version-dev."
 Check that it knows this architecture; on Debian, install clang-tools-$ferry_clang_version \
 and lld-$ferry_clang_version. config.log has the command."
     return 1])
-  ferry_sees_device=no
-  test -z "$host_alias" || return 0
-  (./conftest.out) >&AS_MESSAGE_LOG_FD 2>&1 && ferry_sees_device=yes
-  AS_IF([test $ferry_cpu$ferry_sees_device = 1no], [
+  ferry_look_for_device
+  AS_IF([test $ferry_cpu$ferry_sees_device = 1no && test -z "$host_alias"], [
     ferry_problem="a program links, but the runtime gives it no CPU device.
 Unset OMP_TARGET_OFFLOAD if it is set; on Debian, install libomp-$ferry_clang_version-dev."
     return 1])
 }
 
-# Sets ferry_cc to CC, or to the first Clang that can build for the targets.
+# GCC builds one image for each make. The driver compiles NVIDIA's for any later GPU too.
+ferry_set_gcc_gpu_flags () {
+  ferry_images= ferry_options= ferry_packages=
+  AS_IF([test $ferry_nvidia = 1], [
+    ferry_arch=`printf '%s\n' $ferry_archs | sed -n ['s/^sm_\([0-9]*\).*/\1/p'] | sort -n | sed q`
+    # GCC 12 knows no name after sm_86, and writes sm_80 for that.
+    test $ferry_arch -le 80 || ferry_arch=80
+    ferry_images=-foffload=nvptx-none ferry_packages=gcc-$ferry_gcc_version-offload-nvptx
+    ferry_options="-foffload-options=nvptx-none=-march-map=sm_$ferry_arch"
+    ferry_options="$ferry_options -foffload-options=nvptx-none=-latomic"])
+  AS_IF([test $ferry_amd = 1], [
+    set -- `printf '%s\n' $ferry_archs | grep gfx`
+    AS_IF([test $[]# != 1], [
+      ferry_problem="GCC builds for one AMD architecture at a time: name one, or use Clang."
+      return 1])
+    ferry_images="${ferry_images:+$ferry_images }-foffload=amdgcn-amdhsa"
+    ferry_packages="${ferry_packages:+$ferry_packages and }gcc-$ferry_gcc_version-offload-amdgcn"
+    ferry_options="${ferry_options:+$ferry_options }-foffload-options=amdgcn-amdhsa=-march=$[]1"])
+  OFFLOAD_CFLAGS="$ferry_images $ferry_options"
+  OFFLOAD_LDFLAGS="$OFFLOAD_CFLAGS -foffload-options=-lm"
+}
+
+ferry_check_gcc () {
+  ferry_offload_libs= OFFLOAD_CFLAGS= OFFLOAD_LDFLAGS=
+  ferry_find_runtime
+  AS_IF([test $ferry_cpu = 1], [
+    # These devices run the host's code, in which GCC 15 takes omp_is_initial_device() to be true.
+    ferry_openmp='-fopenmp -foffload=disable'
+    test $ferry_gcc_version -lt 15 || OFFLOAD_CFLAGS=-fno-builtin-omp_is_initial_device
+    ferry_cure='Is libgomp installed?'], [
+    ferry_openmp=-fopenmp
+    ferry_set_gcc_gpu_flags || return
+    ferry_cure="It needs its offload compiler (on Debian: $ferry_packages), with libraries for
+this architecture. gfx90a needs GCC 13, and gfx942 GCC 15."])
+  ferry_flags="$ferry_openmp $OFFLOAD_LDFLAGS"
+  AS_IF([ferry_links], [], [
+    ferry_problem="$ferry_cc cannot link a target region: $ferry_error
+$ferry_cure config.log has the command."
+    return 1])
+  # Debian's GCC passes over an offload compiler that is not installed, and says nothing.
+  for ferry_image in $ferry_images; do
+    AS_CASE([$ferry_image], [*nvptx*], [ferry_mark='\.target sm_'], [ferry_mark='\.sgpr_count'])
+    AS_IF([grep "$ferry_mark" conftest.out >/dev/null], [], [
+      ferry_problem="$ferry_cc links a target region, but with no code for ${ferry_image@%:@*=}.
+$ferry_cure"
+      return 1])
+  done
+  ferry_look_for_device
+}
+
+ferry_check_compiler () {
+  ferry_clang_version=`ferry_macro __clang_major__` ferry_gcc_version=`ferry_macro __GNUC__`
+  ferry_family= ferry_images=
+  AS_IF([test $ferry_clang_version -ge 19], [ferry_family=clang],
+        [test $ferry_clang_version`ferry_macro __NVCOMPILER` = 00 && test $ferry_gcc_version -ge 12],
+          [ferry_family=gcc ferry_clang_version=],
+    [ferry_problem="offload needs Clang 19 or GCC 12, or newer, and $ferry_cc is neither.
+Install one (on Debian: $ferry_debian_llvm), and leave CC unset;
+or give this compiler's flags to --with-offload=custom."
+     return 1])
+  ferry_check_$ferry_family
+}
+
+# Sets ferry_cc to CC, or to the first Clang that can build for the targets. GCC has no tuned GPU
+# kernels, so it is taken unasked only where no Clang is new enough.
 ferry_find_toolchain () {
   AC_MSG_CHECKING([for a compiler that can build for $ferry_targets])
-  ferry_first_problem=
-  for ferry_cc in ${CC:+"$CC"} $ferry_clangs; do
-    test -n "$CC" || command -v $ferry_cc >/dev/null || continue
-    AS_IF([ferry_check_clang], [AC_MSG_RESULT([$ferry_cc]); return 0])
-    : "${ferry_first_problem:=$ferry_problem}"
+  ferry_first_problem= ferry_has_clang=no
+  for ferry_cc in ${CC:+"$CC"} $ferry_clangs gcc; do
+    AS_IF([test -z "$CC"], [
+      command -v $ferry_cc >/dev/null && test $ferry_cc$ferry_has_clang != gccyes || continue])
+    AS_IF([ferry_check_compiler], [AC_MSG_RESULT([$ferry_cc]); return 0])
+    test "$ferry_family" != clang || ferry_has_clang=yes
+    test -n "$CC$ferry_family" && : "${ferry_first_problem:=$ferry_problem}"
     test -z "$CC" || break
   done
   AC_MSG_RESULT([none])
-  ferry_problem=${ferry_first_problem:-no Clang was found. On Debian, install $ferry_debian_llvm.}
+  ferry_problem=${ferry_first_problem:-no Clang 19 or GCC 12 was found. On Debian, install \
+$ferry_debian_llvm.}
+  return 1
+}
+
+ferry_check_custom () {
+  ferry_cc=$CC
+  OFFLOAD_CFLAGS=$ferry_given_cflags OFFLOAD_LDFLAGS=${ferry_given_ldflags:-$ferry_given_cflags}
+  AS_IF([test -z "$CC" || test -z "$OFFLOAD_CFLAGS"], [
+    ferry_problem="name the compiler and its flags, as in CC=nvc OFFLOAD_CFLAGS=-mp=gpu"
+    return 1])
+  ferry_find_runtime
+  ferry_first_problem=
+  # Host OpenMP is turned on as by GCC and Clang, by Intel, or by NVIDIA.
+  for ferry_openmp in `printf '%s\n' $OFFLOAD_CFLAGS | sed -n ['
+        s/^-mp=.*/-mp/; /^-mp$/p; /^-f\{0,1\}[fiq]openmp$/p']` -fopenmp -qopenmp -mp; do
+    ferry_flags="$ferry_openmp $OFFLOAD_CFLAGS $OFFLOAD_LDFLAGS"
+    AS_IF([ferry_links], [
+      ferry_look_for_device
+      # Clang and its descendants link their offload runtime only into a program with device code.
+      ferry_flags="$ferry_openmp -lomptarget"
+      test `ferry_macro __clang_major__` != 0 && ferry_links && ferry_offload_libs=-lomptarget
+      return 0])
+    : "${ferry_first_problem:=$ferry_error}"
+  done
+  ferry_problem="$CC cannot link a target region with OFFLOAD_CFLAGS and OFFLOAD_LDFLAGS: \
+$ferry_first_problem
+config.log has the command."
   return 1
 }
 ])

@@ -24,6 +24,12 @@ install_packages() {
     "$@" install -y --no-install-recommends $missing >/dev/null
 }
 
+# install_cuda12 FOLDER fetches the CUDA tools that Clang 19 can use, unless they are there.
+install_cuda12() {
+    [ -x "$1/bin/ptxas" ] || micromamba create -qy -p "$1" -c conda-forge cuda-nvcc-tools=12.6 || return
+    mkdir -p "$1/include"
+}
+
 # configure_in FOLDER [OPTION...] configures a build there, unless it has just these options.
 configure_in() (
     top=$PWD folder=$1
@@ -42,13 +48,13 @@ configure_in() (
     "$top/configure" --quiet "$@" && printf '%s\n' "$*" >options
 )
 
-# configure_with_device FOLDER [OPTION...] prefers LLVM's CPU device to the host. An option
+# configure_with_device FOLDER [OPTION...] prefers a CPU device to the host. An option
 # --with-offload overrides both.
 configure_with_device() {
     folder=$1
     shift
     case " $* " in
-    *' --with-offload'* | *' --disable-openmp '*) configure_in "$folder" "$@" ;;
+    *' --with-offload'* | *' --without-offload '* | *' --disable-openmp '*) configure_in "$folder" "$@" ;;
     *)
         configure_in "$folder" --with-offload=cpu "$@" || {
             echo 'There is no CPU device: building for the host only.' >&2

@@ -9,8 +9,21 @@ TESTS += $(fortran_examples)
 examples_fortran_memcpy_async_SOURCES = \
     examples/fortran/example_support.f90 examples/fortran/memcpy_async.F90
 examples_fortran_memcpy_async_LDADD = $(FORTRAN_LIBS)
-examples_fortran_saxpy_SOURCES = examples/fortran/example_support.f90 examples/fortran/saxpy.f90
-examples_fortran_saxpy_LDADD = $(FORTRAN_LIBS)
+examples_fortran_saxpy_SOURCES = examples/fortran/example_support.f90 examples/fortran/saxpy.F90
+examples_fortran_saxpy_LDADD = $(saxpy_loop_library) $(FORTRAN_LIBS) $(gomp_device_library)
+examples_fortran_saxpy_LDFLAGS = $(AM_LDFLAGS) $(FORTRAN_OFFLOAD_LTFLAGS)
+if HAVE_FORTRAN_OFFLOAD
+examples/fortran/saxpy.$(OBJEXT): private AM_CPPFLAGS = $(FORTRAN_OFFLOAD_FLAGS)
+else
+examples/fortran/saxpy.$(OBJEXT): private AM_CPPFLAGS = -DLOOP_IN_C
+# A shared library, whose device code the C compiler finishes.
+saxpy_loop_library = examples/fortran/libsaxpy_loop.la
+noinst_LTLIBRARIES += $(saxpy_loop_library)
+examples_fortran_libsaxpy_loop_la_SOURCES = examples/fortran/saxpy_loop.c
+examples_fortran_libsaxpy_loop_la_CFLAGS = $(TARGET_CFLAGS)
+examples_fortran_libsaxpy_loop_la_LDFLAGS = -avoid-version -rpath /nowhere $(runtime_link_flags) \
+                                            $(OFFLOAD_LTFLAGS)
+endif
 
 examples/fortran/example_support.$(OBJEXT): ferry.mod
 fortran_example_objects = $(fortran_examples:=.$(OBJEXT))

@@ -1,5 +1,8 @@
-! y += a x on mapped host arrays, three ways: on the CPU, by a loop of the program's own, and by
-! Ferry.
+! y += a x on mapped host arrays, three ways: on the CPU, by a target loop of the program's own, and
+! by Ferry.
+!
+! Build it with the flags of ferry-fortran-offload. Where Ferry has none, as this compiler cannot
+! share its OpenMP runtime, define LOOP_IN_C and link saxpy_loop.c, which has the same loop.
 program saxpy
   use, intrinsic :: iso_fortran_env
   use ferry
@@ -9,6 +12,26 @@ program saxpy
   type :: vectors
     real, allocatable :: x(:), y(:) ! host arrays, mapped to the device
   end type
+
+#ifdef LOOP_IN_C
+  interface
+    subroutine own_loop(n, a, x, y, device) bind(C)
+      use, intrinsic :: iso_c_binding
+      integer(c_int), value :: n, device
+      real(c_float), value :: a
+      real(c_float), intent(in) :: x(n)
+      real(c_float), intent(inout) :: y(n)
+    end subroutine
+
+    logical(c_bool) function own_loops_reach(device) bind(C)
+      use, intrinsic :: iso_c_binding
+      integer(c_int), value :: device
+    end function
+  end interface
+  character(*), parameter :: own_way = 'target loop, in C'
+#else
+  character(*), parameter :: own_way = 'target loop'
+#endif
 
   real, parameter :: a = 2
   type(vectors) :: v
@@ -22,6 +45,13 @@ program saxpy
   if (size(options(1)%values) > 0) n = options(1)%values(1)
   if (n < 1) call usage_error('--length must be at least 1')
   device = choose_device()
+  if (device /= FERRY_HOST) then
+    if (.not. own_loops_reach(device)) then
+      write (error_unit, '(a)') "error: this program's target loops run on the host, and Ferry on a device.", &
+        "Build it with the flags of ferry-fortran-offload: see the top of docs/fortran.md."
+      stop 1, quiet=.true.
+    end if
+  end if
 
   allocate (v%x(n), v%y(n), stat=status)
   if (status /= 0) call usage_error('--length: there is no memory for so many elements')
@@ -33,7 +63,7 @@ program saxpy
 
   print '(i0, a)', n, ' elements'
   call run('CPU loop')
-  call run('own loop, on the host')
+  call run(own_way)
   call run('ferry_axpy')
 
   call ferry_unmap(v%x, device, FERRY_NO_COPY)
@@ -42,17 +72,32 @@ program saxpy
 
 contains
 
-  ! Works on the device's copies, as a kernel would. Neither gfortran nor flang 19 can compile a
-  ! `target teams distribute parallel do` for Ferry's devices; with a compiler that can, that loop
-  ! finds x and y in OpenMP's present table, and needs no update.
-  subroutine own_loop()
-    call ferry_update(v%x, device, FERRY_TO_HOST)
-    call ferry_update(v%y, device, FERRY_TO_HOST)
-    do concurrent(i=1:n)
-      v%y(i) = v%y(i) + a*v%x(i)
+#ifndef LOOP_IN_C
+  ! OpenMP finds x and y in its present table, so nothing is copied.
+  subroutine own_loop(n, a, x, y, device)
+    integer, value :: n, device
+    real, value :: a
+    real, intent(in) :: x(n)
+    real, intent(inout) :: y(n)
+    integer :: i
+
+    !$omp target teams distribute parallel do simd device(max(device, 0)) if(target: device /= FERRY_HOST)
+    do i = 1, n
+      y(i) = y(i) + a*x(i)
     end do
-    call ferry_update(v%y, device, FERRY_TO_DEVICE)
   end subroutine
+
+  ! OpenMP falls back on the host in silence, and without its flag these lines are comments.
+  logical function own_loops_reach(device) result(reached)
+    !$ use omp_lib, only: omp_is_initial_device
+    integer, value :: device
+
+    reached = .false.
+    !$omp target map(tofrom: reached) device(device)
+    !$ reached = .not. omp_is_initial_device()
+    !$omp end target
+  end function
+#endif
 
   subroutine run(way)
     character(*), intent(in) :: way
@@ -70,7 +115,7 @@ contains
       case ('ferry_axpy')
         call ferry_axpy(a, v%x, v%y, on=ferry_mapped(device))
       case default
-        call own_loop()
+        call own_loop(n, a, v%x, v%y, device)
       end select
       seconds = seconds_now() - start
     end do

@@ -1,0 +1,21 @@
+# Clang finishes device code in a wrapper round the linker. tools/offload-link/ld lends that wrapper
+# to gfortran, so Clang's own command line is read for its name, options and libraries.
+AC_DEFUN([FERRY_OFFLOAD_LINKER], [
+OFFLOAD_LINKER= OFFLOAD_LINKER_LIBS=
+GFORTRAN_LDFLAGS="$OPENMP_CFLAGS $OPENMP_LDFLAGS $OFFLOAD_LDFLAGS"
+AS_IF([test $ferry_offload = 1], [
+  : >conftest.o
+  ferry_command=`$CC -@%:@@%:@@%:@ -O2 $OPENMP_CFLAGS $OFFLOAD_LDFLAGS conftest.o 2>&1 |
+    sed -n ['/clang-linker-wrapper/s/^ *//p']`
+  rm -f conftest.o
+  OFFLOAD_LINKER=`AS_ECHO(["$ferry_command"]) | sed -n ['s/\(--linker-path=[^"]*"\).*/\1/p']`
+  OFFLOAD_LINKER_LIBS=`AS_ECHO(["$ferry_command"]) | tr -d '"' | tr ' ' '\n' | grep '^-lomp' | tr '\n' ' '`])
+AS_IF([test -n "$OFFLOAD_LINKER"], [
+  GFORTRAN_LDFLAGS='-B${libdir}/ferry/offload-link/'
+  AC_CONFIG_FILES([tools/offload-link/ld:tools/offload-link.in], [chmod +x tools/offload-link/ld])],
+  [test $ferry_cv_libomp = yes], [GFORTRAN_LDFLAGS="$OPENMP_LDFLAGS -lomp"])
+AC_SUBST([OFFLOAD_LINKER])
+AC_SUBST([OFFLOAD_LINKER_LIBS])
+AC_SUBST([GFORTRAN_LDFLAGS])
+AM_CONDITIONAL([HAVE_OFFLOAD_LINKER], [test -n "$OFFLOAD_LINKER"])
+])
