@@ -141,6 +141,7 @@ include lib/managed/local.mk
 include lib/fortran/local.mk
 include tests/core/local.mk
 include tests/layout/local.mk
+include tests/runtime/local.mk
 include tests/stream/local.mk
 include tests/api/local.mk
 include tests/kernels/local.mk

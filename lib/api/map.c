@@ -5,6 +5,7 @@
 #include "memory/mapping.h"
 #include "memory/memory.h"
 #include "runtime/device.h"
+#include "runtime/other_runtime.h"
 #include "stream/stream.h"
 
 #include <ferry/map.h>
@@ -47,6 +48,14 @@ static ferry_status move(const ferry_view *host, const ferry_view *copy, unsigne
                                         : copy_views(host, copy, false, stream);
 }
 
+static ferry_status submit_update(struct span range, int device, unsigned direction,
+                                  ferry_stream *stream)
+{
+    const struct update update = {range.start, (size_t)range.bytes, device,
+                                  direction == FERRY_TO_DEVICE};
+    return stream_submit_update(stream, &update);
+}
+
 static ferry_status move_range(struct span range, int device, char *data, unsigned direction,
                                ferry_stream *stream)
 {
@@ -72,6 +81,8 @@ ferry_status ferry_map(int device, void *host, size_t bytes, unsigned direction)
     TRY(check_direction(direction, FERRY_TO_DEVICE, FERRY_NO_COPY));
     if (!has_copy(device, range))
         return FERRY_OK;
+    if (offload_policy_is("mandatory"))
+        TRY(other_runtime_check());
     char *copy;
     TRY(mapping_retain(device, range, &copy));
     const ferry_status status = move_range(range, device, copy, direction, FERRY_NOW);
@@ -160,7 +171,8 @@ ferry_status ferry_update(int device, void *host, size_t bytes, unsigned directi
         return FERRY_OK;
     char *copy;
     TRY(mapping_require(device, range, &copy));
-    return move_range(range, device, copy, direction, stream);
+    return stream_takes_update(stream) ? submit_update(range, device, direction, stream)
+                                       : move_range(range, device, copy, direction, stream);
 }
 
 ferry_status ferry_update_view(int device, const ferry_view *host, unsigned direction,
@@ -172,5 +184,12 @@ ferry_status ferry_update_view(int device, const ferry_view *host, unsigned dire
     ferry_view copy;
     TRY(translate_view(&copy, device, host));
     TRY(stream_check(stream, device));
-    return has_copy(device, view_span(host)) ? move(host, &copy, direction, stream) : FERRY_OK;
+    const struct span range = view_span(host);
+    if (!has_copy(device, range))
+        return FERRY_OK;
+    /* No two of its elements overlap, so it fills its span if the sizes agree. */
+    const bool contiguous = view_count(host) * type_width(host->type) == range.bytes;
+    return contiguous && stream_takes_update(stream)
+               ? submit_update(range, device, direction, stream)
+               : move(host, &copy, direction, stream);
 }

@@ -92,9 +92,9 @@ static ferry_status read_shape(void)
 
 static enum cpu_isa widest_isa(void)
 {
-#if FERRY_X86_DISPATCH
+#ifdef __x86_64__
     __builtin_cpu_init();
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+    if (!FERRY_X86_DISPATCH || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
         return ISA_BASE;
     const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");

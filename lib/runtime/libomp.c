@@ -75,7 +75,7 @@ __attribute__((destructor)) static void finish_exit_of_child(void)
 }
 #endif
 
-void helpers_start(void (*first_task)(void))
+void helpers_start(void (*first_task)(int device), int device)
 {
     if (started)
         return;
@@ -88,7 +88,7 @@ void helpers_start(void (*first_task)(void))
     (void)clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec++;
     const bool locked = pthread_rwlock_timedwrlock(&starting, &deadline) == 0;
-    first_task();
+    first_task(device);
     started = true;
     registration_end(locked);
 }
@@ -108,8 +108,8 @@ void registration_end(bool began)
     (void)began;
 }
 
-void helpers_start(void (*first_task)(void))
+void helpers_start(void (*first_task)(int device), int device)
 {
-    (void)first_task;
+    (void)first_task, (void)device;
 }
 #endif

@@ -22,6 +22,6 @@ bool registration_begin(void);
 void registration_end(bool began);
 
 /* Runs `first_task`, which starts the helpers, unless that has been done. */
-void helpers_start(void (*first_task)(void));
+void helpers_start(void (*first_task)(int device), int device);
 
 #endif

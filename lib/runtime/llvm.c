@@ -1,5 +1,5 @@
 /* What LLVM's libomp and libomptarget add to the standard, and the ways round their faults.
-   libomp.c has those that `nowait` needs with any runtime. tests/runtime/test_faults.c shows each.
+   libomp.c has those that `nowait` needs with any runtime. tests/runtime/llvm_faults.c shows each.
  */
 #include "core/progress.h"
 #include "runtime/extensions.h"

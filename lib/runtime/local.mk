@@ -4,6 +4,8 @@ libferry_la_SOURCES += \
     lib/runtime/extensions.h \
     lib/runtime/libomp.c \
     lib/runtime/libomp.h \
+    lib/runtime/other_runtime.c \
+    lib/runtime/other_runtime.h \
     lib/runtime/present_table.c \
     lib/runtime/present_table.h \
     lib/runtime/raw_memory.c \

@@ -28,9 +28,14 @@ int tasks_at_once(void)
     return helper_count();
 }
 
-void task_defer(char *token, void (*run)(void *), void *argument)
+void task_run(char *token, void (*run)(void *), void *argument)
 {
-    extensions.defer(token, run, argument);
+    if (tasks_are_deferred()) {
+        extensions.defer(token, run, argument);
+        return;
+    }
+    task_wait(token);
+    run(argument);
 }
 
 /* An implicit task's children are complete when its region ends, so the level tells it apart. */
@@ -63,18 +68,18 @@ static void do_nothing(void *unused)
     (void)unused;
 }
 
-static void run_first_task(void)
+static void run_first_task(int device)
 {
     static char token, unmapped;
     if (extensions.defer)
-        task_defer(&token, do_nothing, NULL);
+        extensions.defer(&token, do_nothing, NULL);
     else
-        standard_update_nowait(&token, 0, &unmapped, 1, true);
+        standard_update_nowait(&token, device, &unmapped, 1, true);
     task_wait(&token);
 }
 
-void tasks_prepare(void)
+void tasks_prepare(int device)
 {
-    if (helper_count() > 0 && nowait_is_safe() && (extensions.defer || device_count() > 0))
-        helpers_start(run_first_task);
+    if (helper_count() > 0 && nowait_is_safe() && (extensions.defer || device != FERRY_HOST))
+        helpers_start(run_first_task, device);
 }

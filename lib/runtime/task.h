@@ -5,10 +5,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Before the first task. One thread at a time. */
-void tasks_prepare(void);
+/* Before the first task of a stream on the device. One thread at a time. */
+void tasks_prepare(int device);
 
-/* Whether task_defer may be called. Once false it stays so. */
+/* Whether task_run leaves its work to run in the background. Once false it stays so. */
 bool tasks_are_deferred(void);
 
 /* How many deferred tasks can run at once. */
@@ -17,8 +17,8 @@ int tasks_at_once(void);
 /* Whether the end of any thread would strand the tasks that are under way. */
 bool tasks_need_all_threads(void);
 
-/* Calls `run` on the host, from a task that depends on the token, while the caller goes on. */
-void task_defer(char *token, void (*run)(void *), void *argument);
+/* Calls `run` on the host, in the token's order: from a task, or else now, after a wait. */
+void task_run(char *token, void (*run)(void *), void *argument);
 
 /* A dependence orders only siblings. Two tasks that one thread creates, the first not yet complete,
    are siblings if this gave the same value for both, other than UNKNOWN_PARENT. */

@@ -23,6 +23,9 @@ struct ferry_stream {
     int level; /* the deepest in parallel regions at which its token orders anything */
     bool token_is_public;
     char token;
+    int parent;           /* the task_parent() of its latest operation */
+    bool parents_differ;  /* the tasks under way may not all be siblings */
+    uint64_t last_update; /* the ticket of its latest `target update` */
 
     /* Written by those who submit */
     _Alignas(64) pthread_mutex_t own_submit_lock;
@@ -32,6 +35,7 @@ struct ferry_stream {
 
     /* Written by whoever runs it */
     _Alignas(64) pthread_mutex_t task_lock;
+    int64_t update_began; /* for the trace */
     atomic_bool callback_waits;
     atomic_bool failed;
     _Atomic uint64_t failures_returned;
@@ -71,6 +75,13 @@ void stream_take_failure(ferry_stream *stream, struct failure *failure);
 
 /* callback.c */
 work_function run_callback;
+
+/* update.c */
+work_function finish_update;
+/* Before each push on a task stream. */
+void update_note_parent(ferry_stream *stream);
+/* Between the push of a finish_update and the start of its task. */
+void update_start(ferry_stream *stream, const struct update *update);
 
 /* submit.c */
 ferry_status stream_check_level(const ferry_stream *stream);

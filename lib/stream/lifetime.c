@@ -132,7 +132,7 @@ static ferry_status open_stream(int device, unsigned flags, const char *kind, fe
 {
     const bool has_worker = flags & FERRY_STREAM_SHARED;
     if (!has_worker)
-        tasks_prepare();
+        tasks_prepare(device);
     ferry_stream *stream = first_stream();
     while (stream && (stream->flags || stream->has_worker != has_worker))
         stream = stream->next;

@@ -9,4 +9,5 @@ libferry_la_SOURCES += \
     lib/stream/run.c \
     lib/stream/stream.h \
     lib/stream/submit.c \
+    lib/stream/update.c \
     lib/stream/wait.c

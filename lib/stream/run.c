@@ -20,7 +20,7 @@ bool inside_stream_work(void)
 static ferry_status run_traced(uint64_t track, work_function *run, const void *op, int64_t bytes)
 {
     const char *const call = caller.call;
-    const int64_t start = clock_nanoseconds();
+    const int64_t start = run == finish_update ? running_stream->update_began : clock_nanoseconds();
     const ferry_status status = run(op);
     trace_operation(track, call, start, bytes, status);
     return status;
@@ -134,10 +134,5 @@ static void run_as_task(void *argument)
    operation and waits for it. */
 void task_start(ferry_stream *stream)
 {
-    if (tasks_are_deferred()) {
-        task_defer(&stream->token, run_as_task, stream);
-        return;
-    }
-    task_wait(&stream->token);
-    run_as_task(stream);
+    task_run(&stream->token, run_as_task, stream);
 }

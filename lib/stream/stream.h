@@ -20,6 +20,20 @@ ferry_status stream_check(const ferry_stream *stream, int device);
 ferry_status stream_submit(ferry_stream *stream, int device, work_function *run, const void *op,
                            size_t size, int64_t bytes);
 
+/* A run of bytes within one mapping. */
+struct update {
+    char *host;
+    size_t bytes;
+    int device;
+    bool to_device;
+};
+
+/* Whether a `target update nowait depend` would now keep its place in a checked stream's order. */
+bool stream_takes_update(ferry_stream *stream);
+
+/* Issues that construct, straight after a yes. */
+ferry_status stream_submit_update(ferry_stream *stream, const struct update *update);
+
 /* Of a checked stream. */
 int stream_device(const ferry_stream *stream);
 

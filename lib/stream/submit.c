@@ -124,15 +124,18 @@ ferry_status stream_enqueue(ferry_stream *stream, const struct stream_point *awa
     /* A task stream has one producer, so it needs no lock. */
     if (stream->has_worker)
         pthread_mutex_lock(stream->submit_lock);
+    else
+        update_note_parent(stream);
     const uint64_t before = queue->back.ticket;
     const ferry_status status = push(stream, awaited, record, op);
     const uint64_t ticket = queue->back.ticket;
     const uint64_t room_at = queue_room_at(queue);
     if (stream->has_worker)
         pthread_mutex_unlock(stream->submit_lock);
-    else
-        for (uint64_t pushed = before; pushed < ticket; pushed++)
-            task_start(stream);
+    else if (status == FERRY_OK && record && record->run == finish_update)
+        update_start(stream, op);
+    for (uint64_t pushed = before; !stream->has_worker && pushed < ticket; pushed++)
+        task_start(stream);
 
     /* A callback could be what the queue is waiting for. */
     if (room_at && !inside_stream_work())

@@ -1,4 +1,7 @@
 #include "memory/helpers.h"
+#include "support/child.h"
+
+#include <unistd.h>
 
 #if FERRY_OFFLOAD
 #include <omp.h>
@@ -119,13 +122,143 @@ static void mappings_nest(void **state)
     assert_fails(ferry_free(copy), FERRY_ERR_ARGUMENT, "mapped array");
     /* The user's own references come and go without ending it. */
 #pragma omp target enter data map(to : a[0 : N]) device(device)
+#if FERRY_RUNTIME_LLVM
 #pragma omp target exit data map(delete : a[0 : N]) device(device)
+#else
+#pragma omp target exit data map(release : a[0 : N]) device(device)
+#endif
     assert_ok(ferry_unmap(device, a, sizeof numbers, FERRY_NO_COPY));
     assert_true(is_mapped(a, N));
     assert_ok(ferry_unmap(device, &a[5], 2 * sizeof *a, FERRY_TO_HOST));
     assert_true(a[5] == -1 && a[6] == 6);
     assert_false(is_mapped(a, 1));
     assert_nothing_is_held();
+}
+
+static void the_last_unmap_ends_a_mapping_whatever_the_user_added(void **state)
+{
+    (void)state;
+    const int device = offload_device();
+    assert_ok(ferry_map(device, numbers, sizeof numbers, FERRY_NO_COPY));
+#pragma omp target enter data map(alloc : numbers) device(device)
+    assert_ok(ferry_unmap(device, numbers, sizeof numbers, FERRY_NO_COPY));
+    assert_false(is_mapped(numbers, 1));
+    assert_nothing_is_held();
+}
+
+static void *map_and_let_the_user_delete(int device)
+{
+    void *copy;
+    assert_ok(ferry_map(device, numbers, sizeof numbers, FERRY_NO_COPY));
+    assert_ok(ferry_mapped_address(device, numbers, &copy));
+#pragma omp target exit data map(delete : numbers) device(device)
+    return copy;
+}
+
+static void a_mapping_that_the_user_ended_leaves_no_trace(void **state)
+{
+    (void)state;
+    const int device = offload_device();
+    if (FERRY_RUNTIME_LLVM)
+        skip_because("with this runtime no clause can end it");
+    map_and_let_the_user_delete(device);
+    assert_fails(ferry_unmap(device, numbers, sizeof numbers, FERRY_TO_HOST), FERRY_ERR_NOT_MAPPED,
+                 "not mapped");
+    map_and_let_the_user_delete(device);
+    assert_nothing_is_held();
+
+    /* The copy's addresses may be anything now, such as the host's or a block's. */
+    const ferry_view reused = bytes_view(map_and_let_the_user_delete(device), FERRY_HOST, 8);
+    char text[200];
+    assert_ok(ferry_copy_explain(&reused, &reused, text, sizeof text));
+    map_and_let_the_user_delete(device);
+    void *blocks[8];
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        blocks[i] = device_alloc(device, sizeof numbers - 48);
+    assert_false(is_mapped(numbers, 1));
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        assert_ok(ferry_free(blocks[i]));
+    assert_nothing_is_held();
+}
+
+static void a_copy_is_checked_and_guarded_as_a_block_is(void **state)
+{
+    (void)state;
+    require_strict();
+    char *copy;
+    assert_ok(ferry_map(0, numbers, sizeof numbers, FERRY_NO_COPY));
+    assert_ok(ferry_mapped_address(0, numbers, (void **)&copy));
+    assert_int_equal(strict_count(STRICT_LIVE_BLOCKS), 1);
+    assert_device_equal(0, copy, &(int){-1}, sizeof(int));
+    assert_fails(ferry_memcpy(numbers, FERRY_HOST, copy + 1, 0, sizeof numbers, FERRY_NOW),
+                 FERRY_ERR_ARGUMENT, "past the end");
+    assert_fails(ferry_memcpy(numbers, FERRY_HOST, copy, FERRY_HOST, 1, FERRY_NOW),
+                 FERRY_ERR_DEVICE, "device 0");
+
+    /* The system cannot read it either, and says so where a load would crash. */
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    assert_int_equal(write(ends[1], copy, 1), -1);
+    assert_int_equal(close(ends[0]) | close(ends[1]), 0);
+    assert_ok(ferry_unmap(0, numbers, sizeof numbers, FERRY_NO_COPY));
+    assert_nothing_is_held();
+}
+
+static void a_map_takes_the_room_of_cached_blocks(void **state)
+{
+    (void)state;
+    require_strict();
+    strict_cap(sizeof numbers + 200);
+    void *block;
+    assert_ok(ferry_pool_alloc(0, FERRY_MEM_DEVICE, 1000, &block, FERRY_NOW));
+    assert_fails(ferry_map(0, numbers, sizeof numbers, FERRY_NO_COPY), FERRY_ERR_MEMORY,
+                 "device 0");
+    assert_ok(ferry_pool_free(block, FERRY_NOW));
+    assert_ok(ferry_map(0, numbers, sizeof numbers, FERRY_NO_COPY));
+    assert_ok(ferry_device_reset(0));
+    assert_false(is_mapped(numbers, 1));
+    assert_nothing_is_held();
+}
+
+/* The construct would abort if another thread took the room that was found for it. */
+static void threads_that_compete_for_the_last_room_get_a_status(void **state)
+{
+    (void)state;
+    require_strict();
+    strict_cap(sizeof numbers + 200);
+    atomic_int surprises = 0;
+#pragma omp parallel num_threads(3)
+    for (int round = 0; round < 2000; round++) {
+        int own[N];
+        void *block = NULL;
+        const bool maps = round % 3 == 0;
+        ferry_status status = maps ? ferry_map(0, own, sizeof own, FERRY_NO_COPY)
+                                   : ferry_alloc(0, FERRY_MEM_DEVICE, 1000, &block);
+        if (status == FERRY_OK)
+            status = maps ? ferry_unmap(0, own, sizeof own, FERRY_NO_COPY) : ferry_free(block);
+        surprises += status != FERRY_OK && status != FERRY_ERR_MEMORY;
+    }
+    assert_int_equal(surprises, 0);
+    assert_nothing_is_held();
+}
+
+double table[64];
+#pragma omp declare target(table)
+
+static void a_declared_array_is_found_before_the_first_launch(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD(NULL);
+    const int device = offload_device();
+    if (!FERRY_LIBOMP && FERRY_OFFLOAD_CPU)
+        skip_because("GCC's CPU device has no copy of a declared variable");
+    double seen = -1;
+    table[63] = 7;
+    assert_ok(ferry_map(device, table, sizeof table, FERRY_TO_DEVICE));
+#pragma omp target map(tofrom : seen) device(device)
+    seen = table[63];
+    assert_true(seen == 7);
+    assert_ok(ferry_unmap(device, table, sizeof table, FERRY_NO_COPY));
 }
 
 static void ferry_works_on_what_the_user_mapped(void **state)
@@ -286,13 +419,21 @@ static void a_failed_map_leaves_nothing_and_a_failed_unmap_keeps_the_data(void *
     assert_fails(ferry_map(0, a, sizeof numbers, FERRY_NO_COPY), FERRY_ERR_MEMORY, "out of memory");
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    (void)argc;
+    child_program = argv[0];
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_users_loop_finds_what_ferry_mapped),
         cmocka_unit_test(updates_move_only_their_section),
         cmocka_unit_test(unmap_waits_for_queued_work_in_every_build),
         cmocka_unit_test(mappings_nest),
+        cmocka_unit_test(the_last_unmap_ends_a_mapping_whatever_the_user_added),
+        cmocka_unit_test(a_mapping_that_the_user_ended_leaves_no_trace),
+        cmocka_unit_test(a_copy_is_checked_and_guarded_as_a_block_is),
+        cmocka_unit_test(a_map_takes_the_room_of_cached_blocks),
+        cmocka_unit_test(threads_that_compete_for_the_last_room_get_a_status),
+        cmocka_unit_test(a_declared_array_is_found_before_the_first_launch),
         cmocka_unit_test(ferry_works_on_what_the_user_mapped),
         cmocka_unit_test(a_partly_mapped_array_is_not_mapped),
         cmocka_unit_test(two_mappings_are_not_one),

@@ -29,12 +29,12 @@ static void operations_run_in_order(void **state)
     assert_ok(ferry_free(y));
 }
 
-static void task_streams_are_deferred_wherever_libomp_has_helpers(void **state)
+static void task_streams_are_deferred_with_the_llvm_runtime(void **state)
 {
     (void)state;
     if (!FERRY_OFFLOAD)
         skip_because("a host build need not have libomp");
-    assert_true(task_streams_are_deferred());
+    assert_int_equal(task_streams_are_deferred(), FERRY_RUNTIME_LLVM);
 }
 
 static void neither_a_call_nor_a_query_waits(void **state)
@@ -222,7 +222,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(operations_run_in_order),
-        cmocka_unit_test(task_streams_are_deferred_wherever_libomp_has_helpers),
+        cmocka_unit_test(task_streams_are_deferred_with_the_llvm_runtime),
         cmocka_unit_test(neither_a_call_nor_a_query_waits),
         cmocka_unit_test(the_first_failure_stays_until_a_sync_and_later_work_runs),
         cmocka_unit_test(a_failed_transfer_is_reported_by_the_sync),

@@ -1,0 +1,55 @@
+/* An update of a mapped array as a construct of its own on a task stream's token. Its record in the
+   queue only follows it, to count it and to complete its ticket. */
+#include "core/clock.h"
+#include "core/counters.h"
+#include "core/entry.h"
+#include "core/settings.h"
+#include "runtime/task.h"
+#include "stream/internal.h"
+
+/* Other operations keep their order whichever task submits them, as each task runs the oldest. A
+   construct has only its dependence, so no task but a sibling may be under way beside it. */
+void update_note_parent(ferry_stream *stream)
+{
+    const int parent = task_parent();
+    if (parent != UNKNOWN_PARENT && parent == stream->parent && !stream->parents_differ)
+        return;
+    progress_wait(&stream->queue.completed, stream->last_update);
+    stream->parent = parent;
+    stream->parents_differ = !point_reached(stream_end(stream));
+}
+
+bool stream_takes_update(ferry_stream *stream)
+{
+    if (stream == FERRY_NOW || stream->has_worker)
+        return false;
+    update_note_parent(stream);
+    return !stream->parents_differ && (stream->parent != UNKNOWN_PARENT || !tasks_are_deferred());
+}
+
+ferry_status finish_update(const void *op)
+{
+    const struct update *const update = op;
+    count_transfer(update->to_device ? update->device : FERRY_HOST,
+                   update->to_device ? FERRY_HOST : update->device, update->bytes);
+    return FERRY_OK;
+}
+
+static void note_time(void *stream)
+{
+    ((ferry_stream *)stream)->update_began = clock_nanoseconds();
+}
+
+void update_start(ferry_stream *stream, const struct update *update)
+{
+    stream->last_update = stream->queue.back.ticket;
+    if (settings.trace_path)
+        task_run(&stream->token, note_time, stream);
+    task_update(&stream->token, update->device, update->host, update->bytes, update->to_device);
+}
+
+ferry_status stream_submit_update(ferry_stream *stream, const struct update *update)
+{
+    return stream_submit(stream, update->device, finish_update, update, sizeof *update,
+                         (int64_t)update->bytes);
+}

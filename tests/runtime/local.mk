@@ -1,0 +1,20 @@
+runtime_scripts = tests/runtime/standard.test tests/runtime/two-runtimes.test
+TESTS += $(runtime_scripts)
+dist_check_SCRIPTS += $(runtime_scripts) tests/runtime/llvm-faults.test
+EXTRA_DIST += tests/runtime/two_runtimes.c
+
+if FERRY_OFFLOAD_CPU
+check_PROGRAMS += tests/runtime/test_constructs
+TESTS += tests/runtime/test_constructs
+tests_runtime_test_constructs_LDADD = $(TEST_LIBS)
+endif
+
+if FERRY_RUNTIME_LLVM
+EXTRA_PROGRAMS += tests/runtime/llvm_faults
+CLEANFILES += tests/runtime/llvm_faults
+TESTS += tests/runtime/llvm-faults.test
+tests_runtime_llvm_faults_CFLAGS = $(TARGET_CFLAGS)
+tests_runtime_llvm_faults_LDFLAGS = $(TARGET_LINK_FLAGS)
+tests_runtime_llvm_faults_LDADD = $(OFFLOAD_LIBS) $(DL_LIBS)
+tests/runtime/llvm-faults.log: tests/runtime/llvm_faults$(EXEEXT)
+endif

@@ -1,0 +1,21 @@
+/* A program that another compiler than Ferry's builds, with a target region or without. */
+#include <ferry.h>
+#include <stdio.h>
+
+int main(void)
+{
+    static int x[100];
+#if WITH_REGION
+#pragma omp target teams distribute parallel for if (x[0] < 0)
+#else
+#pragma omp parallel for
+#endif
+    for (int i = 0; i < 100; i++)
+        x[i] = i;
+    if (ferry_map(0, x, sizeof x, FERRY_TO_DEVICE) || ferry_unmap(0, x, sizeof x, FERRY_TO_HOST)) {
+        puts(ferry_last_error());
+        return 1;
+    }
+    puts("mapped");
+    return 0;
+}
