@@ -20,6 +20,9 @@
  *
  * Mappings nest: mapping what is mapped already, by Ferry or by the user, adds a reference, and
  * still copies if asked to. A range that is only partly mapped is refused.
+ *
+ * Under `OMP_TARGET_OFFLOAD=mandatory` it gives #FERRY_ERR_UNSUPPORTED in a program whose `target`
+ * constructs go to another OpenMP runtime than Ferry's, where they would not find the mapping.
  */
 FERRY_API ferry_status ferry_map(int device, void *host, size_t bytes, unsigned direction);
 
@@ -39,7 +42,12 @@ FERRY_API ferry_status ferry_mapped_address(int device, const void *host, void *
 /** Gives the view of the device copy that matches a view of a mapped host array. */
 FERRY_API ferry_status ferry_mapped_view(ferry_view *out, int device, const ferry_view *host);
 
-/** Copies a range of a mapped array #FERRY_TO_DEVICE or #FERRY_TO_HOST. */
+/**
+ * Copies a range of a mapped array #FERRY_TO_DEVICE or #FERRY_TO_HOST.
+ *
+ * On a task stream it is a `target update nowait depend`, so the runtime ends the process if the
+ * transfer itself fails. The same goes for ferry_update_view() of a contiguous section.
+ */
 FERRY_API ferry_status ferry_update(int device, void *host, size_t bytes, unsigned direction,
                                     ferry_stream *stream);
 

@@ -11,7 +11,7 @@
 
 #include "base.h"
 
-/** Kind: each operation is an OpenMP target task of the creator, who alone may use the stream. */
+/** Kind: ordered with the OpenMP target tasks of the creator, who alone may use the stream. */
 #define FERRY_STREAM_TASKS 1U
 /** Kind: any thread may submit and wait, as in CUDA and HIP. A worker thread runs the queue. */
 #define FERRY_STREAM_SHARED 2U

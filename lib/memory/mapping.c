@@ -35,7 +35,7 @@ static void forget(int device, struct mapping *mapping)
     free(mapping);
 }
 
-/* Of one that the user ended and made again at the same size and device address, nothing tells. */
+/* By the user's `exit data`. One that was made again at the same device address passes as ours. */
 static bool was_ended(int device, const struct mapping *mapping)
 {
     const int64_t last = mapping->host.bytes - 1;
@@ -101,7 +101,11 @@ struct coverage {
    device as on the host, so the ends agreeing is not enough. */
 static struct coverage look_up_users(int device, struct span host)
 {
-    char *const first = present_address(device, host.start);
+    char *first = present_address(device, host.start);
+    if (!first) {
+        present_load_images(device);
+        first = present_address(device, host.start);
+    }
     const char *const last = present_address(device, host.start + host.bytes - 1);
     bool whole = first && (uintptr_t)last - (uintptr_t)first == (uint64_t)host.bytes - 1;
     const int64_t step = divide_up(host.bytes, INNER_PROBES);

@@ -15,7 +15,7 @@
 /* How many run tasks; 0 if there are none. */
 int helper_count(void);
 
-/* While LLVM 19 starts its helpers, any other thread that it registers takes one of their numbers,
+/* While LLVM 19 starts its helpers, any other thread that it creates takes one of their numbers,
    and it aborts. So the helpers' start excludes whatever lies between these two calls: a thread's
    first use of OpenMP, or a parallel region. */
 bool registration_begin(void);

@@ -57,8 +57,8 @@ static char *mapped_address(int device, const char *host)
     return omp_get_mapped_ptr(host, device);
 }
 
-/* What Clang calls for `target enter data` and `exit data`, with two flags that it sets only on
-   other constructs. All are as they have been since LLVM 14. */
+/* What Clang calls for `target enter data` and `exit data`, here with flags that no directive
+   gives it together. */
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 typedef void data_construct(void *location, int64_t device, int32_t count, void **bases,
                             void **starts, int64_t *bytes, int64_t *flags, void **names,
@@ -67,30 +67,29 @@ data_construct __tgt_target_data_begin_mapper, __tgt_target_data_end_mapper;
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 enum {
-    MAP_RETURN_ADDRESS = 0x40,
     MAP_IMPLICIT = 0x200, /* a mapping inside the range is taken for it, and is no error */
+    MAP_CLOSE = 0x400,    /* a copy, even where the device shares the host's memory */
     MAP_HOLD = 0x2000,    /* `ompx_hold`: a second count of references, which `delete` leaves */
 };
 
-static void *change_hold(data_construct *construct, int device, const char *host, size_t bytes)
+static void change_hold(data_construct *construct, int device, const char *host, size_t bytes)
 {
     void *base = (void *)host, *start = (void *)host;
-    int64_t size = (int64_t)bytes, flags = MAP_RETURN_ADDRESS | MAP_IMPLICIT | MAP_HOLD;
+    int64_t size = (int64_t)bytes, flags = MAP_IMPLICIT | MAP_CLOSE | MAP_HOLD;
     construct(NULL, device, 1, &base, &start, &size, &flags, NULL, NULL);
-    return base;
 }
 
 static void drop_hold(int device, const char *host, size_t bytes)
 {
-    (void)change_hold(__tgt_target_data_end_mapper, device, host, bytes);
+    change_hold(__tgt_target_data_end_mapper, device, host, bytes);
 }
 
 /* This also spares the trial association. In LLVM 19, omp_target_disassociate_ptr unlocks a mutex
    in the entry that it has just freed. */
 static bool hold_mapping(int device, const char *host, size_t bytes)
 {
-    const void *const copy = change_hold(__tgt_target_data_begin_mapper, device, host, bytes);
-    if (copy == host || mapped_address(device, host))
+    change_hold(__tgt_target_data_begin_mapper, device, host, bytes);
+    if (mapped_address(device, host))
         return true;
     drop_hold(device, host, bytes);
     return false;

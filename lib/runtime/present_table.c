@@ -3,22 +3,17 @@
 #include "runtime/extensions.h"
 #include "runtime/standard.h"
 
-static char *look_up(int device, const char *host)
+char *present_address(int device, const char *host)
 {
     return extensions.mapped_address ? extensions.mapped_address(device, host)
                                      : standard_mapped_address(device, host);
 }
 
-char *present_address(int device, const char *host)
+/* LLVM 19 loads them at the next construct, and not at a routine. This one does nothing else. */
+void present_load_images(int device)
 {
-    char *const copy = look_up(device, host);
-    if (copy)
-        return copy;
-    /* LLVM 19 loads a device's image, with its `declare target` variables, at the next construct
-       and not at a routine. This construct does nothing else. */
     static char unmapped;
     standard_update(device, &unmapped, 1, true);
-    return look_up(device, host);
 }
 
 /* OpenMP cannot ask about a range. But libgomp refuses to associate one that meets a mapping. LLVM
@@ -40,7 +35,7 @@ char *present_enter(int device, const char *host, size_t bytes, struct raw_memor
     raw_memory_resume(device);
     if (!clear)
         return NULL;
-    char *const copy = look_up(device, host);
+    char *const copy = present_address(device, host);
     if (copy)
         raw_memory_advise(device, copy, bytes);
     return copy ? copy : (char *)host;

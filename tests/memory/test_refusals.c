@@ -26,8 +26,12 @@ static void *refuse(int device, int kind, size_t bytes)
     return NULL;
 }
 
-/* It has no function to free with, so giving it anything back crashes. */
-const struct extensions extensions = {.alloc_host_visible = refuse};
+static void take_back(int device, int kind, void *base)
+{
+    fail_msg("%p was given back to device %d as of kind %d", base, device, kind);
+}
+
+const struct extensions extensions = {.alloc_host_visible = refuse, .free_host_visible = take_back};
 
 /* The rest of the library, as far as those two files need it. */
 

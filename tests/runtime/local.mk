@@ -7,6 +7,13 @@ if FERRY_OFFLOAD_CPU
 check_PROGRAMS += tests/runtime/test_constructs
 TESTS += tests/runtime/test_constructs
 tests_runtime_test_constructs_LDADD = $(TEST_LIBS)
+if FERRY_LIBOMP
+check_PROGRAMS += tests/runtime/test_shared_memory
+TESTS += tests/runtime/test_shared_memory
+tests_runtime_test_shared_memory_CFLAGS = $(TARGET_CFLAGS)
+tests_runtime_test_shared_memory_LDFLAGS = $(TARGET_LINK_FLAGS)
+tests_runtime_test_shared_memory_LDADD = $(TEST_LIBS)
+endif
 endif
 
 if FERRY_RUNTIME_LLVM
