@@ -11,6 +11,10 @@
    construct has only its dependence, so no task but a sibling may be under way beside it. */
 void update_note_parent(ferry_stream *stream)
 {
+    if (!tasks_are_deferred() && point_reached(stream_end(stream))) {
+        stream->parents_differ = false;
+        return;
+    }
     const int parent = task_parent();
     if (parent != UNKNOWN_PARENT && parent == stream->parent && !stream->parents_differ)
         return;

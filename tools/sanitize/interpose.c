@@ -9,7 +9,7 @@
 #include "sanitize/device.h"
 
 struct code_range runtime_code;
-THREAD_LOCAL bool (*divert_malloc)(size_t bytes, void **block);
+THREAD_LOCAL int (*divert_malloc)(size_t bytes);
 
 static struct code_range libferry;
 
@@ -60,9 +60,10 @@ static void (*libc_free(void))(void *)
 EXPORT void *malloc(size_t bytes)
 {
     (void)libc_free(); /* looked up now: later, dlsym could have a message to free */
-    void *block;
-    if (divert_malloc && CALLED_FROM(runtime_code) && divert_malloc(bytes, &block))
-        return block;
+    const int arena = divert_malloc && CALLED_FROM(runtime_code) ? divert_malloc(bytes) : NO_ARENA;
+    if (arena != NO_ARENA)
+        return device_alloc(arena, bytes);
+    /* A tail call, so that a sanitizer sees who asked. */
     return CALLED_FROM(libferry) && host_alloc_fails() ? NULL : LIBC(malloc)(bytes);
 }
 

@@ -37,10 +37,10 @@ static inline bool contains(const struct code_range *range, const void *address)
 #define CALLED_FROM(library) contains(&(library), __builtin_return_address(0))
 
 /* For a runtime that takes device memory from malloc. Its part sets the first at the start, and
-   the second while a thread may do so. That gives a block of device_alloc, or false for a request
-   that is not for one. The runtime may pass such a block to free. */
+   the second while a thread may do so. That names the arena for a request of this size, or
+   NO_ARENA. The runtime may pass such a block to free. */
 extern struct code_range runtime_code;
-extern THREAD_LOCAL bool (*divert_malloc)(size_t bytes, void **block);
+extern THREAD_LOCAL int (*divert_malloc)(size_t bytes);
 
 /* Counts an allocation of host memory, and says whether a test has asked for it to fail. */
 bool host_alloc_fails(void);

@@ -58,14 +58,12 @@ static THREAD_LOCAL struct {
     const int64_t *bytes;
 } entering;
 
-static bool allocate_copy(size_t bytes, void **block)
+static int arena_of_copy(size_t bytes)
 {
     for (int i = 0; i < entering.count; i++)
-        if (bytes > 0 && (size_t)entering.bytes[i] == bytes) {
-            *block = device_alloc(entering.arena, bytes);
-            return true;
-        }
-    return false;
+        if (bytes > 0 && (size_t)entering.bytes[i] == bytes)
+            return entering.arena;
+    return NO_ARENA;
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
@@ -90,7 +88,7 @@ EXPORT void __tgt_target_data_begin_mapper(void *location, int64_t device, int32
     entering.bytes = bytes;
     if (entering.arena != NO_ARENA) {
         begin(location, device, 0, bases, starts, bytes, flags, names, mappers);
-        divert_malloc = allocate_copy;
+        divert_malloc = arena_of_copy;
     }
     begin(location, device, count, bases, starts, bytes, flags, names, mappers);
     divert_malloc = NULL;
