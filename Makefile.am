@@ -115,6 +115,13 @@ endif
 if HAVE_OFFLOAD_LINKER
 offload_linkerdir = $(pkglibdir)/offload-link
 offload_linker_SCRIPTS = tools/offload-link/ld
+offload_linker_DATA = tools/offload-link/anchor.o
+CLEANFILES += $(offload_linker_DATA)
+
+# Clang 19 takes device code from a static library only for the targets of the link's plain objects.
+# This one is empty, and has them all.
+tools/offload-link/anchor.o: Makefile
+	$(AM_V_CC)$(CC) $(OPENMP_CFLAGS) $(OFFLOAD_CFLAGS) -O2 -fPIC -c -x c /dev/null -o $@
 endif
 aclocaldir = $(datadir)/aclocal
 dist_aclocal_DATA = m4/ferry_offload.m4

@@ -10,6 +10,7 @@ FERRY_FLAG([FERRY_LIBOMP], [$ferry_linked], [1 if the OpenMP runtime is LLVM's l
 # libomp imitates libgomp's entry points, but not those for plugins.
 FERRY_TRY_LINK([GCC's libgomp], [ferry_cv_libgomp], [$OPENMP_CFLAGS], [$OPENMP_LDFLAGS],
   [AC_LANG_CALL([], [GOMP_PLUGIN_error])])
+FERRY_FLAG([FERRY_LIBGOMP], [$ferry_linked], [1 if the OpenMP runtime is GCC's libgomp.])
 AS_IF([test -z "$OPENMP_CFLAGS" || test "$ferry_request" = custom], [ferry_own_runtime=standard],
       [test $ferry_cv_libomp = yes], [ferry_own_runtime=llvm],
       [test $ferry_cv_libgomp = yes], [ferry_own_runtime=gnu],

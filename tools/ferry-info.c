@@ -130,7 +130,7 @@ static void mention_variable(const char *name)
 static void list_nvidia_causes(void)
 {
     mention_variable("CUDA_VISIBLE_DEVICES");
-    if (loads("libcuda.so"))
+    if (loads(FERRY_LIBGOMP ? "libcuda.so.1" : "libcuda.so"))
         puts("  - The NVIDIA driver is there, but this job has no GPU, or its architecture is not\n"
              "    among the targets. See: nvidia-smi --query-gpu=compute_cap --format=csv");
     else if (loads("libcuda.so.1"))
@@ -149,7 +149,7 @@ static void list_amd_causes(void)
              "    was given no GPU?");
     else if (access("/dev/kfd", R_OK | W_OK) != 0)
         puts("  - You may not open /dev/kfd. Join the group that owns it.");
-    else if (!loads("libhsa-runtime64.so"))
+    else if (!loads(FERRY_LIBGOMP ? "libhsa-runtime64.so.1" : "libhsa-runtime64.so"))
         puts("  - libhsa-runtime64.so is not found. Add ROCm's lib folder to LD_LIBRARY_PATH.");
     else
         puts("  - ROCm is there, but this job has no GPU, or its architecture is not among the\n"
@@ -166,8 +166,13 @@ static void explain_no_device(void)
     const char *policy = getenv("OMP_TARGET_OFFLOAD");
     if (policy && strcasecmp(policy, "disabled") == 0)
         puts("  - OMP_TARGET_OFFLOAD is set to disabled.");
+    else if (FERRY_GOMP_DEVICE)
+        puts("  - libgomp did not take the plugins in the folder ferry/ beside the library.");
     else if (built_for("cpu"))
         puts("  - The libomptarget that was loaded is not that of the Clang that built Ferry.");
+    else if (FERRY_RUNTIME_GNU)
+        puts("  - libgomp's plugin for this make of GPU is not installed, or it also sees a GPU of\n"
+             "    another make. Hide that one, with CUDA_VISIBLE_DEVICES= or ROCR_VISIBLE_DEVICES=.");
     if (built_for("nvidia"))
         list_nvidia_causes();
     if (built_for("amd"))

@@ -22,7 +22,9 @@ int device_count(void)
     static atomic_int known = -1;
     int count = atomic_load_explicit(&known, memory_order_relaxed);
     if (count < 0) {
-        count = offload_policy_is("disabled") ? 0 : standard_device_count();
+        count = offload_policy_is("disabled") ? 0
+                : extensions.device_count     ? extensions.device_count()
+                                              : standard_device_count();
         count = count < MAX_DEVICES ? count : MAX_DEVICES;
         atomic_store_explicit(&known, count, memory_order_relaxed);
     }

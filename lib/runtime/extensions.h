@@ -8,6 +8,9 @@
 #include <stddef.h>
 
 struct extensions {
+    /* How many devices can run this build's kernels. Else all that OpenMP counts. */
+    int (*device_count)(void);
+
     /* The FERRY_KIND_ of a device, in a build for several makes. Else it is of unknown make. */
     int (*device_kind)(int device);
 

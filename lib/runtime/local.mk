@@ -2,6 +2,8 @@ libferry_la_SOURCES += \
     lib/runtime/device.c \
     lib/runtime/device.h \
     lib/runtime/extensions.h \
+    lib/runtime/libgomp.c \
+    lib/runtime/libgomp.h \
     lib/runtime/libomp.c \
     lib/runtime/libomp.h \
     lib/runtime/other_runtime.c \

@@ -56,23 +56,28 @@ char *standard_try_association(int device, const char *host, size_t bytes, const
     return last;
 }
 
+/* GCC 12 takes a pointer that only these constructs name for unused, hence the casts. */
 void standard_enter_data(int device, const char *host, size_t bytes)
 {
+    (void)host;
 #pragma omp target enter data map(alloc : host[0 : bytes]) device(device)
 }
 
 void standard_release_data(int device, const char *host, size_t bytes)
 {
+    (void)host;
 #pragma omp target exit data map(release : host[0 : bytes]) device(device)
 }
 
 void standard_delete_data(int device, const char *host, size_t bytes)
 {
+    (void)host;
 #pragma omp target exit data map(delete : host[0 : bytes]) device(device)
 }
 
 void standard_update(int device, char *host, size_t bytes, bool to_device)
 {
+    (void)host;
     if (to_device) { // NOLINT(bugprone-branch-clone): the clauses differ
 #pragma omp target update to(host[0 : bytes]) device(device)
     } else {
@@ -82,6 +87,7 @@ void standard_update(int device, char *host, size_t bytes, bool to_device)
 
 void standard_update_nowait(char *token, int device, char *host, size_t bytes, bool to_device)
 {
+    (void)token, (void)host;
     if (to_device) { // NOLINT(bugprone-branch-clone): the clauses differ
 #pragma omp target update to(host[0 : bytes]) device(device) nowait depend(inout : token[0])
     } else {

@@ -15,6 +15,32 @@ static int failed(ferry_status status)
     return status != FERRY_OK;
 }
 
+#ifdef OWN_REGION
+/* The program's loop finds Ferry's mapping, and Ferry finds the program's. */
+static int mappings_are_shared(int device)
+{
+    static float ferrys[N], mine[N];
+    for (int i = 0; i < N; i++)
+        ferrys[i] = (float)i, mine[i] = 1;
+    if (failed(ferry_map(device, ferrys, sizeof ferrys, FERRY_TO_DEVICE)))
+        return 0;
+#pragma omp target teams distribute parallel for
+    for (int i = 0; i < N; i++)
+        ferrys[i] *= 2;
+
+#pragma omp target enter data map(to : mine)
+    void *x, *y;
+    if (failed(ferry_mapped_address(device, ferrys, &x)) ||
+        failed(ferry_mapped_address(device, mine, &y)) ||
+        failed(ferry_saxpy(device, N, 10, x, 1, y, 1, FERRY_NOW)) ||
+        failed(ferry_unmap(device, ferrys, sizeof ferrys, FERRY_NO_COPY)))
+        return 0;
+    const int apart = ferrys[1] == 1 && mine[1] == 1;
+#pragma omp target exit data map(from : mine)
+    return apart == (device != FERRY_HOST) && mine[N - 1] == 20 * (N - 1) + 1;
+}
+#endif
+
 int main(int argc, char **argv)
 {
     const int device = ferry_default_device();
@@ -42,6 +68,8 @@ int main(int argc, char **argv)
     }
     if (on_host != (device == FERRY_HOST))
         return 3;
+    if (!mappings_are_shared(device))
+        return 5;
     const float alpha = 1;
 #else
     const float alpha = 2;

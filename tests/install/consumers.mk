@@ -15,3 +15,20 @@ c-offload: consumer.c
 cxx-offload: consumer.cpp
 	$(OFFLOAD_CXX) -Werror -DOWN_REGION $(shell pkg-config --cflags ferry-offload) -c $< -o $@.o
 	$(OFFLOAD_CXX) $@.o -o $@ $(shell pkg-config --libs ferry-offload)
+
+fortran-offload: own_loops.f90
+	$(FC) -Werror $(shell pkg-config --cflags ferry-fortran-offload) -c $< -o $@.o
+	$(FC) $@.o -o $@ $(shell pkg-config --libs ferry-fortran-offload)
+
+# A kernel in C, called from Fortran: from a shared library, and from an object.
+libkernel.so: kernel.c
+	$(OFFLOAD_CC) -shared -fPIC $< -o $@ $(shell pkg-config --cflags --libs ferry-offload)
+
+kernel-shared: kernel_caller.f90 libkernel.so
+	$(FC) $< -o $@ -L. -Wl,-rpath,$(CURDIR) -lkernel $(shell pkg-config --cflags --libs ferry-fortran)
+
+kernel-object kernel-threads: kernel_caller.f90 kernel.c
+	$(OFFLOAD_CC) $(KERNEL_FLAGS) $(shell pkg-config --cflags ferry-offload) -c $(word 2,$^) -o $@.o
+	$(FC) -fopenmp $< $@.o -o $@ $(shell pkg-config --cflags --libs ferry-fortran) \
+	    $(shell pkg-config --variable=gfortran_ldflags ferry-offload)
+kernel-threads: KERNEL_FLAGS = -DWITH_THREADS

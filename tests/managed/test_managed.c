@@ -111,7 +111,8 @@ static void only_stale_pages_move_and_neighbours_move_together(void **state)
     touch(array, 0, bytes, 0, FERRY_READ_WRITE);
     assert_moved(3, 76 * PAGE + 100);
     touch(array, PAGE - 1, 2, 1, FERRY_READ);
-    assert_moved(1, 2 * PAGE);
+    const int hops = FERRY_LIBGOMP ? 2 : 1; /* libgomp copies between devices only by the host */
+    assert_moved(hops, 2 * PAGE * hops);
     assert_ok(ferry_managed_destroy(array));
     assert_moved(0, 0);
 }

@@ -35,8 +35,11 @@ static bool is_mapped(const int *host, size_t count)
 /* The user's own loop, which finds its array in the present table. */
 static void negate_on_device(int *a)
 {
-#if FERRY_OFFLOAD
+#if FERRY_OFFLOAD && defined(__clang__)
 #pragma omp target teams distribute parallel for device(0) map(present, alloc : a[0 : N])
+#elif FERRY_OFFLOAD /* GCC 12 has no `present` */
+    assert_true(omp_target_is_present(a, 0));
+#pragma omp target teams distribute parallel for device(0) map(alloc : a[0 : N])
 #endif
     for (int i = 0; i < N; i++)
         a[i] = -a[i];

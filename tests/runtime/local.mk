@@ -6,6 +6,7 @@ EXTRA_DIST += tests/runtime/two_runtimes.c
 if FERRY_OFFLOAD_CPU
 check_PROGRAMS += tests/runtime/test_constructs
 TESTS += tests/runtime/test_constructs
+tests_runtime_test_constructs_LDFLAGS = $(AM_LDFLAGS) -export-dynamic
 tests_runtime_test_constructs_LDADD = $(TEST_LIBS)
 if FERRY_LIBOMP
 check_PROGRAMS += tests/runtime/test_shared_memory
@@ -24,4 +25,20 @@ tests_runtime_llvm_faults_CFLAGS = $(TARGET_CFLAGS)
 tests_runtime_llvm_faults_LDFLAGS = $(TARGET_LINK_FLAGS)
 tests_runtime_llvm_faults_LDADD = $(OFFLOAD_LIBS) $(DL_LIBS)
 tests/runtime/llvm-faults.log: tests/runtime/llvm_faults$(EXEEXT)
+endif
+
+if FERRY_RUNTIME_GNU
+check_PROGRAMS += tests/runtime/test_gnu_faults
+TESTS += tests/runtime/test_gnu_faults
+tests_runtime_test_gnu_faults_CFLAGS = $(TARGET_CFLAGS)
+tests_runtime_test_gnu_faults_LDFLAGS = $(TARGET_LINK_FLAGS)
+tests_runtime_test_gnu_faults_LDADD = $(TEST_LIBS)
+endif
+
+if FERRY_GOMP_DEVICE
+check_PROGRAMS += tests/runtime/test_gomp_device
+TESTS += tests/runtime/test_gomp_device
+tests_runtime_test_gomp_device_CFLAGS = $(TARGET_CFLAGS)
+tests_runtime_test_gomp_device_LDFLAGS = $(TARGET_LINK_FLAGS)
+tests_runtime_test_gomp_device_LDADD = $(TEST_LIBS)
 endif

@@ -12,6 +12,10 @@
 
 #define HOST omp_get_initial_device()
 
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
 void *llvm_omp_target_alloc_host(size_t bytes, int device);
 void llvm_omp_target_free_host(void *pointer, int device);
 
@@ -28,7 +32,7 @@ static int fetch(const void *address)
     return value;
 }
 
-/* Each of these gets one int on device 0, and works on LLVM's plain CPU device. */
+/* Each of these gets one int on device 0, and works on a plain CPU device. */
 static void commit_fault(const char *fault, int *cell)
 {
     int pair[2] = {0};
@@ -99,6 +103,7 @@ static bool ever_out_of_order(bool with_dependence, int rounds)
 {
     int *cell = omp_target_alloc(sizeof *cell, 0);
     char tokens[2];
+    (void)tokens; /* GCC 12 takes no `depend` clause for a use */
     bool wrong = false;
     strict_delay(2000);
     for (int round = 0; round < rounds && !wrong; round++) {
@@ -117,6 +122,8 @@ static void delays_expose_a_missing_dependence(void **state)
 {
     (void)state;
     assert_false(ever_out_of_order(true, 30));
+    if (FERRY_GOMP_DEVICE)
+        skip_because("GCC's CPU devices run a `nowait` region at once");
 #if !__has_feature(thread_sanitizer) /* which would report the planted race, and fail the test */
     assert_true(ever_out_of_order(false, 1000));
 #endif
@@ -131,11 +138,13 @@ static void new_memory_is_poisoned(void **state)
         store(0, cell, 0);
         omp_target_free(cell, 0);
     }
+#if FERRY_LIBOMP
     int *pinned = llvm_omp_target_alloc_host(sizeof *pinned, 0);
     assert_int_equal(*pinned, -1);
     assert_int_equal(strict_count(STRICT_LIVE_HOST_BLOCKS), 1);
     llvm_omp_target_free_host(pinned, 0);
     assert_int_equal(strict_count(STRICT_LIVE_HOST_BLOCKS), 0);
+#endif
 }
 
 static void the_cap_holds_for_each_device(void **state)

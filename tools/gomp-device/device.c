@@ -59,7 +59,8 @@ void ferry_gomp_device_free(int device, void *block)
     free(block);
 }
 
-void ferry_gomp_device_copy(void *dst, int dst_device, const void *src, int src_device, size_t bytes)
+void ferry_gomp_device_copy(void *dst, int dst_device, const void *src, int src_device,
+                            size_t bytes)
 {
     (void)dst_device, (void)src_device;
     memmove(dst, src, bytes);

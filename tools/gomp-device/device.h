@@ -11,7 +11,8 @@
 /* As many as LLVM has. */
 enum { GOMP_DEVICES = 4, GOMP_DEVICE_HOST = -1 };
 
-/* Hands the devices to libgomp, and returns how many: all to the first caller, and none to others. */
+/* Hands the devices to libgomp, and returns how many: all to the first caller, and none to others.
+ */
 int ferry_gomp_device_offer(void);
 
 /* How many libgomp has taken. */
@@ -22,7 +23,8 @@ void *ferry_gomp_device_alloc(int device, size_t bytes);
 void ferry_gomp_device_free(int device, void *block);
 
 /* Either side may be GOMP_DEVICE_HOST. */
-void ferry_gomp_device_copy(void *dst, int dst_device, const void *src, int src_device, size_t bytes);
+void ferry_gomp_device_copy(void *dst, int dst_device, const void *src, int src_device,
+                            size_t bytes);
 
 /* A thread_limit of 0 is none. */
 void ferry_gomp_device_run(int device, void (*region)(void *), void *variables, int thread_limit);

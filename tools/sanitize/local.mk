@@ -8,6 +8,9 @@ tools_sanitize_libstrict_la_SOURCES = \
 if FERRY_LIBOMP
 tools_sanitize_libstrict_la_SOURCES += tools/sanitize/llvm.c
 endif
+if FERRY_GOMP_DEVICE
+tools_sanitize_libstrict_la_SOURCES += tools/sanitize/gnu.c
+endif
 # No OpenMP and no sanitizer, since it is loaded into every process that a test starts.
 tools_sanitize_libstrict_la_CPPFLAGS = $(include_flags)
 tools_sanitize_libstrict_la_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) -fvisibility=hidden \

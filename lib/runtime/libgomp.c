@@ -1,0 +1,25 @@
+#include "runtime/libgomp.h"
+
+#include "runtime/standard.h"
+
+#include <stdlib.h>
+
+bool relay_copy(char *dst, int dst_device, const char *src, int src_device, size_t bytes)
+{
+    /* A transfer has no way to report a lack of memory, so without it the pieces are small. */
+    enum { SMALL_PIECE = 4 << 10, LARGE_PIECE = 1 << 20 };
+    char on_stack[SMALL_PIECE];
+    char *const on_heap = bytes > SMALL_PIECE ? malloc(LARGE_PIECE) : NULL;
+    char *const buffer = on_heap ? on_heap : on_stack;
+    const size_t most = on_heap ? LARGE_PIECE : SMALL_PIECE;
+
+    const int host = standard_host_device();
+    bool copied = true;
+    for (size_t done = 0; copied && done < bytes; done += most) {
+        const size_t piece = bytes - done < most ? bytes - done : most;
+        copied = standard_copy(buffer, host, src + done, src_device, piece) &&
+                 standard_copy(dst + done, dst_device, buffer, host, piece);
+    }
+    free(on_heap);
+    return copied;
+}
