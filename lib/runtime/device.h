@@ -59,6 +59,13 @@ static inline bool device_uses_gpu_shape(int device)
     return FERRY_GPU_SHAPE && device_shape(device) == SHAPE_GPU;
 }
 
+/* Whether kernels may start teams on the host's processors, unknown to run_parallel_work. The CPU
+   shape calls that itself. The host has another shape only when the devices have too. */
+static inline bool kernels_open_teams(void)
+{
+    return device_is_gpu(0) ? settings.host_shape != SHAPE_CPU : settings.device_shape != SHAPE_CPU;
+}
+
 /* The start of a function's arguments, for a device that has the CPU shape to call it with. */
 struct host_code {
     void (*run)(const struct host_code *self);

@@ -26,9 +26,29 @@ static ferry_status run_traced(uint64_t track, work_function *run, const void *o
     return status;
 }
 
+struct now {
+    work_function *run;
+    const void *op;
+    int64_t bytes;
+    ferry_status status;
+};
+
+static void run_here(void *argument)
+{
+    struct now *const now = argument;
+    now->status = settings.trace_path
+                      ? run_traced(trace_thread_track(), now->run, now->op, now->bytes)
+                      : now->run(now->op);
+}
+
 ferry_status run_now(work_function *run, const void *op, int64_t bytes)
 {
-    return settings.trace_path ? run_traced(trace_thread_track(), run, op, bytes) : run(op);
+    struct now now = {run, op, bytes, FERRY_OK};
+    if (run != run_callback && kernels_open_teams())
+        run_parallel_work(run_here, &now);
+    else
+        run_here(&now);
+    return now.status;
 }
 
 struct turn {
@@ -57,18 +77,10 @@ static void run_turn(void *argument)
     }
 }
 
-/* The CPU shape says for itself when it opens a parallel region. The others and callbacks do not.
- */
-static bool has_teams_on_cpu(int device)
-{
-    return device_shape(device) != SHAPE_CPU && !device_is_gpu(device);
-}
-
 static void run_next(ferry_stream *stream)
 {
     struct turn turn = {stream, queue_front(&stream->queue)};
-    if (turn.record->run == run_callback || has_teams_on_cpu(stream->device) ||
-        has_teams_on_cpu(FERRY_HOST))
+    if (turn.record->run == run_callback || kernels_open_teams())
         run_parallel_work(run_turn, &turn);
     else
         run_turn(&turn);

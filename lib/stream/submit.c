@@ -1,6 +1,7 @@
 /* Putting work on streams, in order with the default stream. */
 #include "core/entry.h"
 #include "core/settings.h"
+#include "runtime/device.h"
 #include "runtime/task.h"
 #include "runtime/threads.h"
 #include "stream/internal.h"
@@ -149,7 +150,7 @@ ferry_status stream_submit(ferry_stream *stream, int device, work_function *run,
                            size_t size, int64_t bytes)
 {
     if (stream == FERRY_NOW)
-        return settings.trace_path ? run_now(run, op, bytes) : run(op);
+        return settings.trace_path || kernels_open_teams() ? run_now(run, op, bytes) : run(op);
     TRY(stream_check(stream, device));
     const struct record record = {run, caller.call, bytes, size};
     return stream_enqueue(stream, NULL, &record, op, NULL);
