@@ -13,6 +13,7 @@
 #include "ferry/counters.h"
 #include "ferry/device.h"
 #include "ferry/event.h"
+#include "ferry/formula.h"
 #include "ferry/generic.h"
 #include "ferry/managed.h"
 #include "ferry/map.h"

@@ -7,6 +7,7 @@ pkginclude_HEADERS += \
     include/ferry/device.h \
     include/ferry/elementwise.h \
     include/ferry/event.h \
+    include/ferry/formula.h \
     include/ferry/generic.h \
     include/ferry/indexed.h \
     include/ferry/managed.h \

@@ -1,6 +1,6 @@
 /**
  * @file
- * Level-1 BLAS by its usual names. The headers that this one includes have the forms on views.
+ * Level-1 BLAS and GEMV by their usual names. The headers included here have the forms on views.
  *
  * The rules are those of the reference BLAS:
  *
@@ -178,5 +178,33 @@ FERRY_API ferry_status ferry_icamax(int device, int64_t n, const void *x, int64_
 /** The position, from 0, of the largest |re x| + |im x| among double complex numbers. */
 FERRY_API ferry_status ferry_izamax(int device, int64_t n, const void *x, int64_t incx,
                                     int64_t *result, int result_device, ferry_stream *stream);
+
+/**
+ * y = alpha op(A) x + beta y, in floats. A has `m` rows and `n` columns, and is stored by columns
+ * that start `lda` elements apart.
+ *
+ * `trans` is 'N' for A, 'T' for its transpose or 'C' for the conjugate transpose, in either case.
+ * As in the reference BLAS, nothing is done if `m` or `n` is 0; `y` is not read if `beta` is 0, nor
+ * are A and `x` if `alpha` is 0; and a negative size, an `lda` under `m` and an increment of 0 are
+ * refused. `y` shares no byte with A or `x`.
+ */
+FERRY_API ferry_status ferry_sgemv(int device, char trans, int64_t m, int64_t n, float alpha,
+                                   const float *a, int64_t lda, const float *x, int64_t incx,
+                                   float beta, float *y, int64_t incy, ferry_stream *stream);
+
+/** ferry_sgemv(), in doubles. */
+FERRY_API ferry_status ferry_dgemv(int device, char trans, int64_t m, int64_t n, double alpha,
+                                   const double *a, int64_t lda, const double *x, int64_t incx,
+                                   double beta, double *y, int64_t incy, ferry_stream *stream);
+
+/** ferry_sgemv(), in single complex numbers. */
+FERRY_API ferry_status ferry_cgemv(int device, char trans, int64_t m, int64_t n, const void *alpha,
+                                   const void *a, int64_t lda, const void *x, int64_t incx,
+                                   const void *beta, void *y, int64_t incy, ferry_stream *stream);
+
+/** ferry_sgemv(), in double complex numbers. */
+FERRY_API ferry_status ferry_zgemv(int device, char trans, int64_t m, int64_t n, const void *alpha,
+                                   const void *a, int64_t lda, const void *x, int64_t incx,
+                                   const void *beta, void *y, int64_t incy, ferry_stream *stream);
 
 #endif

@@ -34,4 +34,15 @@ FERRY_API ferry_status ferry_scatter(const ferry_view *dst, const ferry_view *sr
                                      const ferry_scalar *alpha, unsigned flags,
                                      ferry_stream *stream);
 
+/**
+ * dst(index(i) - base) += alpha src(i), in the four floating types. A null `alpha` is 1.
+ *
+ * Where an index repeats, all its sources are added. The host and CPU devices add them in the order
+ * of `i`. A GPU, and the plain shape, add them in any order, so the last bits may differ by run.
+ */
+FERRY_API ferry_status ferry_scatter_add(const ferry_view *dst, const ferry_view *src, int axis,
+                                         const ferry_view *index, int64_t base,
+                                         const ferry_scalar *alpha, unsigned flags,
+                                         ferry_stream *stream);
+
 #endif

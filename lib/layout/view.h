@@ -16,6 +16,21 @@ static inline int32_t type_width(int type)
     return widths[type];
 }
 
+static inline bool type_is_floating(int type)
+{
+    return type >= FERRY_F32 && type <= FERRY_C64;
+}
+
+static inline bool type_is_complex(int type)
+{
+    return type == FERRY_C32 || type == FERRY_C64;
+}
+
+static inline bool type_is_single(int type)
+{
+    return type == FERRY_F32 || type == FERRY_C32;
+}
+
 const char *type_name(int type);
 
 /* All that can be known without asking about its device. The rest need checked views. */

@@ -1,0 +1,98 @@
+/* A ferry_scalar as kernels see it, on any device. Complex numbers are pairs of reals: AMD's device
+   library has no complex arithmetic. */
+#ifndef FERRY_FORMULA_FACTOR_H
+#define FERRY_FORMULA_FACTOR_H
+
+#include "formula/operators.h"
+#include "layout/view.h"
+
+#include <ferry/scalar.h>
+
+struct number {
+    double re, im;
+};
+
+struct factor {
+    double real, imag;
+    const void *numerator, *denominator;
+    int32_t numerator_type, denominator_type;
+};
+
+static inline struct factor factor_of(const ferry_scalar *scalar)
+{
+    return (struct factor){scalar->real,        scalar->imag,           scalar->numerator,
+                           scalar->denominator, scalar->numerator_type, scalar->denominator_type};
+}
+
+INLINE bool is_constant(const struct factor *factor)
+{
+    return !factor->numerator && !factor->denominator;
+}
+
+/* Of a floating type, or an integer of 32 or 64 bits. */
+INLINE struct number number_at(const void *address, int type)
+{
+    if (type_is_single(type)) {
+        const float *const parts = address;
+        return (struct number){parts[0], type == FERRY_C32 ? parts[1] : 0};
+    }
+    if (type == FERRY_I32 || type == FERRY_I64)
+        return (struct number){
+            type == FERRY_I32 ? *(const int32_t *)address : (double)*(const int64_t *)address, 0};
+    const double *const parts = address;
+    return (struct number){parts[0], type == FERRY_C64 ? parts[1] : 0};
+}
+
+/* Of a floating type, or FERRY_I64. */
+INLINE void number_store(void *address, int type, struct number value)
+{
+    if (type == FERRY_I64) {
+        *(int64_t *)address = (int64_t)value.re;
+    } else if (type_is_single(type)) {
+        ((float *)address)[0] = (float)value.re;
+        if (type == FERRY_C32)
+            ((float *)address)[1] = (float)value.im;
+    } else {
+        ((double *)address)[0] = value.re;
+        if (type == FERRY_C64)
+            ((double *)address)[1] = value.im;
+    }
+}
+
+/* Here and in the quotient, real numbers give a real one even if it is not finite. */
+INLINE struct number number_product(struct number a, struct number b)
+{
+    if (a.im == 0 && b.im == 0)
+        return (struct number){a.re * b.re, 0};
+    return (struct number){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
+/* Smith's method, which does not square the divisor. */
+INLINE struct number number_quotient(struct number a, struct number b)
+{
+    if (b.im == 0)
+        return (struct number){a.re / b.re, a.im == 0 ? 0 : a.im / b.re};
+    if (__builtin_fabs(b.re) < __builtin_fabs(b.im)) {
+        a = (struct number){a.im, -a.re};
+        b = (struct number){b.im, -b.re};
+    }
+    const double slope = b.im / b.re, divisor = b.re + b.im * slope;
+    return (struct number){(a.re + a.im * slope) / divisor, (a.im - a.re * slope) / divisor};
+}
+
+/* Reads the device's memory, so only kernels call it. */
+INLINE struct number factor_value(struct factor factor, bool single)
+{
+    struct number value = {factor.real, factor.imag};
+    if (factor.numerator || factor.denominator) {
+        struct number ratio = {1, 0};
+        if (factor.numerator)
+            ratio = number_at(factor.numerator, factor.numerator_type);
+        if (factor.denominator)
+            ratio = number_quotient(ratio, number_at(factor.denominator, factor.denominator_type));
+        value = number_product(value, ratio);
+    }
+    return single ? (struct number){(float)value.re, (float)value.im} : value;
+}
+
+#endif

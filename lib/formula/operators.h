@@ -1,0 +1,75 @@
+/* Every operator and reduction. The parser, the compiler and all three shapes expand these two
+   tables, so none of them can lack a case. */
+#ifndef FERRY_FORMULA_OPERATORS_H
+#define FERRY_FORMULA_OPERATORS_H
+
+/* A row is X(name, spellings, inputs, rule, value).
+
+   The machine knows only real numbers. `value` is what it computes from the inputs a, b and c,
+   which are numbers or vectors of them. So a value may use C's arithmetic and comparisons, `|`, and
+   these, which each shape defines: NUMBER(constant), CHOOSE(comparison, then, else), MAGNITUDE(x),
+   ROOT(x), TO_SINGLE(x) and FUSED(x, y, z), which is x y + z.
+
+   `rule` is the function in lower.c that turns a use of the operator, perhaps on complex numbers,
+   into values. Rows with no spelling are for those functions alone. */
+// clang-format off
+#define OPERATORS(X) \
+    X(MOVE,          "",           1, by_parts,    a) \
+    X(NEGATE,        "",           1, by_parts,    -a) \
+    X(ROUND,         "",           1, by_parts,    TO_SINGLE(a)) \
+    X(ADD,           "+",          2, add,         a + b) \
+    X(SUBTRACT,      "-",          2, add,         a - b) \
+    X(MULTIPLY,      "*",          2, multiply,    a * b) \
+    X(DIVIDE,        "/",          2, divide,      a / b) \
+    X(PLUS_PRODUCT,  "",           3, reals_only,  FUSED(b, c, a)) \
+    X(MINUS_PRODUCT, "",           3, reals_only,  FUSED(-b, c, a)) \
+    X(LESS,          "<",          2, reals_only,  TRUTH(a < b)) \
+    X(AT_MOST,       "<=",         2, reals_only,  TRUTH(a <= b)) \
+    X(GREATER,       ">",          2, reals_only,  TRUTH(a > b)) \
+    X(AT_LEAST,      ">=",         2, reals_only,  TRUTH(a >= b)) \
+    X(EQUAL,         "==",         2, equality,    TRUTH(a == b)) \
+    X(UNEQUAL,       "!= /=",      2, equality,    TRUTH(a != b)) \
+    X(ABS,           "abs",        1, magnitude,   MAGNITUDE(a)) \
+    X(ABS2,          "abs2",       1, squared,     a * a) \
+    X(SQRT,          "sqrt",       1, reals_only,  ROOT(a)) \
+    X(CONJ,          "conj conjg", 1, conjugate,   a) \
+    X(REAL,          "real dble",  1, real_part,   a) \
+    X(IMAG,          "imag aimag", 1, imag_part,   NUMBER(0)) \
+    X(CMPLX,         "cmplx",      2, from_parts,  a) \
+    X(MIN,           "min",        2, reals_only,  CHOOSE((a < b) | (a != a), a, b)) \
+    X(MAX,           "max",        2, reals_only,  CHOOSE((a > b) | (a != a), a, b)) \
+    X(WHERE,         "where",      3, choice,      CHOOSE(a != NUMBER(0), b, c))
+
+#define TRUTH(comparison) CHOOSE(comparison, NUMBER(1), NUMBER(0))
+
+/* A row is X(name, spelling, of nothing, operator, method).
+
+   `method` names three functions in partial.h. That of `fold` applies the operator over and over, and
+   so can run in the lanes of a vector. Only the named calls can spell the last two. */
+#define REDUCTIONS(X) \
+    X(SUM,     "sum",      0,                ADD, fold) \
+    X(MINVAL,  "minval",   __builtin_inf(),  MIN, fold) \
+    X(MAXVAL,  "maxval",   -__builtin_inf(), MAX, fold) \
+    X(NORM,    "$norm",    0,                ADD, norm) \
+    X(LARGEST, "$largest", 0,                MAX, largest)
+// clang-format on
+
+#define OPERATOR_CODE(name, ...)  OP_##name,
+#define REDUCTION_CODE(name, ...) REDUCE_##name,
+
+/* The last three give a reduction a term: a, a b, or -a b. A shape may form those products in
+   double precision. */
+enum opcode { OPERATORS(OPERATOR_CODE) OP_TAKE, OP_TAKE_PRODUCT, OP_TAKE_MINUS_PRODUCT };
+enum reduction { REDUCTIONS(REDUCTION_CODE) };
+
+/* For all that a kernel calls. On a GPU a real call would put its arguments in a stack frame. */
+#define INLINE static inline __attribute__((always_inline))
+
+#define OPERATOR_INPUTS(name, spellings, inputs, ...) : op == OP_##name ? (inputs)
+
+INLINE int inputs_of(enum opcode op)
+{
+    return op == OP_TAKE ? 1 OPERATORS(OPERATOR_INPUTS) : 2;
+}
+
+#endif

@@ -1,0 +1,101 @@
+/* A program: what one pass does at each element, for a machine of real numbers. It knows its
+   arrays' types and nothing of their layout, holds no pointer, and may be copied to a device as it
+   is.
+
+   Each array has a port, with a register for each of its parts. At each position of its loop nest a
+   stage loads the ports that it reads, runs its instructions, and stores the ports that it writes.
+ */
+#ifndef FERRY_FORMULA_PROGRAM_H
+#define FERRY_FORMULA_PROGRAM_H
+
+#include "formula/operators.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    MAX_OPERANDS = 16,
+    MAX_PORTS = 32,      /* of both stages together */
+    MAX_REDUCTIONS = 32, /* a complex sum is two */
+    MAX_REGISTERS = 128, /* programs use the first few */
+};
+
+/* What an instruction reads: a register by its number, or one of these. */
+enum {
+    PREVIOUS = MAX_REGISTERS, /* the last operator's result; only as input a */
+    FIRST_SCALAR,             /* the real part of scalar 0, its imaginary part, and so on */
+    FIRST_LITERAL = FIRST_SCALAR + 2 * MAX_OPERANDS,
+};
+
+/* As `to`: only the next instruction needs the result. */
+enum { NOWHERE = PREVIOUS };
+
+/* For the OP_TAKE codes `to` is the number of a reduction, and PREVIOUS stays as it was. */
+struct instruction {
+    uint8_t op, to;
+    uint16_t a, b, c;
+};
+
+union cell {
+    struct instruction instruction;
+    double literal;
+};
+
+/* A written port has all its registers set, and is stored whole. One that is not read has nothing
+   in them before that. Only a finish writes an integer. */
+struct port {
+    uint8_t type;
+    uint8_t first_register; /* of the real part; an imaginary part is in the next */
+    bool reads, writes;
+};
+
+struct stage {
+    uint16_t first_cell, instructions;
+    /* The first so many instructions read only scalars, literals, and ports that stand still along
+       axis 0. Nothing overwrites their results, so a shape may run them once for a row. */
+    uint16_t invariant;
+    uint8_t first_port, ports, registers;
+};
+
+/* The named call that a program was made for. A shape may have a special kernel for it. */
+enum named {
+    NAMED_NONE,
+    NAMED_AXPY,        /* ports y, x; scalar alpha */
+    NAMED_AXPBY,       /* y, x; alpha, beta */
+    NAMED_SCAL,        /* x; alpha */
+    NAMED_SWAP,        /* y, x */
+    NAMED_MULTIPLY,    /* dst, x, y, of which y may be real */
+    NAMED_CONVERT,     /* dst, src */
+    NAMED_AXPY_SQNORM, /* y, x, result; alpha. The reductions start here */
+    NAMED_DOT,         /* y, x, result */
+    NAMED_SUM,         /* x, result */
+    NAMED_ASUM,
+    NAMED_NRM2,
+    NAMED_IAMAX,
+    NAMED_CALLS
+};
+
+struct program {
+    /* `loop` runs at every position, in floats if `single`. `finish` runs once for each result,
+       when all its terms are in, in doubles; reduction r's value is then in register r. */
+    struct stage loop, finish;
+    uint16_t literals; /* they are the first cells */
+    bool single;
+    uint8_t scalars, reductions;
+    uint8_t named, flags; /* flags are that call's FERRY_CONJ_ */
+    uint8_t reduction[MAX_REDUCTIONS];
+    struct port port[MAX_PORTS];
+    union cell cell[];
+};
+
+INLINE int program_cells(const struct program *program)
+{
+    return program->finish.first_cell + program->finish.instructions;
+}
+
+INLINE int64_t program_bytes(const struct program *program)
+{
+    return (int64_t)sizeof *program + program_cells(program) * (int64_t)sizeof(union cell);
+}
+
+#endif

@@ -1,0 +1,50 @@
+/* The operators on single numbers, on any device. */
+#ifndef FERRY_FORMULA_SCALAR_LANES_H
+#define FERRY_FORMULA_SCALAR_LANES_H
+
+#include "formula/operators.h"
+
+/* The plain builtin may call libm to set errno, and a GPU has no libm here. */
+#ifdef __has_builtin
+#if __has_builtin(__builtin_elementwise_sqrt)
+#define SQUARE_ROOT __builtin_elementwise_sqrt
+#endif
+#endif
+#ifndef SQUARE_ROOT
+#define SQUARE_ROOT(x) _Generic((x), float: __builtin_sqrtf, double: __builtin_sqrt)(x)
+#endif
+
+#define NUMBER(constant)         ((__typeof__(a))(constant))
+#define CHOOSE(comparison, x, y) ((comparison) ? (x) : (y))
+#define MAGNITUDE(x)             _Generic((x), float: __builtin_fabsf((float)(x)), double: __builtin_fabs(x))
+#define ROOT(x)                  SQUARE_ROOT(x)
+#define TO_SINGLE(x)             ((float)(x))
+#define FUSED(x, y, z)           ((x) * (y) + (z))
+#define SCALAR_CASE(name, spellings, inputs, rule, value)                                          \
+    case OP_##name:                                                                                \
+        return (value);
+
+/* `op` is one of OPERATORS. With a constant there, these are that one operator. */
+#define DEFINE_OPERATE(name, real)                                                                 \
+    INLINE real name(enum opcode op, real a, real b, real c)                                       \
+    {                                                                                              \
+        switch (op) {                                                                              \
+            OPERATORS(SCALAR_CASE)                                                                 \
+        default:                                                                                   \
+            __builtin_unreachable();                                                               \
+        }                                                                                          \
+    }
+
+// NOLINTBEGIN(bugprone-branch-clone,misc-redundant-expression)
+DEFINE_OPERATE(operate_float, float)
+DEFINE_OPERATE(operate_double, double)
+// NOLINTEND(bugprone-branch-clone,misc-redundant-expression)
+
+#undef NUMBER
+#undef CHOOSE
+#undef MAGNITUDE
+#undef ROOT
+#undef TO_SINGLE
+#undef FUSED
+
+#endif
