@@ -1,0 +1,30 @@
+/* Recent formulas, parsed and planned, by their text and their operands' types and layouts. */
+#ifndef FERRY_FORMULA_CACHE_H
+#define FERRY_FORMULA_CACHE_H
+
+#include "formula/passes.h"
+
+#include <stdatomic.h>
+
+enum { MAX_CACHED_FORMULAS = 1024, MAX_CACHED_BYTES = 4 << 20 };
+
+struct cached_formula {
+    struct pass_template *passes;
+    int64_t traffic; /* of them all */
+
+    atomic_int holders; /* the cache itself is one */
+    struct cached_formula *same_bucket, *newer, *older;
+    size_t bytes, key_words;
+    uint64_t hash, key[];
+};
+
+/* The text has `length` bytes, at most MAX_TEXT_BYTES, and the operands are checked. The result is
+   held, on any thread, until it is released. */
+ferry_status formula_hold(const char *text, size_t length, int count, const ferry_operand *operands,
+                          struct cached_formula **out);
+void formula_release(struct cached_formula *formula);
+
+/* Refuses another number of operands than the formula has names, and lists those. */
+ferry_status formula_check_count(const struct formula *formula, int count);
+
+#endif

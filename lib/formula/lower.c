@@ -1,0 +1,614 @@
+/* From trees of real and complex numbers to lists of real values. A real number never gains an
+   imaginary part of zero, so it never turns an infinity into a NaN. Values that nothing needs, such
+   as the other half of real(x * y), are left for the assembler to drop. */
+#include "formula/compile.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_VALUES = 1 << 17 };
+
+struct term {
+    int32_t re, im; /* values; `im` is NO_VALUE in a real number */
+    bool may_be_real;
+};
+
+struct lowering {
+    const struct blueprint *blueprint;
+    const struct node *node; /* the one in hand, for messages */
+    struct program *header;
+    struct value_list lists[2], *list; /* of the loop and the finish, and the one in hand */
+    struct term content[MAX_PORTS];    /* what a read of each port gives */
+    /* The first failure. After it the values are nonsense, but safe to go on with. */
+    ferry_status status;
+};
+
+enum { LOOP, FINISH };
+
+#define GIVE_UP(lowering, ...)                                                                     \
+    ((lowering)->status = (lowering)->status ? (lowering)->status                                  \
+                                             : REFUSE((lowering)->blueprint->formula,              \
+                                                      (lowering)->node->word, __VA_ARGS__))
+#define NODE_WORD(lowering) SPELL((lowering)->blueprint->formula, (lowering)->node->word)
+
+/* Value 0 is always there, and stands in for any that cannot be made. */
+static int32_t append(struct lowering *lowering, struct value value)
+{
+    struct value_list *const list = lowering->list;
+    if (list->count == MAX_VALUES)
+        GIVE_UP(lowering, "this needs more operations than one pass can hold; split the formula");
+    if (!lowering->status && list->count == list->capacity) {
+        struct value *const larger = realloc(list->value, 2 * (size_t)list->capacity * sizeof value);
+        if (larger)
+            list->value = larger, list->capacity *= 2;
+        else
+            lowering->status = FAIL(FERRY_ERR_MEMORY, "no host memory to compile a formula");
+    }
+    if (lowering->status)
+        return 0;
+    list->value[list->count] = value;
+    return list->count++;
+}
+
+static int32_t literal(struct lowering *lowering, double number)
+{
+    return append(lowering, (struct value){VALUE_LITERAL, .invariant = true, .literal = number});
+}
+
+static int32_t emit_as_is(struct lowering *lowering, enum opcode op, int32_t a, int32_t b, int32_t c)
+{
+    struct value value = {(uint8_t)op, .invariant = op < OP_TAKE, .input = {a, b, c}};
+    for (int i = 0; i < inputs_of(op); i++)
+        value.invariant &= lowering->list->value[value.input[i]].invariant;
+    return append(lowering, value);
+}
+
+/* Takes the sign off a value that is a negation. */
+static bool strip_sign(const struct lowering *lowering, int32_t *number)
+{
+    const struct value *const value = &lowering->list->value[*number];
+    if (value->code == OP_NEGATE)
+        *number = value->input[0];
+    return value->code == OP_NEGATE;
+}
+
+static int32_t emit1(struct lowering *lowering, enum opcode op, int32_t a)
+{
+    return op == OP_NEGATE && strip_sign(lowering, &a) ? a : emit_as_is(lowering, op, a, 0, 0);
+}
+
+/* Signs move out of products and into sums, where they cost nothing. That is exact. */
+static int32_t emit2(struct lowering *lowering, enum opcode op, int32_t a, int32_t b)
+{
+    if (op == OP_MULTIPLY) {
+        const bool a_negative = strip_sign(lowering, &a), b_negative = strip_sign(lowering, &b);
+        const int32_t product = emit_as_is(lowering, op, a, b, 0);
+        return a_negative != b_negative ? emit1(lowering, OP_NEGATE, product) : product;
+    }
+    if ((op == OP_ADD || op == OP_SUBTRACT) && strip_sign(lowering, &b))
+        op = op == OP_ADD ? OP_SUBTRACT : OP_ADD;
+    if (op == OP_ADD && strip_sign(lowering, &a))
+        return emit_as_is(lowering, OP_SUBTRACT, b, a, 0);
+    return emit_as_is(lowering, op, a, b, 0);
+}
+
+static int32_t choose(struct lowering *lowering, int32_t condition, int32_t a, int32_t b)
+{
+    return emit_as_is(lowering, OP_WHERE, condition, a, b);
+}
+
+/* a b + c d, or a b - c d. */
+static int32_t two_products(struct lowering *lowering, int32_t a, int32_t b, enum opcode op,
+                            int32_t c, int32_t d)
+{
+    const int32_t first = emit2(lowering, OP_MULTIPLY, a, b);
+    const int32_t sum = emit2(lowering, op, first, emit2(lowering, OP_MULTIPLY, c, d));
+    lowering->list->value[sum].of_products = true;
+    return sum;
+}
+
+static struct term real(int32_t value)
+{
+    return (struct term){value, NO_VALUE, false};
+}
+
+static struct term pair(int32_t re, int32_t im)
+{
+    return (struct term){re, im, false};
+}
+
+static bool is_complex(struct term term)
+{
+    return term.im != NO_VALUE;
+}
+
+static int32_t imag_or_zero(struct lowering *lowering, struct term term)
+{
+    return is_complex(term) ? term.im : literal(lowering, 0);
+}
+
+static void need_real(struct lowering *lowering, struct term term)
+{
+    if (is_complex(term))
+        GIVE_UP(lowering, "%.*s needs a real number here, but has a complex one; use real or abs",
+                NODE_WORD(lowering));
+}
+
+/* The rules that OPERATORS names. `in` has the inputs. */
+#define RULE(name) static struct term name(struct lowering *lowering, enum opcode op, const struct term *in)
+
+RULE(reals_only)
+{
+    int32_t input[3] = {0};
+    for (int i = 0; i < inputs_of(op); i++) {
+        need_real(lowering, in[i]);
+        input[i] = in[i].re;
+    }
+    return real(emit_as_is(lowering, op, input[0], input[1], input[2]));
+}
+
+RULE(by_parts)
+{
+    const int32_t re = emit1(lowering, op, in->re);
+    return (struct term){re, is_complex(*in) ? emit1(lowering, op, in->im) : NO_VALUE,
+                         in->may_be_real};
+}
+
+RULE(add)
+{
+    const int32_t re = emit2(lowering, op, in[0].re, in[1].re);
+    if (!is_complex(in[1]))
+        return pair(re, in[0].im);
+    if (!is_complex(in[0]))
+        return pair(re, op == OP_ADD ? in[1].im : emit1(lowering, OP_NEGATE, in[1].im));
+    return pair(re, emit2(lowering, op, in[0].im, in[1].im));
+}
+
+/* Each part of `term`, times or over a real number. */
+static struct term by_real(struct lowering *lowering, enum opcode op, struct term term, int32_t by)
+{
+    const int32_t re = emit2(lowering, op, term.re, by);
+    return pair(re, is_complex(term) ? emit2(lowering, op, term.im, by) : NO_VALUE);
+}
+
+/* `full`, unless the imaginary part of `factor` turns out to be zero. */
+static struct term unless_real(struct lowering *lowering, enum opcode op, struct term term,
+                               struct term factor, struct term full)
+{
+    if (!factor.may_be_real)
+        return full;
+    const struct term simple = by_real(lowering, op, term, factor.re);
+    const int32_t re = choose(lowering, factor.im, full.re, simple.re);
+    return pair(re, choose(lowering, factor.im, full.im, imag_or_zero(lowering, simple)));
+}
+
+RULE(multiply)
+{
+    const struct term a = in[in[0].may_be_real], b = in[!in[0].may_be_real];
+    if (!is_complex(b))
+        return by_real(lowering, op, a, b.re);
+    if (!is_complex(a))
+        return unless_real(lowering, op, a, b, by_real(lowering, op, b, a.re));
+    const int32_t re = two_products(lowering, a.re, b.re, OP_SUBTRACT, a.im, b.im);
+    const int32_t im = two_products(lowering, a.re, b.im, OP_ADD, a.im, b.re);
+    return unless_real(lowering, op, a, b, pair(re, im));
+}
+
+static int32_t larger_part(struct lowering *lowering, struct term term)
+{
+    const int32_t re = emit1(lowering, OP_ABS, term.re);
+    return emit2(lowering, OP_MAX, re, emit1(lowering, OP_ABS, term.im));
+}
+
+/* Smith's method, on halves of numbers so large that a sum of two could overflow. */
+RULE(divide)
+{
+    if (!is_complex(in[1]))
+        return by_real(lowering, op, in[0], in[1].re);
+    struct term top = pair(in[0].re, imag_or_zero(lowering, in[0])), bottom = in[1];
+    const int32_t top_size = larger_part(lowering, top);
+    const int32_t size = emit2(lowering, OP_MAX, top_size, larger_part(lowering, bottom));
+    const bool single = lowering->blueprint->single && lowering->list == &lowering->lists[LOOP];
+    const int32_t huge =
+        emit2(lowering, OP_GREATER, size, literal(lowering, single ? 0x1p126 : 0x1p1022));
+    const int32_t half = literal(lowering, 0.5);
+    const int32_t scale = choose(lowering, huge, half, literal(lowering, 1));
+    top = by_real(lowering, OP_MULTIPLY, top, scale);
+    bottom = by_real(lowering, OP_MULTIPLY, bottom, scale);
+
+    /* If the divisor is nearer the imaginary axis, both are first turned by a right angle. */
+    const int32_t re_size = emit1(lowering, OP_ABS, bottom.re);
+    const int32_t turn = emit2(lowering, OP_LESS, re_size, emit1(lowering, OP_ABS, bottom.im));
+    struct term *const both[] = {&top, &bottom};
+    for (int i = 0; i < 2; i++) {
+        const struct term was = *both[i];
+        both[i]->re = choose(lowering, turn, was.im, was.re);
+        both[i]->im = choose(lowering, turn, emit1(lowering, OP_NEGATE, was.re), was.im);
+    }
+    const int32_t slope = emit2(lowering, OP_DIVIDE, bottom.im, bottom.re);
+    const int32_t divisor =
+        emit2(lowering, OP_ADD, bottom.re, emit2(lowering, OP_MULTIPLY, bottom.im, slope));
+    const int32_t re = emit2(lowering, OP_ADD, top.re, emit2(lowering, OP_MULTIPLY, top.im, slope));
+    const int32_t im =
+        emit2(lowering, OP_SUBTRACT, top.im, emit2(lowering, OP_MULTIPLY, top.re, slope));
+    return unless_real(lowering, op, in[0], in[1], by_real(lowering, op, pair(re, im), divisor));
+}
+
+RULE(equality)
+{
+    const int32_t re = emit2(lowering, op, in[0].re, in[1].re);
+    if (!is_complex(in[0]) && !is_complex(in[1]))
+        return real(re);
+    const int32_t left = imag_or_zero(lowering, in[0]);
+    const int32_t im = emit2(lowering, op, left, imag_or_zero(lowering, in[1]));
+    return real(emit2(lowering, op == OP_EQUAL ? OP_MIN : OP_MAX, re, im));
+}
+
+RULE(squared)
+{
+    (void)op;
+    return real(is_complex(*in) ? two_products(lowering, in->re, in->re, OP_ADD, in->im, in->im)
+                                : emit2(lowering, OP_MULTIPLY, in->re, in->re));
+}
+
+/* A power of two brings the parts to where their squares are in range. */
+RULE(magnitude)
+{
+    if (!is_complex(*in))
+        return real(emit1(lowering, op, in->re));
+    const bool single = lowering->blueprint->single && lowering->list == &lowering->lists[LOOP];
+    const double edge = single ? 0x1p50 : 0x1p450, shift = single ? 0x1p90 : 0x1p600;
+    const int32_t size = larger_part(lowering, *in);
+    const int32_t up = literal(lowering, shift), one = literal(lowering, 1);
+    const int32_t down = literal(lowering, 1 / shift);
+    const int32_t small = emit2(lowering, OP_LESS, size, literal(lowering, 1 / edge));
+    const int32_t unless_large = choose(lowering, small, up, one);
+    const int32_t large = emit2(lowering, OP_GREATER, size, literal(lowering, edge));
+    const int32_t scale = choose(lowering, large, down, unless_large);
+    const struct term scaled = by_real(lowering, OP_MULTIPLY, *in, scale);
+    const int32_t root = emit1(lowering, OP_SQRT, squared(lowering, OP_ABS2, &scaled).re);
+    return real(emit2(lowering, OP_DIVIDE, root, scale));
+}
+
+RULE(conjugate)
+{
+    (void)op;
+    return (struct term){in->re, is_complex(*in) ? emit1(lowering, OP_NEGATE, in->im) : NO_VALUE,
+                         in->may_be_real};
+}
+
+RULE(real_part)
+{
+    (void)lowering, (void)op;
+    return real(in->re);
+}
+
+RULE(imag_part)
+{
+    (void)op;
+    return real(imag_or_zero(lowering, *in));
+}
+
+RULE(from_parts)
+{
+    (void)op;
+    need_real(lowering, in[0]);
+    need_real(lowering, in[1]);
+    return pair(in[0].re, in[1].re);
+}
+
+RULE(choice)
+{
+    (void)op;
+    need_real(lowering, in[0]);
+    const int32_t re = choose(lowering, in[0].re, in[1].re, in[2].re);
+    if (!is_complex(in[1]) && !is_complex(in[2]))
+        return real(re);
+    const int32_t then = imag_or_zero(lowering, in[1]);
+    return pair(re, choose(lowering, in[0].re, then, imag_or_zero(lowering, in[2])));
+}
+
+#define RULE_OF(name, spellings, inputs, rule, value) rule,
+static struct term (*const rules[])(struct lowering *, enum opcode,
+                                    const struct term *) = {OPERATORS(RULE_OF)};
+
+static struct term power(struct lowering *lowering, struct term base, int32_t exponent)
+{
+    if (exponent == 0)
+        return pair(literal(lowering, 1), is_complex(base) ? literal(lowering, 0) : NO_VALUE);
+    /* The inverse goes first, since the power itself might overflow. */
+    if (exponent < 0)
+        base = divide(lowering, OP_DIVIDE, (struct term[]){real(literal(lowering, 1)), base});
+    const uint32_t size = (uint32_t)abs(exponent);
+    struct term result = base;
+    for (int bit = 30 - __builtin_clz(size); bit >= 0; bit--) {
+        result = multiply(lowering, OP_MULTIPLY, (struct term[]){result, result});
+        if (size >> bit & 1)
+            result = multiply(lowering, OP_MULTIPLY, (struct term[]){result, base});
+    }
+    return result;
+}
+
+/* Products go to a sum as such, for the shapes that can add them exactly or at no cost. */
+// NOLINTNEXTLINE(misc-no-recursion): two deep
+static void take(struct lowering *lowering, int reduction, int32_t number, bool negative)
+{
+    const bool sums = lowering->header->reduction[reduction] == REDUCE_SUM;
+    negative ^= strip_sign(lowering, &number);
+    const struct value value = lowering->list->value[number];
+    if (lowering->status)
+        return;
+    if (sums && value.of_products) {
+        take(lowering, reduction, value.input[0], negative);
+        take(lowering, reduction, value.input[1], negative != (value.code == OP_SUBTRACT));
+        return;
+    }
+    const int32_t taken =
+        sums && value.code == OP_MULTIPLY
+            ? emit_as_is(lowering, negative ? OP_TAKE_MINUS_PRODUCT : OP_TAKE_PRODUCT,
+                         value.input[0], value.input[1], 0)
+            : emit_as_is(lowering, OP_TAKE, negative ? emit1(lowering, OP_NEGATE, number) : number,
+                         0, 0);
+    lowering->list->value[taken].number = (uint8_t)reduction;
+}
+
+/* Gives the result as the finish sees it. */
+static int32_t reduce_parts(struct lowering *lowering, enum reduction kind, struct term term)
+{
+    struct program *const header = lowering->header;
+    if (header->reductions == MAX_REDUCTIONS) {
+        GIVE_UP(lowering, "a statement has a limit of %d reductions, and a complex one is two",
+                MAX_REDUCTIONS);
+        return 0;
+    }
+    const int reduction = header->reductions++;
+    header->reduction[reduction] = (uint8_t)kind;
+    lowering->list = &lowering->lists[LOOP];
+    take(lowering, reduction, term.re, false);
+    if (is_complex(term))
+        take(lowering, reduction, term.im, false);
+    lowering->list = &lowering->lists[FINISH];
+    return append(lowering, (struct value){VALUE_REGISTER, .number = (uint8_t)reduction});
+}
+
+static struct term reduce(struct lowering *lowering, enum reduction kind, struct term term)
+{
+    if (kind == REDUCE_SUM && is_complex(term)) {
+        const int32_t re = reduce_parts(lowering, kind, real(term.re));
+        return pair(re, reduce_parts(lowering, kind, real(term.im)));
+    }
+    if (kind != REDUCE_NORM)
+        need_real(lowering, term);
+    return real(reduce_parts(lowering, kind, term));
+}
+
+static int port_of(const struct lowering *lowering, const struct reference *reference)
+{
+    return lowering->list == &lowering->lists[LOOP] ? reference->loop_port : reference->finish_port;
+}
+
+static struct term read_reference(struct lowering *lowering, const struct reference *reference)
+{
+    if (!reference->is_scalar)
+        return lowering->content[port_of(lowering, reference)];
+    const enum scalar_form form = lowering->blueprint->scalar_form[reference->scalar];
+    struct value part = {VALUE_SCALAR, (uint8_t)(2 * reference->scalar), .invariant = true};
+    const int32_t re = append(lowering, part);
+    part.number++;
+    return (struct term){re, form == SCALAR_REAL ? NO_VALUE : append(lowering, part),
+                         form == SCALAR_EITHER};
+}
+
+static struct term lower_node(struct lowering *lowering, const struct statement *statement,
+                              const struct term *in)
+{
+    const struct node *const node = lowering->node;
+    switch ((enum node_kind)node->kind) {
+    case NODE_LITERAL:
+        return real(literal(lowering, node->number));
+    case NODE_REFERENCE:
+        return read_reference(lowering, &statement->reference[node->reference]);
+    case NODE_OPERATOR:
+        return rules[node->code](lowering, (enum opcode)node->code, in);
+    case NODE_POWER:
+        return power(lowering, *in, (int32_t)node->number);
+    case NODE_REDUCTION:
+        return reduce(lowering, (enum reduction)node->code, *in);
+    }
+    __builtin_unreachable();
+}
+
+/* A long sum is a tree as deep as it is long, so the walk has a stack of its own. */
+struct frame {
+    const struct node *node;
+    int child;     /* the one that is being lowered */
+    unsigned done; /* a bit for each child */
+    struct term in[3];
+};
+
+static int neediest_child(const struct node *nodes, const struct frame *frame)
+{
+    int best = -1;
+    for (int i = 0; i < frame->node->children; i++)
+        if (!(frame->done >> i & 1) &&
+            (best < 0 || nodes[frame->node->child[i]].need > nodes[frame->node->child[best]].need))
+            best = i;
+    return best;
+}
+
+static struct term lower_tree(struct lowering *lowering, const struct statement *statement,
+                              struct frame *stack)
+{
+    const struct node *const nodes = lowering->blueprint->formula->node;
+    struct frame *top = stack;
+    *top = (struct frame){.node = &nodes[statement->root]};
+    for (;;) {
+        top->child = neediest_child(nodes, top);
+        if (top->child >= 0) {
+            if (top->node->kind == NODE_REDUCTION)
+                lowering->list = &lowering->lists[LOOP];
+            top[1] = (struct frame){.node = &nodes[top->node->child[top->child]]};
+            top++;
+            continue;
+        }
+        lowering->node = top->node;
+        const struct term term = lower_node(lowering, statement, top->in);
+        if (top == stack || lowering->status)
+            return term;
+        top--;
+        top->in[top->child] = term;
+        top->done |= 1U << top->child;
+    }
+}
+
+static void lower_statement(struct lowering *lowering, const struct statement *statement,
+                            struct frame *stack)
+{
+    const struct formula *const formula = lowering->blueprint->formula;
+    const bool reduces = statement->reduction.length > 0;
+    lowering->list = &lowering->lists[reduces ? FINISH : LOOP];
+    struct term term = lower_tree(lowering, statement, stack);
+    if (lowering->status)
+        return;
+    const struct reference *const target = statement->reference;
+    struct port *const port = &lowering->header->port[port_of(lowering, target)];
+    if (is_complex(term) && !type_is_complex(port->type)) {
+        lowering->status = REFUSE(formula, target->name,
+                                  "%.*s is real, but its value is complex; use real(...) or abs(...)",
+                                  SPELL(formula, target->name));
+        return;
+    }
+    if (type_is_complex(port->type))
+        term = pair(term.re, imag_or_zero(lowering, term));
+
+    port->writes = true;
+    for (int part = 0; part <= is_complex(term); part++) {
+        /* A port's register must be the result of an instruction that runs at every element. */
+        int32_t number = part ? term.im : term.re;
+        const struct value *const value = &lowering->list->value[number];
+        if (value->code >= VALUE_REGISTER || value->invariant) {
+            number = emit1(lowering, OP_MOVE, number);
+            lowering->list->value[number].invariant = false;
+        }
+        lowering->list->stored[port->first_register + part] = number;
+    }
+    const bool rounds = type_is_single(port->type) && (reduces || !lowering->blueprint->single);
+    if (!lowering->blueprint->simultaneous)
+        lowering->content[port_of(lowering, target)] =
+            rounds ? by_parts(lowering, OP_ROUND, &term) : term;
+}
+
+/* The finish's ports follow the registers of the reductions, which are not counted yet. So they are
+   numbered from MAX_REDUCTIONS, and moved down afterwards. */
+static void open_ports(struct lowering *lowering, int which, const struct stage *stage)
+{
+    struct value_list *const list = lowering->list = &lowering->lists[which];
+    for (int i = 0; i < MAX_REGISTERS; i++)
+        list->stored[i] = NO_VALUE;
+    list->port_registers = which == FINISH ? MAX_REDUCTIONS : 0;
+    (void)literal(lowering, 0);
+    for (int p = stage->first_port; p < stage->first_port + stage->ports; p++) {
+        const int type = lowering->blueprint->port_type[p];
+        lowering->header->port[p] =
+            (struct port){(uint8_t)type, .first_register = (uint8_t)list->port_registers};
+        struct value part = {VALUE_REGISTER, (uint8_t)list->port_registers++,
+                             .invariant = which == LOOP && lowering->blueprint->still_ports >> p & 1};
+        lowering->content[p] = real(append(lowering, part));
+        if (type_is_complex(type)) {
+            part.number = (uint8_t)list->port_registers++;
+            lowering->content[p].im = append(lowering, part);
+        }
+    }
+}
+
+static void close_gap_in_finish(struct program *header, struct value_list *list)
+{
+    const int gap = MAX_REDUCTIONS - header->reductions;
+    for (int i = 0; i < list->count; i++)
+        if (list->value[i].code == VALUE_REGISTER && list->value[i].number >= MAX_REDUCTIONS)
+            list->value[i].number -= gap;
+    for (int p = 0; p < header->finish.ports; p++)
+        header->port[header->finish.first_port + p].first_register -= gap;
+    list->port_registers -= gap;
+    memmove(list->stored, list->stored + gap, (size_t)list->port_registers * sizeof *list->stored);
+}
+
+/* Each literal of the lists gets a cell, which equal ones share. `input[0]` then says which. */
+static void gather_literals(struct program *program, struct value_list *list)
+{
+    for (struct value *value = list->value + 1; value < list->value + list->count; value++) {
+        if (value->code != VALUE_LITERAL)
+            continue;
+        int cell = 0;
+        while (cell < program->literals &&
+               // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the bits are what counts
+               memcmp(&program->cell[cell], &value->literal, sizeof value->literal) != 0)
+            cell++;
+        program->cell[cell].literal = value->literal;
+        program->literals += cell == program->literals;
+        value->input[0] = cell;
+    }
+}
+
+static ferry_status assemble(struct lowering *lowering, struct program **out)
+{
+    struct value_list *const lists = lowering->lists;
+    const size_t cells = (size_t)lists[LOOP].count + (size_t)lists[FINISH].count + MAX_REGISTERS;
+    struct program *const program = *out = malloc(sizeof *program + cells * sizeof(union cell));
+    if (!program)
+        return FAIL(FERRY_ERR_MEMORY, "no host memory to compile a formula");
+    close_gap_in_finish(lowering->header, &lists[FINISH]);
+    memcpy(program, lowering->header, sizeof *program);
+    gather_literals(program, &lists[LOOP]);
+    gather_literals(program, &lists[FINISH]);
+    program->loop.first_cell = program->literals;
+    TRY(stage_assemble(program, &program->loop, &lists[LOOP]));
+    program->finish.first_cell = program->literals + program->loop.instructions;
+    TRY(stage_assemble(program, &program->finish, &lists[FINISH]));
+    struct program *const fitted = realloc(program, (size_t)program_bytes(program));
+    if (!fitted)
+        return FAIL(FERRY_ERR_MEMORY, "no host memory to compile a formula");
+    *out = fitted;
+    return FERRY_OK;
+}
+
+ferry_status program_compile(const struct blueprint *blueprint, struct program **out)
+{
+    enum { FIRST_CAPACITY = 4 * MAX_PORTS };
+    const struct statement *const first = &blueprint->formula->statement[blueprint->first_statement];
+    struct program header;
+    memset(&header, 0, sizeof header); /* its padding too, so that equal programs have equal bytes */
+    header.loop.ports = header.finish.first_port = blueprint->loop_ports;
+    header.finish.ports = blueprint->finish_ports;
+    header.single = blueprint->single;
+    header.scalars = blueprint->scalars;
+
+    struct lowering lowering = {blueprint, &blueprint->formula->node[first->root], .header = &header};
+    for (int i = LOOP; i <= FINISH; i++) {
+        lowering.lists[i].value = calloc(FIRST_CAPACITY, sizeof(struct value));
+        lowering.lists[i].capacity = FIRST_CAPACITY;
+    }
+    size_t longest = 0;
+    for (int s = 0; s < blueprint->statements; s++)
+        longest = first[s].whole.length > longest ? first[s].whole.length : longest;
+    struct frame *const stack = calloc(longest + 1, sizeof *stack);
+
+    *out = NULL;
+    if (!stack || !lowering.lists[LOOP].value || !lowering.lists[FINISH].value) {
+        lowering.status = FAIL(FERRY_ERR_MEMORY, "no host memory to compile a formula");
+    } else {
+        open_ports(&lowering, LOOP, &header.loop);
+        open_ports(&lowering, FINISH, &header.finish);
+    }
+    for (int s = 0; s < blueprint->statements && !lowering.status; s++)
+        lower_statement(&lowering, &first[s], stack);
+    const ferry_status status = lowering.status ? lowering.status : assemble(&lowering, out);
+    if (status != FERRY_OK) {
+        free(*out);
+        *out = NULL;
+    }
+    free(stack);
+    free(lowering.lists[LOOP].value);
+    free(lowering.lists[FINISH].value);
+    return status;
+}

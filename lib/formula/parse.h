@@ -1,0 +1,77 @@
+/* From a formula's text to its statements. It knows nothing of the operands but their names. */
+#ifndef FERRY_FORMULA_PARSE_H
+#define FERRY_FORMULA_PARSE_H
+
+#include "core/error.h"
+#include "formula/pass.h"
+
+enum {
+    MAX_TEXT_BYTES = 4096,
+    MAX_NESTING = 32,
+    MAX_REFERENCES = MAX_PORTS + MAX_OPERANDS, /* in a statement; scalars need no port */
+};
+
+/* A piece of the text. */
+struct word {
+    uint16_t start, length;
+};
+
+enum node_kind { NODE_LITERAL, NODE_REFERENCE, NODE_OPERATOR, NODE_POWER, NODE_REDUCTION };
+
+struct node {
+    uint8_t kind, children;
+    uint8_t code; /* an opcode or a reduction */
+    uint8_t need; /* the values that are held at once, if the neediest child goes first */
+    uint16_t child[3], reference;
+    struct word word;
+    double number; /* the literal or the exponent */
+};
+
+/* An operand with the indices that it is given. A statement has each such pair once. */
+struct reference {
+    struct word name;
+    uint8_t operand, rank; /* the rank is 0 if there are no indices */
+    uint8_t index[FERRY_MAX_RANK];
+    bool read_inside, read_outside; /* of a reduction */
+    /* For the compiler, from the planner: the number of a scalar, or of a port in each stage. */
+    bool is_scalar;
+    uint8_t scalar, loop_port, finish_port;
+};
+
+/* `x += y` is held as `x = x + (y)`. */
+struct statement {
+    struct reference *reference; /* the first is the target */
+    uint16_t root;
+    uint8_t references, indices;
+    struct word index[MAX_AXES];
+    struct word whole, reduction; /* the second has no length if it does not reduce */
+};
+
+struct formula {
+    const char *text;
+    int statements, operands;
+    struct word operand[MAX_OPERANDS];
+    struct statement *statement;
+    struct node *node;
+    struct reference *reference;
+};
+
+/* The text has at most MAX_TEXT_BYTES, and outlives the formula. `internal` lets it spell names that
+   start with $. Free the formula afterwards, whether or not this succeeds. */
+ferry_status formula_parse(struct formula *formula, const char *text, bool internal);
+void formula_free(struct formula *formula);
+
+/* Sets the message to "column 7: " and the rest, and gives FERRY_ERR_ARGUMENT. */
+#define REFUSE(formula, word, ...) (describe_at(formula, word, __VA_ARGS__), FERRY_ERR_ARGUMENT)
+
+__attribute__((cold, format(printf, 3, 4))) void
+describe_at(const struct formula *formula, struct word word, const char *format, ...);
+
+/* The arguments of "%.*s". A long word is cut, so that the cause still fits the message. */
+#define SPELL(formula, word) (word).length < 40 ? (word).length : 40, (formula)->text + (word).start
+
+/* Fails if a name with indices looks like a call of a function that formulas lack. For when the
+   formula is wrong anyway, since that is then the likely cause. */
+ferry_status refuse_missing_function(const struct formula *formula);
+
+#endif

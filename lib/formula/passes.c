@@ -1,0 +1,332 @@
+/* Each statement joins the pass of the one before it, if the result is then still as if each ran
+   whole, in turn. */
+#include "formula/passes.h"
+
+#include "core/arithmetic.h"
+#include "formula/bind.h"
+#include "formula/compile.h"
+#include "layout/overlap.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The statements of the pass in hand, as if they were one. Equal uses are merged. */
+struct group {
+    struct bound_statement all;
+    int first, count, reductions;
+};
+
+struct planner {
+    struct formula *formula;
+    const ferry_operand *operands;
+    struct group group;
+    struct bound_statement next, turned;
+    union pass_storage storage;
+};
+
+static int64_t count_results(const struct bound_statement *bound)
+{
+    int64_t results = 1;
+    for (int i = 0; i < bound->rank; i++)
+        results *= bound->reduced >> i & 1 ? 1 : bound->extent[i];
+    return results;
+}
+
+/* The machine's, so a sum that may be complex counts twice. */
+static int count_reductions(const struct planner *planner, int s)
+{
+    const struct statement *const statement = &planner->formula->statement[s];
+    bool any_complex = false;
+    for (int r = 0; r < statement->references; r++) {
+        const ferry_operand operand = planner->operands[statement->reference[r].operand];
+        const struct factor factor = operand.scalar ? factor_of(operand.scalar) : (struct factor){0};
+        any_complex |= operand.view ? type_is_complex(operand.view->type)
+                                    : form_of(&factor) != SCALAR_REAL;
+    }
+    int count = 0;
+    for (int n = s ? statement[-1].root + 1 : 0; n <= statement->root; n++) {
+        const struct node *const node = &planner->formula->node[n];
+        any_complex |= node->kind == NODE_OPERATOR && node->code == OP_CMPLX;
+        count += node->kind == NODE_REDUCTION;
+    }
+    return count << any_complex;
+}
+
+/* How well axis `own` of the statement suits axis `axis` of the group: best if an array that both
+   have steps alike along them. */
+static int affinity(const struct bound_statement *group, int axis,
+                    const struct bound_statement *next, int own)
+{
+    if (group->extent[axis] != next->extent[own] ||
+        (group->reduces && next->reduces && (group->reduced >> axis ^ next->reduced >> own) & 1))
+        return 0;
+    int best = 1;
+    for (const struct use *old = group->use; old < group->use + group->uses; old++)
+        for (const struct use *use = next->use; use < next->use + next->uses; use++)
+            if (use->view.data == old->view.data && use->stride[own] &&
+                use->stride[own] == old->stride[axis])
+                best = (int)max64(best, use->writes || old->writes ? 3 : 2);
+    return best;
+}
+
+/* Gives the statement with its axes in the group's order, if it has the same extents. */
+static bool match_axes(const struct bound_statement *group, const struct bound_statement *next,
+                       struct bound_statement *turned)
+{
+    if (group->rank != next->rank)
+        return false;
+    *turned = *next;
+    turned->reduced = 0;
+    unsigned placed = 0, filled = 0;
+    for (int least = 3; least > 0; least--)
+        for (int own = 0; own < next->rank; own++)
+            for (int axis = 0; axis < group->rank && !(placed >> own & 1); axis++) {
+                if (filled >> axis & 1 || affinity(group, axis, next, own) < least)
+                    continue;
+                placed |= 1U << own;
+                filled |= 1U << axis;
+                turned->extent[axis] = next->extent[own];
+                turned->reduced |= (next->reduced >> own & 1) << axis;
+                for (int u = 0; u < next->uses; u++)
+                    turned->use[u].stride[axis] = next->use[u].stride[own];
+            }
+    return placed == (1U << next->rank) - 1;
+}
+
+/* Whether an earlier use and a later one may be in one pass. A result is written after all its
+   terms are in, but perhaps before those of other results; a ratio is read before anything. */
+static bool can_share(const struct use *old, const struct use *use, bool one_result)
+{
+    if ((!old->writes && !use->writes) || !views_overlap(&old->view, &use->view))
+        return true;
+    if (use->in_finish && !old->writes)
+        return (one_result && !old->in_finish) || (!old->in_ratio && same_elements(old, use));
+    return !old->in_finish && !use->in_finish && !old->in_ratio && !use->in_ratio &&
+           same_elements(old, use);
+}
+
+static struct use *find_equal(struct bound_statement *all, const struct use *use)
+{
+    for (struct use *old = all->use; old < all->use + all->uses; old++)
+        if (old->in_finish == use->in_finish && old->in_ratio == use->in_ratio &&
+            same_elements(old, use))
+            return old;
+    return NULL;
+}
+
+static bool can_join(struct bound_statement *all, const struct bound_statement *next)
+{
+    int ports = all->ports;
+    for (const struct use *use = next->use; use < next->use + next->uses; use++) {
+        ports += !use->in_ratio && !find_equal(all, use);
+        for (const struct use *old = all->use; old < all->use + all->uses; old++)
+            if (!can_share(old, use, count_results(next) == 1))
+                return false;
+    }
+    return all->device == next->device && ports <= MAX_PORTS;
+}
+
+/* For now, each reference's ports are the numbers of the group's uses. */
+static void join(struct planner *planner, int s, const struct bound_statement *next)
+{
+    struct bound_statement *const all = &planner->group.all;
+    for (const struct use *use = next->use; use < next->use + next->uses; use++) {
+        struct use *merged = find_equal(all, use);
+        if (!merged) {
+            *(merged = &all->use[all->uses++]) = *use;
+            all->ports += !use->in_ratio;
+        }
+        merged->reads |= use->reads;
+        merged->writes |= use->writes;
+        struct reference *const reference = &planner->formula->statement[s].reference[use->reference];
+        *(use->in_finish ? &reference->finish_port : &reference->loop_port) =
+            (uint8_t)(merged - all->use);
+    }
+    all->reduces |= next->reduces;
+    all->reduced |= next->reduced;
+    all->single &= next->single;
+    planner->group.count++;
+    planner->group.reductions += count_reductions(planner, s);
+}
+
+/* The lead, whose order the loops follow, is the first array that is written, or else the largest. */
+static int find_lead(const struct bound_statement *all)
+{
+    int lead = -1;
+    int64_t most = -1;
+    for (int u = 0; u < all->uses; u++) {
+        const struct use *const use = &all->use[u];
+        int64_t bytes = type_width(use->view.type);
+        for (int i = 0; i < all->rank; i++)
+            bytes *= use->stride[i] ? all->extent[i] : 1;
+        const int64_t weight = use->writes ? INT64_MAX : bytes;
+        if (!use->in_finish && !use->in_ratio && weight > most)
+            lead = u, most = weight;
+    }
+    return lead;
+}
+
+/* Gives the use of each port: the lead, the rest of the loop's, then those of the finish. */
+static void order_ports(const struct bound_statement *all, struct blueprint *blueprint,
+                        uint8_t *use_of_port)
+{
+    const int lead = find_lead(all);
+    if (lead >= 0)
+        use_of_port[blueprint->loop_ports++] = (uint8_t)lead;
+    for (int u = 0; u < all->uses; u++)
+        if (u != lead && !all->use[u].in_finish && !all->use[u].in_ratio)
+            use_of_port[blueprint->loop_ports++] = (uint8_t)u;
+    for (int u = 0; u < all->uses; u++)
+        if (all->use[u].in_finish)
+            use_of_port[blueprint->loop_ports + blueprint->finish_ports++] = (uint8_t)u;
+}
+
+static void lay_out_nest(const struct bound_statement *all, const uint8_t *use_of_port,
+                         struct pass *pass)
+{
+    *pass = (struct pass){.device = all->device, .ports = (uint16_t)all->ports};
+    int result = -1;
+    for (int p = 0; p < all->ports; p++) {
+        const struct use *const use = &all->use[use_of_port[p]];
+        pass->word[p] = 0;
+        pass->host_ports |= (uint32_t)(use->view.device != all->device) << p;
+        result = use->in_finish && use->writes ? p : result;
+    }
+    bool no_terms = false;
+    for (int i = 0; i < all->rank; i++)
+        no_terms |= all->extent[i] == 0;
+    for (int i = 0; i < all->rank; i++) {
+        const bool collapses = no_terms && all->reduced >> i & 1;
+        if (collapses && all->reduced & ((1U << i) - 1))
+            continue;
+        struct pass_axis *const axis = pass_axis(pass, pass->rank++);
+        axis->extent = collapses ? 0 : all->extent[i];
+        for (int p = 0; p < all->ports; p++) {
+            const struct use *const use = &all->use[use_of_port[p]];
+            axis->stride[p] = no_terms && !use->in_finish ? 0 : use->stride[i];
+        }
+    }
+    pass_simplify(pass, result);
+}
+
+static void number_references(const struct planner *planner, const uint8_t *use_of_port,
+                              struct blueprint *blueprint, uint8_t *scalar_operand)
+{
+    uint8_t port_of_use[MAX_USES] = {0};
+    for (int p = 0; p < planner->group.all.ports; p++)
+        port_of_use[use_of_port[p]] = (uint8_t)p;
+    for (int s = planner->group.first; s < planner->group.first + planner->group.count; s++) {
+        const struct statement *const statement = &planner->formula->statement[s];
+        for (struct reference *r = statement->reference; r < statement->reference + statement->references; r++) {
+            r->loop_port = port_of_use[r->loop_port];
+            r->finish_port = port_of_use[r->finish_port];
+            r->is_scalar = planner->operands[r->operand].scalar;
+            if (!r->is_scalar)
+                continue;
+            for (r->scalar = 0; r->scalar < blueprint->scalars && scalar_operand[r->scalar] != r->operand;)
+                r->scalar++;
+            blueprint->scalars += r->scalar == blueprint->scalars;
+            scalar_operand[r->scalar] = r->operand;
+            const struct factor factor = factor_of(planner->operands[r->operand].scalar);
+            blueprint->scalar_form[r->scalar] = (uint8_t)form_of(&factor);
+        }
+    }
+}
+
+static ferry_status close_group(struct planner *planner, struct pass_template ***end)
+{
+    const struct group *const group = &planner->group;
+    const struct statement *const first = &planner->formula->statement[group->first];
+    const struct word last = first[group->count - 1].whole;
+    struct blueprint blueprint = {planner->formula, group->first, group->count, .single = group->all.single};
+    struct pass_template made = {
+        .is_idle = count_results(&group->all) == 0,
+        .statements = {first->whole.start, (uint16_t)(last.start + last.length - first->whole.start)}};
+
+    uint8_t use_of_port[MAX_PORTS] = {0};
+    struct pass *const pass = &planner->storage.pass;
+    order_ports(&group->all, &blueprint, use_of_port);
+    lay_out_nest(&group->all, use_of_port, pass);
+    number_references(planner, use_of_port, &blueprint, made.scalar_operand);
+    for (int p = 0; p < pass->ports; p++) {
+        const struct use *const use = &group->all.use[use_of_port[p]];
+        made.port_operand[p] = use->operand;
+        blueprint.port_type[p] = (uint8_t)use->view.type;
+        blueprint.still_ports |= (uint32_t)(!use->writes && !pass_axis(pass, 0)->stride[p]) << p;
+    }
+    TRY(program_compile(&blueprint, &made.program));
+    pass->program = made.program;
+
+    const size_t bytes = sizeof *pass + (size_t)pass_factor_word(pass, 0) * sizeof(int64_t);
+    struct pass_template *const template = malloc(sizeof *template + bytes);
+    if (!template) {
+        free(made.program);
+        return FAIL(FERRY_ERR_MEMORY, "no host memory to plan a formula");
+    }
+    made.pass = memcpy(template + 1, pass, bytes);
+    *(**end = template) = made;
+    *end = &template->next;
+    return FERRY_OK;
+}
+
+static ferry_status plan_statements(struct planner *planner, struct pass_template **end)
+{
+    const struct formula *const formula = planner->formula;
+    unsigned roaming = 0;
+    for (int s = 0; s < formula->statements; s++)
+        roaming |= (unsigned)(formula->statement[s].reduction.length > 0)
+                   << formula->statement[s].reference->operand;
+
+    struct group *const group = &planner->group;
+    for (int s = 0; s < formula->statements; s++) {
+        TRY(statement_bind(formula, &formula->statement[s], planner->operands, roaming, &planner->next));
+        if (s > 0 && group->reductions + count_reductions(planner, s) <= MAX_REDUCTIONS &&
+            match_axes(&group->all, &planner->next, &planner->turned) &&
+            can_join(&group->all, &planner->turned)) {
+            join(planner, s, &planner->turned);
+            continue;
+        }
+        if (s > 0)
+            TRY(close_group(planner, &end));
+        group->all = planner->next;
+        group->all.uses = group->all.ports = group->count = group->reductions = 0;
+        group->first = s;
+        join(planner, s, &planner->next);
+    }
+    return close_group(planner, &end);
+}
+
+ferry_status passes_of_formula(struct formula *formula, const ferry_operand *operands,
+                               struct pass_template **first)
+{
+    *first = NULL;
+    struct planner *const planner = malloc(sizeof *planner);
+    if (!planner)
+        return FAIL(FERRY_ERR_MEMORY, "no host memory to plan a formula");
+    planner->formula = formula;
+    planner->operands = operands;
+    const ferry_status status = plan_statements(planner, first);
+    free(planner);
+    return status;
+}
+
+void passes_free(struct pass_template *first)
+{
+    while (first) {
+        struct pass_template *const next = first->next;
+        free(first->program);
+        free(first);
+        first = next;
+    }
+}
+
+void pass_instantiate(struct pass *pass, const struct pass_template *template,
+                      const union argument *arguments)
+{
+    const struct pass *const from = template->pass;
+    memcpy(pass, from, sizeof *pass + (size_t)pass_factor_word(from, 0) * sizeof(int64_t));
+    for (int p = 0; p < from->ports; p++)
+        pass->word[p] += (int64_t)(uintptr_t)arguments[template->port_operand[p]].address;
+    for (int k = 0; k < template->program->scalars; k++)
+        pass_set_factor(pass, k, arguments[template->scalar_operand[k]].factor);
+}

@@ -1,0 +1,33 @@
+/* A formula's passes, for operands of given types and layouts at any addresses. */
+#ifndef FERRY_FORMULA_PASSES_H
+#define FERRY_FORMULA_PASSES_H
+
+#include "formula/parse.h"
+
+#include <ferry/formula.h>
+
+/* What changes from call to call, for each operand. */
+union argument {
+    char *address;
+    struct factor factor;
+};
+
+/* A pass whose addresses count from those of operands, and whose scalars are not set. */
+struct pass_template {
+    struct pass_template *next;
+    struct program *program;
+    bool is_idle;           /* it has no element to write */
+    struct word statements; /* its part of the text */
+    uint8_t port_operand[MAX_PORTS], scalar_operand[MAX_OPERANDS];
+    struct pass *pass; /* it follows in the same block */
+};
+
+/* The operands are checked, and as many as the names. Free the list whether or not this succeeds. */
+ferry_status passes_of_formula(struct formula *formula, const ferry_operand *operands,
+                               struct pass_template **first);
+void passes_free(struct pass_template *first);
+
+void pass_instantiate(struct pass *pass, const struct pass_template *template,
+                      const union argument *arguments);
+
+#endif
