@@ -136,8 +136,10 @@ distclean-local:
 include include/local.mk
 include lib/core/local.mk
 include lib/layout/local.mk
+include lib/formula/local.mk
 include lib/runtime/local.mk
 include lib/kernels/local.mk
+include lib/kernels/plain/local.mk
 include lib/kernels/cpu/local.mk
 include lib/kernels/gpu/local.mk
 include lib/stream/local.mk

@@ -1,213 +1,202 @@
 #include "api/arithmetic.h"
 
 #include "api/check.h"
-#include "api/run.h"
-#include "layout/view.h"
+#include "core/settings.h"
+#include "layout/nest.h"
+#include "runtime/transfer.h"
+#include "stream/stream.h"
+#include "transfer/pass_run.h"
 
 #include <inttypes.h>
 
-ferry_status check_flags(unsigned flags, unsigned allowed)
+/* In a product, y may be real where the others are complex. */
+static bool weighs(const struct named_call *call)
 {
-    if (flags & ~allowed)
-        return FAIL(FERRY_ERR_ARGUMENT, "flags is %#x, but this call takes only %s", flags,
-                    allowed & FERRY_CONJ_Y ? "FERRY_CONJ_X and FERRY_CONJ_Y" : "FERRY_CONJ_X");
-    return FERRY_OK;
+    const int type = call->operand[0].view->type;
+    return call->name == NAMED_MULTIPLY && type_is_complex(type) &&
+           call->operand[2].view->type == (type == FERRY_C32 ? FERRY_F32 : FERRY_F64);
 }
 
-ferry_status check_floating(struct operand operand)
+/* An operand other than the first, against the first. */
+static ferry_status check_partner(const struct named_call *call, int k)
 {
-    if (!type_is_floating(operand.view->type))
-        return FAIL(FERRY_ERR_ARGUMENT, "%s has type %s, but arithmetic needs a floating type",
-                    operand.name, type_name(operand.view->type));
-    return FERRY_OK;
-}
-
-/* A GPU faults on a number that is not aligned to its size. */
-static ferry_status check_aligned(const char *name, const ferry_view *view)
-{
-    const int32_t bytes = type_width(view->type) >> type_is_complex(view->type);
-    uint64_t stride_bits = 0;
-    for (int i = 0; i < view->rank; i++) {
-        if (view->extent[i] == 0)
-            return FERRY_OK;
-        if (view->extent[i] > 1)
-            stride_bits |= (uint64_t)view->stride[i];
-    }
-    if (((uintptr_t)view->data | stride_bits) & (uint64_t)(bytes - 1))
-        return FAIL(FERRY_ERR_ARGUMENT,
-                    "%s at %p is not aligned: its address and strides must be multiples of %d",
-                    name, view->data, bytes);
-    return FERRY_OK;
-}
-
-ferry_status check_operands(const struct request *request)
-{
-    const struct operand *const lead = &request->operand[LEAD];
-    for (int k = 0; k < NEST_OPERANDS && request->operand[k].name; k++) {
-        const struct operand *const operand = &request->operand[k];
-        if (job_writes(request->kind, k) && !request->serial)
-            TRY(check_output(operand->name, operand->view));
-        else
-            TRY(check_input(operand->name, operand->view));
-        TRY(check_aligned(operand->name, operand->view));
-        if (operand->view->device != lead->view->device)
-            return FAIL(FERRY_ERR_DEVICE, "%s is on device %d, but %s is on device %d",
-                        operand->name, operand->view->device, lead->name, lead->view->device);
-    }
-    return FERRY_OK;
-}
-
-/* Some threads would read the number after another had written it. */
-static ferry_status check_scalar_part(const char *name, const char *part, const void *data,
-                                      int type, const struct request *request)
-{
-    const struct operand *const lead = &request->operand[LEAD];
-    if (!type_is_floating(type))
-        return FAIL(FERRY_ERR_ARGUMENT, "the %s of %s has type code %d, which is no floating type",
-                    part, name, type);
-    if (type_is_complex(type) && !type_is_complex(lead->view->type))
-        return FAIL(FERRY_ERR_ARGUMENT, "the %s of %s is complex, but %s is real", part, name,
-                    lead->name);
-    const ferry_view view = {.data = (void *)data, .device = lead->view->device, .type = type};
-    TRY(check_input(name, &view));
-    TRY(check_aligned(name, &view));
-    for (int k = LEAD; k <= SECOND; k++)
-        if (job_writes(request->kind, k))
-            TRY(check_apart(request->operand[k].name, request->operand[k].view, name, &view));
-    return FERRY_OK;
-}
-
-ferry_status check_scalar(const char *name, const ferry_scalar *scalar,
-                          const struct request *request)
-{
-    const struct operand *const lead = &request->operand[LEAD];
-    if (scalar->reserved32 || scalar->reserved[0] || scalar->reserved[1])
-        return FAIL(FERRY_ERR_ARGUMENT, "%s has a reserved field that is not zero", name);
-    if (scalar->imag != 0 && !type_is_complex(lead->view->type))
-        return FAIL(FERRY_ERR_ARGUMENT, "%s has the imaginary part %g, but %s is real", name,
-                    scalar->imag, lead->name);
-    if ((scalar->numerator || scalar->denominator) && scalar->device != lead->view->device)
-        return FAIL(FERRY_ERR_DEVICE, "%s is read from device %d, but %s is on device %d", name,
-                    scalar->device, lead->name, lead->view->device);
-    if (scalar->numerator)
-        TRY(check_scalar_part(name, "numerator", scalar->numerator, scalar->numerator_type,
-                              request));
-    if (scalar->denominator)
-        TRY(check_scalar_part(name, "denominator", scalar->denominator, scalar->denominator_type,
-                              request));
-    return FERRY_OK;
-}
-
-struct factor factor_of(const ferry_scalar *scalar)
-{
-    return (struct factor){scalar->real,        scalar->imag,           scalar->numerator,
-                           scalar->denominator, scalar->numerator_type, scalar->denominator_type};
-}
-
-/* An operand other than the lead, against the lead. */
-static ferry_status check_partner(const struct request *request, int k)
-{
-    const struct operand lead = request->operand[LEAD], other = request->operand[k];
-    const bool same_type =
-        request->kind != JOB_CONVERT && !(request->kind == JOB_WEIGHT && k == THIRD);
+    const struct operand lead = call->operand[0], other = call->operand[k];
+    const bool same_type = call->name != NAMED_CONVERT && !(k == 2 && weighs(call));
     if (same_type)
         TRY(view_check_same_type(other.name, other.view, lead.name, lead.view));
     TRY(view_check_same_extents(other.name, other.view, lead.name, lead.view));
-    if (!job_writes(request->kind, LEAD))
+    if (!named_writes(call->name, 0))
         return FERRY_OK;
     return (same_type ? check_identical_or_apart : check_apart)(lead.name, lead.view, other.name,
                                                                 other.view);
 }
 
-static ferry_status check_result_type(const struct request *request)
+static ferry_status check_result_type(const struct named_call *call)
 {
-    const int type = request->result->type;
-    const bool is_complex = (request->kind == JOB_DOT || request->kind == JOB_SUM) &&
-                            type_is_complex(request->operand[LEAD].view->type);
-    if (request->kind == JOB_IAMAX ? type == FERRY_I64
-                                   : type_is_floating(type) && type_is_complex(type) == is_complex)
+    const int type = call->result->type;
+    const bool is_complex = (call->name == NAMED_DOT || call->name == NAMED_SUM) &&
+                            type_is_complex(call->operand[0].view->type);
+    if (call->name == NAMED_IAMAX ? type == FERRY_I64
+                                  : type_is_floating(type) && type_is_complex(type) == is_complex)
         return FERRY_OK;
     return FAIL(FERRY_ERR_ARGUMENT, "result has type %s, but must be %s", type_name(type),
-                request->kind == JOB_IAMAX ? "FERRY_I64"
-                : is_complex               ? "FERRY_C32 or FERRY_C64"
-                                           : "FERRY_F32 or FERRY_F64");
+                call->name == NAMED_IAMAX ? "FERRY_I64"
+                : is_complex              ? "FERRY_C32 or FERRY_C64"
+                                          : "FERRY_F32 or FERRY_F64");
 }
 
-static ferry_status plan_result(struct job *job, const struct request *request)
+static ferry_status check_result(const struct named_call *call)
 {
-    const ferry_view *const result = request->result;
+    const ferry_view *const result = call->result;
+    const int device = call->operand[0].view->device;
     TRY(check_output("result", result));
     if (view_count(result) != 1)
         return FAIL(FERRY_ERR_ARGUMENT, "result has %" PRId64 " elements, but must have one",
                     view_count(result));
-    TRY(check_result_type(request));
+    TRY(check_result_type(call));
     TRY(check_aligned("result", result));
-    if (result->device != FERRY_HOST && result->device != job->device)
+    if (result->device != FERRY_HOST && result->device != device)
         return FAIL(FERRY_ERR_DEVICE,
                     "result is on device %d, but must be on the host or with x on device %d",
-                    result->device, job->device);
-    for (int k = 0; k < NEST_OPERANDS && request->operand[k].name; k++)
-        TRY(check_apart("result", result, request->operand[k].name, request->operand[k].view));
-    job->result = result->data;
-    job->result_type = result->type;
-    job->result_on_host = result->device == FERRY_HOST;
+                    result->device, device);
+    for (int k = 0; k < named_arrays(call->name); k++)
+        TRY(check_apart("result", result, call->operand[k].name, call->operand[k].view));
     return FERRY_OK;
 }
 
-/* The planner visits its lead's elements in the order of their addresses, so a dense stand-in leads
-   and is then dropped. */
-static void plan_in_index_order(struct nest *nest, const ferry_view *x)
+static ferry_status check_call(const struct named_call *call)
 {
-    ferry_view order = *x;
-    int64_t stride = 1;
-    for (int i = 0; i < x->rank; stride *= x->extent[i++])
-        order.stride[i] = stride;
-    nest_of_views(nest, &order, x, NULL);
-    nest->data[LEAD] = nest->data[SECOND];
-    nest->data[SECOND] = NULL;
-    for (int i = 0; i < nest->rank; i++) {
-        nest->axis[i].stride[LEAD] = nest->axis[i].stride[SECOND];
-        nest->axis[i].stride[SECOND] = 0;
-    }
+    const int arrays = named_arrays(call->name);
+    const unsigned written = named_writes(call->name, 0) | (unsigned)named_writes(call->name, 1)
+                                                               << 1;
+    TRY(check_operands(call->operand, arrays, call->serial ? 0 : written));
+    TRY(check_floating(call->operand[0]));
+    for (int k = 1; k < arrays; k++)
+        TRY(check_partner(call, k));
+    if (call->alpha)
+        TRY(check_scalar("alpha", call->alpha, call->operand, written));
+    return call->beta ? check_scalar("beta", call->beta, call->operand, written) : FERRY_OK;
 }
 
-/* The planner would turn the axis round if the lead ran backwards. */
-static void plan_as_given(struct nest *nest, const ferry_view *y, const ferry_view *x)
+/* The normaliser visits its lead's elements in the order of their addresses. So for iamax a dense
+   stand-in leads, in the result's place, which then stands still as it should. */
+static void lay_out_in_index_order(struct pass *pass, const ferry_view *x)
 {
-    *nest = (struct nest){{y->data, x->data}, 1, {{y->extent[0], {y->stride[0], x->stride[0]}}}};
+    int64_t order = 1, offset[2] = {0};
+    for (int i = 0; i < x->rank; order *= x->extent[i++]) {
+        pass_axis(pass, i)->stride[0] = order;
+        pass_axis(pass, i)->stride[1] = x->stride[i];
+    }
+    pass->rank = (uint16_t)axes_simplify(&pass_axis(pass, 0)->extent, x->rank, 2, offset);
+    for (int i = 0; i < pass->rank; i++) {
+        pass_axis(pass, i)->stride[0] = pass_axis(pass, i)->stride[1];
+        pass_axis(pass, i)->stride[1] = 0;
+    }
+    pass->reduced = (uint16_t)((1U << pass->rank) - 1);
 }
 
-ferry_status submit_request(const struct request *request, ferry_stream *stream)
+static void lay_out(struct pass *pass, const struct named_call *call)
 {
-    const struct operand *const operand = request->operand;
-    const ferry_view *const lead = operand[LEAD].view;
-    TRY(check_operands(request));
-    TRY(check_floating(operand[LEAD]));
-    for (int k = SECOND; k < NEST_OPERANDS && operand[k].name; k++)
-        TRY(check_partner(request, k));
-
-    struct job job;
-    job_start(&job, request->kind, lead->device, lead->type, request->flags);
-    job.serial = request->serial;
-    if (request->alpha) {
-        TRY(check_scalar("alpha", request->alpha, request));
-        *(job.kind == JOB_SCAL ? &job.beta : &job.alpha) = factor_of(request->alpha);
+    const ferry_view *const lead = call->operand[0].view;
+    const int arrays = named_arrays(call->name);
+    const bool reduces = named_reduces(call->name);
+    *pass = (struct pass){.device = lead->device,
+                          .rank = (uint16_t)lead->rank,
+                          .ports = (uint16_t)(arrays + reduces),
+                          .serial = call->serial};
+    for (int p = 0; p < pass->ports; p++) {
+        const ferry_view *const view = p < arrays ? call->operand[p].view : call->result;
+        pass->word[p] = (int64_t)(uintptr_t)view->data;
+        pass->host_ports |= (uint32_t)(view->device != lead->device) << p;
+        for (int i = 0; i < pass->rank; i++) {
+            pass_axis(pass, i)->extent = lead->extent[i];
+            pass_axis(pass, i)->stride[p] = p == arrays ? 0 : view->stride[i];
+        }
     }
-    if (request->beta) {
-        TRY(check_scalar("beta", request->beta, request));
-        job.beta = factor_of(request->beta);
-    }
-    const bool empty = view_count(lead) == 0;
-    if (job_reduces(job.kind) && (!empty || (request->result && request->result->data)))
-        TRY(plan_result(&job, request));
-    if (empty || job_changes_nothing(&job))
-        return submit_empty_job(&job, stream);
+    /* A serial pass stays as it is given: its axis would be turned round if the lead ran backwards.
+     */
+    if (call->name == NAMED_IAMAX)
+        lay_out_in_index_order(pass, lead);
+    else if (!call->serial)
+        pass_simplify(pass, reduces ? arrays : -1);
+}
 
-    if (job.serial)
-        plan_as_given(&job.nest, lead, operand[SECOND].view);
-    else if (job.kind == JOB_IAMAX)
-        plan_in_index_order(&job.nest, lead);
-    else
-        nest_of_views(&job.nest, lead, operand[SECOND].view, operand[THIRD].view);
-    return submit_job(&job, stream);
+static ferry_status run_pass(const void *op)
+{
+    return pass_run(op);
+}
+
+ferry_status submit_variant(const struct named_variant *variant, struct pass *pass,
+                            ferry_stream *stream)
+{
+    TRY(named_program(variant, &pass->program));
+    if (variant->alpha)
+        pass_set_factor(pass, 0, *variant->alpha);
+    if (variant->beta)
+        pass_set_factor(pass, 1, *variant->beta);
+    return stream_submit(stream, pass->device, run_pass, pass, pass_bytes(pass),
+                         settings.trace_path ? pass_traffic(pass) : 0);
+}
+
+struct zeroing {
+    void *result;
+    int32_t device, bytes;
+};
+
+static ferry_status run_zeroing(const void *op)
+{
+    static const double zeros[2];
+    const struct zeroing *const zeroing = op;
+    return raw_transfer(zeroing->result, zeroing->device, zeros, FERRY_HOST,
+                        (size_t)zeroing->bytes);
+}
+
+/* With no elements nothing is launched, but a result, if there is one, becomes 0. */
+static ferry_status submit_empty(const struct named_call *call, ferry_stream *stream)
+{
+    const int device = call->operand[0].view->device;
+    if (!call->result || !call->result->data)
+        return stream_check(stream, device);
+    TRY(check_result(call));
+    const struct zeroing op = {call->result->data, call->result->device,
+                               type_width(call->result->type)};
+    return stream_submit(stream, device, run_zeroing, &op, sizeof op, op.bytes);
+}
+
+static bool is_exactly(const struct factor *factor, double value)
+{
+    return is_constant(factor) && factor->real == value && factor->imag == 0;
+}
+
+ferry_status submit_named(const struct named_call *call, ferry_stream *stream)
+{
+    TRY(check_call(call));
+    const ferry_view *const lead = call->operand[0].view;
+    const bool reduces = named_reduces(call->name);
+    if (view_count(lead) == 0)
+        return submit_empty(call, stream);
+    if (reduces)
+        TRY(check_result(call));
+
+    const struct factor one = {.real = 1};
+    const struct factor alpha = call->alpha ? factor_of(call->alpha) : one;
+    const struct factor beta = call->beta ? factor_of(call->beta) : one;
+    const unsigned flags = !type_is_complex(lead->type) ? 0
+                           : weighs(call)               ? call->flags & FERRY_CONJ_X
+                                                        : call->flags;
+    const bool adds = call->name == NAMED_AXPY || (call->name == NAMED_AXPBY &&
+                                                   is_exactly(&beta, 1) && !(flags & FERRY_CONJ_Y));
+    if (adds && is_exactly(&alpha, 0))
+        return stream_check(stream, lead->device);
+
+    const struct named_variant variant = {adds ? NAMED_AXPY : call->name,
+                                          lead->type,
+                                          flags,
+                                          reduces ? type_is_single(call->result->type)
+                                                  : weighs(call),
+                                          call->alpha ? &alpha : NULL,
+                                          call->beta && !adds ? &beta : NULL};
+    union pass_storage storage;
+    lay_out(&storage.pass, call);
+    return submit_variant(&variant, &storage.pass, stream);
 }

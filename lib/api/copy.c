@@ -3,7 +3,7 @@
 
 #include "api/check.h"
 #include "core/entry.h"
-#include "kernels/cpu/move.h"
+#include "kernels/shape.h"
 #include "layout/overlap.h"
 #include "layout/view.h"
 #include "runtime/device.h"
@@ -42,14 +42,6 @@ int route_device_for(struct route route, const ferry_stream *stream)
                            (route.device[SRC] != FERRY_HOST && stream != FERRY_NOW &&
                             stream_device(stream) == route.device[SRC]);
     return route.device[on_source ? SRC : DST];
-}
-
-ferry_status route_run(struct route route, const struct move *move)
-{
-    if (route_crosses(route))
-        return cross(route, move);
-    move_launch(route.device[DST], move);
-    return FERRY_OK;
 }
 
 static ferry_status run_move(const void *args)
@@ -137,7 +129,7 @@ ferry_status route_describe(struct route route, const struct move *move, char *t
     else if (route_crosses(route))
         cross_describe(route, move, text, capacity);
     else
-        move_describe(route.device[DST], move, text, capacity);
+        shape_of(route.device[DST])->move_describe(move, text, capacity);
     return FERRY_OK;
 }
 

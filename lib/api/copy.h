@@ -13,7 +13,6 @@ bool plan_copy(struct move *move, const ferry_view *dst, const ferry_view *src, 
 /* The device that stream_submit should be told of: either end of the route will do. */
 int route_device_for(struct route route, const ferry_stream *stream);
 
-ferry_status route_run(struct route route, const struct move *move);
 ferry_status route_describe(struct route route, const struct move *move, char *text,
                             size_t capacity);
 

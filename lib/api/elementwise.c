@@ -9,8 +9,8 @@ ferry_status ferry_axpy(const ferry_scalar *alpha, const ferry_view *x, const fe
     TRY(enter(__func__));
     NEED(alpha);
     TRY(check_flags(flags, FERRY_CONJ_X));
-    const struct request request = {JOB_AXPBY, {{"y", y}, {"x", x}}, flags, .alpha = alpha};
-    return submit_request(&request, stream);
+    const struct named_call call = {NAMED_AXPY, {{"y", y}, {"x", x}}, flags, .alpha = alpha};
+    return submit_named(&call, stream);
 }
 
 ferry_status ferry_axpby(const ferry_scalar *alpha, const ferry_view *x, const ferry_scalar *beta,
@@ -20,9 +20,9 @@ ferry_status ferry_axpby(const ferry_scalar *alpha, const ferry_view *x, const f
     NEED(alpha);
     NEED(beta);
     TRY(check_flags(flags, CONJ_BOTH));
-    const struct request request = {
-        JOB_AXPBY, {{"y", y}, {"x", x}}, flags, .alpha = alpha, .beta = beta};
-    return submit_request(&request, stream);
+    const struct named_call call = {
+        NAMED_AXPBY, {{"y", y}, {"x", x}}, flags, .alpha = alpha, .beta = beta};
+    return submit_named(&call, stream);
 }
 
 ferry_status ferry_scal(const ferry_scalar *alpha, const ferry_view *x, unsigned flags,
@@ -31,9 +31,8 @@ ferry_status ferry_scal(const ferry_scalar *alpha, const ferry_view *x, unsigned
     TRY(enter(__func__));
     NEED(alpha);
     TRY(check_flags(flags, FERRY_CONJ_X));
-    /* To the kernels, the operand that is updated is always y. */
-    const struct request request = {JOB_SCAL, {{"x", x}}, flags ? FERRY_CONJ_Y : 0, .alpha = alpha};
-    return submit_request(&request, stream);
+    const struct named_call call = {NAMED_SCAL, {{"x", x}}, flags, .alpha = alpha};
+    return submit_named(&call, stream);
 }
 
 ferry_status ferry_swap(const ferry_view *x, const ferry_view *y, unsigned flags,
@@ -41,8 +40,8 @@ ferry_status ferry_swap(const ferry_view *x, const ferry_view *y, unsigned flags
 {
     TRY(enter(__func__));
     TRY(check_flags(flags, CONJ_BOTH));
-    const struct request request = {JOB_SWAP, {{"y", y}, {"x", x}}, .flags = flags};
-    return submit_request(&request, stream);
+    const struct named_call call = {NAMED_SWAP, {{"y", y}, {"x", x}}, .flags = flags};
+    return submit_named(&call, stream);
 }
 
 ferry_status ferry_multiply(const ferry_view *dst, const ferry_view *x, const ferry_view *y,
@@ -52,12 +51,9 @@ ferry_status ferry_multiply(const ferry_view *dst, const ferry_view *x, const fe
     NEED(dst);
     NEED(y);
     TRY(check_flags(flags, CONJ_BOTH));
-    const bool weighs = (dst->type == FERRY_C32 && y->type == FERRY_F32) ||
-                        (dst->type == FERRY_C64 && y->type == FERRY_F64);
-    const struct request request = {weighs ? JOB_WEIGHT : JOB_MULTIPLY,
-                                    {{"dst", dst}, {"x", x}, {"y", y}},
-                                    .flags = weighs ? flags & FERRY_CONJ_X : flags};
-    return submit_request(&request, stream);
+    const struct named_call call = {
+        NAMED_MULTIPLY, {{"dst", dst}, {"x", x}, {"y", y}}, .flags = flags};
+    return submit_named(&call, stream);
 }
 
 ferry_status ferry_convert(const ferry_view *dst, const ferry_view *src, ferry_stream *stream)
@@ -67,11 +63,11 @@ ferry_status ferry_convert(const ferry_view *dst, const ferry_view *src, ferry_s
     TRY(view_check("src", src));
     if (dst->type == src->type)
         return ferry_copy(dst, src, stream);
-    const struct request request = {JOB_CONVERT, .operand = {{"dst", dst}, {"src", src}}};
-    TRY(check_floating(request.operand[SECOND]));
+    const struct named_call call = {NAMED_CONVERT, .operand = {{"dst", dst}, {"src", src}}};
+    TRY(check_floating(call.operand[1]));
     if (type_is_complex(dst->type) != type_is_complex(src->type))
         return FAIL(FERRY_ERR_ARGUMENT,
                     "dst has type %s and src %s, but both must be real or both complex",
                     type_name(dst->type), type_name(src->type));
-    return submit_request(&request, stream);
+    return submit_named(&call, stream);
 }

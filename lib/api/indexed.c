@@ -1,17 +1,28 @@
-#include "api/arithmetic.h"
 #include "api/check.h"
-#include "api/run.h"
-#include "layout/view.h"
+#include "api/operands.h"
+#include "core/entry.h"
+#include "memory/loan.h"
+#include "runtime/transfer.h"
+#include "stream/stream.h"
 
 #include <ferry/indexed.h>
 
 #include <inttypes.h>
 
-/* The lead is the side that is visited in order, and the second the one that is looked up. */
-static ferry_status check_shapes(const struct request *request, int axis)
+struct indexed_call {
+    enum indexed_kind kind;
+    struct operand operand[NEST_OPERANDS]; /* as in the nest */
+    int axis;
+    int64_t base;
+    const ferry_scalar *alpha;
+    unsigned flags;
+};
+
+static ferry_status check_shapes(const struct indexed_call *call)
 {
-    const struct operand dense = request->operand[LEAD], sparse = request->operand[SECOND];
-    const ferry_view *const index = request->operand[THIRD].view;
+    const int axis = call->axis;
+    const struct operand dense = call->operand[IN_ORDER], sparse = call->operand[LOOKED_UP];
+    const ferry_view *const index = call->operand[INDEX].view;
     if (index->type != FERRY_I32 && index->type != FERRY_I64)
         return FAIL(FERRY_ERR_ARGUMENT, "index has type %s, but must be FERRY_I32 or FERRY_I64",
                     type_name(index->type));
@@ -29,70 +40,106 @@ static ferry_status check_shapes(const struct request *request, int axis)
     return view_check_same_extents(sparse.name, &matched, dense.name, dense.view);
 }
 
-static ferry_status check_indexed(const struct request *request, int axis, int64_t base)
+static ferry_status check_indexed(const struct indexed_call *call)
 {
-    const struct operand *const operand = request->operand;
-    const int type = operand[LEAD].view->type;
-    TRY(view_check_same_type(operand[SECOND].name, operand[SECOND].view, operand[LEAD].name,
-                             operand[LEAD].view));
-    if (request->alpha || (type != FERRY_I32 && type != FERRY_I64))
-        TRY(check_floating(operand[LEAD]));
-    if (request->alpha)
-        TRY(check_scalar("alpha", request->alpha, request));
-    TRY(check_shapes(request, axis));
-    if (base < -VIEW_MAX_BYTES || base > VIEW_MAX_BYTES)
+    const struct operand *const operand = call->operand;
+    const int dst = call->kind == GATHER ? IN_ORDER : LOOKED_UP;
+    TRY(check_flags(call->flags, FERRY_CONJ_X));
+    TRY(check_operands(operand, NEST_OPERANDS, 1U << dst));
+    const int type = operand[IN_ORDER].view->type;
+    TRY(view_check_same_type(operand[LOOKED_UP].name, operand[LOOKED_UP].view,
+                             operand[IN_ORDER].name, operand[IN_ORDER].view));
+    if (call->alpha || call->kind == SCATTER_ADD || (type != FERRY_I32 && type != FERRY_I64))
+        TRY(check_floating(operand[IN_ORDER]));
+    if (call->alpha)
+        TRY(check_scalar("alpha", call->alpha, operand, 1U << dst));
+    TRY(check_shapes(call));
+    if (call->base < -VIEW_MAX_BYTES || call->base > VIEW_MAX_BYTES)
         return FAIL(FERRY_ERR_ARGUMENT, "base is %" PRId64 ", but must be from -2^60 to 2^60",
-                    base);
-    const int dst = request->kind == JOB_GATHER ? LEAD : SECOND;
+                    call->base);
     for (int k = 0; k < NEST_OPERANDS; k++)
         if (k != dst)
             TRY(check_apart("dst", operand[dst].view, operand[k].name, operand[k].view));
     return FERRY_OK;
 }
 
-/* To the planner, the looked-up side stands still along the axis, and the index along the rest. */
-static void plan_lookup(struct job *job, const struct request *request, int axis, int64_t base)
+static void plan_indexed(struct indexed *op, const struct indexed_call *call)
 {
-    const ferry_view *const dense = request->operand[LEAD].view;
-    const ferry_view *const index = request->operand[THIRD].view;
-    ferry_view sparse = *request->operand[SECOND].view, entries = *dense;
-    job->lookup = (struct lookup){.index = index->data,
-                                  .index_count = index->extent[0],
-                                  .index_stride = index->stride[0],
-                                  .index_width = type_width(index->type),
-                                  .base = base,
-                                  .extent = sparse.extent[axis],
-                                  .pitch = sparse.extent[axis] > 1 ? sparse.stride[axis] : 0,
-                                  .scaled = request->alpha || job->flags};
+    const int axis = call->axis;
+    const ferry_view *const dense = call->operand[IN_ORDER].view;
+    const ferry_view *const index = call->operand[INDEX].view;
+    ferry_view sparse = *call->operand[LOOKED_UP].view, entries = *dense;
+    op->kind = call->kind;
+    op->device = dense->device;
+    op->type = dense->type == FERRY_I32   ? FERRY_F32
+               : dense->type == FERRY_I64 ? FERRY_F64
+                                          : dense->type;
+    op->conjugate = call->flags && type_is_complex(op->type);
+    op->scaled = call->alpha || op->conjugate;
+    op->alpha = call->alpha ? factor_of(call->alpha) : (struct factor){.real = 1};
+    op->index = index->data;
+    op->index_count = index->extent[0];
+    op->index_stride = index->stride[0];
+    op->index_width = type_width(index->type);
+    op->base = call->base;
+    op->extent = sparse.extent[axis];
+    op->pitch = sparse.extent[axis] > 1 ? sparse.stride[axis] : 0;
+
     sparse.extent[axis] = dense->extent[axis];
     sparse.stride[axis] = 0;
     entries.data = index->data;
     entries.type = index->type;
     for (int i = 0; i < entries.rank; i++)
         entries.stride[i] = i == axis ? index->stride[0] : 0;
-    nest_of_views(&job->nest, dense, &sparse, &entries);
+    nest_of_views(&op->nest, dense, &sparse, &entries);
+    /* Sums go in the order of the index, even where src runs backwards. */
+    for (int i = 0; op->kind == SCATTER_ADD && i < op->nest.rank; i++)
+        if (op->nest.axis[i].stride[INDEX] && op->nest.axis[i].stride[INDEX] == -op->index_stride)
+            nest_reverse_axis(&op->nest, &op->nest.axis[i]);
 }
 
-static ferry_status submit_indexed(const struct request *request, int axis, int64_t base,
-                                   ferry_stream *stream)
+static ferry_status fail_on_index(const struct indexed *op, int64_t position)
 {
-    TRY(check_flags(request->flags, FERRY_CONJ_X));
-    TRY(check_operands(request));
-    TRY(check_indexed(request, axis, base));
+    union {
+        int32_t narrow;
+        int64_t wide;
+    } entry;
+    TRY(raw_transfer(&entry, FERRY_HOST, op->index + position * op->index_stride, op->device,
+                     (size_t)op->index_width));
+    return FAIL(FERRY_ERR_INDEX,
+                "index[%" PRId64 "] is %" PRId64 ", but %s has only the indices %" PRId64
+                " to %" PRId64 "; nothing was moved",
+                position, op->index_width == 4 ? entry.narrow : entry.wide,
+                op->kind == GATHER ? "src" : "dst", op->base, op->base + op->extent - 1);
+}
 
-    /* Integers are only moved, so floating types of their widths can stand in. */
-    const ferry_view *const dense = request->operand[LEAD].view;
-    const int type = dense->type == FERRY_I32   ? FERRY_F32
-                     : dense->type == FERRY_I64 ? FERRY_F64
-                                                : dense->type;
-    struct job job;
-    job_start(&job, request->kind, dense->device, type, request->flags);
+static ferry_status run_indexed(const void *args)
+{
+    const struct indexed *const op = args;
+    const struct shape *const shape = shape_of(op->device);
+    struct loan loan = new_loan;
+    int64_t bad = 0;
+    const ferry_status status = shape->find_bad_index(op, &loan.lender, &bad);
+    loan_repay(&loan);
+    TRY(status);
+    if (bad < op->index_count)
+        return fail_on_index(op, bad);
+    shape->indexed(op);
+    return FERRY_OK;
+}
+
+static ferry_status submit_indexed(const struct indexed_call *call, ferry_stream *stream)
+{
+    TRY(check_indexed(call));
+    const ferry_view *const dense = call->operand[IN_ORDER].view;
     if (view_count(dense) == 0)
-        return submit_empty_job(&job, stream);
-    if (request->alpha)
-        job.alpha = factor_of(request->alpha);
-    plan_lookup(&job, request, axis, base);
-    return submit_job(&job, stream);
+        return stream_check(stream, dense->device);
+    struct indexed op;
+    plan_indexed(&op, call);
+    const int64_t bytes_each =
+        (2 + (op.kind == SCATTER_ADD)) * type_width(op.type) + op.index_width;
+    return stream_submit(stream, op.device, run_indexed, &op,
+                         sizeof op - nest_unused_bytes(&op.nest), view_count(dense) * bytes_each);
 }
 
 ferry_status ferry_gather(const ferry_view *dst, const ferry_view *src, int axis,
@@ -100,9 +147,9 @@ ferry_status ferry_gather(const ferry_view *dst, const ferry_view *src, int axis
                           unsigned flags, ferry_stream *stream)
 {
     TRY(enter(__func__));
-    const struct request request = {
-        JOB_GATHER, {{"dst", dst}, {"src", src}, {"index", index}}, flags, .alpha = alpha};
-    return submit_indexed(&request, axis, base, stream);
+    const struct indexed_call call = {
+        GATHER, {{"dst", dst}, {"src", src}, {"index", index}}, axis, base, alpha, flags};
+    return submit_indexed(&call, stream);
 }
 
 ferry_status ferry_scatter(const ferry_view *dst, const ferry_view *src, int axis,
@@ -110,7 +157,17 @@ ferry_status ferry_scatter(const ferry_view *dst, const ferry_view *src, int axi
                            unsigned flags, ferry_stream *stream)
 {
     TRY(enter(__func__));
-    const struct request request = {
-        JOB_SCATTER, {{"src", src}, {"dst", dst}, {"index", index}}, flags, .alpha = alpha};
-    return submit_indexed(&request, axis, base, stream);
+    const struct indexed_call call = {
+        SCATTER, {{"src", src}, {"dst", dst}, {"index", index}}, axis, base, alpha, flags};
+    return submit_indexed(&call, stream);
+}
+
+ferry_status ferry_scatter_add(const ferry_view *dst, const ferry_view *src, int axis,
+                               const ferry_view *index, int64_t base, const ferry_scalar *alpha,
+                               unsigned flags, ferry_stream *stream)
+{
+    TRY(enter(__func__));
+    const struct indexed_call call = {
+        SCATTER_ADD, {{"src", src}, {"dst", dst}, {"index", index}}, axis, base, alpha, flags};
+    return submit_indexed(&call, stream);
 }

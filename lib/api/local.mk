@@ -11,12 +11,15 @@ libferry_la_SOURCES += \
     lib/api/device.c \
     lib/api/device.h \
     lib/api/elementwise.c \
+    lib/api/formula.c \
+    lib/api/formula.h \
+    lib/api/gemv.c \
     lib/api/indexed.c \
     lib/api/map.c \
+    lib/api/operands.c \
+    lib/api/operands.h \
     lib/api/plan.c \
     lib/api/reduce.c \
-    lib/api/run.c \
-    lib/api/run.h \
     lib/api/scalar.c \
     lib/api/vectors.c \
     lib/api/vectors.h \

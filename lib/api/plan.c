@@ -4,7 +4,7 @@
 #include "core/arithmetic.h"
 #include "core/clock.h"
 #include "core/entry.h"
-#include "kernels/cpu/move.h"
+#include "kernels/shape.h"
 #include "layout/overlap.h"
 #include "stream/stream.h"
 
@@ -69,7 +69,7 @@ static void choose_variant(int device, struct move *move)
 {
     /* In place, a trial would change the source. */
     const int variants =
-        move->nest.data[DST] == move->nest.data[SRC] ? 1 : move_variants(device, move);
+        move->nest.data[DST] == move->nest.data[SRC] ? 1 : shape_of(device)->move_variants(move);
     int chosen = 0;
     int64_t best = INT64_MAX;
     for (move->variant = 0; variants > 1 && move->variant < variants; move->variant++) {
@@ -89,10 +89,8 @@ static ferry_status prepare(ferry_plan *plan, bool measure)
     plan->batch = batch;
     const int device = batch->route.device[DST];
     plan->resets = resets_on(batch->route);
-#if FERRY_OFFLOAD
     if (batch_needs_table(batch->route, batch->count))
         return table_upload(&plan->table, device, batch->moves, batch->count);
-#endif
     for (int i = 0; measure && !route_crosses(batch->route) && i < batch->count; i++)
         choose_variant(device, &batch->moves[i]);
     return FERRY_OK;
@@ -132,11 +130,9 @@ static ferry_status run_plan(const void *args)
     const struct plan_op *const op = args;
     ferry_plan *const plan = op->plan;
     ferry_status status = FERRY_OK;
-#if FERRY_OFFLOAD
     if (plan->table.memory.data)
         table_launch(&plan->table, plan->batch->route.device[DST], op->shift[DST], op->shift[SRC]);
     else
-#endif
         status = batch_run(plan->batch);
     release(plan);
     return status;
@@ -180,7 +176,8 @@ static ferry_status submit_replanned(const ferry_plan *plan, const ferry_view *d
     TRY(batch_create(plan->count, dst, src, plan->conjugate, &batch));
     for (int i = 0; batch->count == plan->batch->count && i < batch->count; i++) {
         const int variant = plan->batch->moves[i].variant;
-        if (variant && variant < move_variants(batch->route.device[DST], &batch->moves[i]))
+        if (variant &&
+            variant < shape_of(batch->route.device[DST])->move_variants(&batch->moves[i]))
             batch->moves[i].variant = variant;
     }
     const ferry_status status = batch_submit(batch, stream);

@@ -1,4 +1,5 @@
-#include "api/arithmetic.h"
+#include "api/operands.h"
+#include "core/entry.h"
 #include "layout/view.h"
 
 #include <inttypes.h>

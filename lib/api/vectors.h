@@ -3,12 +3,14 @@
 #define FERRY_API_VECTORS_H
 
 #include "api/arithmetic.h"
-#include "api/run.h"
-#include "kernels/cpu/sweep.h"
-#include "layout/view.h"
+#include "api/check.h"
+#include "kernels/cpu/kernels.h"
+#include "kernels/cpu/special.h"
 #include "memory/memory.h"
 #include "memory/pointer.h"
 #include "runtime/device.h"
+
+#include <string.h>
 
 struct vector {
     const void *data;
@@ -16,7 +18,7 @@ struct vector {
 };
 
 struct vectors {
-    enum job_kind kind;
+    enum named name;
     int type, device;
     unsigned flags;
     int64_t n;
@@ -26,22 +28,36 @@ struct vectors {
     int result_type, result_device;
 };
 
+/* A factor in the host's memory, at any address. */
+INLINE struct number factor_at(const void *address, int type)
+{
+    float single[2] = {0};
+    double value[2] = {0};
+    memcpy(type_is_single(type) ? (void *)single : value, address, (size_t)type_width(type));
+    return type_is_single(type) ? (struct number){single[0], single[1]}
+                                : (struct number){value[0], value[1]};
+}
+
+/* Of `n` elements, which is not negative. */
+ferry_status view_of_vector(ferry_view *view, const char *name, struct vector vector, int64_t n,
+                            int device, int type);
+
 /* Describes the vectors as views, which any other call's checks and planner then take. */
 ferry_status submit_as_views(const struct vectors *call, ferry_stream *stream);
 
-INLINE bool has_y(enum job_kind kind)
+INLINE bool has_y(enum named name)
 {
-    return kind == JOB_AXPBY || kind == JOB_SWAP || kind == JOB_DOT;
+    return named_arrays(name) == 2;
 }
 
 INLINE bool adds_nothing(const struct vectors *call)
 {
-    return call->kind == JOB_AXPBY && call->alpha.re == 0 && call->alpha.im == 0 &&
+    return call->name <= NAMED_AXPBY && call->alpha.re == 0 && call->alpha.im == 0 &&
            call->beta.re == 1 && call->beta.im == 0;
 }
 
 /* Whether the result is one that needs no more than a check of its range. */
-INLINE bool result_is_plain(const struct vectors *call, uint64_t bytes)
+INLINE bool result_is_simple(const struct vectors *call, uint64_t bytes)
 {
     const uintptr_t result = (uintptr_t)call->result;
     const uint64_t width = (uint64_t)type_width(call->result_type);
@@ -49,45 +65,50 @@ INLINE bool result_is_plain(const struct vectors *call, uint64_t bytes)
     return result && result % (width >> type_is_complex(call->result_type)) == 0 &&
            (call->result_device == FERRY_HOST || call->result_device == call->device) &&
            last - (uintptr_t)call->x.data >= bytes + width - 1 &&
-           (!has_y(call->kind) || last - (uintptr_t)call->y.data >= bytes + width - 1);
+           (!has_y(call->name) || last - (uintptr_t)call->y.data >= bytes + width - 1);
 }
 
 /* Whether the vectors are dense, and nothing about them alone could be refused. */
-INLINE bool is_plain(const struct vectors *call)
+INLINE bool is_dense(const struct vectors *call)
 {
     const uint64_t width = (uint64_t)type_width(call->type), bytes = (uint64_t)call->n * width;
     const uintptr_t x = (uintptr_t)call->x.data, y = (uintptr_t)call->y.data;
     const uint64_t real_bytes = width >> type_is_complex(call->type);
     if (call->n <= 0 || call->n > VIEW_MAX_BYTES / 16 || call->x.increment != 1 || !x ||
-        (x | y) % real_bytes != 0 || (job_reduces(call->kind) && !result_is_plain(call, bytes)))
+        (x | y) % real_bytes != 0 || (named_reduces(call->name) && !result_is_simple(call, bytes)))
         return false;
-    return !has_y(call->kind) ||
+    return !has_y(call->name) ||
            (call->y.increment == 1 && y && (x == y || (x - y >= bytes && y - x >= bytes)));
 }
 
 /* Of x and y, in this thread's latest short host call. */
 extern QUICK_THREAD_LOCAL struct host_window latest_windows[2];
 
-ferry_status submit_plain(const struct vectors *call, ferry_stream *stream);
+ferry_status submit_dense(const struct vectors *call, ferry_stream *stream);
 
-/* Of a plain call: whether it is the host's, at once, and too short for threads. */
+/* Of a dense call: whether it is the host's, at once, and too short for threads or for chunks. */
 INLINE bool runs_on_this_thread(const struct vectors *call, const ferry_stream *stream)
 {
-    return !job_reduces(call->kind) && call->device == FERRY_HOST && stream == FERRY_NOW &&
-           call->n * type_width(call->type) < THREAD_BYTES && !settings.trace_path;
+    const int64_t most = named_reduces(call->name) ? REREAD_BYTES + 1 : THREAD_BYTES;
+    return call->name != NAMED_IAMAX && call->device == FERRY_HOST && stream == FERRY_NOW &&
+           call->n * type_width(call->type) < most && !settings.trace_path &&
+           device_shape(FERRY_HOST) == SHAPE_CPU;
 }
 
-/* A job and its plan would take longer than a short row does. */
+/* A pass would take longer than a short row does. The result has the same bits as the pass's. */
 INLINE void run_on_this_thread(const struct vectors *call)
 {
-    const bool scales = call->kind == JOB_SCAL;
-    const struct factors factors = {call->alpha, scales ? call->alpha : call->beta, 0, false};
-    row_kernel *const kernel = call->kind == JOB_SWAP
-                                   ? row_kernels_for(call->type)->swap
-                                   : combining_kernel(call->type, call->kind, &factors);
-    if (kernel)
-        kernel(&factors, (void *)(scales ? call->x.data : call->y.data), (void *)call->x.data, NULL,
-               call->n << type_is_complex(call->type), NULL);
+    const bool scales = call->name == NAMED_SCAL;
+    const struct factors factors = {call->alpha, scales ? call->alpha : call->beta, call->flags,
+                                    false};
+    struct partial sum;
+    row_kernel_for(call->name, call->type, &factors,
+                   false)(&factors, (void *)(has_y(call->name) ? call->y.data : call->x.data),
+                          (void *)call->x.data, NULL, call->n << type_is_complex(call->type), &sum);
+    if (named_reduces(call->name))
+        number_store(call->result, call->result_type,
+                     (struct number){call->name == NAMED_NRM2 ? norm_result(sum) : 0 + sum.first,
+                                     0 + sum.second});
 }
 
 /* Only a copy's address escapes, so the call itself can stay in registers. */
@@ -99,14 +120,16 @@ INLINE ferry_status submit_vectors(const char *name, const struct vectors *call,
 {
     TRY(enter(name));
     TRY(device_check("device", call->device));
-    if (adds_nothing(call) || !is_plain(call))
+    if (adds_nothing(call) || !is_dense(call))
         return submit_as_views(COPY_OF(call), stream);
 
     const int64_t bytes = call->n * type_width(call->type);
     if (!runs_on_this_thread(call, stream) ||
         !window_holds(&latest_windows[0], call->x.data, bytes) ||
-        (has_y(call->kind) && !window_holds(&latest_windows[1], call->y.data, bytes)))
-        return submit_plain(COPY_OF(call), stream);
+        (has_y(call->name) && !window_holds(&latest_windows[1], call->y.data, bytes)))
+        return submit_dense(COPY_OF(call), stream);
+    if (named_reduces(call->name))
+        TRY(memory_check_range("result", FERRY_HOST, call->result, type_width(call->result_type)));
     run_on_this_thread(call);
     return FERRY_OK;
 }

@@ -1,5 +1,5 @@
-/* From a list of values to instructions: it drops what is unused, fuses products into sums, puts the
-   invariant values first, and gives the rest as few registers as it can. */
+/* From a list of values to instructions: it drops what is unused, fuses products into sums, puts
+   the invariant values first, and gives the rest as few registers as it can. */
 #include "formula/compile.h"
 
 #include <stdlib.h>
@@ -72,7 +72,8 @@ static void order_steps(struct assembly *assembly, int32_t count)
     for (int32_t v = 0; v < count; v++) {
         const struct value *const value = &assembly->value[v];
         for (int i = 0; is_step(assembly, v) && !value->invariant && i < input_count(value); i++)
-            kept += is_step(assembly, value->input[i]) && assembly->value[value->input[i]].invariant;
+            kept +=
+                is_step(assembly, value->input[i]) && assembly->value[value->input[i]].invariant;
     }
     const bool hoists = kept <= MAX_HOISTED;
     for (int32_t v = 0; hoists && v < count; v++)
@@ -93,7 +94,8 @@ static void find_last_reads(struct assembly *assembly)
         if (step == assembly->invariant)
             previous = NO_VALUE;
         const bool commutes = value->code == OP_ADD || value->code == OP_MULTIPLY ||
-                              value->code == OP_TAKE_PRODUCT || value->code == OP_TAKE_MINUS_PRODUCT;
+                              value->code == OP_TAKE_PRODUCT ||
+                              value->code == OP_TAKE_MINUS_PRODUCT;
         if (commutes && value->input[1] == previous) {
             value->input[1] = value->input[0];
             value->input[0] = previous;
@@ -149,15 +151,19 @@ static ferry_status write_instructions(struct assembly *assembly, const struct v
             while (own->home < registers && busy_until[own->home] > count)
                 own->home++;
             if (own->home == MAX_REGISTERS)
-                return FAIL(FERRY_ERR_ARGUMENT, "a pass holds more than the limit of %d real values "
-                                                "at once; split the formula", MAX_REGISTERS);
+                return FAIL(FERRY_ERR_ARGUMENT,
+                            "a pass holds more than the limit of %d real values "
+                            "at once; split the formula",
+                            MAX_REGISTERS);
             registers += own->home == registers;
             busy_until[own->home] = own->last_read;
         }
         uint16_t input[3] = {0};
         for (int i = 0; i < input_count(value); i++)
             input[i] = i == 0 && own->follows ? PREVIOUS : operand_of(assembly, value->input[i]);
-        const int to = is_take(value) ? value->number : own->home == NO_REGISTER ? NOWHERE : own->home;
+        const int to = is_take(value)             ? value->number
+                       : own->home == NO_REGISTER ? NOWHERE
+                                                  : own->home;
         cell[count].instruction =
             (struct instruction){value->code, (uint8_t)to, input[0], input[1], input[2]};
     }

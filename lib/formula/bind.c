@@ -26,7 +26,7 @@ static const ferry_view *view_of(const struct binding *binding, const struct ref
 /* The statement's axis for one of a view's own, or -1 for a single element with no indices. */
 static int axis_of(const struct binding *binding, const struct reference *reference, int own)
 {
-    return reference->rank ? reference->index[own]
+    return reference->rank                                ? reference->index[own]
            : view_count(view_of(binding, reference)) == 1 ? -1
                                                           : own;
 }
@@ -44,10 +44,10 @@ static ferry_status check_rank(struct binding *binding, const struct reference *
     if (!view || (!reference->rank && view_count(view) == 1))
         return FERRY_OK;
     if (binding->statement->indices && reference->rank != view->rank)
-        return REFUSE(formula, reference->name, "%.*s has rank %d, but is given %d ind%s%s",
-                      NAME(reference), view->rank, reference->rank,
-                      reference->rank == 1 ? "ex" : "ices",
-                      reference->rank ? "" : "; beside indices, only a single element may have none");
+        return REFUSE(
+            formula, reference->name, "%.*s has rank %d, but is given %d ind%s%s", NAME(reference),
+            view->rank, reference->rank, reference->rank == 1 ? "ex" : "ices",
+            reference->rank ? "" : "; beside indices, only a single element may have none");
     if (binding->statement->indices)
         return FERRY_OK;
     if (binding->rank && binding->rank != view->rank)
@@ -97,10 +97,11 @@ static ferry_status check_outside_reductions(const struct binding *binding,
         if (axis < 0 || binding->kept >> axis & 1)
             continue;
         if (reference->rank)
-            return REFUSE(binding->formula, reference->name,
-                          "%.*s has the index %.*s, which the target %.*s lacks, outside a reduction",
-                          NAME(reference), SPELL(binding->formula, binding->statement->index[axis]),
-                          NAME(target));
+            return REFUSE(
+                binding->formula, reference->name,
+                "%.*s has the index %.*s, which the target %.*s lacks, outside a reduction",
+                NAME(reference), SPELL(binding->formula, binding->statement->index[axis]),
+                NAME(target));
         return REFUSE(binding->formula, reference->name,
                       "%.*s has %" PRId64 " elements, but the target %.*s has one; their extents "
                       "differ outside a reduction",
@@ -128,8 +129,9 @@ static ferry_status find_axes(struct binding *binding)
                       SPELL(formula, statement->reduction), NAME(statement->reference));
     int64_t positions = 1;
     for (int i = 0; i < binding->rank; i++)
-        if (binding->extent[i] && (__builtin_mul_overflow(positions, binding->extent[i], &positions) ||
-                                   positions > VIEW_MAX_BYTES / 16))
+        if (binding->extent[i] &&
+            (__builtin_mul_overflow(positions, binding->extent[i], &positions) ||
+             positions > VIEW_MAX_BYTES / 16))
             return REFUSE(formula, statement->whole,
                           "the statement's extents multiply to more than the limit of 2^56");
     return FERRY_OK;
@@ -203,7 +205,8 @@ bool same_elements(const struct use *a, const struct use *b)
            a->view.device == b->view.device && memcmp(a->stride, b->stride, sizeof a->stride) == 0;
 }
 
-static ferry_status check_overlap(const struct binding *binding, const struct bound_statement *bound)
+static ferry_status check_overlap(const struct binding *binding,
+                                  const struct bound_statement *bound)
 {
     const struct reference *const references = binding->statement->reference;
     const struct use *const target = bound->use;

@@ -25,8 +25,8 @@ struct bound_statement {
     struct use use[MAX_USES]; /* the first is the target */
 };
 
-/* The operands are checked, and as many as the names. `roaming` has a bit for each that may be on the
-   host while the work is on a device. */
+/* The operands are checked, and as many as the names. `roaming` has a bit for each that may be on
+   the host while the work is on a device. */
 ferry_status statement_bind(const struct formula *formula, const struct statement *statement,
                             const ferry_operand *operands, unsigned roaming,
                             struct bound_statement *out);

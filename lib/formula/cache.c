@@ -10,8 +10,8 @@
 enum {
     BUCKETS = 2 * MAX_CACHED_FORMULAS,
     MAX_SPANS = 2 * MAX_OPERANDS,
-    MAX_KEY_WORDS = 2 + MAX_TEXT_BYTES / sizeof(uint64_t) + MAX_OPERANDS * (1 + 2 * FERRY_MAX_RANK) +
-                    2 * MAX_SPANS,
+    MAX_KEY_WORDS = 2 + MAX_TEXT_BYTES / sizeof(uint64_t) +
+                    MAX_OPERANDS * (1 + 2 * FERRY_MAX_RANK) + 2 * MAX_SPANS,
 };
 
 /* All that the passes depend on. */
@@ -68,8 +68,9 @@ static void make_key(struct key *key, const char *text, size_t length, int count
             }
             /* An empty view gets a byte, since its address can still equal another's. */
             const struct span bytes = view_span(view);
-            *span++ = (struct interval){(uintptr_t)bytes.start,
-                                        (uintptr_t)bytes.start + (uintptr_t)(bytes.bytes + !bytes.bytes)};
+            *span++ =
+                (struct interval){(uintptr_t)bytes.start,
+                                  (uintptr_t)bytes.start + (uintptr_t)(bytes.bytes + !bytes.bytes)};
             continue;
         }
         const struct factor factor = factor_of(operand->scalar);
@@ -78,7 +79,8 @@ static void make_key(struct key *key, const char *text, size_t length, int count
         *word = 1 + form_of(&factor);
         for (int i = 0; i < 2; i++)
             if (parts[i]) {
-                *word |= (uint64_t)(operand->scalar->device + 1) << 32 | (uint64_t)types[i] << (4 + 4 * i);
+                *word |= (uint64_t)(operand->scalar->device + 1) << 32 | (uint64_t)types[i]
+                                                                             << (4 + 4 * i);
                 *span++ = (struct interval){(uintptr_t)parts[i],
                                             (uintptr_t)parts[i] + (uintptr_t)type_width(types[i])};
             }
@@ -133,7 +135,8 @@ static struct cached_formula *find_and_hold(const struct key *key, uint64_t hash
 
 static void forget_oldest(void)
 {
-    struct cached_formula *const entry = cache.oldest, **link = &cache.bucket[entry->hash % BUCKETS];
+    struct cached_formula *const entry = cache.oldest,
+                                 **link = &cache.bucket[entry->hash % BUCKETS];
     while (*link != entry)
         link = &(*link)->same_bucket;
     *link = entry->same_bucket;
@@ -189,8 +192,8 @@ static ferry_status make_entry(const struct key *key, const char *text, int coun
     struct cached_formula *const entry = malloc(sizeof *entry + key_bytes);
     if (!entry)
         return FAIL(FERRY_ERR_MEMORY, "no host memory to plan a formula");
-    *entry = (struct cached_formula){.holders = 1, .bytes = sizeof *entry + key_bytes,
-                                     .key_words = key->words};
+    *entry = (struct cached_formula){
+        .holders = 1, .bytes = sizeof *entry + key_bytes, .key_words = key->words};
     memcpy(entry->key, key->word, key_bytes);
 
     struct formula formula;
@@ -200,8 +203,10 @@ static ferry_status make_entry(const struct key *key, const char *text, int coun
         formula_release(entry);
         return status;
     }
-    for (const struct pass_template *template = entry->passes; template; template = template->next) {
-        entry->bytes += sizeof *template + pass_bytes(template->pass) + (size_t)program_bytes(template->program);
+    for (const struct pass_template *template = entry->passes; template;
+         template = template->next) {
+        entry->bytes += sizeof *template + pass_bytes(template->pass) +
+                        (size_t)program_bytes(template->program);
         if (!template->is_idle && entry->traffic < VIEW_MAX_BYTES)
             entry->traffic += pass_traffic(template->pass);
     }

@@ -8,7 +8,8 @@
 enum scalar_form {
     SCALAR_REAL,
     SCALAR_COMPLEX,
-    SCALAR_EITHER, /* a complex ratio, which multiplies as a real number if it turns out to be one */
+    SCALAR_EITHER, /* a complex ratio, which multiplies as a real number if it turns out to be one
+                    */
 };
 
 static inline enum scalar_form form_of(const struct factor *factor)

@@ -38,7 +38,8 @@ static int32_t append(struct lowering *lowering, struct value value)
     if (list->count == MAX_VALUES)
         GIVE_UP(lowering, "this needs more operations than one pass can hold; split the formula");
     if (!lowering->status && list->count == list->capacity) {
-        struct value *const larger = realloc(list->value, 2 * (size_t)list->capacity * sizeof value);
+        struct value *const larger =
+            realloc(list->value, 2 * (size_t)list->capacity * sizeof value);
         if (larger)
             list->value = larger, list->capacity *= 2;
         else
@@ -55,7 +56,8 @@ static int32_t literal(struct lowering *lowering, double number)
     return append(lowering, (struct value){VALUE_LITERAL, .invariant = true, .literal = number});
 }
 
-static int32_t emit_as_is(struct lowering *lowering, enum opcode op, int32_t a, int32_t b, int32_t c)
+static int32_t emit_as_is(struct lowering *lowering, enum opcode op, int32_t a, int32_t b,
+                          int32_t c)
 {
     struct value value = {(uint8_t)op, .invariant = op < OP_TAKE, .input = {a, b, c}};
     for (int i = 0; i < inputs_of(op); i++)
@@ -135,7 +137,8 @@ static void need_real(struct lowering *lowering, struct term term)
 }
 
 /* The rules that OPERATORS names. `in` has the inputs. */
-#define RULE(name) static struct term name(struct lowering *lowering, enum opcode op, const struct term *in)
+#define RULE(name)                                                                                 \
+    static struct term name(struct lowering *lowering, enum opcode op, const struct term *in)
 
 RULE(reals_only)
 {
@@ -473,9 +476,10 @@ static void lower_statement(struct lowering *lowering, const struct statement *s
     const struct reference *const target = statement->reference;
     struct port *const port = &lowering->header->port[port_of(lowering, target)];
     if (is_complex(term) && !type_is_complex(port->type)) {
-        lowering->status = REFUSE(formula, target->name,
-                                  "%.*s is real, but its value is complex; use real(...) or abs(...)",
-                                  SPELL(formula, target->name));
+        lowering->status =
+            REFUSE(formula, target->name,
+                   "%.*s is real, but its value is complex; use real(...) or abs(...)",
+                   SPELL(formula, target->name));
         return;
     }
     if (type_is_complex(port->type))
@@ -512,7 +516,8 @@ static void open_ports(struct lowering *lowering, int which, const struct stage 
         lowering->header->port[p] =
             (struct port){(uint8_t)type, .first_register = (uint8_t)list->port_registers};
         struct value part = {VALUE_REGISTER, (uint8_t)list->port_registers++,
-                             .invariant = which == LOOP && lowering->blueprint->still_ports >> p & 1};
+                             .invariant =
+                                 which == LOOP && lowering->blueprint->still_ports >> p & 1};
         lowering->content[p] = real(append(lowering, part));
         if (type_is_complex(type)) {
             part.number = (uint8_t)list->port_registers++;
@@ -575,15 +580,18 @@ static ferry_status assemble(struct lowering *lowering, struct program **out)
 ferry_status program_compile(const struct blueprint *blueprint, struct program **out)
 {
     enum { FIRST_CAPACITY = 4 * MAX_PORTS };
-    const struct statement *const first = &blueprint->formula->statement[blueprint->first_statement];
+    const struct statement *const first =
+        &blueprint->formula->statement[blueprint->first_statement];
     struct program header;
-    memset(&header, 0, sizeof header); /* its padding too, so that equal programs have equal bytes */
+    memset(&header, 0,
+           sizeof header); /* its padding too, so that equal programs have equal bytes */
     header.loop.ports = header.finish.first_port = blueprint->loop_ports;
     header.finish.ports = blueprint->finish_ports;
     header.single = blueprint->single;
     header.scalars = blueprint->scalars;
 
-    struct lowering lowering = {blueprint, &blueprint->formula->node[first->root], .header = &header};
+    struct lowering lowering = {blueprint, &blueprint->formula->node[first->root],
+                                .header = &header};
     for (int i = LOOP; i <= FINISH; i++) {
         lowering.lists[i].value = calloc(FIRST_CAPACITY, sizeof(struct value));
         lowering.lists[i].capacity = FIRST_CAPACITY;

@@ -110,7 +110,9 @@ static ferry_status compile_text(struct formula *formula, const char *text,
         blueprint.scalar_form[k] = known[k] == COMPLEX_RATIO      ? SCALAR_EITHER
                                    : known[k] == COMPLEX_CONSTANT ? SCALAR_COMPLEX
                                                                   : SCALAR_REAL;
-    const char *const ports = blueprint.loop_ports == 3 ? "dxy" : blueprint.loop_ports == 2 ? "yxr" : "xr";
+    const char *const ports = blueprint.loop_ports == 3   ? "dxy"
+                              : blueprint.loop_ports == 2 ? "yxr"
+                                                          : "xr";
     for (int s = 0; s < formula->statements; s++)
         for (int r = 0; r < formula->statement[s].references; r++) {
             struct reference *const reference = &formula->statement[s].reference[r];
@@ -118,7 +120,8 @@ static ferry_status compile_text(struct formula *formula, const char *text,
             reference->is_scalar = letter <= 'b';
             reference->scalar = letter == 'b';
             if (!reference->is_scalar)
-                reference->loop_port = reference->finish_port = (uint8_t)(strchr(ports, letter) - ports);
+                reference->loop_port = reference->finish_port =
+                    (uint8_t)(strchr(ports, letter) - ports);
         }
     TRY(program_compile(&blueprint, out));
     (*out)->named = (uint8_t)variant->name;
@@ -147,8 +150,9 @@ ferry_status named_program(const struct named_variant *variant, const struct pro
     static struct program *_Atomic programs[NAMED_CALLS][TYPES][FLAGS][2][KNOWLEDGES][KNOWLEDGES];
     const enum knowledge known[] = {knowledge_of(variant->alpha, variant->type),
                                     knowledge_of(variant->beta, variant->type)};
-    struct program *_Atomic *const slot = &programs[variant->name][variant->type - FERRY_F32]
-                                                   [variant->flags][variant->other][known[0]][known[1]];
+    struct program *_Atomic *const slot =
+        &programs[variant->name][variant->type - FERRY_F32][variant->flags][variant->other]
+                 [known[0]][known[1]];
     if (!*slot)
         TRY(compile_variant(variant, known, slot));
     *out = *slot;

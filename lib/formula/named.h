@@ -8,7 +8,8 @@ struct named_variant {
     enum named name;
     int type;       /* of port 0 */
     unsigned flags; /* FERRY_CONJ_X and FERRY_CONJ_Y; none for a real type */
-    bool other;     /* NAMED_MULTIPLY: y is real though the type is not. Reductions: the result is single */
+    bool other;     /* NAMED_MULTIPLY: y is real though the type is not. Reductions: the result is
+                       single */
     const struct factor *alpha, *beta; /* null in a call that has none */
 };
 

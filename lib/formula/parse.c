@@ -185,7 +185,8 @@ static uint16_t add_node(struct parser *parser, struct node node)
         const int own = nodes[node.child[i]].need;
         int earlier = 0;
         for (int k = 0; k < node.children; k++)
-            earlier += nodes[node.child[k]].need > own || (nodes[node.child[k]].need == own && k < i);
+            earlier +=
+                nodes[node.child[k]].need > own || (nodes[node.child[k]].need == own && k < i);
         if (own + earlier > node.need)
             node.need = (uint8_t)(own + earlier);
     }
@@ -269,7 +270,8 @@ static ferry_status parse_indices(struct parser *parser, struct reference *refer
         const int index =
             number_of(formula, parser->token, statement->index, statement->indices, MAX_AXES);
         if (index < 0)
-            return REFUSE(formula, parser->token, "a statement has a limit of %d indices", MAX_AXES);
+            return REFUSE(formula, parser->token, "a statement has a limit of %d indices",
+                          MAX_AXES);
         statement->indices += index == statement->indices;
         reference->index[reference->rank++] = (uint8_t)index;
         advance(parser);
@@ -506,8 +508,9 @@ static ferry_status parse_statement(struct parser *parser)
     if (assignment.length == 2) {
         const struct word symbol = {assignment.start, 1};
         const int op = find_spelling(parser->formula, symbol, operator_spellings, OPERATOR_COUNT);
-        statement->root = add_operator(parser, (enum opcode)op, symbol,
-                                       (uint16_t[3]){add_read(parser, name, target), statement->root});
+        statement->root =
+            add_operator(parser, (enum opcode)op, symbol,
+                         (uint16_t[3]){add_read(parser, name, target), statement->root});
     }
     statement->whole = (struct word){name.start, (uint16_t)(parser->consumed - name.start)};
     return FERRY_OK;

@@ -56,8 +56,8 @@ struct formula {
     struct reference *reference;
 };
 
-/* The text has at most MAX_TEXT_BYTES, and outlives the formula. `internal` lets it spell names that
-   start with $. Free the formula afterwards, whether or not this succeeds. */
+/* The text has at most MAX_TEXT_BYTES, and outlives the formula. `internal` lets it spell names
+   that start with $. Free the formula afterwards, whether or not this succeeds. */
 ferry_status formula_parse(struct formula *formula, const char *text, bool internal);
 void formula_free(struct formula *formula);
 

@@ -17,7 +17,7 @@ struct pass {
     const struct program *program;
     int32_t device;
     uint32_t host_ports; /* a bit for each that is on the host, though the device is not */
-    uint16_t reduced; /* a bit for each reduced axis */
+    uint16_t reduced;    /* a bit for each reduced axis */
     uint16_t rank : 5, ports : 6;
     uint16_t serial : 1; /* a written port repeats one element, so the positions go in order */
     int64_t word[];      /* the ports' addresses, then the axes, then the program's scalars */
@@ -85,8 +85,8 @@ static inline size_t pass_bytes(const struct pass *pass)
     return sizeof *pass + (size_t)pass_factor_word(pass, pass->program->scalars) * sizeof(int64_t);
 }
 
-/* Simplifies the nest, before the factors are set. `result` is a port that a finish writes, by which
-   it finds the reduced axes, or else negative. */
+/* Simplifies the nest, before the factors are set. `result` is a port that a finish writes, by
+   which it finds the reduced axes, or else negative. */
 void pass_simplify(struct pass *pass, int result);
 
 /* The bytes that it reads and writes. */

@@ -39,9 +39,10 @@ static int count_reductions(const struct planner *planner, int s)
     bool any_complex = false;
     for (int r = 0; r < statement->references; r++) {
         const ferry_operand operand = planner->operands[statement->reference[r].operand];
-        const struct factor factor = operand.scalar ? factor_of(operand.scalar) : (struct factor){0};
-        any_complex |= operand.view ? type_is_complex(operand.view->type)
-                                    : form_of(&factor) != SCALAR_REAL;
+        const struct factor factor =
+            operand.scalar ? factor_of(operand.scalar) : (struct factor){0};
+        any_complex |=
+            operand.view ? type_is_complex(operand.view->type) : form_of(&factor) != SCALAR_REAL;
     }
     int count = 0;
     for (int n = s ? statement[-1].root + 1 : 0; n <= statement->root; n++) {
@@ -138,7 +139,8 @@ static void join(struct planner *planner, int s, const struct bound_statement *n
         }
         merged->reads |= use->reads;
         merged->writes |= use->writes;
-        struct reference *const reference = &planner->formula->statement[s].reference[use->reference];
+        struct reference *const reference =
+            &planner->formula->statement[s].reference[use->reference];
         *(use->in_finish ? &reference->finish_port : &reference->loop_port) =
             (uint8_t)(merged - all->use);
     }
@@ -149,7 +151,8 @@ static void join(struct planner *planner, int s, const struct bound_statement *n
     planner->group.reductions += count_reductions(planner, s);
 }
 
-/* The lead, whose order the loops follow, is the first array that is written, or else the largest. */
+/* The lead, whose order the loops follow, is the first array that is written, or else the largest.
+ */
 static int find_lead(const struct bound_statement *all)
 {
     int lead = -1;
@@ -217,13 +220,15 @@ static void number_references(const struct planner *planner, const uint8_t *use_
         port_of_use[use_of_port[p]] = (uint8_t)p;
     for (int s = planner->group.first; s < planner->group.first + planner->group.count; s++) {
         const struct statement *const statement = &planner->formula->statement[s];
-        for (struct reference *r = statement->reference; r < statement->reference + statement->references; r++) {
+        for (struct reference *r = statement->reference;
+             r < statement->reference + statement->references; r++) {
             r->loop_port = port_of_use[r->loop_port];
             r->finish_port = port_of_use[r->finish_port];
             r->is_scalar = planner->operands[r->operand].scalar;
             if (!r->is_scalar)
                 continue;
-            for (r->scalar = 0; r->scalar < blueprint->scalars && scalar_operand[r->scalar] != r->operand;)
+            for (r->scalar = 0;
+                 r->scalar < blueprint->scalars && scalar_operand[r->scalar] != r->operand;)
                 r->scalar++;
             blueprint->scalars += r->scalar == blueprint->scalars;
             scalar_operand[r->scalar] = r->operand;
@@ -238,10 +243,12 @@ static ferry_status close_group(struct planner *planner, struct pass_template **
     const struct group *const group = &planner->group;
     const struct statement *const first = &planner->formula->statement[group->first];
     const struct word last = first[group->count - 1].whole;
-    struct blueprint blueprint = {planner->formula, group->first, group->count, .single = group->all.single};
+    struct blueprint blueprint = {planner->formula, group->first, group->count,
+                                  .single = group->all.single};
     struct pass_template made = {
         .is_idle = count_results(&group->all) == 0,
-        .statements = {first->whole.start, (uint16_t)(last.start + last.length - first->whole.start)}};
+        .statements = {first->whole.start,
+                       (uint16_t)(last.start + last.length - first->whole.start)}};
 
     uint8_t use_of_port[MAX_PORTS] = {0};
     struct pass *const pass = &planner->storage.pass;
@@ -279,7 +286,8 @@ static ferry_status plan_statements(struct planner *planner, struct pass_templat
 
     struct group *const group = &planner->group;
     for (int s = 0; s < formula->statements; s++) {
-        TRY(statement_bind(formula, &formula->statement[s], planner->operands, roaming, &planner->next));
+        TRY(statement_bind(formula, &formula->statement[s], planner->operands, roaming,
+                           &planner->next));
         if (s > 0 && group->reductions + count_reductions(planner, s) <= MAX_REDUCTIONS &&
             match_axes(&group->all, &planner->next, &planner->turned) &&
             can_join(&group->all, &planner->turned)) {

@@ -22,7 +22,8 @@ struct pass_template {
     struct pass *pass; /* it follows in the same block */
 };
 
-/* The operands are checked, and as many as the names. Free the list whether or not this succeeds. */
+/* The operands are checked, and as many as the names. Free the list whether or not this succeeds.
+ */
 ferry_status passes_of_formula(struct formula *formula, const ferry_operand *operands,
                                struct pass_template **first);
 void passes_free(struct pass_template *first);

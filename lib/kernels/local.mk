@@ -1,4 +1,1 @@
-libferry_la_SOURCES += \
-    lib/kernels/job.h \
-    lib/kernels/number.h \
-    lib/kernels/shapes.h
+libferry_la_SOURCES += lib/kernels/indexed.h lib/kernels/shape.c lib/kernels/shape.h

@@ -7,7 +7,7 @@
 #include "layout/move.h"
 
 /* Lends a kernel memory from the layers above, until the shape's function returns. Neither function
-   allocates when it is warm. Call each at most once. */
+   allocates when it is warm. Ask for one scratch and two constants at most. */
 struct lender {
     /* Memory of the device, or of FERRY_HOST, with nothing in it. */
     ferry_status (*scratch)(struct lender *self, int device, size_t bytes, void **out);
@@ -54,5 +54,10 @@ extern const struct shape plain_shape, cpu_shape, gpu_shape;
 
 /* The shape that a device, or the host, runs. */
 const struct shape *shape_of(int device);
+
+static inline void move_launch(int device, const struct move *move)
+{
+    shape_of(device)->move(device, move);
+}
 
 #endif

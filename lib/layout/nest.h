@@ -29,7 +29,8 @@ void nest_of_views(struct nest *nest, const ferry_view *lead, const ferry_view *
 void nest_simplify(struct nest *nest);
 
 /* The same for more operands. Each axis is a row of its extent and then the strides, and there is
-   room for one. It adds to each operand's `offset` how far its start moves, and gives the new rank. */
+   room for one. It adds to each operand's `offset` how far its start moves, and gives the new rank.
+ */
 enum { AXES_MAX_OPERANDS = 32 };
 
 int axes_simplify(int64_t *axes, int rank, int operands, int64_t *offset);

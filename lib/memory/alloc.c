@@ -1,4 +1,5 @@
 #include "core/entry.h"
+#include "memory/constant.h"
 #include "memory/mapping.h"
 #include "memory/memory.h"
 #include "memory/pointer.h"
@@ -85,6 +86,7 @@ ferry_status memory_release_device(int device)
     if (managed)
         TRY(managed->release_device(device));
     mappings_release_device(device);
+    (void)constants_forget(device);
 
     for (struct block *block = users_blocks(device), *next; block; block = next) {
         next = block->next;

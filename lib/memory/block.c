@@ -1,6 +1,7 @@
 #include "memory/block.h"
 
 #include "core/counters.h"
+#include "memory/constant.h"
 #include "memory/mapping.h"
 #include "memory/pool.h"
 
@@ -46,6 +47,7 @@ static ferry_status reclaim(int device, int kind, int64_t bytes, enum patience p
 {
     *progress =
         pool_release(device, kind == FERRY_MEM_PINNED ? kind : FERRY_MEM_DEVICE, bytes, patience);
+    *progress = *progress || (kind == FERRY_MEM_DEVICE && constants_forget(device));
     const struct reclaimer *const managed = LOAD(reclaimer);
     if (*progress || !managed || kind != FERRY_MEM_DEVICE)
         return FERRY_OK;

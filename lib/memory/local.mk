@@ -2,6 +2,10 @@ libferry_la_SOURCES += \
     lib/memory/alloc.c \
     lib/memory/block.c \
     lib/memory/block.h \
+    lib/memory/constant.c \
+    lib/memory/constant.h \
+    lib/memory/loan.c \
+    lib/memory/loan.h \
     lib/memory/mapping.c \
     lib/memory/mapping.h \
     lib/memory/memory.h \

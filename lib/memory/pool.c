@@ -4,6 +4,7 @@
 
 #include "core/arithmetic.h"
 #include "core/entry.h"
+#include "memory/constant.h"
 #include "memory/memory.h"
 #include "memory/pointer.h"
 #include "runtime/device.h"
@@ -304,6 +305,8 @@ ferry_status ferry_pool_trim(int device, int kind, size_t keep)
     const int64_t excess = pool->cached - clamp_size(keep);
     unlock(pool);
     pool_release(device, kind, excess, NEVER_WAIT);
+    if (kind == FERRY_MEM_DEVICE && keep == 0)
+        (void)constants_forget(device);
     return FERRY_OK;
 }
 

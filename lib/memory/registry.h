@@ -12,13 +12,14 @@
 #define STORE(field, value) atomic_store_explicit(&(field), value, memory_order_release)
 
 enum block_use {
-    BLOCK_NONE,    /* no block, or one on its way out */
-    BLOCK_PLAIN,   /* from ferry_alloc */
-    BLOCK_POOLED,  /* from ferry_pool_alloc */
-    BLOCK_SCRATCH, /* from scratch_take */
-    BLOCK_CACHED,  /* waiting in its pool */
-    BLOCK_MAPPED,  /* the device copy of a mapped array */
-    BLOCK_MANAGED, /* a device copy of part of a managed array */
+    BLOCK_NONE,     /* no block, or one on its way out */
+    BLOCK_PLAIN,    /* from ferry_alloc */
+    BLOCK_POOLED,   /* from ferry_pool_alloc */
+    BLOCK_SCRATCH,  /* from scratch_take */
+    BLOCK_CACHED,   /* waiting in its pool */
+    BLOCK_MAPPED,   /* the device copy of a mapped array */
+    BLOCK_CONSTANT, /* a table that kernels read */
+    BLOCK_MANAGED,  /* a device copy of part of a managed array */
 };
 
 /* Records are reused and never freed, so a lookup that races with a change reads only stale

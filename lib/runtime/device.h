@@ -54,11 +54,6 @@ static inline enum shape_kind device_shape(int device)
     return (enum shape_kind)(device == FERRY_HOST ? settings.host_shape : settings.device_shape);
 }
 
-static inline bool device_uses_gpu_shape(int device)
-{
-    return FERRY_GPU_SHAPE && device_shape(device) == SHAPE_GPU;
-}
-
 /* Whether kernels may start teams on the host's processors, unknown to run_parallel_work. The CPU
    shape calls that itself. The host has another shape only when the devices have too. */
 static inline bool kernels_open_teams(void)

@@ -1,8 +1,7 @@
 /* Running a batch: one launch within a device, and shared transfers across the bus. */
-#include "api/batch.h"
+#include "transfer/batch_run.h"
+
 #include "core/error.h"
-#include "kernels/cpu/move.h"
-#include "runtime/device.h"
 #include "runtime/transfer.h"
 
 #include <stdlib.h>
@@ -16,18 +15,20 @@ bool shares_transfer(const struct batch *batch, const struct move *move)
 
 bool batch_needs_table(struct route route, int count)
 {
-    return count > 1 && !route_crosses(route) && device_uses_gpu_shape(route.device[DST]);
+    return count > 1 && !route_crosses(route) && shape_of(route.device[DST])->table_bytes;
 }
 
-#if FERRY_OFFLOAD
 ferry_status table_upload(struct device_table *table, int device, const struct move *moves,
                           int count)
 {
-    const size_t bytes = gpu_batch_table_bytes(count);
+    const struct shape *const shape = shape_of(device);
+    const size_t bytes = shape->table_bytes(count);
     struct scratch on_host = {0};
     TRY(scratch_take(device, FERRY_MEM_DEVICE, bytes, &table->memory));
     TRY(scratch_take(device, FERRY_MEM_PINNED, bytes, &on_host));
-    table->batch = gpu_batch_schedule(on_host.data, moves, count);
+    table->batch = (struct move_batch){.count = count,
+                                       .table = table->memory.data,
+                                       .units = shape->fill_table(on_host.data, moves, count)};
     const ferry_status status =
         raw_transfer(table->memory.data, device, on_host.data, FERRY_HOST, bytes);
     scratch_give_back(&on_host);
@@ -37,13 +38,14 @@ ferry_status table_upload(struct device_table *table, int device, const struct m
 void table_launch(const struct device_table *table, int device, int64_t dst_shift,
                   int64_t src_shift)
 {
-    gpu_batch_launch(device, &table->batch, table->memory.data, dst_shift, src_shift);
+    struct move_batch batch = table->batch;
+    batch.shift[DST] = dst_shift;
+    batch.shift[SRC] = src_shift;
+    shape_of(device)->move_batch(device, &batch);
 }
-#endif
 
 static ferry_status run_within(int device, const struct move *moves, int count)
 {
-#if FERRY_OFFLOAD
     if (batch_needs_table((struct route){{device, device}}, count)) {
         struct device_table table = {0};
         const ferry_status status = table_upload(&table, device, moves, count);
@@ -52,11 +54,10 @@ static ferry_status run_within(int device, const struct move *moves, int count)
         scratch_give_back(&table.memory);
         return status;
     }
-#endif
     if (count == 1)
         move_launch(device, moves);
     else
-        move_launch_cpu_batch(device, moves, count);
+        shape_of(device)->move_batch(device, &(struct move_batch){moves, .count = count});
     return FERRY_OK;
 }
 

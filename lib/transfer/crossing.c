@@ -5,7 +5,7 @@
 #include "core/arithmetic.h"
 #include "core/entry.h"
 #include "kernels/cpu/launch.h"
-#include "kernels/cpu/move.h"
+#include "kernels/shape.h"
 #include "runtime/transfer.h"
 
 #include <inttypes.h>
@@ -146,6 +146,14 @@ ferry_status cross(struct route route, const struct move *move)
     return FERRY_OK;
 }
 
+ferry_status route_run(struct route route, const struct move *move)
+{
+    if (route_crosses(route))
+        return cross(route, move);
+    move_launch(route.device[DST], move);
+    return FERRY_OK;
+}
+
 static void describe_side(const struct pipeline *pipeline, int side, char *text, size_t capacity)
 {
     if (!needs_buffer(pipeline, side)) {
@@ -157,7 +165,7 @@ static void describe_side(const struct pipeline *pipeline, int side, char *text,
     _Alignas(64) char buffer[1]; /* only its alignment matters */
     packing_chunk(&chunk, &pipeline->packing, &pipeline->chunking, 0);
     packing_side_move(&move, &chunk, side, buffer);
-    move_describe(pipeline->route.device[side], &move, text, capacity);
+    shape_of(pipeline->route.device[side])->move_describe(&move, text, capacity);
 }
 
 void cross_describe(struct route route, const struct move *move, char *text, size_t capacity)

@@ -16,6 +16,10 @@ static inline bool route_crosses(struct route route)
 }
 
 ferry_status cross(struct route route, const struct move *move);
+
+/* Whether or not the route crosses. */
+ferry_status route_run(struct route route, const struct move *move);
+
 void cross_describe(struct route route, const struct move *move, char *text, size_t capacity);
 
 void route_packing(struct packing *packing, struct route route, const struct move *move);

@@ -1,125 +1,148 @@
 /* The CPU shape of gather and scatter. Their time goes on the scattered accesses, which vector
    instructions do not make faster, so one scalar build serves all processors. */
 #include "core/arithmetic.h"
-#include "kernels/cpu/sweep.h"
-#include "kernels/shapes.h"
+#include "kernels/cpu/kernels.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
 struct mover {
-    char *dense, *sparse;
+    char *in_order, *looked_up;
     const char *index;
     int64_t count;
     struct number alpha;
+    uint64_t first, reach; /* a sum is this thread's if its entry is at most `reach` past `first` */
 };
 
-INLINE void move_element(char *to, const char *from, int type, bool changed, struct number alpha,
-                         bool conjugate)
+INLINE void move_element(const struct indexed *op, const struct mover *row, char *looked_up,
+                         int type, enum indexed_kind kind, bool changed)
 {
-    if (!changed) {
-        memcpy(to, from, (size_t)(type_is_single(type) ? 4 : 8) << type_is_complex(type));
+    char *const to = kind == GATHER ? row->in_order : looked_up;
+    const char *const from = kind == GATHER ? looked_up : row->in_order;
+    if (!changed && kind != SCATTER_ADD) {
+        memcpy(to, from, (size_t)type_width(type));
         return;
     }
     struct number value = number_at(from, type);
-    if (conjugate)
-        value.im = -value.im;
-    struct partial product = {.first = alpha.re * value.re, .second = alpha.re * value.im};
-    if (type_is_complex(type) && alpha.im != 0) {
-        product.first -= alpha.im * value.im;
-        product.second += alpha.im * value.re;
+    if (changed)
+        value = scaled_element(row->alpha, value, op->conjugate);
+    if (kind == SCATTER_ADD) {
+        const struct number sofar = number_at(to, type);
+        value = (struct number){sofar.re + value.re, sofar.im + value.im};
     }
-    store_result(to, type, JOB_SUM, product);
+    number_store(to, type, value);
 }
 
 /* The fewer instructions an element takes, the more cache misses the processor can overlap. */
-INLINE void move_elements(const struct job *job, struct mover row, int type, bool changed,
-                          bool gathers, int32_t index_width)
+INLINE void move_elements(const struct indexed *op, struct mover row, int type, bool changed,
+                          enum indexed_kind kind, int32_t index_width)
 {
-    const struct axis inner = job->nest.axis[0];
-    const int64_t base = job->lookup.base, pitch = job->lookup.pitch;
-    const bool conjugate = job->flags & FERRY_CONJ_X;
-    if (inner.stride[THIRD] == 0) {
-        row.sparse += (int64_t)index_offset(row.index, index_width, base) * pitch;
-        for (; row.count > 0; row.count--) {
-            move_element(gathers ? row.dense : row.sparse, gathers ? row.sparse : row.dense, type,
-                         changed, row.alpha, conjugate);
-            row.dense += inner.stride[LEAD];
-            row.sparse += inner.stride[SECOND];
+    const struct axis inner = op->nest.axis[0];
+    const int64_t base = op->base, pitch = op->pitch;
+    if (inner.stride[INDEX] == 0) {
+        const uint64_t entry = index_offset(row.index, index_width, base);
+        if (kind == SCATTER_ADD && entry - row.first > row.reach)
+            return;
+        for (row.looked_up += (int64_t)entry * pitch; row.count > 0; row.count--) {
+            move_element(op, &row, row.looked_up, type, kind, changed);
+            row.in_order += inner.stride[IN_ORDER];
+            row.looked_up += inner.stride[LOOKED_UP];
         }
         return;
     }
     /* The row runs along the indexed axis, so the looked-up side has no stride of its own. */
     for (; row.count > 0; row.count--) {
-        char *const sparse =
-            row.sparse + (int64_t)index_offset(row.index, index_width, base) * pitch;
-        move_element(gathers ? row.dense : sparse, gathers ? sparse : row.dense, type, changed,
-                     row.alpha, conjugate);
-        row.dense += inner.stride[LEAD];
-        row.index += inner.stride[THIRD];
+        const uint64_t entry = index_offset(row.index, index_width, base);
+        if (kind != SCATTER_ADD || entry - row.first <= row.reach)
+            move_element(op, &row, row.looked_up + (int64_t)entry * pitch, type, kind, changed);
+        row.in_order += inner.stride[IN_ORDER];
+        row.index += inner.stride[INDEX];
     }
 }
 
-INLINE void move_row_of(const struct job *job, struct mover row, int type, bool changed)
+INLINE void move_row_by(const struct indexed *op, struct mover row, int type, bool changed,
+                        int32_t index_width)
 {
-    const bool narrow = job->lookup.index_width == 4;
-    if (job->kind == JOB_GATHER && narrow)
-        move_elements(job, row, type, changed, true, 4);
-    else if (job->kind == JOB_GATHER)
-        move_elements(job, row, type, changed, true, 8);
-    else if (narrow)
-        move_elements(job, row, type, changed, false, 4);
+    if (op->kind == GATHER)
+        move_elements(op, row, type, changed, GATHER, index_width);
+    else if (op->kind == SCATTER)
+        move_elements(op, row, type, changed, SCATTER, index_width);
     else
-        move_elements(job, row, type, changed, false, 8);
+        move_elements(op, row, type, changed, SCATTER_ADD, index_width);
 }
 
-INLINE void move_row_as(const struct job *job, struct mover row, bool changed)
+INLINE void move_row_of(const struct indexed *op, struct mover row, int type, bool changed)
 {
-    if (job->type == FERRY_F32)
-        move_row_of(job, row, FERRY_F32, changed);
-    else if (job->type == FERRY_F64)
-        move_row_of(job, row, FERRY_F64, changed);
-    else if (job->type == FERRY_C32)
-        move_row_of(job, row, FERRY_C32, changed);
+    if (op->index_width == 4)
+        move_row_by(op, row, type, changed, 4);
     else
-        move_row_of(job, row, FERRY_C64, changed);
+        move_row_by(op, row, type, changed, 8);
 }
 
+INLINE void move_row_as(const struct indexed *op, struct mover row, bool changed)
+{
+    if (op->type == FERRY_F32)
+        move_row_of(op, row, FERRY_F32, changed);
+    else if (op->type == FERRY_F64)
+        move_row_of(op, row, FERRY_F64, changed);
+    else if (op->type == FERRY_C32)
+        move_row_of(op, row, FERRY_C32, changed);
+    else
+        move_row_of(op, row, FERRY_C64, changed);
+}
+
+/* Sums need no atomics, and keep their order, if each has one thread. So threads share the
+   outermost axis, or if that is the indexed one or too short, each reads all and adds to a part of
+   the target. */
 static void move_share(const void *args, int part, int parts)
 {
-    const struct job *const job = args;
-    const struct nest *const nest = &job->nest;
-    const struct axis *const inner = &nest->axis[0];
-    const struct number alpha = factor_value(job->alpha, job->type);
-    const int64_t count = nest_count(nest), start = share_start(count, part, parts);
-    int64_t left = share_start(count, part + 1, parts) - start;
+    const struct indexed *const op = args;
+    const struct nest *const nest = &op->nest;
+    const struct axis *const inner = &nest->axis[0], *const outer = &nest->axis[nest->rank - 1];
+    const int64_t count = nest_count(nest);
+    struct mover row = {.alpha = factor_value(op->alpha, type_is_single(op->type)),
+                        .reach = UINT64_MAX};
+    int64_t start = share_start(count, part, parts), end = share_start(count, part + 1, parts);
+    if (op->kind == SCATTER_ADD && outer->stride[LOOKED_UP] && outer->extent >= parts) {
+        start = share_start(outer->extent, part, parts) * (count / outer->extent);
+        end = share_start(outer->extent, part + 1, parts) * (count / outer->extent);
+    } else if (op->kind == SCATTER_ADD) {
+        const int64_t first = share_start(op->extent, part, parts);
+        const int64_t entries = share_start(op->extent, part + 1, parts) - first;
+        row.first = (uint64_t)first;
+        row.reach = (uint64_t)entries - 1;
+        start = 0;
+        end = entries ? count : 0;
+    }
 
     struct cursor cursor;
     cursor_start(&cursor, nest, 1, start / inner->extent);
-    for (int64_t column = start % inner->extent; left > 0; column = 0) {
+    for (int64_t column = start % inner->extent; start < end; column = 0) {
         char *at[NEST_OPERANDS];
         for (int k = 0; k < NEST_OPERANDS; k++)
             at[k] = nest->data[k] + cursor.offset[k] + column * inner->stride[k];
-        const struct mover row = {at[LEAD], at[SECOND], at[THIRD],
-                                  min64(left, inner->extent - column), alpha};
-        if (job->lookup.scaled)
-            move_row_as(job, row, true);
+        row.in_order = at[IN_ORDER];
+        row.looked_up = at[LOOKED_UP];
+        row.index = at[INDEX];
+        row.count = min64(end - start, inner->extent - column);
+        if (op->scaled)
+            move_row_as(op, row, true);
         else
-            move_row_as(job, row, false);
-        left -= row.count;
+            move_row_as(op, row, false);
+        start += row.count;
         cursor_next(&cursor, nest, 1);
     }
 }
 
-void cpu_indexed(const struct job *job)
+void cpu_indexed(const struct indexed *op)
 {
-    const int64_t bytes = nest_count(&job->nest) * job_footprint(job);
-    cpu_launch(job->device, move_share, job, cpu_threads_for(bytes, THREAD_BYTES));
+    const int64_t bytes = nest_count(&op->nest) * (2 * type_width(op->type) + op->index_width);
+    cpu_launch(op->device, move_share, op, cpu_threads_for(bytes, THREAD_BYTES));
 }
 
 struct search {
-    const struct lookup *lookup;
-    _Atomic int64_t *first_stray;
+    const struct indexed *op;
+    _Atomic int64_t *first_bad;
 };
 
 enum { SEARCH_BLOCK = 256 };
@@ -130,37 +153,38 @@ static bool narrow_block_is_clean(const int32_t *entries, int64_t base, int64_t 
     if (base < INT32_MIN || base + extent > INT32_MAX)
         return false;
     const int32_t first = (int32_t)base, last = (int32_t)(base + extent - 1);
-    int32_t strays = extent == 0;
+    int32_t bad = extent == 0;
     for (int i = 0; i < SEARCH_BLOCK; i++)
-        strays |= (entries[i] < first) | (entries[i] > last);
-    return !strays;
+        bad |= (entries[i] < first) | (entries[i] > last);
+    return !bad;
 }
 
 static void search_share(const void *args, int part, int parts)
 {
     const struct search *const search = args;
-    const struct lookup lookup = *search->lookup;
-    const int64_t end = share_start(lookup.index_count, part + 1, parts);
-    int64_t at = share_start(lookup.index_count, part, parts);
-    if (lookup.index_width == 4 && lookup.index_stride == 4)
-        while (at + SEARCH_BLOCK <= end && narrow_block_is_clean((const int32_t *)lookup.index + at,
-                                                                 lookup.base, lookup.extent))
+    const struct indexed *const op = search->op;
+    const int64_t end = share_start(op->index_count, part + 1, parts);
+    int64_t at = share_start(op->index_count, part, parts);
+    if (op->index_width == 4 && op->index_stride == 4)
+        while (at + SEARCH_BLOCK <= end &&
+               narrow_block_is_clean((const int32_t *)op->index + at, op->base, op->extent))
             at += SEARCH_BLOCK;
     for (; at < end; at++)
-        if (index_offset(lookup.index + at * lookup.index_stride, lookup.index_width,
-                         lookup.base) >= (uint64_t)lookup.extent)
+        if (index_offset(op->index + at * op->index_stride, op->index_width, op->base) >=
+            (uint64_t)op->extent)
             break;
-    int64_t first = atomic_load(search->first_stray);
-    while (at < end && at < first && !atomic_compare_exchange_weak(search->first_stray, &first, at))
+    int64_t first = atomic_load(search->first_bad);
+    while (at < end && at < first && !atomic_compare_exchange_weak(search->first_bad, &first, at))
         ;
 }
 
-int64_t cpu_find_stray(const struct job *job)
+ferry_status cpu_find_bad_index(const struct indexed *op, struct lender *lender, int64_t *bad)
 {
-    const struct lookup *const lookup = &job->lookup;
-    _Atomic int64_t first_stray = lookup->index_count;
-    const struct search search = {lookup, &first_stray};
-    cpu_launch(job->device, search_share, &search,
-               cpu_threads_for(lookup->index_count * lookup->index_width, THREAD_BYTES));
-    return first_stray;
+    (void)lender;
+    _Atomic int64_t first_bad = op->index_count;
+    const struct search search = {op, &first_bad};
+    cpu_launch(op->device, search_share, &search,
+               cpu_threads_for(op->index_count * op->index_width, THREAD_BYTES));
+    *bad = first_bad;
+    return FERRY_OK;
 }

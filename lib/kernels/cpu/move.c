@@ -1,9 +1,7 @@
-#include "kernels/cpu/move.h"
+#include "kernels/cpu/kernels.h"
 
 #include "core/arithmetic.h"
 #include "kernels/cpu/move_kernels.h"
-#include "kernels/gpu/move.h"
-#include "runtime/device.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -69,14 +67,15 @@ static void schedule_alone(struct cpu_schedule *schedule, const struct move *mov
     cpu_schedule_move(schedule, move, move_bytes(move) > settings.streaming_bytes);
 }
 
-void move_launch(int device, const struct move *move)
+void cpu_move_here(const struct move *move)
 {
-#if FERRY_OFFLOAD
-    if (device_uses_gpu_shape(device)) {
-        gpu_move(device, move);
-        return;
-    }
-#endif
+    struct cpu_schedule schedule;
+    cpu_schedule_move(&schedule, move, false);
+    run_units(&schedule, 0, schedule.units);
+}
+
+void cpu_move(int device, const struct move *move)
+{
     struct cpu_schedule schedule;
     schedule_alone(&schedule, move);
     const int64_t work = work_of(move);
@@ -121,8 +120,10 @@ static void run_batch_share(const void *args, int part, int parts)
     }
 }
 
-void move_launch_cpu_batch(int device, const struct move *moves, int count)
+void cpu_move_batch(int device, const struct move_batch *all)
 {
+    const struct move *const moves = all->moves;
+    const int count = all->count;
     struct cpu_batch batch = {.moves = moves, .count = count};
     int64_t bytes = 0;
     for (int i = 0; i < count; i++) {
@@ -133,27 +134,15 @@ void move_launch_cpu_batch(int device, const struct move *moves, int count)
     cpu_launch(device, run_batch_share, &batch, cpu_threads_for(batch.work, THREAD_GRAIN));
 }
 
-int move_variants(int device, const struct move *move)
+int cpu_move_variants(const struct move *move)
 {
-    (void)device;
-#if FERRY_OFFLOAD
-    if (device_uses_gpu_shape(device))
-        return gpu_move_variants(move);
-#endif
     struct cpu_schedule schedule;
     schedule_alone(&schedule, move);
     return cpu_schedule_variants(&schedule);
 }
 
-void move_describe(int device, const struct move *move, char *text, size_t capacity)
+void cpu_move_describe(const struct move *move, char *text, size_t capacity)
 {
-    (void)device;
-#if FERRY_OFFLOAD
-    if (device_uses_gpu_shape(device)) {
-        gpu_move_describe(move, text, capacity);
-        return;
-    }
-#endif
     struct cpu_schedule schedule;
     schedule_alone(&schedule, move);
     cpu_schedule_describe(&schedule, text, capacity);

@@ -3,12 +3,9 @@
 #define FERRY_KERNELS_CPU_MOVE_BYTES_H
 
 #include "kernels/cpu/move_schedule.h"
+#include "kernels/cpu/streaming.h"
 
 #include <string.h>
-
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
 
 #if defined(__AVX512F__)
 #define VECTOR_BYTES 64
@@ -85,29 +82,6 @@ KERNEL_INLINE void move_few(char *dst, const char *src, int64_t start, int64_t e
         MOVE_IN_TWO(bytes1);
 }
 
-/* To an aligned address. Elsewhere than on x86 the hardware sees for itself that lines are whole.
- */
-KERNEL_INLINE void store_streaming(char *dst, vector value)
-{
-#if defined(__AVX512F__)
-    _mm512_stream_si512((void *)dst, (__m512i)value);
-#elif defined(__AVX2__)
-    _mm256_stream_si256((__m256i *)(void *)dst, (__m256i)value);
-#elif defined(__x86_64__)
-    _mm_stream_si128((__m128i *)(void *)dst, (__m128i)value);
-#else
-    *(vector *)dst = value;
-#endif
-}
-
-/* Streaming stores are not ordered by the barrier that ends a kernel. */
-KERNEL_INLINE void finish_streaming(void)
-{
-#ifdef __x86_64__
-    _mm_sfence();
-#endif
-}
-
 KERNEL_INLINE int64_t bytes_to_line(const char *address)
 {
     return (int64_t)(-(uintptr_t)address % LINE_BYTES);
@@ -128,7 +102,7 @@ KERNEL_INLINE void move_line(char *dst, const char *src, vector pattern, enum so
         if (source != SOURCE_NONE)
             value ^= *(const vector *)(src + at);
         if (streaming)
-            store_streaming(dst + at, value);
+            STORE_STREAMING(dst + at, value);
         else
             *(vector *)(dst + at) = value;
     }

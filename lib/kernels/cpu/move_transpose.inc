@@ -85,7 +85,7 @@ KERNEL_INLINE void NAMED(transpose_tile)(const struct tile *tile, bool streaming
             for (int k = 0; k < LANES; k++) {
 #if WIDTH * LANES == 64
                 if (streaming) {
-                    store_streaming(dst + at.dst_row[i + k], (vector)(rows[k] ^ pattern));
+                    STORE_STREAMING(dst + at.dst_row[i + k], (vector)(rows[k] ^ pattern));
                     continue;
                 }
 #endif

@@ -1,92 +1,291 @@
-/* The elements are cut into blocks by their count alone, and the blocks' results are joined in
-   order, so the threads have no bearing on the bits. */
+/* The CPU shape's driver for programs with reductions. The results are cut into groups and their
+   terms into chunks, by the layout alone. A group's chunks are joined in order by whichever thread
+   does the last, so the threads have no bearing on the bits. */
 #include "core/arithmetic.h"
+#include "core/error.h"
+#include "kernels/cpu/kernels.h"
 #include "kernels/cpu/sweep.h"
-#include "kernels/shapes.h"
+#include "kernels/plain/kernels.h"
 
 #include <stdatomic.h>
 
-enum { MAX_BLOCKS = 512, MIN_BLOCK_BYTES = 64 << 10, BLOCK_UNIT = 1024, SCALAR_SEARCH = 32 };
-
-struct reduction {
-    _Alignas(128) struct sweep sweep;
-    int64_t block_length;
-    int32_t blocks;
-    bool ends_in_kernel; /* finishing touches a device's memory, so the last share does it */
-    _Alignas(64) atomic_int finished_shares;
-    _Alignas(64) struct partial partials[MAX_BLOCKS];
+enum {
+    MAX_PIECES = 512,       /* groups times chunks, if there are several chunks */
+    MAX_PIECES_ACROSS = 64, /* those have many totals each */
+    PIECE_BYTES = 64 << 10, /* the least of the lead that is worth a piece */
+    CHUNK_UNIT = 1024,      /* terms along a row */
+    GROUP_TOTALS = 2048,    /* they stay in the first-level cache */
+    FEW_RESULTS = 16,
+    FEW_TERMS = 48, /* too few to fill vectors */
+    SCALAR_SEARCH = 32,
+    SPECIAL_TOTALS = sizeof(struct partial) / sizeof(double),
 };
 
-static double magnitude_at(const void *element, int type)
+struct reducing {
+    _Alignas(128) struct special special; /* if it is dense */
+    const struct pass *pass;
+    int64_t terms, results;
+    int64_t chunk_length, chunks, group_size, groups;
+    int64_t pitch,
+        piece_totals; /* from one reduction's totals to the next's, and all of a piece's */
+    double *partials; /* of all pieces, if there are several chunks */
+    bool across;      /* a vector holds one term each of several results */
+    _Alignas(64) atomic_int arrived[MAX_PIECES / 2];
+};
+
+/* A thread's state. The special kernels of dense arrays need only the first two. */
+struct reducer {
+    struct reducing *shared;
+    const struct special *special; /* or null */
+    struct workshop *workshop;
+    struct space kept, reduced;
+    struct sweep loop, finish;
+};
+
+static struct partial special_range(struct reducer *reducer, int64_t first, int64_t end)
 {
-    const struct number value = number_at(element, type);
-    const double sum = __builtin_fabs(value.re) + __builtin_fabs(value.im);
-    return type_is_single(type) ? (float)sum : sum;
+    if (reducer->special->dense)
+        return special_dense(reducer->special, first, end);
+    struct spot spot;
+    spot_seek(&spot, &reducer->reduced, reducer->workshop->origin, first);
+    return sweep_special(&reducer->loop, &spot, first, end - first);
 }
 
-/* The sweep knows the largest magnitude, and the run that has it first. */
-static int64_t find_largest(const struct sweep *sweep, struct partial run)
+/* The special kernel knows the largest magnitude, and the run that has it first. */
+static int64_t find_largest(struct reducer *reducer, struct partial run)
 {
-    int64_t start = run.position;
+    const struct pass *const pass = reducer->shared->pass;
+    const int64_t terms = reducer->shared->terms;
+    int64_t start = (int64_t)run.second;
     /* Halving leaves most of the search to the vector code. */
-    for (int64_t half = RUN_BYTES / sweep->width[LEAD] / 2; half >= SCALAR_SEARCH; half /= 2) {
-        if (start + half >= sweep->count)
+    for (int64_t half = REREAD_BYTES / reducer->special->width[LEAD] / 2; half >= SCALAR_SEARCH;
+         half /= 2) {
+        if (start + half >= terms)
             continue;
-        const double largest = sweep_range(sweep, start, start + half).first;
+        const double largest = special_range(reducer, start, start + half).first;
         if (largest != run.first && !__builtin_isnan(largest))
             start += half;
     }
-    const struct job *const job = sweep->job;
-    struct cursor cursor = {{0}, {0}};
-    cursor_start(&cursor, &job->nest, 0, start);
-    for (; start < sweep->count - 1; start++, cursor_next(&cursor, &job->nest, 0)) {
-        const double magnitude = magnitude_at(sweep->data[LEAD] + cursor.offset[LEAD], job->type);
-        if (magnitude == run.first || __builtin_isnan(magnitude))
+    struct space space;
+    struct spot spot;
+    space_of(&space, pass, ~0U);
+    space.ports = 1;
+    spot_seek(&spot, &space, reducer->special->data, start);
+    for (; start < terms - 1; start++, spot_advance(&spot, &space, 1)) {
+        const struct number value = number_at(spot.at[LEAD], pass->program->port[LEAD].type);
+        const double sum = __builtin_fabs(value.re) + __builtin_fabs(value.im);
+        if ((pass->program->single ? (float)sum : sum) == run.first || __builtin_isnan(sum))
             break;
     }
     return start;
 }
 
-static void finish(const struct reduction *reduction)
+static void finish_special(struct reducer *reducer, const struct partial *partials)
 {
-    const struct job *const job = reduction->sweep.job;
+    const struct pass *const pass = reducer->shared->pass;
     struct partial total = {0};
-    for (int block = 0; block < reduction->blocks; block++)
-        total = partial_join(job->kind, total, reduction->partials[block]);
-    if (job->kind == JOB_IAMAX)
-        total.position = find_largest(&reduction->sweep, total);
-    store_result(job->result, job->result_type, job->kind, total);
+    for (int64_t chunk = 0; chunk < reducer->shared->chunks; chunk++)
+        total = special_join(reducer->special, total, partials[chunk]);
+    struct number result = {total.first, total.second};
+    if (reducer->special->name == NAMED_NRM2)
+        result.re = norm_result(total);
+    if (reducer->special->name == NAMED_IAMAX)
+        result.re = (double)find_largest(reducer, total);
+    const int port = pass->program->finish.first_port;
+    number_store(pass_address(pass, port), pass->program->port[port].type, result);
+}
+
+static int64_t results_in(const struct reducing *shared, int64_t group)
+{
+    return min64(shared->group_size, shared->results - group * shared->group_size);
+}
+
+static void take_terms(struct reducer *reducer, int64_t group, int64_t first, int64_t end,
+                       double *totals)
+{
+    const struct reducing *const shared = reducer->shared;
+    const struct program *const program = shared->pass->program;
+    const int64_t results = results_in(shared, group);
+    for (int r = 0; r < program->reductions; r++) {
+        const double nothing = partial_empty((enum reduction)program->reduction[r]).first;
+        for (int64_t i = 0; i < shared->pitch; i++)
+            totals[r * shared->pitch + i] = nothing;
+    }
+    struct spot outer, inner;
+    if (shared->across) {
+        spot_seek(&outer, &reducer->reduced, reducer->workshop->origin, first);
+        for (; first < end; first++, spot_advance(&outer, &reducer->reduced, 1)) {
+            spot_seek(&inner, &reducer->kept, outer.at, group * shared->group_size);
+            sweep_totals(&reducer->loop, &inner, results, totals, shared->pitch);
+        }
+        return;
+    }
+    spot_seek(&outer, &reducer->kept, reducer->workshop->origin, group * shared->group_size);
+    for (int64_t i = 0; i < results; i++, spot_advance(&outer, &reducer->kept, 1)) {
+        spot_seek(&inner, &reducer->reduced, outer.at, first);
+        sweep_totals(&reducer->loop, &inner, end - first, totals + i, shared->pitch);
+    }
+}
+
+#define JOIN_ROWS_CASE(name, ...)                                                                  \
+    case REDUCE_##name:                                                                            \
+        for (int64_t i = 0; i < count; i++)                                                        \
+            totals[i] = partial_join(REDUCE_##name, (struct partial){totals[i], 0, 0},             \
+                                     (struct partial){more[i], 0, 0})                              \
+                            .first;                                                                \
+        return;
+
+static void join_rows(enum reduction kind, double *restrict totals, const double *restrict more,
+                      int64_t count)
+{
+    FOR_REDUCTION(kind, JOIN_ROWS_CASE);
+}
+
+/* `totals` are those of the group's first chunk, which the others follow. */
+static void finish_group(struct reducer *reducer, int64_t group, double *totals)
+{
+    const struct reducing *const shared = reducer->shared;
+    if (reducer->special) {
+        finish_special(reducer, (const struct partial *)totals);
+        return;
+    }
+    const struct program *const program = shared->pass->program;
+    for (int64_t chunk = 1; chunk < shared->chunks; chunk++)
+        for (int r = 0; r < program->reductions; r++)
+            join_rows((enum reduction)program->reduction[r], totals + r * shared->pitch,
+                      totals + chunk * shared->piece_totals + r * shared->pitch,
+                      results_in(shared, group));
+    struct spot spot;
+    spot_seek(&spot, &reducer->kept, reducer->workshop->origin, group * shared->group_size);
+    sweep_totals(&reducer->finish, &spot, results_in(shared, group), totals, shared->pitch);
+}
+
+static void do_pieces(struct reducer *reducer, int64_t piece, int64_t end)
+{
+    struct reducing *const shared = reducer->shared;
+    const int64_t chunks = shared->chunks;
+    _Alignas(MAX_VECTOR_BYTES) double own[chunks > 1 ? 1 : shared->piece_totals];
+    while (piece < end) {
+        const int64_t group = piece / chunks, first_chunk = piece % chunks;
+        const int64_t mine = min64(chunks - first_chunk, end - piece);
+        double *const totals =
+            chunks > 1 ? shared->partials + group * chunks * shared->piece_totals : own;
+        for (int64_t chunk = first_chunk; chunk < first_chunk + mine; chunk++) {
+            const int64_t first = chunk * shared->chunk_length;
+            const int64_t last = min64(first + shared->chunk_length, shared->terms);
+            if (reducer->special)
+                ((struct partial *)totals)[chunk] = special_range(reducer, first, last);
+            else
+                take_terms(reducer, group, first, last, totals + chunk * shared->piece_totals);
+        }
+        if (mine == chunks || atomic_fetch_add(&shared->arrived[group], (int)mine) + mine == chunks)
+            finish_group(reducer, group, totals);
+        piece += mine;
+    }
+}
+
+__attribute__((noinline)) static void sweep_pieces(struct reducer *reducer, int64_t first,
+                                                   int64_t end)
+{
+    const struct reducing *const shared = reducer->shared;
+    const struct pass *const pass = shared->pass;
+    struct slot slots[workshop_slots(pass->program)];
+    struct workshop workshop;
+    workshop_open(&workshop, pass, slots);
+    reducer->workshop = &workshop;
+    reducer->special = workshop.special.kernel ? &workshop.special : NULL;
+    space_of(&reducer->kept, pass, ~(unsigned)pass->reduced);
+    space_of(&reducer->reduced, pass, pass->reduced);
+    sweep_prepare(&reducer->loop, &workshop, &pass->program->loop,
+                  shared->across ? &reducer->kept : &reducer->reduced);
+    if (!reducer->special)
+        sweep_prepare(&reducer->finish, &workshop, &pass->program->finish, &reducer->kept);
+    reducer->loop.machine.across = shared->across;
+    reducer->loop.machine.prefetches =
+        !reducer->loop.packed &&
+        cpu_work(pass, shared->terms * shared->results) >= FROM_MEMORY_BYTES;
+    do_pieces(reducer, first, end);
+    reducer->workshop = NULL;
+    reducer->special = NULL;
 }
 
 static void do_share(const void *args, int part, int parts)
 {
-    struct reduction *const reduction = (struct reduction *)args;
-    struct sweep storage;
-    const struct sweep *const sweep = sweep_resolved(&reduction->sweep, &storage);
-    const int64_t end = share_start(reduction->blocks, part + 1, parts);
-    for (int64_t block = share_start(reduction->blocks, part, parts); block < end; block++) {
-        const int64_t start = block * reduction->block_length;
-        reduction->partials[block] =
-            sweep_range(sweep, start, min64(sweep->count, start + reduction->block_length));
-    }
-    if (reduction->ends_in_kernel && atomic_fetch_add(&reduction->finished_shares, 1) == parts - 1)
-        finish(reduction);
+    struct reducer reducer;
+    reducer.shared = (struct reducing *)args;
+    reducer.special = &reducer.shared->special;
+    const int64_t pieces = reducer.shared->groups * reducer.shared->chunks;
+    const int64_t first = share_start(pieces, part, parts),
+                  end = share_start(pieces, part + 1, parts);
+    if (reducer.special->kernel)
+        do_pieces(&reducer, first, end);
+    else if (first < end)
+        sweep_pieces(&reducer, first, end);
 }
 
-void cpu_reduce(const struct job *job)
+static void cut_into_pieces(struct reducing *shared)
 {
-    struct reduction reduction;
-    sweep_prepare(&reduction.sweep, job);
-    const int64_t count = reduction.sweep.count;
-    reduction.block_length = max64(MIN_BLOCK_BYTES >> __builtin_ctz(reduction.sweep.width[LEAD]),
-                                   round_up(divide_up(count, MAX_BLOCKS), BLOCK_UNIT));
-    reduction.blocks = (int32_t)divide_up(count, reduction.block_length);
-    reduction.ends_in_kernel =
-        job->device != FERRY_HOST && (!job->result_on_host || job->kind == JOB_IAMAX);
-    if (reduction.ends_in_kernel)
-        atomic_init(&reduction.finished_shares, 0);
-    cpu_launch(job->device, do_share, &reduction,
-               cpu_threads_for(count * job_footprint(job), THREAD_BYTES));
-    if (!reduction.ends_in_kernel)
-        finish(&reduction);
+    const struct pass *const pass = shared->pass;
+    const int reductions = pass->program->named ? SPECIAL_TOTALS : pass->program->reductions;
+    const int64_t terms = shared->terms, results = shared->results;
+    const int64_t worthwhile =
+        PIECE_BYTES >> __builtin_ctz(type_width(pass->program->port[0].type));
+    const int64_t most = GROUP_TOTALS >> (32 - __builtin_clz(2 * reductions - 1) - 1);
+    const bool terms_are_fast = pass_reduces_axis(pass, 0);
+    shared->across = results >= FEW_RESULTS && (!terms_are_fast || terms < FEW_TERMS);
+    if (shared->across) {
+        /* Short rows of terms are read once for each term, so a group's must stay in the cache. */
+        shared->group_size = min64(results, terms_are_fast ? min64(most, 2 * MAX_BLOCK) : most);
+        shared->pitch = round_up(shared->group_size, MAX_BLOCK) + MAX_BLOCK;
+    } else {
+        shared->group_size =
+            !terms_are_fast || results == 1
+                ? results
+                : min64(min64(results, most), max64(worthwhile / max64(terms, 1), 1));
+        shared->pitch = shared->group_size;
+    }
+    shared->piece_totals = reductions * shared->pitch;
+    shared->groups = results == 1 ? 1 : divide_up(results, shared->group_size);
+
+    if (shared->across) {
+        enum { LEAST_TERMS = 64 }; /* so that joining the chunks costs little beside them */
+        shared->chunk_length =
+            max64(max64(worthwhile / shared->group_size, LEAST_TERMS),
+                  divide_up(terms, max64(MAX_PIECES_ACROSS / shared->groups, 1)));
+    } else {
+        const int64_t most_chunks =
+            results == 1 ? MAX_PIECES : max64(MAX_PIECES / shared->groups, 1);
+        shared->chunk_length =
+            max64(worthwhile, round_up(divide_up(terms, most_chunks), CHUNK_UNIT));
+    }
+    shared->chunks = terms <= shared->chunk_length ? 1 : divide_up(terms, shared->chunk_length);
+}
+
+ferry_status cpu_reduce(const struct pass *pass, struct lender *lender)
+{
+    for (int r = 0; !pass->program->named && r < pass->program->reductions; r++)
+        if (!reduction_folds((enum reduction)pass->program->reduction[r]))
+            return plain_reduce(pass, lender);
+
+    struct reducing shared;
+    shared.pass = pass;
+    shared.terms = pass_positions(pass, pass->reduced);
+    shared.results = pass_positions(pass, ~(unsigned)pass->reduced);
+    special_before_launch(&shared.special, pass);
+    cut_into_pieces(&shared);
+
+    _Alignas(64) double few[MAX_PIECES * SPECIAL_TOTALS];
+    shared.partials = few;
+    const int64_t pieces = shared.groups * shared.chunks;
+    if (shared.chunks > 1) {
+        const size_t bytes = (size_t)(pieces * shared.piece_totals) * sizeof(double);
+        if (bytes > sizeof few)
+            TRY(lender->scratch(lender, FERRY_HOST, bytes, (void **)&shared.partials));
+        for (int64_t group = 0; group < shared.groups; group++)
+            atomic_init(&shared.arrived[group], 0);
+    }
+    const int threads =
+        cpu_threads_for(cpu_work(pass, shared.terms * shared.results), THREAD_BYTES);
+    cpu_launch(pass->device, do_share, &shared, (int)min64(threads, pieces));
+    return FERRY_OK;
 }

@@ -1,98 +1,122 @@
 #include "kernels/cpu/sweep.h"
 
 #include "core/arithmetic.h"
+#include "kernels/cpu/kernels.h"
 
 #include <string.h>
 
-enum {
-    PACKED_ELEMENTS = 128, /* strided operands go through a buffer this long */
-    SHORT_ROW = 16,        /* shorter rows share a buffer, rather than each making a call */
-    MAX_WIDTH = 16,
-};
+/* Shorter rows share a buffer, rather than each making a call. The machine's calls cost more. */
+enum { SHORT_SPECIAL_ROW = 16, SHORT_MACHINE_ROW = 32, SPECIAL_PACKED_RUN = 128 };
 
-static void resolve(struct sweep *sweep)
+void space_of(struct space *space, const struct pass *pass, unsigned axes)
 {
-    const struct job *const job = sweep->job;
-    const struct row_kernels *const kernels = row_kernels_for(job->type);
-    const bool is_complex = sweep->is_complex;
-    const struct number alpha = factor_value(job->alpha, job->type),
-                        beta = factor_value(job->beta, job->type);
-    const enum term x_term = job->kind == JOB_SCAL ? TERM_ABSENT : term_of(alpha, job->kind);
-    const enum term y_term = term_of(beta, job->kind);
+    static const int64_t one_position[1 + MAX_PORTS] = {1};
+    space->rank = 0;
+    space->ports = pass->ports;
+    for (int i = 0; i < pass->rank; i++)
+        if (axes >> i & 1)
+            space->axis[space->rank++] = pass_axis(pass, i);
+    if (space->rank == 0)
+        space->axis[space->rank++] = (const struct pass_axis *)one_position;
+}
 
-    sweep->factors = (struct factors){alpha, beta, job->flags,
-                                      sweep->dense && sweep->count >= FROM_MEMORY_BYTES >>
-                                                          __builtin_ctz(sweep->width[LEAD])};
-    sweep->kernel = NULL;
-    sweep->resolved = sweep->reads_lead = sweep->reads_second = true;
-    switch (job->kind) {
-    case JOB_AXPBY:
-    case JOB_SCAL:
-        sweep->kernel = combining_kernel(job->type, job->kind, &sweep->factors);
-        sweep->reads_lead = y_term != TERM_ABSENT;
-        sweep->reads_second = x_term != TERM_ABSENT;
-        break;
-    case JOB_AXPY_SQNORM:
-        sweep->kernel = kernels->axpy_sqnorm[x_term];
-        sweep->reads_second = x_term != TERM_ABSENT;
-        break;
-    case JOB_MULTIPLY:
-    case JOB_WEIGHT:
-    case JOB_CONVERT:
-        sweep->kernel = job->kind == JOB_MULTIPLY ? kernels->multiply[is_complex]
-                        : job->kind == JOB_WEIGHT ? kernels->weight
-                                                  : kernels->convert;
-        sweep->reads_lead = false;
-        break;
-    case JOB_SWAP:
-        sweep->kernel = kernels->swap;
-        break;
-    case JOB_DOT:
-        sweep->kernel = kernels->dot[is_complex];
-        break;
-    case JOB_SUM:
-        sweep->kernel = kernels->sum[is_complex];
-        break;
-    case JOB_ASUM:
-        sweep->kernel = kernels->asum;
-        break;
-    case JOB_NRM2:
-        sweep->kernel = kernels->nrm2;
-        break;
-    case JOB_IAMAX:
-        sweep->kernel = kernels->largest[is_complex];
-        break;
-    case JOB_GATHER:
-    case JOB_SCATTER:
-        break;
+static void spot_step(struct spot *spot, const struct space *space, int i, int64_t steps)
+{
+    spot->index[i] += steps;
+    for (int p = 0; p < space->ports; p++)
+        spot->at[p] =
+            (char *)((uintptr_t)spot->at[p] + (uintptr_t)(steps * space->axis[i]->stride[p]));
+}
+
+void spot_advance(struct spot *spot, const struct space *space, int64_t count)
+{
+    for (int i = 0; count && i < space->rank; i++) {
+        const int64_t extent = space->axis[i]->extent, index = spot->index[i] + count;
+        count = index < extent ? 0 : index == extent ? 1 : index / extent;
+        spot_step(spot, space, i, index - count * extent - spot->index[i]);
     }
 }
 
-void sweep_prepare(struct sweep *sweep, const struct job *job)
+void spot_seek(struct spot *spot, const struct space *space, char *const *origin, int64_t position)
 {
-    sweep->job = job;
-    sweep->count = nest_count(&job->nest);
-    sweep->kind = (uint8_t)job->kind;
-    sweep->is_complex = type_is_complex(job->type);
-    sweep->dense = job->nest.rank == 1;
-    for (int k = 0; k < NEST_OPERANDS; k++) {
-        const int32_t width = job_width(job, k);
-        sweep->width[k] = (uint8_t)width;
-        sweep->data[k] = job->nest.data[width ? k : LEAD];
-        sweep->dense &= job->nest.axis[0].stride[k] == width;
-    }
-    sweep->resolved = false;
-    if (job->device == FERRY_HOST || (is_constant(&job->alpha) && is_constant(&job->beta)))
-        resolve(sweep);
+    for (int i = 0; i < space->rank; i++)
+        spot->index[i] = 0;
+    for (int p = 0; p < space->ports; p++)
+        spot->at[p] = origin[p];
+    spot_advance(spot, space, position);
 }
 
-const struct sweep *sweep_resolved(const struct sweep *sweep, struct sweep *storage)
+void workshop_open(struct workshop *workshop, const struct pass *pass, struct slot *slots)
 {
-    if (sweep->resolved)
-        return sweep;
-    *storage = *sweep;
-    resolve(storage);
-    return storage;
+    workshop->pass = pass;
+    workshop->slots = slots;
+    for (int p = 0; p < pass->ports; p++)
+        workshop->origin[p] = pass_address(pass, p);
+    for (int k = 0; k < pass->program->scalars; k++) {
+        const struct number number = factor_value(pass_factor(pass, k), false);
+        workshop->scalars[2 * (ptrdiff_t)k] = number.re;
+        workshop->scalars[2 * k + 1] = number.im;
+    }
+    special_for_pass(&workshop->special, pass);
+}
+
+static bool stands_still(const struct sweep *sweep, int port)
+{
+    for (int i = 0; i < (sweep->rows_share ? sweep->space->rank : 1); i++)
+        if (sweep->space->axis[i]->stride[port])
+            return false;
+    return true;
+}
+
+void sweep_prepare(struct sweep *sweep, struct workshop *workshop, const struct stage *stage,
+                   const struct space *space)
+{
+    const struct pass *const pass = workshop->pass;
+    const struct program *const program = pass->program;
+    const bool is_loop = stage == &program->loop;
+    struct machine *const machine = &sweep->machine;
+    sweep->workshop = workshop;
+    sweep->space = space;
+    sweep->is_special = is_loop && workshop->special.kernel;
+    sweep->rows_share =
+        space->rank > 1 &&
+        space->axis[0]->extent < (sweep->is_special ? SHORT_SPECIAL_ROW : SHORT_MACHINE_ROW);
+    sweep->packed = 0;
+    machine->program = program;
+    machine->stage = stage;
+    machine->scalars = workshop->scalars;
+    machine->slots = workshop->slots;
+    machine->single = is_loop && program->single;
+    machine->hoists = true;
+    machine->prefetches = machine->across = false;
+    machine->totals = NULL;
+    machine->channels = stage->ports;
+
+    int64_t packed_bytes = 0;
+    for (int c = 0; c < stage->ports; c++) {
+        const int p = stage->first_port + c;
+        const struct port port = program->port[p];
+        const bool still = !sweep->is_special && !port.writes && stands_still(sweep, p);
+        const int width = type_width(port.type);
+        machine->channel[c] = (struct channel){port, (uint8_t)width, still, false};
+        machine->hoists &= !is_loop || still || port.writes || pass_axis(pass, 0)->stride[p];
+        if (!still && !pass->serial && (sweep->rows_share || space->axis[0]->stride[p] != width)) {
+            sweep->packed |= 1U << c;
+            packed_bytes += width;
+        }
+    }
+    for (int r = 0; !is_loop && r < program->reductions; r++)
+        machine->channel[machine->channels++] =
+            (struct channel){{FERRY_F64, (uint8_t)r, .reads = true}, .width = sizeof(double)};
+
+    sweep->longest = pass->serial        ? 1
+                     : sweep->is_special ? special_longest_run(program)
+                                         : INT64_MAX;
+    if (packed_bytes)
+        sweep->longest = sweep->is_special
+                             ? SPECIAL_PACKED_RUN
+                             : (int64_t)1 << (63 - __builtin_clzll(sizeof workshop->buffer /
+                                                                   (uint64_t)packed_bytes));
 }
 
 INLINE void copy_elements_of(size_t width, char *to, int64_t to_stride, const char *from,
@@ -114,151 +138,115 @@ INLINE void copy_elements(int32_t width, char *to, int64_t to_stride, const char
         copy_elements_of(16, to, to_stride, from, from_stride, count);
 }
 
-/* An element of the nest: its row, and its place in that. */
-struct place {
-    struct cursor row;
-    int64_t column;
-};
-
-static void place_advance(struct place *place, const struct nest *nest, int64_t count)
-{
-    for (place->column += count; place->column >= nest->axis[0].extent;
-         place->column -= nest->axis[0].extent)
-        cursor_next(&place->row, nest, 1);
-}
-
-static char *place_address(const struct place *place, const struct nest *nest, int operand)
-{
-    return nest->data[operand] + place->row.offset[operand] +
-           place->column * nest->axis[0].stride[operand];
-}
-
-/* Moves `count` elements of an operand to or from a buffer, over as many rows as that takes. */
-static void exchange(const struct nest *nest, int operand, int32_t width, struct place place,
+/* Moves `count` elements of a port to or from a buffer, over as many rows as that takes. */
+static void exchange(const struct space *space, const struct spot *spot, int port, int32_t width,
                      char *buffer, int64_t count, bool into_buffer)
 {
-    const int64_t stride = nest->axis[0].stride[operand];
-    while (count > 0) {
-        const int64_t run = min64(count, nest->axis[0].extent - place.column);
-        char *const elements = place_address(&place, nest, operand);
+    const int64_t stride = space->axis[0]->stride[port], extent = space->axis[0]->extent;
+    int64_t index[MAX_AXES], column = spot->index[0];
+    char *row = spot->at[port] - column * stride;
+    for (int i = 1; i < space->rank; i++)
+        index[i] = spot->index[i];
+    for (;; column = 0) {
+        const int64_t run = min64(count, extent - column);
         if (into_buffer)
-            copy_elements(width, buffer, width, elements, stride, run);
+            copy_elements(width, buffer, width, row + column * stride, stride, run);
         else
-            copy_elements(width, elements, stride, buffer, width, run);
+            copy_elements(width, row + column * stride, stride, buffer, width, run);
         buffer += run * width;
         count -= run;
-        place.column = 0;
-        cursor_next(&place.row, nest, 1);
-    }
-}
-
-static int64_t longest_run(const struct sweep *sweep)
-{
-    const bool reads_again = sweep->kind == JOB_NRM2 || sweep->kind == JOB_IAMAX;
-    return reads_again ? RUN_BYTES >> __builtin_ctz(sweep->width[LEAD]) : INT64_MAX;
-}
-
-/* Runs the kernel on `count` adjacent elements, of which the first is number `start`. */
-INLINE void visit_run(const struct sweep *sweep, char *const *at, int64_t start, int64_t count,
-                      struct partial *total)
-{
-    struct partial part;
-    sweep->kernel(&sweep->factors, at[LEAD], at[SECOND], at[THIRD], count << sweep->is_complex,
-                  &part);
-    if (sweep->kind == JOB_IAMAX)
-        part.position = start;
-    if (job_reduces(sweep->kind))
-        *total = partial_join(sweep->kind, *total, part);
-}
-
-static struct place place_at(const struct nest *nest, int64_t position)
-{
-    struct place place;
-    cursor_start(&place.row, nest, 1, position / nest->axis[0].extent);
-    place.column = position % nest->axis[0].extent;
-    return place;
-}
-
-/* AXPY is common enough with increments to have a loop that needs no buffer. */
-static bool is_strided_axpy(const struct sweep *sweep)
-{
-    const struct row_kernels *const kernels = row_kernels_for(sweep->job->type);
-    const int64_t *const stride = sweep->job->nest.axis[0].stride;
-    return (sweep->kernel == kernels->axpy[TERM_REAL] ||
-            sweep->kernel == kernels->axpy[TERM_COMPLEX]) &&
-           (stride[LEAD] != sweep->width[LEAD] || stride[SECOND] != sweep->width[SECOND]);
-}
-
-static void sweep_axpy(const struct sweep *sweep, int64_t start, int64_t end)
-{
-    const struct nest *const nest = &sweep->job->nest;
-    strided_kernel *const kernel =
-        row_kernels_for(sweep->job->type)->strided_axpy[sweep->is_complex];
-    for (struct place place = place_at(nest, start); start < end;) {
-        const int64_t count = min64(end - start, nest->axis[0].extent - place.column);
-        kernel(&sweep->factors, place_address(&place, nest, LEAD),
-               place_address(&place, nest, SECOND), &nest->axis[0], count);
-        start += count;
-        place_advance(&place, nest, count);
-    }
-}
-
-static void sweep_strided(const struct sweep *sweep, int64_t start, int64_t end,
-                          struct partial *total)
-{
-    const struct job *const job = sweep->job;
-    const struct nest *const nest = &job->nest;
-    const struct axis *const inner = &nest->axis[0];
-    const uint8_t *const width = sweep->width;
-    const bool rows_share = nest->rank > 1 && inner->extent < SHORT_ROW;
-    const bool reads[NEST_OPERANDS] = {sweep->reads_lead, sweep->reads_second, true};
-
-    bool packed[NEST_OPERANDS];
-    int64_t longest = job->serial ? 1 : longest_run(sweep);
-    for (int k = 0; k < NEST_OPERANDS; k++) {
-        packed[k] = width[k] != 0 && !job->serial && (rows_share || inner->stride[k] != width[k]);
-        if (packed[k])
-            longest = PACKED_ELEMENTS;
-    }
-
-    struct place place = place_at(nest, start);
-    _Alignas(64) char buffer[NEST_OPERANDS][PACKED_ELEMENTS * MAX_WIDTH];
-    while (start < end) {
-        const int64_t count =
-            min64(min64(end - start, longest), rows_share ? longest : inner->extent - place.column);
-        char *at[NEST_OPERANDS];
-        for (int k = 0; k < NEST_OPERANDS; k++) {
-            at[k] = packed[k] || width[k] == 0 ? buffer[k] : place_address(&place, nest, k);
-            if (packed[k] && reads[k])
-                exchange(nest, k, width[k], place, buffer[k], count, true);
+        if (count == 0)
+            return;
+        for (int i = 1; i < space->rank; i++) {
+            const struct pass_axis *const axis = space->axis[i];
+            if (++index[i] < axis->extent) {
+                row += axis->stride[port];
+                break;
+            }
+            index[i] = 0;
+            row -= (axis->extent - 1) * axis->stride[port];
         }
-        visit_run(sweep, at, start, count, total);
-        /* The lead goes last, as in the kernels: it decides a swap of an array with itself. */
-        for (int k = SECOND; k >= LEAD; k--)
-            if (packed[k] && job_writes(job->kind, k))
-                exchange(nest, k, width[k], place, buffer[k], count, false);
-        start += count;
-        place_advance(&place, nest, count);
     }
 }
 
-struct partial sweep_range(const struct sweep *sweep, int64_t start, int64_t end)
+/* Gives the length of the next run, and where its elements are. */
+static int64_t open_run(const struct sweep *sweep, const struct spot *spot, int64_t left, char **at)
 {
-    struct partial total = {.position = sweep->kind == JOB_IAMAX ? start : 0};
-    if (!sweep->dense) {
-        if (is_strided_axpy(sweep))
-            sweep_axpy(sweep, start, end);
-        else
-            sweep_strided(sweep, start, end, &total);
-        return total;
+    const struct machine *const machine = &sweep->machine;
+    int64_t count = min64(left, sweep->longest);
+    if (!sweep->rows_share)
+        count = min64(count, sweep->space->axis[0]->extent - spot->index[0]);
+    char *buffer = sweep->workshop->buffer;
+    for (int c = 0; c < machine->stage->ports; c++) {
+        const struct channel *const channel = &machine->channel[c];
+        const int port = machine->stage->first_port + c;
+        at[c] = spot->at[port];
+        if (!(sweep->packed >> c & 1))
+            continue;
+        at[c] = buffer;
+        buffer += sweep->longest * channel->width;
+        if (channel->port.reads)
+            exchange(sweep->space, spot, port, channel->width, at[c], count, true);
     }
-    for (const int64_t longest = longest_run(sweep); start < end;) {
-        const int64_t count = min64(end - start, longest);
-        char *at[NEST_OPERANDS];
-        for (int k = 0; k < NEST_OPERANDS; k++)
-            at[k] = sweep->data[k] + start * sweep->width[k];
-        visit_run(sweep, at, start, count, &total);
-        start += count;
+    return count;
+}
+
+static void close_run(const struct sweep *sweep, struct spot *spot, int64_t count, char *const *at)
+{
+    const struct machine *const machine = &sweep->machine;
+    /* Port 0 goes last, as in the kernels: it decides a swap of an array with itself. */
+    for (int c = machine->stage->ports - 1; sweep->packed && c >= 0; c--)
+        if (sweep->packed >> c & 1 && machine->channel[c].port.writes)
+            exchange(sweep->space, spot, machine->stage->first_port + c, machine->channel[c].width,
+                     at[c], count, false);
+    spot_advance(spot, sweep->space, count);
+}
+
+void sweep_totals(struct sweep *sweep, struct spot *spot, int64_t count, double *totals,
+                  int64_t pitch)
+{
+    struct machine *const machine = &sweep->machine;
+    const int ports = machine->stage->ports;
+    char *at[MAX_PORTS + MAX_REDUCTIONS];
+    machine->pitch = pitch;
+    for (int64_t done = 0, run; done < count; done += run) {
+        run = open_run(sweep, spot, count - done, at);
+        for (int c = ports; c < machine->channels; c++)
+            at[c] = (char *)(totals + (c - ports) * pitch + done);
+        if (ports == machine->channels)
+            machine->totals = machine->across ? totals + done : totals;
+        machine_run(machine, at, run);
+        close_run(sweep, spot, run, at);
+    }
+}
+
+struct partial sweep_special(struct sweep *sweep, struct spot *spot, int64_t first, int64_t count)
+{
+    const struct special *const special = &sweep->workshop->special;
+    struct partial total = special_start(special, first);
+    char *at[SPECIAL_PORTS] = {NULL};
+    for (int64_t done = 0, run; done < count; done += run) {
+        run = open_run(sweep, spot, count - done, at);
+        total = special_run(special, total, at, first + done, run);
+        close_run(sweep, spot, run, at);
     }
     return total;
+}
+
+void sweep_map(struct sweep *sweep, struct spot *spot, int64_t count)
+{
+    const struct special *const special = &sweep->workshop->special;
+    const struct pass_axis *const inner = sweep->space->axis[0];
+    if (!sweep->is_special) {
+        sweep_totals(sweep, spot, count, NULL, 0);
+    } else if (special->strided &&
+               (inner->stride[0] != special->width[0] || inner->stride[1] != special->width[1])) {
+        for (int64_t run; count > 0; count -= run) {
+            run = min64(count, inner->extent - spot->index[0]);
+            special->strided(&special->factors, spot->at[0], spot->at[1], inner->stride, run);
+            spot_advance(spot, sweep->space, run);
+        }
+    } else {
+        (void)sweep_special(sweep, spot, 0, count);
+    }
 }

@@ -1,38 +1,72 @@
-/* Takes a row kernel over any part of a job's nest. */
+/* Takes one stage over any part of a pass's nest, in runs of adjacent elements. An array that is
+   not dense along a run goes through a buffer. A run is done by the machine, or by a special
+   kernel. */
 #ifndef FERRY_KERNELS_CPU_SWEEP_H
 #define FERRY_KERNELS_CPU_SWEEP_H
 
-#include "kernels/cpu/rows.h"
+#include "kernels/cpu/machine.h"
+#include "kernels/cpu/special.h"
 
-enum {
-    THREAD_BYTES = 96 << 10,      /* a thread repays its start with this many bytes of operands */
-    LEAD_BYTES = 16 << 10,        /* of one operand: what the caller does while the others start */
-    FROM_MEMORY_BYTES = 16 << 20, /* larger operands are in no cache, and are prefetched */
-    RUN_BYTES = 16 << 10, /* nrm2 and iamax may read a run of this size again, from the cache */
+/* Some of a pass's axes, the fastest first. There is at least one. */
+struct space {
+    int rank, ports;
+    const struct pass_axis *axis[MAX_AXES];
 };
 
-/* All that a thread needs for dense operands. It is small because each cache line that another
-   thread must fetch from the caller costs as much as thousands of elements. */
+/* Of the axes that have a bit in `axes`. */
+void space_of(struct space *space, const struct pass *pass, unsigned axes);
+
+/* A position in a space, and each port's address there. */
+struct spot {
+    int64_t index[MAX_AXES];
+    char *at[MAX_PORTS];
+};
+
+/* `origin` has the addresses at position 0. */
+void spot_seek(struct spot *spot, const struct space *space, char *const *origin, int64_t position);
+void spot_advance(struct spot *spot, const struct space *space, int64_t count);
+
+/* What all of a thread's sweeps of one pass share. Inside the kernel, since it reads the scalars.
+ */
+struct workshop {
+    const struct pass *pass;
+    char *origin[MAX_PORTS];
+    double scalars[2 * MAX_OPERANDS];
+    struct special special; /* with no kernel, the machine does the work */
+    struct slot *slots;
+    _Alignas(MAX_VECTOR_BYTES) char buffer[8 << 10];
+};
+
+static inline int workshop_slots(const struct program *program)
+{
+    const int loop = program->loop.registers, finish = program->finish.registers;
+    return 1 + (loop > finish ? loop : finish);
+}
+
+void workshop_open(struct workshop *workshop, const struct pass *pass, struct slot *slots);
+
 struct sweep {
-    row_kernel *kernel;
-    struct factors factors;
-    char *data[NEST_OPERANDS];
-    int64_t count;
-    const struct job *job;
-    uint8_t width[NEST_OPERANDS];
-    uint8_t kind;
-    bool is_complex, dense, reads_lead, reads_second;
-    bool resolved; /* the kernel and the factors are set; with no kernel there is nothing to do */
+    struct workshop *workshop;
+    const struct space *space;
+    bool is_special;
+    bool rows_share; /* rows are so short that several make a run */
+    uint32_t packed; /* a bit for each channel that goes through the buffer */
+    int64_t longest; /* run */
+    struct machine machine;
 };
 
-/* It resolves the sweep too, unless that would read a device's memory. */
-void sweep_prepare(struct sweep *sweep, const struct job *job);
+void sweep_prepare(struct sweep *sweep, struct workshop *workshop, const struct stage *stage,
+                   const struct space *space);
 
-/* Gives a kernel the sweep if it is resolved, and otherwise a resolved copy in `storage`. */
-const struct sweep *sweep_resolved(const struct sweep *sweep, struct sweep *storage);
+/* Each does `count` positions from the spot on, and moves it past them. */
+void sweep_map(struct sweep *sweep, struct spot *spot, int64_t count);
 
-/* Visits the elements from `start` up to `end`, in the nest's order. The position that iamax gets
-   is the start of the run that holds the element. */
-struct partial sweep_range(const struct sweep *sweep, int64_t start, int64_t end);
+/* The totals of reduction r start at totals[r * pitch], and are as struct machine says. A finish
+   reads them, one for each position. */
+void sweep_totals(struct sweep *sweep, struct spot *spot, int64_t count, double *totals,
+                  int64_t pitch);
+
+/* For a special reduction. `first` is the spot's position. */
+struct partial sweep_special(struct sweep *sweep, struct spot *spot, int64_t first, int64_t count);
 
 #endif

@@ -1,6 +1,8 @@
 /* Vectors of `real`, as wide as this file is being compiled for. Complex numbers fill pairs of
    lanes. */
-#include "kernels/cpu/rows.h"
+#include "formula/factor.h"
+#include "formula/scalar_lanes.h"
+#include "kernels/cpu/streaming.h"
 
 #include <string.h>
 
@@ -10,10 +12,6 @@
 #define VECTOR_BYTES 32
 #else
 #define VECTOR_BYTES 16
-#endif
-
-#if VECTOR_BYTES > 16
-#include <immintrin.h>
 #endif
 
 #if REAL_BYTES == 4
@@ -45,9 +43,14 @@ typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
 #define REAL_TWICE(pair) (2 * (pair)), (2 * (pair))
 #define IMAG_TWICE(pair) (2 * (pair) + 1), (2 * (pair) + 1)
 #define LANE_TWICE(pair) (pair), (pair)
-#define REAL_SIGN(pair)  ~MAGNITUDE_BITS, 0
-#define IMAG_SIGN(pair)  0, ~MAGNITUDE_BITS
-#define SHUFFLE(v, f)    __builtin_shufflevector(v, v, EACH_PAIR(f))
+#define EVEN_LANES(pair) (4 * (pair)), (4 * (pair) + 2)
+#define ODD_LANES(pair)  (4 * (pair) + 1), (4 * (pair) + 3)
+#define LOW_JOINED(pair) (pair), ((pair) + VECTOR_BYTES / REAL_BYTES)
+#define HIGH_JOINED(pair)                                                                          \
+    ((pair) + VECTOR_BYTES / REAL_BYTES / 2), ((pair) + 3 * VECTOR_BYTES / REAL_BYTES / 2)
+#define REAL_SIGN(pair) ~MAGNITUDE_BITS, 0
+#define IMAG_SIGN(pair) 0, ~MAGNITUDE_BITS
+#define SHUFFLE(v, f)   __builtin_shufflevector(v, v, EACH_PAIR(f))
 
 static const int64_t lanes = VECTOR_BYTES / REAL_BYTES;
 
@@ -131,20 +134,81 @@ INLINE bits larger(bits a, bits b)
 #endif
 }
 
+/* Of a vector of doubles, half 0 is all. */
+INLINE doubles half_widened(vector v, int half)
+{
+#if REAL_BYTES == 8
+    (void)half;
+    return v;
+#elif VECTOR_BYTES == 64
+    return _mm512_cvtps_pd(half ? (__m256)_mm512_extractf64x4_pd((__m512d)v, 1)
+                                : _mm512_castps512_ps256(v));
+#elif VECTOR_BYTES == 32
+    return _mm256_cvtps_pd(half ? _mm256_extractf128_ps(v, 1) : _mm256_castps256_ps128(v));
+#else
+    return (doubles){v[2 * half], v[2 * half + 1]};
+#endif
+}
+
 /* For floats, the sum of the two halves; even lanes stay even. */
 INLINE doubles widen(vector v)
 {
-#if REAL_BYTES == 8
-    return v;
-#elif VECTOR_BYTES == 64
-    return _mm512_cvtps_pd(_mm512_castps512_ps256(v)) +
-           _mm512_cvtps_pd((__m256)_mm512_extractf64x4_pd((__m512d)v, 1));
+    return REAL_BYTES == 8 ? half_widened(v, 0) : half_widened(v, 0) + half_widened(v, 1);
+}
+
+INLINE vector square_root(vector v)
+{
+#if VECTOR_BYTES == 64
+    return INTRINSIC(_mm512_sqrt)(v);
 #elif VECTOR_BYTES == 32
-    return _mm256_cvtps_pd(_mm256_castps256_ps128(v)) +
-           _mm256_cvtps_pd(_mm256_extractf128_ps(v, 1));
+    return INTRINSIC(_mm256_sqrt)(v);
 #else
-    return (doubles){v[0], v[1]} + (doubles){v[2], v[3]};
+    for (int i = 0; i < lanes; i++)
+        v[i] = SQUARE_ROOT(v[i]);
+    return v;
 #endif
+}
+
+#define AS_MANY(type) type __attribute__((vector_size(VECTOR_BYTES / REAL_BYTES * sizeof(type))))
+typedef AS_MANY(float) as_many_floats;
+typedef AS_MANY(int32_t) as_many_int32s;
+typedef AS_MANY(int64_t) as_many_int64s;
+
+INLINE vector to_single(vector v)
+{
+    return __builtin_convertvector(__builtin_convertvector(v, as_many_floats), vector);
+}
+
+#define LOAD_CONVERTED(type)                                                                       \
+    do {                                                                                           \
+        type raw;                                                                                  \
+        memcpy(&raw, array + index * (int64_t)sizeof raw, sizeof raw);                             \
+        return __builtin_convertvector(raw, vector);                                               \
+    } while (0)
+
+/* Vector number `index` of an array of a real or an integer type, converted. */
+INLINE vector load_as(const char *array, int64_t index, int type)
+{
+    if (type == REAL_TYPE)
+        LOAD_CONVERTED(vector);
+    if (type == FERRY_F32)
+        LOAD_CONVERTED(as_many_floats);
+    if (type == FERRY_I32)
+        LOAD_CONVERTED(as_many_int32s);
+    LOAD_CONVERTED(as_many_int64s);
+}
+
+/* The type is `real` or FERRY_F32. Only the first streams. */
+INLINE void store_as(char *array, int64_t index, vector v, int type, bool streaming)
+{
+    if (type != REAL_TYPE) {
+        const as_many_floats narrow = __builtin_convertvector(v, as_many_floats);
+        memcpy(array + index * (int64_t)sizeof narrow, &narrow, sizeof narrow);
+    } else if (streaming) {
+        STORE_STREAMING(array + index * VECTOR_BYTES, v);
+    } else {
+        memcpy(array + index * VECTOR_BYTES, &v, sizeof v);
+    }
 }
 
 /* The sums of the even lanes and of the odd ones. */

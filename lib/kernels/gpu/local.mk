@@ -1,7 +1,6 @@
 if FERRY_OFFLOAD
 libferry_la_SOURCES += \
     lib/kernels/gpu/access.h \
-    lib/kernels/gpu/job.h \
     lib/kernels/gpu/launch.c \
     lib/kernels/gpu/launch.h \
     lib/kernels/gpu/move.h \
@@ -13,20 +12,13 @@ libferry_la_SOURCES += \
     lib/kernels/gpu/move_tiling.c \
     lib/kernels/gpu/move_tiling.h \
     lib/kernels/gpu/nest.h \
-    lib/kernels/gpu/team.h
+    lib/kernels/gpu/shape.c
 endif
 gpu_kernel_sources += \
-    lib/kernels/gpu/elementwise.c \
-    lib/kernels/gpu/indexed.c \
     lib/kernels/gpu/move.c \
-    lib/kernels/gpu/move_batch.c \
-    lib/kernels/gpu/reduce.c
+    lib/kernels/gpu/move_batch.c
 EXTRA_DIST += \
-    lib/kernels/gpu/elementwise.inc \
-    lib/kernels/gpu/indexed.inc \
-    lib/kernels/gpu/move_tiled.inc \
-    lib/kernels/gpu/pack.inc \
-    lib/kernels/gpu/reduce.inc
+    lib/kernels/gpu/move_tiled.inc
 
 # For a GPU, Clang moves each local whose address is taken to a heap that a team shares, and leaves
 # it to the OpenMP optimiser to move them back. LLVM 19's has then dropped stores to such a struct,

@@ -1,4 +1,4 @@
-/* Part of cpu_rows.inc: the reductions. */
+/* Part of special.inc: the reductions. */
 
 /* Only the complex dot product uses `cross`. */
 struct terms {

@@ -1,4 +1,4 @@
-/* Part of cpu_rows.inc: the elementwise kernels. */
+/* Part of special.inc: the elementwise kernels. */
 
 enum { MAP_UNROLL = 4 };
 
@@ -111,23 +111,23 @@ INLINE void convert_row(real *restrict dst, const other_real *restrict src, int6
 }
 
 static void strided_axpy_reals(const struct factors *factors, char *y, const char *x,
-                               const struct axis *axis, int64_t count)
+                               const int64_t *stride, int64_t count)
 {
     const real alpha = (real)factors->alpha.re;
-    const int64_t y_stride = axis->stride[LEAD], x_stride = axis->stride[SECOND];
+    const int64_t y_stride = stride[LEAD], x_stride = stride[SECOND];
 #pragma GCC unroll 4
     for (int64_t i = 0; i < count; i++)
         *(real *)(y + i * y_stride) += alpha * *(const real *)(x + i * x_stride);
 }
 
 static void strided_axpy_complex(const struct factors *factors, char *y, const char *x,
-                                 const struct axis *axis, int64_t count)
+                                 const int64_t *stride, int64_t count)
 {
     typedef real pair __attribute__((vector_size(2 * REAL_BYTES)));
     const real re = (real)factors->alpha.re, im = (real)factors->alpha.im;
     const real sign = factors->flags & FERRY_CONJ_X ? -1 : 1;
     const pair direct = {re, sign * re}, cross = {-sign * im, im};
-    const int64_t y_stride = axis->stride[LEAD], x_stride = axis->stride[SECOND];
+    const int64_t y_stride = stride[LEAD], x_stride = stride[SECOND];
     for (int64_t i = 0; i < count; i++) {
         pair term, sum;
         memcpy(&term, x + i * x_stride, sizeof term);
@@ -139,6 +139,7 @@ static void strided_axpy_complex(const struct factors *factors, char *y, const c
     }
 }
 
+PLAIN_KERNEL(axpy_0, (void)row; (void)reals)
 ROW_KERNEL(axpy_r, TERM_REAL, TERM_REAL, map_row(row, reals, axpy_step))
 ROW_KERNEL(axpy_c, TERM_COMPLEX, TERM_REAL, map_row(row, reals, axpy_step))
 ROW_KERNEL(combine_00, TERM_ABSENT, TERM_ABSENT, map_row(row, reals, combine_step))

@@ -1,6 +1,6 @@
-/* The row kernels for one type `real`. Each is a step on one vector, given to one of two loops;
+/* The special kernels for one type `real`. Each is a step on one vector, given to one of two loops;
    all of it is inlined, so the steps' constant arguments cost nothing. */
-#include "kernels/cpu/vector.inc"
+#include "kernels/cpu/special.h"
 
 /* A complex factor f as two real ones: f v = direct v + cross (v with its parts swapped). */
 struct multiplier {
@@ -51,14 +51,14 @@ INLINE struct row row_of(const struct factors *factors, void *lead, void *second
     }
 #define PLAIN_KERNEL(name, body) ROW_KERNEL(name, TERM_ABSENT, TERM_ABSENT, body)
 
-#include "kernels/cpu/elementwise.inc"
-#include "kernels/cpu/reduce.inc"
+#include "kernels/cpu/special_map.inc"
+#include "kernels/cpu/special_reduce.inc"
 
-const struct row_kernels ISA_NAME(ROWS) = {
+const struct row_kernels ISA_NAME(SPECIALS) = {
     .combine = {{combine_00, combine_0r, combine_0c},
                 {combine_r0, combine_rr, combine_rc},
                 {combine_c0, combine_cr, combine_cc}},
-    .axpy = {NULL, axpy_r, axpy_c},
+    .axpy = {axpy_0, axpy_r, axpy_c},
     .axpy_sqnorm = {axpy_sqnorm_0, axpy_sqnorm_r, axpy_sqnorm_c},
     .multiply = {multiply_reals, multiply_complex},
     .dot = {dot_reals, dot_complex},

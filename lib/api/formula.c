@@ -1,0 +1,187 @@
+#include "api/formula.h"
+
+#include "api/check.h"
+#include "api/operands.h"
+#include "core/entry.h"
+#include "formula/cache.h"
+#include "kernels/shape.h"
+#include "stream/stream.h"
+#include "transfer/pass_run.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+struct formula_op {
+    struct cached_formula *formula; /* held until it has run */
+    union argument argument[MAX_OPERANDS];
+};
+
+/* The formula's one device, which is FERRY_HOST until an operand says otherwise. */
+static ferry_status join_device(const char *name, int own, int *device)
+{
+    if (own != FERRY_HOST && *device != FERRY_HOST && own != *device)
+        return FAIL(FERRY_ERR_DEVICE, "%s is on device %d, but an earlier operand is on device %d",
+                    name, own, *device);
+    *device = own != FERRY_HOST ? own : *device;
+    return FERRY_OK;
+}
+
+static ferry_status check_operand(const char *name, ferry_operand operand, int *device)
+{
+    if (!operand.view == !operand.scalar)
+        return FAIL(FERRY_ERR_ARGUMENT, "%s has %s; exactly one must be set", name,
+                    operand.view ? "both a view and a scalar" : "neither a view nor a scalar");
+    if (operand.scalar) {
+        TRY(check_scalar_alone(name, operand.scalar));
+        const bool is_ratio = operand.scalar->numerator || operand.scalar->denominator;
+        return join_device(name, is_ratio ? operand.scalar->device : FERRY_HOST, device);
+    }
+    TRY(check_input(name, operand.view));
+    if (type_width(operand.view->type) < 4)
+        return FAIL(
+            FERRY_ERR_ARGUMENT,
+            "%s has type %s, but formulas take floating types, and integers of 32 or 64 bits", name,
+            type_name(operand.view->type));
+    TRY(check_aligned(name, operand.view));
+    return join_device(name, operand.view->device, device);
+}
+
+/* Something is wrong with the operands. Only now is it worth finding their names, to say what. */
+static ferry_status refuse_by_name(struct formula *formula, const char *text, int count,
+                                   const ferry_operand *operands)
+{
+    TRY(formula_parse(formula, text, false));
+    TRY(formula_check_count(formula, count));
+    NEED(operands);
+    int device = FERRY_HOST;
+    for (int k = 0; k < count; k++) {
+        char name[48];
+        (void)snprintf(name, sizeof name, "%.*s", SPELL(formula, formula->operand[k]));
+        TRY(check_operand(name, operands[k], &device));
+    }
+    return FAIL(FERRY_ERR_ARGUMENT, "an operand changed, or its memory did, during the call");
+}
+
+static ferry_status check_and_hold(const char *formula, int count, const ferry_operand *operands,
+                                   int *device, struct cached_formula **out)
+{
+    NEED(formula);
+    const size_t length = strnlen(formula, MAX_TEXT_BYTES + 1);
+    if (length > MAX_TEXT_BYTES)
+        return FAIL(FERRY_ERR_ARGUMENT, "formula is longer than the limit of %d bytes",
+                    MAX_TEXT_BYTES);
+    bool sound = operands && count >= 1 && count <= MAX_OPERANDS;
+    *device = FERRY_HOST;
+    for (int k = 0; sound && k < count; k++)
+        sound = check_operand("", operands[k], device) == FERRY_OK;
+    if (sound)
+        return formula_hold(formula, length, count, operands, out);
+    struct formula parsed;
+    const ferry_status status = refuse_by_name(&parsed, formula, count, operands);
+    formula_free(&parsed);
+    return status;
+}
+
+static ferry_status run_formula(const void *args)
+{
+    const struct formula_op *const op = args;
+    ferry_status status = FERRY_OK;
+    union pass_storage storage;
+    for (const struct pass_template *template = op->formula->passes; template && status == FERRY_OK;
+         template = template->next) {
+        if (template->is_idle)
+            continue;
+        pass_instantiate(&storage.pass, template, op->argument);
+        status = pass_run(&storage.pass);
+    }
+    formula_release(op->formula);
+    return status;
+}
+
+ferry_status submit_formula(const char *text, int count, const ferry_operand *operands,
+                            ferry_stream *stream)
+{
+    struct formula_op op;
+    int device;
+    TRY(check_and_hold(text, count, operands, &device, &op.formula));
+    for (int k = 0; k < count; k++)
+        if (operands[k].view)
+            op.argument[k].address = operands[k].view->data;
+        else
+            op.argument[k].factor = factor_of(operands[k].scalar);
+    const ferry_status status =
+        stream_submit(stream, device, run_formula, &op,
+                      offsetof(struct formula_op, argument) + (size_t)count * sizeof *op.argument,
+                      op.formula->traffic);
+    if (status != FERRY_OK && stream != FERRY_NOW)
+        formula_release(op.formula);
+    return status;
+}
+
+ferry_status ferry_eval(const char *formula, int count, const ferry_operand *operands,
+                        ferry_stream *stream)
+{
+    TRY(enter(__func__));
+    return submit_formula(formula, count, operands, stream);
+}
+
+/* What does not fit is dropped. */
+__attribute__((format(printf, 3, 4))) static void append(char *text, size_t capacity,
+                                                         const char *format, ...)
+{
+    const size_t used = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text + used, capacity - used, format, arguments);
+    va_end(arguments);
+}
+
+static void describe_pass(const struct pass_template *template, char *text, size_t capacity)
+{
+    const struct pass *const pass = template->pass;
+    const struct program *const program = pass->program;
+    if (template->is_idle) {
+        append(text, capacity, "nothing to do");
+        return;
+    }
+    append(text, capacity, "%s shape, %s", shape_of(pass->device)->name,
+           program->reductions ? "reduce" : "map");
+    for (int i = 0; i < pass->rank; i++)
+        append(text, capacity, "%s%" PRId64 "%s", i ? " x " : " ", pass_axis(pass, i)->extent,
+               pass_reduces_axis(pass, i) ? " terms" : "");
+    int transposed = 0;
+    for (int p = 0; p < pass->ports && !program->reductions; p++)
+        transposed += pass_transposed_axis(pass, p) > 0;
+    append(text, capacity, ", arrays: %d", pass->ports);
+    if (transposed)
+        append(text, capacity, " (%d transposed)", transposed);
+    append(text, capacity, ", operations in %s: %d, bytes: %" PRId64,
+           program->single ? "floats" : "doubles", program->loop.instructions, pass_traffic(pass));
+}
+
+ferry_status ferry_eval_explain(const char *formula, int count, const ferry_operand *operands,
+                                char *text, size_t capacity)
+{
+    TRY(enter(__func__));
+    NEED(text);
+    if (capacity == 0)
+        return FAIL(FERRY_ERR_ARGUMENT, "capacity is 0");
+    struct cached_formula *held = NULL;
+    int device, number = 0;
+    TRY(check_and_hold(formula, count, operands, &device, &held));
+    text[0] = '\0';
+    for (const struct pass_template *template = held->passes; template; template = template->next) {
+        append(text, capacity, "pass %d: ", ++number);
+        char *const own = text + strlen(text);
+        append(text, capacity, "%.*s: ", template->statements.length,
+               formula + template->statements.start);
+        for (char *end = own; (end = strpbrk(end, "\r\n"));)
+            *end = *end == '\n' ? ';' : ' ';
+        describe_pass(template, text, capacity);
+        append(text, capacity, "\n");
+    }
+    formula_release(held);
+    return FERRY_OK;
+}

@@ -1,0 +1,405 @@
+/* The interpreter, for one type `real` and this compilation's vectors. */
+#include "formula/partial.h"
+#include "kernels/cpu/machine.h"
+
+enum { BLOCK = BLOCK_VECTORS * VECTOR_BYTES / REAL_BYTES, PREFETCH_AHEAD = 2048 };
+
+#define EACH_VECTOR(i) _Pragma("GCC unroll 8") for (int64_t i = 0; (i) < BLOCK_VECTORS; (i)++)
+
+/* What OPERATORS needs, for vectors of either precision. */
+#define NUMBER(constant) ((constant) + (__typeof__(a)){0})
+#define CHOOSE(comparison, x, y)                                                                   \
+    ((__typeof__(a))(((__typeof__(a == a))(x) & (comparison)) |                                    \
+                     ((__typeof__(a == a))(y) & ~(comparison))))
+#define MAGNITUDE(x)   ((__typeof__(a))((__typeof__(a == a))(x) & ~(__typeof__(a == a))-NUMBER(0)))
+#define ROOT(x)        ((__typeof__(a))square_root((vector)(x)))
+#define TO_SINGLE(x)   ((__typeof__(a))to_single((vector)(x)))
+#define FUSED(x, y, z) ((__typeof__(a))multiply_add((vector)(x), (vector)(y), (vector)(z)))
+
+// NOLINTBEGIN(bugprone-branch-clone,misc-redundant-expression)
+DEFINE_OPERATE(operate, vector)
+DEFINE_OPERATE(fold_doubles, doubles) /* only for the operators of REDUCTIONS */
+// NOLINTEND(bugprone-branch-clone,misc-redundant-expression)
+
+/* Where a register is: in a slot, or in a dense array of `real`, which moves on with the offset. */
+struct home {
+    char *base;
+    int64_t moves; /* all bits or none */
+};
+
+struct run {
+    const struct machine *machine;
+    const union cell *cells;
+    int64_t done, count; /* elements before this block, and in it */
+    struct home home[MAX_REGISTERS];
+    doubles along[MAX_REDUCTIONS]; /* the totals so far, if they are not across */
+};
+
+INLINE real *register_at(const struct run *run, int number, int64_t offset)
+{
+    return (real *)(run->home[number].base + (offset & run->home[number].moves));
+}
+
+INLINE vector constant_of(const struct run *run, int number)
+{
+    return splat(number < FIRST_LITERAL ? run->machine->scalars[number - FIRST_SCALAR]
+                                        : run->cells[number - FIRST_LITERAL].literal);
+}
+
+/* An input's block is at an address, or else is all one constant. */
+struct input {
+    const real *at;
+    vector constant;
+};
+
+INLINE struct input input_of(const struct run *run, int number, int64_t offset, bool is_constant)
+{
+    return is_constant ? (struct input){.constant = constant_of(run, number)}
+                       : (struct input){.at = register_at(run, number, offset)};
+}
+
+INLINE vector vector_of(struct input input, int64_t i, bool is_constant)
+{
+    return is_constant ? input.constant : load(input.at + i * lanes, lanes);
+}
+
+INLINE void apply_as(const struct run *run, enum opcode op, struct instruction step, int64_t offset,
+                     vector *a, bool b_constant, bool c_constant)
+{
+    const struct input none = {0};
+    const struct input b = inputs_of(op) > 1 ? input_of(run, step.b, offset, b_constant) : none;
+    const struct input c = inputs_of(op) > 2 ? input_of(run, step.c, offset, c_constant) : none;
+    EACH_VECTOR(i)
+    a[i] = operate(op, a[i], vector_of(b, i, b_constant), vector_of(c, i, c_constant));
+}
+
+/* `op` is a constant here, so each way of reading the inputs is a few straight instructions. */
+INLINE void apply(const struct run *run, enum opcode op, struct instruction step, int64_t offset,
+                  vector *a)
+{
+    const bool b_constant = inputs_of(op) < 2 || step.b > PREVIOUS;
+    const bool c_constant = inputs_of(op) < 3 || step.c > PREVIOUS;
+    if (b_constant && c_constant)
+        apply_as(run, op, step, offset, a, true, true);
+    else if (b_constant)
+        apply_as(run, op, step, offset, a, true, false);
+    else if (c_constant)
+        apply_as(run, op, step, offset, a, false, true);
+    else
+        apply_as(run, op, step, offset, a, false, false);
+}
+
+/* A float lane folds the 8 terms of a block before they join the doubles. */
+INLINE void fold_terms(struct run *run, int reduction, enum opcode op, vector *term)
+{
+    const struct machine *const machine = run->machine;
+    if (machine->across) {
+        double *const totals = machine->totals + reduction * machine->pitch + run->done;
+        EACH_VECTOR(i)
+        for (int half = 0; half < 8 / REAL_BYTES; half++) {
+            double *const at = totals + i * lanes + half * lanes / 2;
+            doubles total;
+            memcpy(&total, at, sizeof total);
+            total = fold_doubles(op, total, half_widened(term[i], half), total);
+            memcpy(at, &total, sizeof total);
+        }
+        return;
+    }
+#define FOLD(x, y) operate(op, x, y, x)
+    const vector all = FOLD(FOLD(FOLD(term[0], term[1]), FOLD(term[2], term[3])),
+                            FOLD(FOLD(term[4], term[5]), FOLD(term[6], term[7])));
+    doubles wide = half_widened(all, 0);
+    if (REAL_BYTES == 4)
+        wide = fold_doubles(op, wide, half_widened(all, 1), wide);
+    run->along[reduction] = fold_doubles(op, run->along[reduction], wide, wide);
+}
+
+#define FOLD_CASE(name, spelling, empty, op, method)                                               \
+    case REDUCE_##name:                                                                            \
+        if (reduction_folds(REDUCE_##name))                                                        \
+            fold_terms(run, step.to, OP_##op, term);                                               \
+        break;
+
+INLINE void take(struct run *run, struct instruction step, int64_t offset, const vector *a)
+{
+    const enum reduction kind = (enum reduction)run->machine->program->reduction[step.to];
+    vector term[BLOCK_VECTORS];
+    EACH_VECTOR(i)
+    term[i] = step.op == OP_TAKE_MINUS_PRODUCT ? -a[i] : a[i];
+    if (step.op != OP_TAKE)
+        apply(run, OP_MULTIPLY, step, offset, term);
+    if (__builtin_expect(run->count < BLOCK, 0)) {
+        const vector nothing = splat(partial_empty(kind).first);
+        EACH_VECTOR(i)
+        {
+            const bits inside = (bits){EACH_PAIR(IN_ORDER)} < (real_bits)(run->count - i * lanes);
+            term[i] = (vector)(((bits)term[i] & inside) | ((bits)nothing & ~inside));
+        }
+    }
+    switch (kind) {
+        REDUCTIONS(FOLD_CASE)
+    }
+}
+
+#define APPLY_CASE(name, ...)                                                                      \
+    case OP_##name:                                                                                \
+        apply(run, OP_##name, step, offset, a);                                                    \
+        break;
+
+INLINE void execute(struct run *run, const union cell *cell, const union cell *end)
+{
+    const int64_t offset = run->done * REAL_BYTES;
+    vector previous[BLOCK_VECTORS] = {{0}};
+    for (; cell < end; cell++) {
+        const struct instruction step = cell->instruction;
+        if (step.op >= OP_TAKE) {
+            vector a[BLOCK_VECTORS];
+            if (step.a == PREVIOUS) {
+                EACH_VECTOR(i)
+                a[i] = previous[i];
+            } else if (step.a < PREVIOUS) {
+                EACH_VECTOR(i)
+                a[i] = load(register_at(run, step.a, offset) + i * lanes, lanes);
+            } else {
+                EACH_VECTOR(i)
+                a[i] = constant_of(run, step.a);
+            }
+            take(run, step, offset, a);
+            continue;
+        }
+        vector *const a = previous;
+        if (step.a < PREVIOUS) {
+            const real *const from = register_at(run, step.a, offset);
+            EACH_VECTOR(i)
+            a[i] = load(from + i * lanes, lanes);
+        } else if (step.a > PREVIOUS) {
+            const vector constant = constant_of(run, step.a);
+            EACH_VECTOR(i)
+            a[i] = constant;
+        }
+        switch (step.op) {
+            OPERATORS(APPLY_CASE) // NOLINT(bugprone-branch-clone)
+        default:
+            __builtin_unreachable();
+        }
+        if (step.to != NOWHERE) {
+            real *const to = register_at(run, step.to, offset);
+            EACH_VECTOR(i)
+            store(to + i * lanes, a[i], lanes);
+        }
+    }
+}
+
+INLINE real *slot_of(const struct machine *machine, const struct channel *channel, int part)
+{
+    return (real *)machine->slots[channel->port.first_register + part].bytes;
+}
+
+/* A stage in floats has only arrays of floats. */
+INLINE bool is_own_precision(int type)
+{
+    return REAL_BYTES == 4 || type == FERRY_F64 || type == FERRY_C64;
+}
+
+INLINE void load_pairs(real *re, real *im, const char *from, int type)
+{
+    EACH_VECTOR(i)
+    {
+        const vector low = load_as(from, 2 * i, type), high = load_as(from, 2 * i + 1, type);
+        store(re + i * lanes, __builtin_shufflevector(low, high, EACH_PAIR(EVEN_LANES)), lanes);
+        store(im + i * lanes, __builtin_shufflevector(low, high, EACH_PAIR(ODD_LANES)), lanes);
+    }
+}
+
+INLINE void load_reals(real *to, const char *from, int type)
+{
+    EACH_VECTOR(i)
+    store(to + i * lanes, load_as(from, i, type), lanes);
+}
+
+/* From an array to the port's slots, and back. */
+INLINE void load_block(const struct machine *machine, const struct channel *channel,
+                       const char *from)
+{
+    real *const re = slot_of(machine, channel, 0), *const im = slot_of(machine, channel, 1);
+    const int type = channel->port.type;
+    if (type_is_complex(type) && is_own_precision(type))
+        load_pairs(re, im, from, REAL_TYPE);
+    else if (is_own_precision(type))
+        load_reals(re, from, REAL_TYPE);
+    else if (type == FERRY_C32)
+        load_pairs(re, im, from, FERRY_F32);
+    else if (type == FERRY_F32)
+        load_reals(re, from, FERRY_F32);
+    else if (type == FERRY_I32)
+        load_reals(re, from, FERRY_I32);
+    else
+        load_reals(re, from, FERRY_I64);
+}
+
+INLINE void store_block_as(const struct machine *machine, const struct channel *channel, char *to,
+                           int type, bool streaming)
+{
+    const real *const re = slot_of(machine, channel, 0), *const im = slot_of(machine, channel, 1);
+    if (!type_is_complex(channel->port.type)) {
+        EACH_VECTOR(i)
+        store_as(to, i, load(re + i * lanes, lanes), type, streaming);
+        return;
+    }
+    EACH_VECTOR(i)
+    {
+        const vector a = load(re + i * lanes, lanes), b = load(im + i * lanes, lanes);
+        store_as(to, 2 * i, __builtin_shufflevector(a, b, EACH_PAIR(LOW_JOINED)), type, streaming);
+        store_as(to, 2 * i + 1, __builtin_shufflevector(a, b, EACH_PAIR(HIGH_JOINED)), type,
+                 streaming);
+    }
+}
+
+INLINE void store_block(const struct machine *machine, const struct channel *channel, char *to,
+                        bool streaming)
+{
+    if (!is_own_precision(channel->port.type))
+        store_block_as(machine, channel, to, FERRY_F32, false);
+    else if (streaming)
+        store_block_as(machine, channel, to, REAL_TYPE, true);
+    else
+        store_block_as(machine, channel, to, REAL_TYPE, false);
+}
+
+/* The rest of a short block repeats an element, so that it raises no exception of its own. */
+static __attribute__((noinline)) void load_short(const struct machine *machine,
+                                                 const struct channel *channel, const char *from,
+                                                 int64_t count)
+{
+    typedef uint32_t words __attribute__((vector_size(VECTOR_BYTES)));
+    _Alignas(VECTOR_BYTES) char whole[BLOCK * 16];
+    uint32_t element[4];
+    for (int i = 0; i < 4; i++)
+        memcpy(&element[i], from + (4 * i & (channel->width - 1)), sizeof *element);
+    words repeated;
+    for (int i = 0; i < VECTOR_BYTES / 4; i++)
+        repeated[i] = element[i % 4];
+    for (int64_t at = count * channel->width / VECTOR_BYTES * VECTOR_BYTES;
+         at < (int64_t)BLOCK * channel->width; at += VECTOR_BYTES)
+        memcpy(whole + at, &repeated, sizeof repeated);
+    memcpy(whole, from, (size_t)count * channel->width);
+    load_block(machine, channel, whole);
+}
+
+static __attribute__((noinline)) void
+store_short(const struct machine *machine, const struct channel *channel, char *to, int64_t count)
+{
+    _Alignas(VECTOR_BYTES) char whole[BLOCK * 16];
+    store_block(machine, channel, whole, false);
+    memcpy(to, whole, (size_t)count * channel->width);
+}
+
+static void load_still(const struct machine *machine, const struct channel *channel,
+                       const char *from)
+{
+    const struct number number = number_at(from, channel->port.type);
+    for (int part = 0; part <= type_is_complex(channel->port.type); part++)
+        EACH_VECTOR(i)
+    store(slot_of(machine, channel, part) + i * lanes, splat(part ? number.im : number.re), lanes);
+}
+
+/* The channels that need something done at each block, by their numbers. */
+struct chores {
+    int loads, stores, fetches;
+    uint8_t load[MAX_PORTS + MAX_REDUCTIONS], store[MAX_PORTS], fetch[MAX_PORTS + MAX_REDUCTIONS];
+    uint64_t streaming;
+};
+
+/* In whole blocks, a dense array of `real` is its own register. */
+static void assign_homes(struct run *run, struct chores *chores, char *const *at, bool whole_blocks)
+{
+    const struct machine *const machine = run->machine;
+    chores->loads = chores->stores = chores->fetches = 0;
+    chores->streaming = 0;
+    for (int r = 0; r < machine->stage->registers; r++)
+        run->home[r] = (struct home){machine->slots[r].bytes, 0};
+    for (int c = machine->channels - 1; c >= 0; c--) {
+        const struct channel *const channel = &machine->channel[c];
+        if (channel->still)
+            continue;
+        const bool streams = channel->streamed && (uintptr_t)at[c] % VECTOR_BYTES == 0;
+        chores->streaming |= (uint64_t)streams << c;
+        if (machine->prefetches && !streams && (channel->port.reads || channel->port.writes))
+            chores->fetch[chores->fetches++] = (uint8_t)c;
+        if (whole_blocks && channel->port.type == REAL_TYPE && !streams) {
+            run->home[channel->port.first_register] = (struct home){at[c], -1};
+            continue;
+        }
+        if (channel->port.reads)
+            chores->load[chores->loads++] = (uint8_t)c;
+        if (channel->port.writes)
+            chores->store[chores->stores++] = (uint8_t)c;
+    }
+}
+
+INLINE void prefetch_block(const struct channel *channel, const char *at)
+{
+    for (int64_t line = 0; line < (int64_t)BLOCK * channel->width; line += 128) {
+        __builtin_prefetch((const void *)((uintptr_t)at + PREFETCH_AHEAD + (uintptr_t)line));
+        __builtin_prefetch((const void *)((uintptr_t)at + PREFETCH_AHEAD + (uintptr_t)line + 64));
+    }
+}
+
+static void run_blocks(struct run *run, char *const *at, int64_t end, bool whole_blocks)
+{
+    const struct machine *const machine = run->machine;
+    const struct channel *const channel = machine->channel;
+    const union cell *const code = run->cells + machine->stage->first_cell;
+    const int hoisted = machine->hoists ? machine->stage->invariant : 0;
+    struct chores chores;
+    assign_homes(run, &chores, at, whole_blocks);
+    run->count = whole_blocks ? BLOCK : end - run->done;
+#define ELEMENTS(c) (at[c] + run->done * channel[c].width)
+    for (; run->done < end; run->done += run->count) {
+        for (int i = 0; i < chores.fetches; i++)
+            prefetch_block(&channel[chores.fetch[i]], ELEMENTS(chores.fetch[i]));
+        for (int i = 0; i < chores.loads; i++) {
+            const int c = chores.load[i];
+            if (whole_blocks)
+                load_block(machine, &channel[c], ELEMENTS(c));
+            else
+                load_short(machine, &channel[c], ELEMENTS(c), run->count);
+        }
+        execute(run, code + (run->done ? hoisted : 0), code + machine->stage->instructions);
+        for (int i = 0; i < chores.stores; i++) {
+            const int c = chores.store[i];
+            if (whole_blocks)
+                store_block(machine, &channel[c], ELEMENTS(c), chores.streaming >> c & 1);
+            else
+                store_short(machine, &channel[c], ELEMENTS(c), run->count);
+        }
+    }
+}
+
+void ISA_NAME(MACHINE)(const struct machine *machine, char *const *at, int64_t count)
+{
+    const struct program *const program = machine->program;
+    const int reductions = machine->totals && !machine->across ? program->reductions : 0;
+    struct run run;
+    run.machine = machine;
+    run.cells = program->cell;
+    run.done = 0;
+    for (int r = 0; r < reductions; r++)
+        run.along[r] = partial_empty((enum reduction)program->reduction[r]).first - (doubles){0};
+    for (int c = 0; c < machine->channels; c++)
+        if (machine->channel[c].still && machine->channel[c].port.reads)
+            load_still(machine, &machine->channel[c], at[c]);
+
+    if (count >= BLOCK)
+        run_blocks(&run, at, count / BLOCK * BLOCK, true);
+    if (run.done < count)
+        run_blocks(&run, at, count, false);
+
+    for (int r = 0; r < reductions; r++) {
+        struct partial total = {machine->totals[r * machine->pitch], 0, 0};
+        for (size_t i = 0; i < VECTOR_BYTES / sizeof(double); i++)
+            total = partial_join((enum reduction)program->reduction[r], total,
+                                 (struct partial){run.along[r][i], 0, 0});
+        machine->totals[r * machine->pitch] = total.first;
+    }
+}

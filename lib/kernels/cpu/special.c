@@ -1,0 +1,74 @@
+#include "kernels/cpu/special.h"
+
+#include "core/arithmetic.h"
+#include "kernels/cpu/kernels.h"
+
+void special_for_pass(struct special *special, const struct pass *pass)
+{
+    const struct program *const program = pass->program;
+    const enum named name = (enum named)program->named;
+    special->kernel = NULL;
+    if (name == NAMED_NONE)
+        return;
+    const int type = program->port[LEAD].type;
+    const struct pass_axis *const inner = pass_axis(pass, 0);
+    special->name = (uint8_t)name;
+    special->is_complex = type_is_complex(type);
+    special->dense = pass->rank == 1;
+    for (int p = 0; p < SPECIAL_PORTS; p++) {
+        const bool has = p < program->loop.ports;
+        special->width[p] = (uint8_t)(has ? type_width(program->port[p].type) : 0);
+        special->data[p] = pass_address(pass, has ? p : LEAD);
+        special->dense &= !has || inner->stride[p] == special->width[p];
+    }
+
+    struct factors *const factors = &special->factors;
+    *factors = (struct factors){{1, 0},
+                                {1, 0},
+                                program->flags,
+                                special->dense && inner->extent >= FROM_MEMORY_BYTES >>
+                                                      __builtin_ctz(special->width[LEAD])};
+    if (program->scalars > 0)
+        *(name == NAMED_SCAL ? &factors->beta : &factors->alpha) =
+            factor_value(pass_factor(pass, 0), program->single);
+    if (program->scalars > 1)
+        factors->beta = factor_value(pass_factor(pass, 1), program->single);
+    if (name == NAMED_SCAL && program->flags)
+        factors->flags = FERRY_CONJ_Y;
+
+    const struct row_kernels *const kernels = row_kernels_for(type);
+    special->kernel =
+        row_kernel_for(name, type, factors, special->width[THIRD] < special->width[LEAD]);
+    const bool is_axpy = special->kernel == kernels->axpy[TERM_REAL] ||
+                         special->kernel == kernels->axpy[TERM_COMPLEX];
+    special->strided = is_axpy ? kernels->strided_axpy[special->is_complex] : NULL;
+}
+
+void special_before_launch(struct special *special, const struct pass *pass)
+{
+    special->kernel = NULL;
+    for (int k = 0; pass->device != FERRY_HOST && k < pass->program->scalars; k++) {
+        const struct factor factor = pass_factor(pass, k);
+        if (!is_constant(&factor))
+            return;
+    }
+    special_for_pass(special, pass);
+    if (special->kernel && !special->dense)
+        special->kernel = NULL;
+}
+
+struct partial special_dense(const struct special *special, int64_t first, int64_t end)
+{
+    const bool rereads = special->name == NAMED_NRM2 || special->name == NAMED_IAMAX;
+    const int64_t longest =
+        rereads ? REREAD_BYTES >> __builtin_ctz(special->width[LEAD]) : INT64_MAX;
+    struct partial total = special_start(special, first);
+    for (int64_t count; first < end; first += count) {
+        count = min64(end - first, longest);
+        char *at[SPECIAL_PORTS];
+        for (int p = 0; p < SPECIAL_PORTS; p++)
+            at[p] = special->data[p] + first * special->width[p];
+        total = special_run(special, total, at, first, count);
+    }
+    return total;
+}

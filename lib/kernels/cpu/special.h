@@ -1,0 +1,153 @@
+/* Compiled loops for the named calls, on runs of adjacent elements. Each is here because the
+   benchmark shows that it beats the machine. */
+#ifndef FERRY_KERNELS_CPU_SPECIAL_H
+#define FERRY_KERNELS_CPU_SPECIAL_H
+
+#include "formula/named.h"
+#include "formula/partial.h"
+#include "kernels/cpu/launch.h"
+
+#include <ferry/elementwise.h>
+
+enum { LEAD, SECOND, THIRD, SPECIAL_PORTS };
+
+/* nrm2 and iamax may read a run of this size again, from the cache. */
+enum { REREAD_BYTES = 16 << 10 };
+
+/* A call's factors as they are when it runs. */
+struct factors {
+    struct number alpha, beta;
+    uint32_t flags;
+    bool from_memory; /* so elementwise rows gain from being fetched ahead */
+};
+
+/* How an operand enters a linear combination. A real factor never mixes an element's two parts,
+   and an absent operand is not read, so neither turns an infinity into a NaN. */
+enum term { TERM_ABSENT, TERM_REAL, TERM_COMPLEX };
+
+INLINE enum term term_of(struct number factor)
+{
+    return factor.im != 0 ? TERM_COMPLEX : factor.re != 0 ? TERM_REAL : TERM_ABSENT;
+}
+
+/* `reals` counts the real numbers of the lead. A reduction sets `*partial`: a sum its real and
+   imaginary parts, and iamax only its magnitude. Which numbers it adds in which order does not
+   depend on their addresses. */
+typedef void row_kernel(const struct factors *factors, void *lead, void *second, const void *third,
+                        int64_t reals, struct partial *partial);
+
+/* y = alpha x + y on `count` elements, with the strides of y and of x. */
+typedef void strided_kernel(const struct factors *factors, char *y, const char *x,
+                            const int64_t *stride, int64_t count);
+
+struct row_kernels {
+    row_kernel *combine[3][3];            /* by the terms of x and of y */
+    row_kernel *axpy[3], *axpy_sqnorm[3]; /* by the term of x */
+    row_kernel *multiply[2];              /* real, complex */
+    row_kernel *dot[2], *sum[2];          /* likewise */
+    row_kernel *largest[2];               /* likewise */
+    row_kernel *swap, *weight, *convert, *asum, *nrm2;
+    strided_kernel *strided_axpy[2]; /* real, complex */
+};
+
+extern const struct row_kernels ISA_ALL(float_specials), ISA_ALL(double_specials);
+
+INLINE const struct row_kernels *row_kernels_for(int type)
+{
+    return type_is_single(type) ? ISA_PICK(float_specials) : ISA_PICK(double_specials);
+}
+
+/* Null for NAMED_NONE. Scaling has its factor in `beta`, and AXPY a `beta` of 1. `weighs` says that
+   a product's y is real. */
+INLINE row_kernel *row_kernel_for(enum named name, int type, const struct factors *factors,
+                                  bool weighs)
+{
+    const struct row_kernels *const kernels = row_kernels_for(type);
+    const bool is_complex = type_is_complex(type);
+    const enum term x_term = name == NAMED_SCAL ? TERM_ABSENT : term_of(factors->alpha);
+    switch (name) {
+    case NAMED_AXPY:
+    case NAMED_AXPBY:
+    case NAMED_SCAL:
+        if (factors->beta.re == 1 && factors->beta.im == 0 && !(factors->flags & FERRY_CONJ_Y))
+            return kernels->axpy[x_term];
+        if (name == NAMED_SCAL && term_of(factors->beta) == TERM_ABSENT)
+            return kernels->combine[x_term][TERM_REAL];
+        return kernels->combine[x_term][term_of(factors->beta)];
+    case NAMED_SWAP:
+        return kernels->swap;
+    case NAMED_MULTIPLY:
+        return weighs ? kernels->weight : kernels->multiply[is_complex];
+    case NAMED_CONVERT:
+        return kernels->convert;
+    case NAMED_AXPY_SQNORM:
+        return kernels->axpy_sqnorm[x_term];
+    case NAMED_DOT:
+        return kernels->dot[is_complex];
+    case NAMED_SUM:
+        return kernels->sum[is_complex];
+    case NAMED_ASUM:
+        return kernels->asum;
+    case NAMED_NRM2:
+        return kernels->nrm2;
+    case NAMED_IAMAX:
+        return kernels->largest[is_complex];
+    case NAMED_NONE:
+    case NAMED_CALLS:
+        break;
+    }
+    return NULL;
+}
+
+/* All that a thread needs for dense arrays. It is small because each cache line that another thread
+   must fetch from the caller costs as much as thousands of elements. */
+struct special {
+    row_kernel *kernel; /* null if the pass has none */
+    strided_kernel *strided;
+    struct factors factors;
+    char *data[SPECIAL_PORTS];
+    uint8_t width[SPECIAL_PORTS];
+    uint8_t name;
+    bool is_complex, dense;
+};
+
+/* It reads the pass's ratios, which only a kernel may do on a device. */
+void special_for_pass(struct special *special, const struct pass *pass);
+
+/* As that, but with no kernel unless the arrays are dense, and the caller may read the scalars. */
+void special_before_launch(struct special *special, const struct pass *pass);
+
+static inline int64_t special_longest_run(const struct program *program)
+{
+    const bool rereads = program->named == NAMED_NRM2 || program->named == NAMED_IAMAX;
+    return rereads ? REREAD_BYTES / type_width(program->port[LEAD].type) : INT64_MAX;
+}
+
+/* A special sum uses all three fields as a norm does. The position that iamax gets is the start of
+   the run that holds the element. */
+INLINE struct partial special_join(const struct special *special, struct partial a,
+                                   struct partial b)
+{
+    return partial_join(special->name == NAMED_IAMAX ? REDUCE_LARGEST : REDUCE_NORM, a, b);
+}
+
+INLINE struct partial special_start(const struct special *special, int64_t position)
+{
+    return (struct partial){0, special->name == NAMED_IAMAX ? (double)position : 0, 0};
+}
+
+INLINE struct partial special_run(const struct special *special, struct partial total,
+                                  char *const *at, int64_t position, int64_t count)
+{
+    struct partial part = {0};
+    special->kernel(&special->factors, at[LEAD], at[SECOND], at[THIRD],
+                    count << special->is_complex, &part);
+    if (special->name == NAMED_IAMAX)
+        part.second = (double)position;
+    return special_join(special, total, part);
+}
+
+/* Elements `first` to `end` - 1 of dense arrays. */
+struct partial special_dense(const struct special *special, int64_t first, int64_t end);
+
+#endif

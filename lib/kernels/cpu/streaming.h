@@ -1,0 +1,29 @@
+/* Stores that bypass the cache, in the widest vectors of this compilation. */
+#ifndef FERRY_KERNELS_CPU_STREAMING_H
+#define FERRY_KERNELS_CPU_STREAMING_H
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+/* To an aligned address. Elsewhere than on x86 the hardware sees for itself that lines are whole.
+ */
+#if defined(__AVX512F__)
+#define STORE_STREAMING(to, value) _mm512_stream_si512((void *)(to), (__m512i)(value))
+#elif defined(__AVX2__)
+#define STORE_STREAMING(to, value) _mm256_stream_si256((__m256i *)(void *)(to), (__m256i)(value))
+#elif defined(__x86_64__)
+#define STORE_STREAMING(to, value) _mm_stream_si128((__m128i *)(void *)(to), (__m128i)(value))
+#else
+#define STORE_STREAMING(to, value) __builtin_memcpy(to, &(value), sizeof(value))
+#endif
+
+/* Streaming stores are not ordered by the barrier that ends a kernel. */
+static inline void finish_streaming(void)
+{
+#ifdef __x86_64__
+    _mm_sfence();
+#endif
+}
+
+#endif

@@ -1,0 +1,86 @@
+#include "core/arithmetic.h"
+#include "core/error.h"
+#include "kernels/plain/loop.h"
+#include "runtime/transfer.h"
+
+enum { MAX_SEARCHERS = 1024 };
+
+/* Each searcher takes every so many entries, and leaves the first bad one for the host to compare.
+ */
+ferry_status plain_find_bad_index(const struct indexed *op, struct lender *lender, int64_t *bad)
+{
+    int64_t found[MAX_SEARCHERS];
+    const int device = op->device;
+    const int64_t count = op->index_count, searchers = min64(divide_up(count, 64), MAX_SEARCHERS);
+    const int64_t stride = op->index_stride, base = op->base, extent = op->extent;
+    const int32_t width = op->index_width;
+    void *scratch;
+    TRY(lender->scratch(lender, device, sizeof found, &scratch));
+    const uintptr_t index = (uintptr_t)op->index, results = (uintptr_t)scratch;
+    PLAIN_LOOP(device)
+    for (int64_t i = 0; i < searchers; i++) {
+        int64_t at = i;
+        while (at < count &&
+               index_offset((const char *)index + at * stride, width, base) < (uint64_t)extent)
+            at += searchers;
+        ((int64_t *)results)[i] = at;
+    }
+    TRY(raw_transfer(found, FERRY_HOST, scratch, device, (size_t)searchers * sizeof *found));
+    *bad = count;
+    for (int64_t i = 0; i < searchers; i++)
+        *bad = min64(*bad, found[i]);
+    return FERRY_OK;
+}
+
+INLINE void add_atomically(char *to, int type, struct number value)
+{
+    for (int part = 0; part <= type_is_complex(type); part++) {
+        const double term = part ? value.im : value.re;
+        if (type_is_single(type)) {
+#pragma omp atomic
+            ((float *)to)[part] += (float)term;
+        } else {
+#pragma omp atomic
+            ((double *)to)[part] += term;
+        }
+    }
+}
+
+INLINE void copy_bits(char *to, const char *from, int type)
+{
+    typedef uint32_t __attribute__((may_alias)) four_bytes;
+    typedef uint64_t __attribute__((may_alias)) eight_bytes;
+    for (int part = 0; part <= type_is_complex(type); part++)
+        if (type_is_single(type))
+            ((four_bytes *)to)[part] = ((const four_bytes *)from)[part];
+        else
+            ((eight_bytes *)to)[part] = ((const eight_bytes *)from)[part];
+}
+
+void plain_indexed(const struct indexed *op)
+{
+    const int device = op->device;
+    const int64_t count = nest_count(&op->nest);
+    SEND(op, sizeof *op - nest_unused_bytes(&op->nest));
+    PLAIN_LOOP(device)
+    for (int64_t i = 0; i < count; i++) {
+        RECEIVE(struct indexed, here);
+        char *at[NEST_OPERANDS];
+        locate(&here->nest, i, at);
+        at[LOOKED_UP] +=
+            (int64_t)index_offset(at[INDEX], here->index_width, here->base) * here->pitch;
+        char *const to = here->kind == GATHER ? at[IN_ORDER] : at[LOOKED_UP];
+        const char *const from = here->kind == GATHER ? at[LOOKED_UP] : at[IN_ORDER];
+        if (here->kind != SCATTER_ADD && !here->scaled) {
+            copy_bits(to, from, here->type);
+            continue;
+        }
+        const struct number value =
+            scaled_element(factor_value(here->alpha, type_is_single(here->type)),
+                           number_at(from, here->type), here->conjugate);
+        if (here->kind == SCATTER_ADD)
+            add_atomically(to, here->type, value);
+        else
+            number_store(to, here->type, value);
+    }
+}

@@ -1,0 +1,94 @@
+/* A port that is on the host, where the kernels cannot reach it, is mirrored by a dense array on
+   the device for the length of the pass. */
+#include "transfer/pass_run.h"
+
+#include "core/arithmetic.h"
+#include "core/error.h"
+#include "memory/loan.h"
+#include "transfer/crossing.h"
+
+#include <string.h>
+
+static ferry_status run_in_shape(const struct shape *shape, const struct pass *pass)
+{
+    struct loan loan = new_loan;
+    const ferry_status status =
+        (pass->program->reductions ? shape->reduce : shape->map)(pass, &loan.lender);
+    loan_repay(&loan);
+    return status;
+}
+
+static ferry_view view_of_port(const struct pass *pass, int port, int device)
+{
+    ferry_view view = {pass_address(pass, port), device, pass->program->port[port].type, .rank = 0};
+    for (int i = 0; i < pass->rank; i++)
+        if (pass_axis(pass, i)->stride[port]) {
+            view.extent[view.rank] = pass_axis(pass, i)->extent;
+            view.stride[view.rank++] = pass_axis(pass, i)->stride[port];
+        }
+    return view;
+}
+
+/* Gives the mirrors' addresses as offsets, and their bytes together. */
+static int64_t lay_out_mirrors(struct pass *mirrored)
+{
+    int64_t bytes = 0;
+    for (int p = 0; p < mirrored->ports; p++) {
+        if (!(mirrored->host_ports >> p & 1))
+            continue;
+        int64_t step = type_width(mirrored->program->port[p].type);
+        for (int i = 0; i < mirrored->rank; i++) {
+            struct pass_axis *const axis = pass_axis(mirrored, i);
+            if (axis->stride[p]) {
+                axis->stride[p] = step;
+                step *= axis->extent;
+            }
+        }
+        mirrored->word[p] = bytes;
+        bytes = min64(bytes + round_up(step, 16), VIEW_MAX_BYTES);
+    }
+    return bytes;
+}
+
+static ferry_status move_mirrors(const struct pass *pass, const struct pass *mirrored, bool back)
+{
+    const struct program *const program = pass->program;
+    const int first = pass_positions(pass, ~0U) ? 0 : program->finish.first_port;
+    for (int p = first; p < pass->ports; p++) {
+        if (!(pass->host_ports >> p & 1) ||
+            !(back ? program->port[p].writes : program->port[p].reads))
+            continue;
+        const ferry_view sides[] = {view_of_port(mirrored, p, pass->device),
+                                    view_of_port(pass, p, FERRY_HOST)};
+        const ferry_view *const dst = &sides[back], *const src = &sides[!back];
+        struct move move;
+        move_of_copy(&move, dst, src, false);
+        TRY(cross((struct route){{dst->device, src->device}}, &move));
+    }
+    return FERRY_OK;
+}
+
+static ferry_status run_mirrored(const struct shape *shape, const struct pass *pass,
+                                 struct scratch *memory)
+{
+    union pass_storage storage;
+    struct pass *const mirrored = memcpy(&storage, pass, pass_bytes(pass));
+    TRY(scratch_take(pass->device, FERRY_MEM_DEVICE, (size_t)lay_out_mirrors(mirrored), memory));
+    for (int p = 0; p < pass->ports; p++)
+        mirrored->word[p] += pass->host_ports >> p & 1 ? (int64_t)(uintptr_t)memory->data : 0;
+    mirrored->host_ports = 0;
+    TRY(move_mirrors(pass, mirrored, false));
+    TRY(run_in_shape(shape, mirrored));
+    return move_mirrors(pass, mirrored, true);
+}
+
+ferry_status pass_run(const struct pass *pass)
+{
+    const struct shape *const shape = shape_of(pass->device);
+    if (!pass->host_ports || shape->reaches_host)
+        return run_in_shape(shape, pass);
+    struct scratch memory = {0};
+    const ferry_status status = run_mirrored(shape, pass, &memory);
+    scratch_give_back(&memory);
+    return status;
+}
