@@ -13,8 +13,8 @@ AC_DEFUN([FERRY_SUMMARY], [ferry_summary="$ferry_summary
 
 AS_IF([test "${enable_static-no}" != no || test "$enable_shared" = no],
   [AC_MSG_ERROR([Ferry is built only as a shared library.
-A static one would hold device code that only Clang's offload link can finish: a program linked
-any other way (by GCC, by a Fortran compiler) would link cleanly and then crash.])])
+A static one would hold device code that only its compiler's offload link can finish: a program
+linked any other way would link cleanly and then crash.])])
 
 FERRY_OFFLOAD_COMPILER
 AC_PROG_CC

@@ -12,8 +12,8 @@ Use one of those, or Clang.])])
         [_FERRY_GOMP_DEVICE_RUNS >&AS_MESSAGE_LOG_FD 2>&1], [AC_MSG_RESULT([yes])],
     [AC_MSG_RESULT([no])
      AC_MSG_ERROR([the libgomp of $CC does not take Ferry's CPU devices.
-It loads plugins only if GCC was configured with --enable-offload-targets, as Debian's, Ubuntu's and
-Fedora's are on x86-64. Use such a GCC, or Clang, or --with-offload=host.])])
+It loads plugins only if GCC was configured with --enable-offload-targets, as Debian's is on
+x86-64. Use such a GCC, or Clang, or --with-offload=host.])])
   rm -rf conftest.dir])
 FERRY_FLAG([FERRY_GOMP_DEVICE], [$ferry_gomp_device], [1 if the devices are Ferry's own, for libgomp.])
 AC_SUBST([GOMP_DEVICE_LIBS])

@@ -171,8 +171,8 @@ static void explain_no_device(void)
     else if (built_for("cpu"))
         puts("  - The libomptarget that was loaded is not that of the Clang that built Ferry.");
     else if (FERRY_RUNTIME_GNU)
-        puts("  - libgomp's plugin for this make of GPU is not installed, or it also sees a GPU of\n"
-             "    another make. Hide that one, with CUDA_VISIBLE_DEVICES= or ROCR_VISIBLE_DEVICES=.");
+        puts("  - libgomp's plugin for this make of GPU is not installed; or it also sees a GPU\n"
+             "    of another make, which CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES can hide.");
     if (built_for("nvidia"))
         list_nvidia_causes();
     if (built_for("amd"))

@@ -2,7 +2,7 @@
    that any runtime needs. tests/runtime/test_gnu_faults.c shows each. */
 #include "runtime/extensions.h"
 
-#if FERRY_GOMP_DEVICE
+#if FERRY_OFFLOAD_CPU
 #include "gomp-device/device.h"
 
 /* The CPU device runs each region's host code, so one region can enter any function by address. */
@@ -56,7 +56,7 @@ static int ask_device_its_kind(int device)
 #endif
 
 const struct extensions extensions = {
-#if FERRY_GOMP_DEVICE
+#if FERRY_OFFLOAD_CPU
     .device_count = ferry_gomp_device_count,
     .run_host_code = run_host_code,
 #elif FERRY_OFFLOAD

@@ -1,5 +1,6 @@
 EXTRA_DIST += tools/gomp-device/plugin.c
 
+.PHONY: gomp-device
 if FERRY_GOMP_DEVICE
 gomp_device_library = libferry-gomp-device.la
 libferry_gomp_device_la_SOURCES = tools/gomp-device/device.c tools/gomp-device/device.h
@@ -13,6 +14,8 @@ gomp_plugindir = $(pkglibdir)
 gomp_plugin_DATA = .libs/ferry/libgomp-plugin-nvptx.so.1 .libs/ferry/libgomp-plugin-gcn.so.1
 CLEANFILES += $(gomp_plugin_DATA)
 libferry_la_DEPENDENCIES += $(gomp_device_library) $(gomp_plugin_DATA)
+
+gomp-device: $(gomp_plugin_DATA)
 
 $(gomp_plugin_DATA): tools/gomp-device/plugin.c $(gomp_device_library)
 	@$(MKDIR_P) $(@D)

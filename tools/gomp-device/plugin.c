@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 static bool libgomp_has(const char *routine)
 {
@@ -99,6 +100,25 @@ bool GOMP_OFFLOAD_dev2host(int device, void *dst, const void *src, size_t bytes)
 bool GOMP_OFFLOAD_dev2dev(int device, void *dst, const void *src, size_t bytes)
 {
     ferry_gomp_device_copy(dst, device, src, device, bytes);
+    return true;
+}
+
+struct fill {
+    void *start;
+    int byte;
+    size_t bytes;
+};
+
+static void fill_region(void *variables)
+{
+    const struct fill *const fill = variables;
+    memset(fill->start, fill->byte, fill->bytes);
+}
+
+/* Since libgomp 16. It is a region, as only those and copies may touch a device's memory. */
+bool GOMP_OFFLOAD_memset(int device, void *start, int byte, size_t bytes)
+{
+    ferry_gomp_device_run(device, fill_region, &(struct fill){start, byte, bytes}, 0);
     return true;
 }
 
