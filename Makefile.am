@@ -91,7 +91,7 @@ endif
 
 lib_libdevice_la_SOURCES = $(device_sources)
 lib_libdevice_la_CFLAGS = $(library_cflags) $(OFFLOAD_CFLAGS)
-if FERRY_OFFLOAD
+if FERRY_GPU_SHAPE
 lib_libdevice_la_SOURCES += $(gpu_kernel_sources)
 endif
 

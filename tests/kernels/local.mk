@@ -3,7 +3,7 @@ TESTS += tests/kernels/test_cpu_tiles
 isa_tests += tests/kernels/test_cpu_tiles
 tests_kernels_test_cpu_tiles_LDADD = $(move_test_libs)
 
-if FERRY_OFFLOAD
+if FERRY_GPU_SHAPE
 check_PROGRAMS += tests/kernels/test_gpu_index
 TESTS += tests/kernels/test_gpu_index
 tests_kernels_test_gpu_index_SOURCES = \

@@ -1,4 +1,4 @@
-if FERRY_OFFLOAD
+if FERRY_GPU_SHAPE
 libferry_la_SOURCES += \
     lib/kernels/gpu/access.h \
     lib/kernels/gpu/launch.c \
@@ -23,7 +23,7 @@ EXTRA_DIST += \
 # For a GPU, Clang moves each local whose address is taken to a heap that a team shares, and leaves
 # it to the OpenMP optimiser to move them back. LLVM 19's has then dropped stores to such a struct,
 # and with them a whole kernel. So locals stay private, and that optimiser runs only at the link.
-if FERRY_OFFLOAD
+if FERRY_GPU_SHAPE
 if !FERRY_OFFLOAD_CPU
 lib_libdevice_la_CFLAGS += -fopenmp-cuda-mode -mllvm -openmp-opt-disable
 endif
