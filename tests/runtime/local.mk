@@ -1,4 +1,5 @@
-runtime_scripts = tests/runtime/standard.test tests/runtime/two-runtimes.test
+runtime_scripts = tests/runtime/layers.test tests/runtime/standard.test \
+                  tests/runtime/two-runtimes.test
 TESTS += $(runtime_scripts)
 dist_check_SCRIPTS += $(runtime_scripts) tests/runtime/llvm-faults.test
 EXTRA_DIST += tests/runtime/two_runtimes.c

@@ -20,7 +20,7 @@ $(TEST_LOGS): $(check_LTLIBRARIES) $(bin_PROGRAMS)
 EXTRA_DIST += tests/support/leaks.supp tests/support/races.supp tests/support/script.sh
 
 # A test runs again under a second name, from which tests/run takes a setting.
-variant_tests =
+variant_tests = $(shape_tests:=.plain-shape)
 if FERRY_OFFLOAD_CPU
 if FERRY_GPU_SHAPE
 variant_tests += $(shape_tests:=.gpu-shape)
@@ -32,6 +32,8 @@ endif
 TESTS += $(variant_tests)
 CLEANFILES += $(variant_tests)
 
+%.plain-shape: %
+	@$(MKDIR_P) $(@D) && touch $@
 %.gpu-shape: %
 	@$(MKDIR_P) $(@D) && touch $@
 %.isa-base: %
