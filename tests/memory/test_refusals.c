@@ -46,6 +46,12 @@ void standard_free(int device, void *base)
     fail_msg("%p was freed as device %d's own memory", base, device);
 }
 
+bool constants_forget(int device)
+{
+    (void)device;
+    return false;
+}
+
 bool mappings_forget_copies_in(struct span range)
 {
     (void)range;
