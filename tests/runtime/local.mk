@@ -1,7 +1,7 @@
 runtime_scripts = tests/runtime/layers.test tests/runtime/standard.test \
                   tests/runtime/two-runtimes.test
 TESTS += $(runtime_scripts)
-dist_check_SCRIPTS += $(runtime_scripts) tests/runtime/llvm-faults.test
+dist_check_SCRIPTS += $(runtime_scripts) tests/runtime/llvm-faults.test tests/runtime/no-image.test
 EXTRA_DIST += tests/runtime/two_runtimes.c
 
 if FERRY_OFFLOAD_CPU
@@ -30,7 +30,8 @@ endif
 
 if FERRY_RUNTIME_GNU
 check_PROGRAMS += tests/runtime/test_gnu_faults
-TESTS += tests/runtime/test_gnu_faults
+TESTS += tests/runtime/test_gnu_faults tests/runtime/no-image.test
+tests/runtime/no-image.log: tests/runtime/test_gnu_faults$(EXEEXT)
 tests_runtime_test_gnu_faults_CFLAGS = $(TARGET_CFLAGS)
 tests_runtime_test_gnu_faults_LDFLAGS = $(TARGET_LINK_FLAGS)
 tests_runtime_test_gnu_faults_LDADD = $(TEST_LIBS)

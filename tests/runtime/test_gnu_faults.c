@@ -61,21 +61,21 @@ static void a_deferred_task_waits_for_its_creator(void **state)
     assert_ok(ferry_stream_destroy(stream));
 }
 
-/* The fault shows in a GPU build that also sees a GPU of another make, or has the library of a cpu
- * build preloaded: the regions of such a device do not run this build's image. */
+/* no-image.test provides such devices. */
 static void a_device_with_no_image_is_counted(void **state)
 {
     (void)state;
     int count = -1;
     assert_ok(ferry_device_count(&count));
-    bool all_have_images = true;
+    int without_image = 0;
     for (int device = 0; device < omp_get_num_devices(); device++) {
         bool on_host = true;
 #pragma omp target map(tofrom : on_host) device(device)
         on_host = omp_is_initial_device();
-        all_have_images &= !on_host;
+        without_image += on_host;
     }
-    assert_int_equal(count, all_have_images ? omp_get_num_devices() : 0);
+    print_message("%d devices have no image\n", without_image);
+    assert_int_equal(count, without_image ? 0 : omp_get_num_devices());
 }
 
 int main(void)
