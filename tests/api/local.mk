@@ -1,3 +1,7 @@
+check_LTLIBRARIES += tests/api/libproperty.la
+tests_api_libproperty_la_SOURCES = tests/api/property.c tests/api/property.h
+tests_api_libproperty_la_LDFLAGS =
+
 check_LTLIBRARIES += tests/api/libhelpers.la
 tests_api_libhelpers_la_SOURCES = tests/api/layouts.c tests/api/layouts.h
 tests_api_libhelpers_la_LDFLAGS =
@@ -12,22 +16,25 @@ tests/api/small-thresholds.log: tests/api/test_properties
 shape_tests += tests/api/test_properties tests/api/test_pitfalls tests/api/test_counts
 isa_tests += tests/api/test_properties
 
-tests_api_test_properties_LDADD = $(move_test_libs)
+tests_api_test_properties_LDADD = tests/api/libproperty.la $(move_test_libs)
 tests_api_test_pitfalls_LDADD = $(move_test_libs)
 tests_api_test_counts_LDADD = $(move_test_libs)
 tests_api_test_bad_input_LDADD = $(move_test_libs)
 tests_api_test_generic_LDADD = $(move_test_libs)
 
 check_LTLIBRARIES += tests/api/libarrays.la
-tests_api_libarrays_la_SOURCES = tests/api/arrays.c tests/api/arrays.h \
-                                      tests/api/routines.h
+tests_api_libarrays_la_SOURCES = tests/api/arrays.c tests/api/arrays.h tests/api/gemv.h \
+                                 tests/api/routines.h
 tests_api_libarrays_la_LDFLAGS =
 blas_test_libs = tests/api/libarrays.la $(TEST_LIBS)
 
-blas_tests = tests/api/test_elementwise tests/api/test_indexed \
-             tests/api/test_queued tests/api/test_reduce tests/api/test_typed
+blas_tests = tests/api/test_elementwise tests/api/test_gemv tests/api/test_indexed \
+             tests/api/test_plain tests/api/test_queued tests/api/test_reduce tests/api/test_typed
 tests_api_test_elementwise_LDADD = $(blas_test_libs)
+tests_api_test_gemv_CPPFLAGS = $(AM_CPPFLAGS) $(OPENBLAS_CFLAGS)
+tests_api_test_gemv_LDADD = $(blas_test_libs) $(OPENBLAS_LIBS)
 tests_api_test_indexed_LDADD = $(blas_test_libs)
+tests_api_test_plain_LDADD = tests/api/libproperty.la $(blas_test_libs)
 tests_api_test_queued_LDADD = $(blas_test_libs)
 tests_api_test_reduce_LDADD = $(blas_test_libs)
 tests_api_test_refusals_LDADD = $(blas_test_libs)
@@ -42,4 +49,4 @@ endif
 check_PROGRAMS += $(blas_tests) tests/api/test_refusals
 TESTS += $(blas_tests) tests/api/test_refusals
 shape_tests += $(blas_tests)
-isa_tests += tests/api/test_elementwise tests/api/test_reduce
+isa_tests += tests/api/test_elementwise tests/api/test_gemv tests/api/test_reduce

@@ -122,6 +122,77 @@ static void repeats_on(int device)
     assert_ok(ferry_free(data));
 }
 
+static ferry_status run_adding(const struct lookup_case *c, const ferry_scalar *alpha,
+                               unsigned flags, ferry_stream *stream)
+{
+    return ferry_scatter_add(&c->sparse.view, &c->dense.view, c->axis, &c->index.view, c->base,
+                             alpha, flags, stream);
+}
+
+/* The entries are all different, or random, or crowd on three elements. */
+static void additions_on(int device)
+{
+    struct rng rng = rng_seeded(4);
+    ferry_stream *streams[3] = {FERRY_NOW};
+    assert_ok(ferry_stream_create(device, FERRY_STREAM_TASKS, &streams[1]));
+    assert_ok(ferry_stream_create(device, FERRY_STREAM_SHARED, &streams[2]));
+    for (int trial = 0; trial < 150; trial++) {
+        const struct shape shape = trial < 6 ? (struct shape){1, {70001}} : random_shape(&rng);
+        if (shape.rank == 0)
+            continue;
+        const int type = floating_types[trial % 4];
+        struct lookup_case c = new_case(&rng, device, type, shape);
+        const int64_t extent = c.sparse.view.extent[c.axis];
+        const int64_t choices = trial % 3 == 1 || extent < 3 ? extent : 3;
+        for (int64_t i = 0; i < c.index.count && trial % 3; i++)
+            array_set(&c.index, i, c.base + rng_between(&rng, 0, choices - 1));
+        array_upload(&c.index);
+        for (int64_t i = 0; i < c.dense.count; i++)
+            array_set(&c.dense, i, pair(rng_between(&rng, 1, 9), 1));
+        array_upload(&c.dense);
+        fill_with_integers(&rng, &c.sparse);
+        const unsigned flags = rng_next(&rng) % 2;
+        const bool scaled = rng_next(&rng) % 2;
+        const ferry_scalar alpha = {.real = 3, .imag = is_complex(type) && trial % 5 ? 0.5 : 0};
+        const exact factor = scaled ? pair(alpha.real, alpha.imag) : 1;
+
+        ferry_stream *const stream = streams[rng_next(&rng) % 3];
+        assert_ok(run_adding(&c, scaled ? &alpha : NULL, flags, stream));
+        assert_ok(ferry_stream_sync(stream));
+        for (int64_t i = 0; i < c.dense.count; i++) {
+            const int64_t j = looked_up(&c, i);
+            const exact value = array_get(&c.dense, i);
+            array_set(&c.sparse, j,
+                      array_get(&c.sparse, j) + factor * (flags ? conjl(value) : value));
+        }
+        assert_unchanged(&c.sparse);
+        assert_unchanged(&c.dense);
+        case_free(&c);
+    }
+    assert_ok(ferry_stream_destroy(streams[1]));
+    assert_ok(ferry_stream_destroy(streams[2]));
+}
+
+static void bad_additions_on(int device)
+{
+    struct rng rng = rng_seeded(5);
+    struct lookup_case c = new_case(&rng, device, FERRY_F32, (struct shape){1, {500}});
+    assert_fails(run_adding(&c, FERRY_SCALAR(I), 0, FERRY_NOW), FERRY_ERR_ARGUMENT, "alpha");
+    assert_fails(run_adding(&c, NULL, FERRY_CONJ_Y, FERRY_NOW), FERRY_ERR_ARGUMENT, "flags");
+    struct lookup_case other = c;
+    other.dense.view.type = other.sparse.view.type = FERRY_I32;
+    assert_fails(run_adding(&other, NULL, 0, FERRY_NOW), FERRY_ERR_ARGUMENT, "");
+    other = c;
+    other.sparse = c.dense;
+    assert_fails(run_adding(&other, NULL, 0, FERRY_NOW), FERRY_ERR_OVERLAP, "");
+    array_set(&c.index, 499, c.base - 1);
+    array_upload(&c.index);
+    assert_fails(run_adding(&c, NULL, 0, FERRY_NOW), FERRY_ERR_INDEX, "index[499]");
+    assert_unchanged(&c.sparse);
+    assert_unchanged(&c.dense);
+    case_free(&c);
+}
+
 static void strays_on(int device)
 {
     struct rng rng = rng_seeded(2);
@@ -171,6 +242,8 @@ static void empty_source_on(int device)
 
 ON_BOTH(random_layouts_match_the_formulas, random_cases_on)
 ON_BOTH(indices_may_repeat, repeats_on)
+ON_BOTH(an_adding_scatter_counts_every_source, additions_on)
+ON_BOTH(a_bad_adding_scatter_adds_nothing, bad_additions_on)
 ON_BOTH(a_stray_index_fails_the_sync_and_moves_nothing, strays_on)
 ON_BOTH(every_index_of_an_empty_array_is_a_stray, empty_source_on)
 
@@ -179,6 +252,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_layouts_match_the_formulas),
         cmocka_unit_test(indices_may_repeat),
+        cmocka_unit_test(an_adding_scatter_counts_every_source),
+        cmocka_unit_test(a_bad_adding_scatter_adds_nothing),
         cmocka_unit_test(a_stray_index_fails_the_sync_and_moves_nothing),
         cmocka_unit_test(every_index_of_an_empty_array_is_a_stray),
     };

@@ -1,9 +1,10 @@
 /* Random copies, conjugations and fills, against plain loops. Every byte of each array is compared,
  * so the bytes around and between a destination's elements are guards. */
 #include "api/layouts.h"
+#include "api/property.h"
+#include "support/child.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -92,6 +93,15 @@ static ferry_status run_plan(struct rng *rng, const struct trial *t, const ferry
     return status;
 }
 
+static void assert_same_as_plain(const struct array *array)
+{
+    void *const found = test_malloc(array->bytes);
+    download(array->device, found, array->data, array->bytes);
+    const bool same = memcmp(found, plain_result(found, array->bytes), array->bytes) == 0;
+    test_free(found);
+    assert_true(same);
+}
+
 static void run_trial(struct rng *rng, struct trial *t)
 {
     ferry_view dst[MAX_BLOCKS] = {0}, src[MAX_BLOCKS] = {0};
@@ -136,19 +146,13 @@ static void run_trial(struct rng *rng, struct trial *t)
                  t->plan_flags, stream ? "queued" : "now", wrong_byte);
     }
     assert_int_equal(array_first_difference(&t->src), -1);
-}
-
-/* FERRY_TEST_REPEAT multiplies the number of trials. */
-static int scaled(int trials)
-{
-    const char *const repeat = getenv("FERRY_TEST_REPEAT");
-    return (int)ceil(trials * (repeat ? strtod(repeat, NULL) : 1));
+    assert_same_as_plain(&t->dst);
 }
 
 static void run_trials(enum operation operation, int trials, int64_t min_bytes, int64_t max_bytes)
 {
     struct rng rng = rng_seeded((uint64_t)max_bytes + operation);
-    for (int n = 0; n < scaled(trials); n++) {
+    for (int n = 0; n < scaled_trials(trials); n++) {
         struct trial t = {operation, .blocks = 1};
         if (operation >= BATCH && !one_in(&rng, 4))
             t.blocks = (int)rng_between(&rng, 2, one_in(&rng, 3) ? MAX_BLOCKS : 6);
@@ -231,6 +235,20 @@ static void large_arrays_match_plain_loops(void **state)
     }
 }
 
+static void trials_of_each_operation(void)
+{
+    for (enum operation operation = COPY; operation <= PLAN_ON_OTHER_ARRAYS; operation++) {
+        run_trials(operation, operation == COPY ? 200 : 30, 0, 24 * KIB);
+        run_trials(operation, 2, 200 * KIB, 400 * KIB);
+    }
+}
+
+static void moves_match_the_plain_shape(void **state)
+{
+    (void)state;
+    AGAINST_PLAIN_SHAPE(trials_of_each_operation);
+}
+
 /* One half of an array with an axis of two, wherever in memory that axis falls. */
 static struct layout half_of(struct layout whole, int which)
 {
@@ -243,7 +261,7 @@ static void identical_and_interleaved_views_match_plain_loops(void **state)
 {
     (void)state;
     struct rng rng = rng_seeded(0);
-    for (int n = 0; n < scaled(500); n++) {
+    for (int n = 0; n < scaled_trials(500); n++) {
         const int64_t bytes = (n % 50 ? 16 * KIB : 512 * KIB) >> rng_between(&rng, 0, 6);
         ferry_view shape = random_shape(&rng, bytes, FERRY_MAX_RANK - 1);
         shape.extent[shape.rank++] = 2;
@@ -265,8 +283,10 @@ static void identical_and_interleaved_views_match_plain_loops(void **state)
     }
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    (void)argc;
+    child_program = argv[0];
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_match_plain_loops_and_reach_every_kernel),
         cmocka_unit_test(conjugations_match_plain_loops),
@@ -275,6 +295,7 @@ int main(void)
         cmocka_unit_test(plans_match_plain_loops),
         cmocka_unit_test(large_arrays_match_plain_loops),
         cmocka_unit_test(identical_and_interleaved_views_match_plain_loops),
+        cmocka_unit_test(moves_match_the_plain_shape),
     };
     return RUN_TESTS(tests);
 }
