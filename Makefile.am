@@ -151,6 +151,7 @@ include lib/fortran/local.mk
 include tests/core/local.mk
 include tests/layout/local.mk
 include tests/runtime/local.mk
+include tests/formula/local.mk
 include tests/stream/local.mk
 include tests/api/local.mk
 include tests/kernels/local.mk

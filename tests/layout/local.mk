@@ -1,26 +1,37 @@
-# make check-fuzz [FUZZ_RUNS=n FUZZ_SEED=n]: a seeded libFuzzer run, which needs Clang.
-# The fuzzer needs coverage of the planners, so it holds its own host-only copy of the library.
+# make check-fuzz [FUZZ_RUNS=n FUZZ_SEED=n]: seeded libFuzzer runs, which need Clang.
+# The fuzzers need coverage of the planners, so they have their own host-only copy of the library.
 FUZZ_RUNS = 200000
 FUZZ_SEED = 1
-fuzzer = tests/layout/fuzz_views$(EXEEXT)
-fuzz_config = tests/layout/fuzz_config.h
-fuzz_sources = tests/layout/fuzz_views.c \
-    $(filter-out lib/managed/% lib/kernels/gpu/%, \
-        $(filter %.c,$(libferry_la_SOURCES) $(device_sources) $(cpu_kernel_sources)))
+fuzzers = tests/layout/fuzz_views
 EXTRA_DIST += tests/layout/fuzz_views.c
-CLEANFILES += $(fuzzer) $(fuzz_config)
+
+fuzz_folder = tests/layout/fuzz
+fuzz_config = $(fuzz_folder)/config.h
+fuzz_objects = $(patsubst %.c,$(fuzz_folder)/%.o, \
+    $(filter-out lib/managed/% lib/kernels/gpu/%, \
+        $(filter %.c,$(libferry_la_SOURCES) $(device_sources) $(cpu_kernel_sources))))
+fuzz_compile = $(CC) -std=gnu11 -O1 -gline-tables-only -fno-sanitize-recover=all -DCPU_ISA=base \
+    -include $(fuzz_config) -I$(srcdir)/include -I$(srcdir)/lib
+CLEANFILES += $(fuzzers) $(fuzz_config) $(fuzz_objects)
 
 $(fuzz_config): config.h
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	    sed -E 's/^(#define FERRY_(OFFLOAD[A-Z_]*|LIBOMP|X86_DISPATCH)) 1/\1 0/' config.h >$@
 
-# It depends on the library so as to be rebuilt whenever a source or header of that changes.
-$(fuzzer): tests/layout/fuzz_views.c $(fuzz_config) libferry.la
-	$(AM_V_CCLD)$(CC) -std=gnu11 -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined \
-	    -fno-sanitize-recover=all -DCPU_ISA=base -include $(fuzz_config) -I$(srcdir)/include \
-	    -I$(srcdir)/lib $(addprefix $(srcdir)/,$(fuzz_sources)) -lm -o $@
+# They depend on the library so as to be rebuilt whenever a source or header of that changes.
+$(fuzz_objects): $(fuzz_folder)/%.o: %.c $(fuzz_config) libferry.la
+	$(AM_V_CC)$(MKDIR_P) $(@D) && \
+	    $(fuzz_compile) -fsanitize=fuzzer-no-link,address,undefined -c $< -o $@
+
+$(fuzzers): %: %.c $(fuzz_objects)
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && \
+	    $(fuzz_compile) -fsanitize=fuzzer,address,undefined $^ -lm -o $@
+
+fuzz_options = -seed=$(FUZZ_SEED) -runs=$(FUZZ_RUNS) -max_len=160 -verbosity=0 -print_funcs=0 \
+    -print_final_stats=1
 
 .PHONY: check-fuzz
-check-fuzz: $(fuzzer)
-	FERRY_STREAMING_BYTES=256 $(fuzzer) -seed=$(FUZZ_SEED) -runs=$(FUZZ_RUNS) -max_len=160 \
-	    -verbosity=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix=tests/layout/
+check-fuzz: $(fuzzers)
+	FERRY_STREAMING_BYTES=256 tests/layout/fuzz_views $(fuzz_options) -artifact_prefix=tests/layout/
+	tests/formula/fuzz_formulas $(fuzz_options) -artifact_prefix=tests/formula/ -len_control=0 \
+	    -dict=$(srcdir)/tests/formula/fuzz_formulas.dict

@@ -1,0 +1,416 @@
+/* What is refused, with which column and cause; each limit at and past its edge. */
+#include "formula/cases.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_TEXT = 4096 };
+
+/* Operands by letter: x, y and w are real vectors of 3, l is one of 4 and z a complex one of 3; m
+   is 3 by 4; s is one element; i holds integers and h short ones; a and c are a real and a complex
+   scalar. */
+struct stock {
+    ferry_operand by_letter['z' + 1];
+};
+
+static struct stock new_stock(int device)
+{
+    static const ferry_scalar real = {.real = 2}, imaginary = {.imag = 1};
+    static ferry_view shorts;
+    struct stock stock = {{
+        ['x'] = {ARRAY(device, FERRY_F64, 3), NULL},
+        ['y'] = {ARRAY(device, FERRY_F64, 3), NULL},
+        ['w'] = {ARRAY(device, FERRY_F32, 3), NULL},
+        ['l'] = {ARRAY(device, FERRY_F64, 4), NULL},
+        ['z'] = {ARRAY(device, FERRY_C64, 3), NULL},
+        ['m'] = {ARRAY(device, FERRY_F64, 3, 4), NULL},
+        ['s'] = {SINGLE(device, FERRY_F64), NULL},
+        ['i'] = {ARRAY(device, FERRY_I32, 3), NULL},
+        ['h'] = {&shorts, NULL},
+        ['a'] = {NULL, &real},
+        ['c'] = {NULL, &imaginary},
+    }};
+    shorts = *stock.by_letter['i'].view;
+    shorts.type = FERRY_I16;
+    return stock;
+}
+
+struct refusal {
+    const char *text, *operands;
+    int column; /* or 0, if the fault has no one place */
+    const char *cause;
+};
+
+static void check_message(const struct refusal *r, ferry_status status)
+{
+    char column[32];
+    snprintf(column, sizeof column, "column %d:", r->column);
+    const char *const message = ferry_last_error();
+    if (status != FERRY_ERR_ARGUMENT || (r->column && !strstr(message, column)) ||
+        !strstr(message, r->cause))
+        fail_msg("\"%.80s\" gave %d, \"%s\"; expected %s %s", r->text, status,
+                 status ? message : "", column, r->cause);
+}
+
+/* The second refusal may come from the cache. */
+static void check_refusals(int device, const struct refusal *refusals, size_t count)
+{
+    const struct stock stock = new_stock(device);
+    for (const struct refusal *r = refusals; r < refusals + count; r++) {
+        ferry_operand operands[16];
+        int given = 0;
+        for (; r->operands[given]; given++)
+            operands[given] = stock.by_letter[(int)r->operands[given]];
+        char text[64];
+        check_message(r, ferry_eval(r->text, given, operands, FERRY_NOW));
+        check_message(r, ferry_eval_explain(r->text, given, operands, text, sizeof text));
+    }
+    assert_nothing_written();
+}
+
+CASE_ON_BOTH(bad_syntax_gets_its_column_and_cause)
+{
+    static const struct refusal refusals[] = {
+        {"", "x", 0, "empty"},
+        {" ;\n; ", "x", 0, "empty"},
+        {"x", "x", 2, "="},
+        {"x + y", "xy", 3, "after the target"},
+        {"x == y", "xy", 3, "after the target"},
+        {"x **= 2", "x", 3, "after the target"},
+        {"2 = x", "x", 1, "target"},
+        {"x =", "x", 4, "ends"},
+        {"x = y +", "xy", 8, "ends"},
+        {"x = y + * 2", "xy", 9, "'*'"},
+        {"x = y = 2", "xy", 7, "'='"},
+        {"x = 2y", "xy", 6, "operator"},
+        {"x = y y", "xy", 7, "operator"},
+        {"x = (y", "xy", 7, "')'"},
+        {"x = y)", "xy", 6, "')'"},
+        {"x = ()", "x", 6, "')'"},
+        {"x = y^2", "xy", 6, "**"},
+        {"x = 1,5", "x", 6, "','"},
+        {"x = 1.5.2", "x", 8, "'.2'"},
+        {"x = 1e", "x", 6, "'e'"},
+        {"x = 1e999", "x", 5, "too large"},
+        {"x = .", "x", 5, "'.'"},
+        {"x = y[1]", "xy", 6, "'['"},
+        {"x = 2 \xC3\x97 y", "xy", 7, "ASCII"},
+        {"x = %s%n", "x", 5, "'%'"},
+        {"s = $norm(x)", "sx", 5, "'$'"},
+        {"x(1) = 2", "x", 3, "index"},
+        {"x() = 2", "x", 3, "index"},
+        {"x(i) = y(i+1)", "xy", 11, "index"},
+        {"x = y < w < 2", "xyw", 11, "chain"},
+        {"x = y**w", "xyw", 8, "exponent"},
+        {"x = y**0.5", "xy", 8, "exponent"},
+        {"x = y**2147483648", "xy", 8, "exponent"},
+        {"x = abs(y, w)", "xyw", 5, "1 argument"},
+        {"x = min(y)", "xy", 5, "2 arguments"},
+        {"x = where(y, w)", "xyw", 5, "3 arguments"},
+        {"s = sum(x, 1)", "sx", 5, "1 argument"},
+        {"s = sum(x*sum(y))", "sxy", 11, "nest"},
+        {"x = exp(y)", "xy", 5, "no function exp"},
+        {"x = sin(2*y)", "xy", 5, "no function sin"},
+        {"x = 0; y = 1 +; w = 2", "xyw", 15, "ends"},
+        {"x = 0\ny = 1\n  w = ?", "xyw", 7, "line 3"},
+    };
+    check_refusals(device, refusals, COUNT_OF(refusals));
+}
+
+CASE_ON_BOTH(bad_counts_types_and_extents_are_named)
+{
+    static const struct refusal refusals[] = {
+        {"out = first + second", "xy", 0, "second"},
+        {"out = first", "xyw", 0, "first"},
+        {"x = X", "x", 0, "X"},
+        {"x = 0; a = y", "xay", 8, "scalar"},
+        {"x(i) = a(i)", "xa", 8, "scalar"},
+        {"x = 0; n = y", "xiy", 8, "integer"},
+        {"x = h", "xh", 5, ""},
+        {"y = 0; x = z", "yxz", 0, "real("},
+        {"x += c*y", "xcy", 0, "real("},
+        {"s = sum(z)", "sz", 0, "real("},
+        {"x = cmplx(y, 0)", "xy", 0, "real("},
+        {"x = where(y, 1, z)", "xyz", 0, "real("},
+        {"z = sqrt(z)", "z", 5, "complex"},
+        {"x = z < 1", "xz", 7, "complex"},
+        {"z = max(z, 1)", "z", 5, "complex"},
+        {"z = cmplx(z, 1)", "z", 5, "complex"},
+        {"x = where(z, 1, 2)", "xz", 5, "complex"},
+        {"s = minval(z)", "sz", 5, "complex"},
+        {"y = 0; x = 1 + l", "yxl", 16, "4"},
+        {"x = m", "xm", 5, ""},
+        {"s = x", "sx", 5, ""},
+        {"x(i) = l(i)", "xl", 8, "4"},
+        {"s = sum(m(i,i))", "sm", 9, "4"},
+        {"x(i) = m(i)", "xm", 8, "2"},
+        {"x(i,j) = 1", "x", 1, "2"},
+        {"x(i) = y", "xy", 8, "indices"},
+        {"x = y(i)", "xy", 1, "indices"},
+        {"x(i) = m(i,j)", "xm", 8, "reduction"},
+        {"x(i) = l(j)*sum(m(i,j))", "xlm", 8, "reduction"},
+        {"y = x/sum(x)", "yx", 7, ""},
+        {"x(i) = sum(y(i))", "xy", 8, ""},
+    };
+    check_refusals(device, refusals, COUNT_OF(refusals));
+}
+
+#define assert_refused(status, words, ...)                                                         \
+    assert_fails(FERRY_EVAL(FERRY_NOW, __VA_ARGS__), status, words)
+
+CASE_ON_BOTH(a_target_overlaps_nothing_but_its_own_element)
+{
+    const ferry_view *const x = ARRAY(device, FERRY_F64, 8), *const y = ARRAY(device, FERRY_F64, 8);
+    const ferry_view *const m = ARRAY(device, FERRY_F64, 8, 8);
+    assert_refused(FERRY_ERR_OVERLAP, "right", "left = right", SLICE(x, 0, 7, 1),
+                   SLICE(x, 1, 7, 1));
+    assert_refused(FERRY_ERR_OVERLAP, "back", "y = 0; x += back", y, x, SLICE(x, 7, 8, -1));
+    assert_refused(FERRY_ERR_OVERLAP, "first", "x /= first", x, SLICE(x, 0, 1, 1));
+    assert_refused(FERRY_ERR_OVERLAP, "first", "first = sum(x)", SLICE(x, 0, 1, 1), x);
+    assert_refused(FERRY_ERR_OVERLAP, "", "m(i,j) = m(j,i)", m);
+    assert_refused(FERRY_ERR_OVERLAP, "", "m(i,j) /= m(i,i)", m);
+    assert_refused(FERRY_ERR_OVERLAP, "", "x(i) = sum(m(i,j)*x(j))", x, m);
+    ferry_view other = *x;
+    other.stride[0] = 0;
+    assert_refused(FERRY_ERR_OVERLAP, "itself", "x = y", &other, y);
+    other = *x;
+    other.type = FERRY_F32;
+    other.stride[0] = sizeof(float);
+    assert_refused(FERRY_ERR_OVERLAP, "", "x = y", x, &other);
+    ferry_scalar ratio;
+    assert_ok(ferry_scalar_ratio(&ratio, 1, NULL, SLICE(x, 5, 1, 1)));
+    assert_refused(FERRY_ERR_OVERLAP, "", "x *= a", x, &ratio);
+    assert_nothing_written();
+
+    /* A text that has been planned is checked again. */
+    RUN("u = v", SLICE(x, 0, 4, 1), SLICE(x, 4, 4, 1));
+    fetch(x);
+    assert_refused(FERRY_ERR_OVERLAP, "", "u = v", SLICE(x, 0, 4, 1), SLICE(x, 3, 4, 1));
+    assert_refused(FERRY_ERR_ARGUMENT, "", "u = v", SLICE(x, 0, 4, 1), SLICE(x, 4, 3, 1));
+    assert_nothing_written();
+}
+
+CASE_ON_BOTH(bad_arguments_are_refused)
+{
+    const ferry_view *const x = ARRAY(device, FERRY_F64, 8), *const y = ARRAY(device, FERRY_F64, 8);
+    const ferry_operand neither[] = {{x, NULL}, {NULL, NULL}},
+                        both[] = {{x, NULL}, {y, FERRY_SCALAR(1)}};
+    assert_fails(ferry_eval(NULL, 1, both, FERRY_NOW), FERRY_ERR_ARGUMENT, "null");
+    assert_fails(ferry_eval("x = 1", 1, NULL, FERRY_NOW), FERRY_ERR_ARGUMENT, "null");
+    assert_fails(ferry_eval("x = 1", -1, both, FERRY_NOW), FERRY_ERR_ARGUMENT, "-1");
+    assert_fails(ferry_eval("x = 1", 0, NULL, FERRY_NOW), FERRY_ERR_ARGUMENT, "");
+    assert_fails(ferry_eval("x = y", 2, neither, FERRY_NOW), FERRY_ERR_ARGUMENT, "");
+    assert_fails(ferry_eval("x = y", 2, both, FERRY_NOW), FERRY_ERR_ARGUMENT, "");
+    assert_fails(ferry_eval_explain("x = 1", 1, both, NULL, 8), FERRY_ERR_ARGUMENT, "null");
+
+    ferry_view bad = *y;
+    bad.data = (char *)y->data + 4;
+    assert_refused(FERRY_ERR_ARGUMENT, "", "x = y", x, &bad);
+    bad.data = NULL;
+    assert_refused(FERRY_ERR_ARGUMENT, "null", "x = y", x, &bad);
+    bad = *y;
+    bad.rank = FERRY_MAX_RANK + 1;
+    assert_refused(FERRY_ERR_ARGUMENT, "rank", "x = y", x, &bad);
+    bad = *y;
+    bad.device = 99;
+    assert_refused(FERRY_ERR_DEVICE, "99", "y = 1", &bad);
+    assert_refused(FERRY_ERR_ARGUMENT, "reserved", "x = a", x, (&(ferry_scalar){.reserved32 = 1}));
+
+    /* More positions than 64 bits can count. */
+    bad = *y;
+    bad.extent[0] = INT64_C(1) << 32;
+    bad.stride[0] = 0;
+    assert_refused(FERRY_ERR_ARGUMENT, "", "s = sum(y(i)*y(j))", SLICE(x, 0, 1, 1), &bad);
+    assert_nothing_written();
+}
+
+static void a_statement_stays_on_one_device(void **state)
+{
+    (void)state;
+    const int device = test_device(), other = second_test_device();
+    const ferry_view *const x = ARRAY(device, FERRY_F64, 3), *const far =
+                                                                 ARRAY(other, FERRY_F64, 3);
+    const ferry_view *const near = ARRAY(FERRY_HOST, FERRY_F64, 3), *const s =
+                                                                        SINGLE(other, FERRY_F64);
+    assert_refused(FERRY_ERR_DEVICE, "", "x = y", x, far);
+    assert_refused(FERRY_ERR_DEVICE, "", "x = y", x, near);
+    assert_refused(FERRY_ERR_DEVICE, "", "y = x", near, x);
+    assert_refused(FERRY_ERR_DEVICE, "", "s = sum(x)", s, x);
+    ferry_scalar ratio;
+    assert_ok(ferry_scalar_ratio(&ratio, 1, s, NULL));
+    assert_refused(FERRY_ERR_DEVICE, "", "x = a", x, &ratio);
+    ferry_stream *stream;
+    assert_ok(ferry_stream_create(other, FERRY_STREAM_SHARED, &stream));
+    assert_fails(FERRY_EVAL(stream, "x = 1", x), FERRY_ERR_DEVICE, "stream");
+    assert_ok(ferry_stream_destroy(stream));
+    assert_nothing_written();
+    free_arrays();
+}
+
+/* `start`, then `open` so many times, `middle`, and `close` as often. */
+static const char *repeated(const char *start, const char *open, int times, const char *middle,
+                            const char *close)
+{
+    static char text[2 * MAX_TEXT];
+    char *end = stpcpy(text, start);
+    for (int i = 0; i < times; i++)
+        end = stpcpy(end, open);
+    end = stpcpy(end, middle);
+    for (int i = 0; i < times; i++)
+        end = stpcpy(end, close);
+    return text;
+}
+
+CASE_ON_BOTH(the_text_has_at_most_4096_bytes)
+{
+    const ferry_view *const x = VECTOR(device, FERRY_F64, 0, 0), *const y = VECTOR(device,
+                                                                                   FERRY_F64, 1, 2);
+    assert_int_equal(strlen(repeated("x=", "y+", 2046, "y ", "")), MAX_TEXT);
+    assert_refused(FERRY_ERR_ARGUMENT, "4096", repeated("x=", "y+", 2046, "y  ", ""), x, y);
+    assert_nothing_written();
+    RUN(repeated("x=", "y+", 2046, "y ", ""), x, y);
+    assert_values(x, 2047, 4094);
+    RUN(repeated("", "x+=y;", 819, "", ""), x, y);
+    assert_values(x, 2047 + 819, 4094 + 2 * 819);
+    RUN(repeated("x=", "-", 4093, "y", ""), x, y);
+    assert_values(x, -1, -2);
+    RUN(repeated("x=0.", "0", 4000, "5e4001", ""), x);
+    assert_values(x, 5, 5);
+    RUN(repeated("", "n", 4094, "=1", ""), x);
+    assert_values(x, 1, 1);
+    /* As many passes as fit. */
+    const ferry_view *const s = VECTOR(device, FERRY_F64, 0);
+    RUN(repeated("", "x+=1;s+=1;", 409, "", ""), x, s);
+    assert_values(x, 410, 410);
+    assert_values(s, 409);
+    /* The longest program: each complex quotient is many instructions. */
+    const ferry_view *const z = VECTOR(device, FERRY_C64, 3, 4), *const i = VECTOR(
+                                                                     device, FERRY_C64, I, -1);
+    RUN(repeated("z=z", "/i", 2046, "", ""), z, i);
+    assert_values(z, -3, 4);
+}
+
+CASE_ON_BOTH(nesting_is_at_most_32_deep)
+{
+    const ferry_view *const x = VECTOR(device, FERRY_C64, 0, 0), *const y = VECTOR(device,
+                                                                                   FERRY_C64, 1, I);
+    RUN(repeated("x=", "(", 32, "y", ")"), x, y);
+    assert_values(x, 1, I);
+    RUN(repeated("x=", "y*y+y*conj(", 32, "y", ")"), x, y);
+    assert_values(x, 33, -16 - 15 * I);
+    RUN(repeated("x=", "where(y==1,y+1,", 32, "y", ")"), x, y);
+    assert_values(x, 2, I);
+    assert_refused(FERRY_ERR_ARGUMENT, "column 35", repeated("x=", "(", 33, "y", ")"), x, y);
+    assert_refused(FERRY_ERR_ARGUMENT, "32", repeated("x=", "abs(", 33, "y", ")"), x, y);
+    assert_refused(FERRY_ERR_ARGUMENT, "32", repeated("x=", "(", 4000, "y", ""), x, y);
+    assert_refused(FERRY_ERR_ARGUMENT, "32", repeated("x=y", "**1", 1300, "", ""), x, y);
+    assert_nothing_written();
+}
+
+CASE_ON_BOTH(a_formula_has_at_most_16_operands)
+{
+    ferry_operand operands[17];
+    exact total = 0;
+    for (int i = 0; i < 17; i++) {
+        operands[i] = (ferry_operand){ARRAY(device, FERRY_C64, 70), NULL};
+        total += i > 0 && i < 16 ? at(operands[i].view, 69) : 0;
+    }
+    const char *const seventeen = "a = b+c+d+e+f+g+h+i+j+k+l+m+n+o+p+q";
+    assert_fails(ferry_eval(seventeen, 17, operands, FERRY_NOW), FERRY_ERR_ARGUMENT, "16");
+    assert_fails(ferry_eval(seventeen, 16, operands, FERRY_NOW), FERRY_ERR_ARGUMENT, "16");
+    assert_nothing_written();
+    assert_ok(ferry_eval("a = b+c+d+e+f+g+h+i+j+k+l+m+n+o+p", 16, operands, FERRY_NOW));
+    fetch(operands[0].view);
+    assert_near(at(operands[0].view, 69), total, 0);
+}
+
+CASE_ON_BOTH(a_statement_has_at_most_16_indices)
+{
+    const ferry_view *const s = SINGLE(device, FERRY_F64), *const x = ARRAY(device, FERRY_F64, 2, 2,
+                                                                            2, 2, 2, 2, 2, 2);
+    exact total = 0;
+    for (int i = 0; i < 256; i++)
+        total += at(x, i);
+    RUN("s = sum(x(a,b,c,d,e,f,g,h)*x(p,o,n,m,l,k,j,i))", s, x);
+    assert_values(s, total * total);
+    assert_refused(FERRY_ERR_ARGUMENT, "16",
+                   "s = sum(x(a,b,c,d,e,f,g,h)*x(i,j,k,l,m,n,o,p)*x(q,q,q,q,q,q,q,q))", s, x);
+    assert_refused(FERRY_ERR_ARGUMENT, "8", "s = sum(x(a,b,c,d,e,f,g,h,i))", s, x);
+    assert_nothing_written();
+}
+
+/* s = sum(m(a,a) + m(a,b) + ...), with so many terms. */
+static const char *with_references(int terms)
+{
+    static char text[MAX_TEXT];
+    char *end = stpcpy(text, "s = sum(0");
+    for (int i = 0; i < terms; i++)
+        end += sprintf(end, " + m(%c,%c)", 'a' + i / 8, 'a' + i % 8);
+    strcpy(end, ")"); // NOLINT(clang-analyzer-security.insecureAPI.strcpy): there is room
+    return text;
+}
+
+CASE_ON_BOTH(a_statement_has_at_most_32_array_references)
+{
+    const ferry_view *const s = SINGLE(device, FERRY_F64), *const m =
+                                                               ARRAY(device, FERRY_C64, 2, 2);
+    const ferry_view *const c = SINGLE(device, FERRY_C64);
+    RUN("m = cmplx(1, 2)", m);
+    fetch(m);
+    RUN(with_references(31), c, m);
+    assert_values(c, 31 * 256 * (1 + 2 * I));
+    assert_refused(FERRY_ERR_ARGUMENT, "32", with_references(32), c, m);
+    assert_refused(FERRY_ERR_ARGUMENT, "32", with_references(64), s, m);
+    assert_nothing_written();
+}
+
+/* s = sum(x*1) + sum(x*2) + ... */
+static const char *with_reductions(int terms)
+{
+    static char text[MAX_TEXT];
+    char *end = stpcpy(text, "s = 0");
+    for (int i = 1; i <= terms; i++)
+        end += sprintf(end, " + sum(x*%d)", i);
+    return text;
+}
+
+CASE_ON_BOTH(a_statement_has_at_most_32_real_reductions)
+{
+    const ferry_view *const s = SINGLE(device, FERRY_C64), *const x =
+                                                               VECTOR(device, FERRY_F64, 1, 2);
+    const ferry_view *const z = VECTOR(device, FERRY_C64, 1, I);
+    RUN(with_reductions(32), s, x);
+    assert_values(s, 3 * 528);
+    RUN(with_reductions(16), s, z);
+    assert_values(s, 136 * (1 + I));
+    assert_refused(FERRY_ERR_ARGUMENT, "32", with_reductions(33), s, x);
+    assert_refused(FERRY_ERR_ARGUMENT, "32", with_reductions(17), s, z);
+    assert_nothing_written();
+
+    /* The limit is a statement's, so a formula may have more. */
+    char twice[MAX_TEXT];
+    snprintf(twice, sizeof twice, "%.1000s; t%.1000s", with_reductions(32),
+             with_reductions(32) + 1);
+    const ferry_view *const t = SINGLE(device, FERRY_F32);
+    RUN(twice, s, x, t);
+    assert_values(s, 3 * 528);
+    assert_values(t, 3 * 528);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bad_syntax_gets_its_column_and_cause),
+        cmocka_unit_test(bad_counts_types_and_extents_are_named),
+        cmocka_unit_test(a_target_overlaps_nothing_but_its_own_element),
+        cmocka_unit_test(bad_arguments_are_refused),
+        cmocka_unit_test(a_statement_stays_on_one_device),
+        cmocka_unit_test(the_text_has_at_most_4096_bytes),
+        cmocka_unit_test(nesting_is_at_most_32_deep),
+        cmocka_unit_test(a_formula_has_at_most_16_operands),
+        cmocka_unit_test(a_statement_has_at_most_16_indices),
+        cmocka_unit_test(a_statement_has_at_most_32_array_references),
+        cmocka_unit_test(a_statement_has_at_most_32_real_reductions),
+    };
+    return RUN_TESTS(tests);
+}

@@ -1,0 +1,233 @@
+/* Random formulas on random views, against a naive evaluator and against the plain shape. */
+#include "api/property.h"
+#include "formula/trial.h"
+#include "support/child.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What shows that the trials were worth running. */
+static struct {
+    int results, sharp_results; /* arrays written; those with mostly tight bounds */
+    int kinds[NODE_KINDS];
+} tally;
+
+/* Coarse numbers are often equal, or zero. */
+static void fill(struct rng *rng, struct array *array, bool coarse)
+{
+    const bool whole = array->view.type < FERRY_F32;
+    if (!whole && !coarse)
+        return;
+    for (int64_t i = 0; i < array->count; i++) {
+        const long double re = rng_between(rng, -6, 6), im = rng_between(rng, -1, 1);
+        array_set(array, i, whole ? re : pair(re / 4, im));
+    }
+    array_upload(array);
+}
+
+static void allocate(struct rng *rng, struct trial_array *array, int device, bool coarse)
+{
+    struct shape shape = array->shape;
+    for (int axis = 0; axis < shape.rank; axis++)
+        shape.extent[axis] += shape.extent[axis] == 0;
+    struct array *const memory = &array->memory;
+    *memory = strided_array(rng, array->on_host ? FERRY_HOST : device, array->type, &shape);
+    fill(rng, memory, coarse);
+    memcpy(memory->view.extent, array->shape.extent, sizeof shape.extent);
+    if (!array->written && shape.rank > 0 && rng_next(rng) % 16 == 0)
+        memory->view.stride[rng_between(rng, 0, shape.rank - 1)] = 0;
+    assert_ok(ferry_view_count(&memory->view, &memory->count));
+
+    array->model = calloc((size_t)memory->count + 1, sizeof *array->model);
+    if (!array->model)
+        abort();
+    for (int64_t i = 0; i < memory->count; i++)
+        array->model[i].value = array_get(memory, i);
+}
+
+struct arguments {
+    ferry_view view[TRIAL_OPERANDS];
+    ferry_scalar scalar[TRIAL_OPERANDS];
+    ferry_operand operand[TRIAL_OPERANDS];
+    struct spelling spelling;
+};
+
+static const ferry_view *view_of(const struct trial *trial, int array)
+{
+    return array == NONE ? NULL : &trial->array[array].memory.view;
+}
+
+static void bind(struct arguments *to, const struct trial *trial)
+{
+    for (int i = 0; i < to->spelling.count; i++) {
+        const struct trial_operand *const operand = &trial->operand[to->spelling.operand[i]];
+        if (operand->array == NONE) {
+            assert_ok(ferry_scalar_ratio(&to->scalar[i], (double)creall(operand->factor),
+                                         view_of(trial, operand->numerator),
+                                         view_of(trial, operand->denominator)));
+            to->scalar[i].imag = (double)cimagl(operand->factor);
+            to->operand[i] = (ferry_operand){NULL, &to->scalar[i]};
+            continue;
+        }
+        ferry_view *const view = &to->view[i];
+        *view = *view_of(trial, operand->array);
+        if (operand->reversed)
+            assert_ok(ferry_view_slice(view, view, 0, view->extent[0] - 1, view->extent[0], -1));
+        to->operand[i] = (ferry_operand){view, NULL};
+    }
+}
+
+static void describe(const struct arguments *call)
+{
+    fprintf(stderr, "%s\n", call->spelling.text);
+    for (int i = 0; i < call->spelling.count; i++) {
+        const ferry_view *const view = call->operand[i].view;
+        const ferry_scalar *const scalar = call->operand[i].scalar;
+        if (!view) {
+            fprintf(stderr, "  operand %d: (%g, %g) * %p / %p\n", i, scalar->real, scalar->imag,
+                    scalar->numerator, scalar->denominator);
+            continue;
+        }
+        fprintf(stderr, "  operand %d: device %d, type %d, at %p, extent:stride", i, view->device,
+                view->type, view->data);
+        for (int axis = 0; axis < view->rank; axis++)
+            fprintf(stderr, " %" PRId64 ":%" PRId64, view->extent[axis], view->stride[axis]);
+        fputc('\n', stderr);
+    }
+    char passes[2048];
+    if (ferry_eval_explain(call->spelling.text, call->spelling.count, call->operand, passes,
+                           sizeof passes) == FERRY_OK)
+        fprintf(stderr, "%s\n", passes);
+}
+
+static bool within(exact got, exact expected, long double error)
+{
+    return fabsl(creall(got - expected)) <= error && fabsl(cimagl(got - expected)) <= error;
+}
+
+static bool is_right(struct trial_array *array)
+{
+    struct array *const memory = &array->memory;
+    array_download(memory);
+    struct array plain = *memory;
+    plain.image = (char *)(uintptr_t)plain_result(memory->image, memory->bytes);
+    int64_t sharp = 0;
+    for (int64_t i = 0; i < memory->count; i++) {
+        const struct estimate expected = array->model[i];
+        const exact got = array_get(memory, i);
+        sharp += expected.error <= 1e-2L * magnitude(expected.value) + 1e-6L;
+        if (!(expected.error < INFINITY) || (within(got, expected.value, expected.error) &&
+                                             within(got, array_get(&plain, i), 2 * expected.error)))
+            continue;
+        fprintf(stderr,
+                "element %" PRId64 " at %p is (%.17Lg, %.17Lg), not (%.17Lg, %.17Lg) +- %Lg\n", i,
+                memory->view.data, creall(got), cimagl(got), creall(expected.value),
+                cimagl(expected.value), expected.error);
+        return false;
+    }
+    tally.results++;
+    tally.sharp_results += 2 * sharp >= memory->count;
+    return true;
+}
+
+static void run_trial(struct rng *rng, int device, int64_t positions, ferry_stream *stream)
+{
+    static struct trial trial;
+    generate_trial(&trial, rng, positions, device != FERRY_HOST);
+    const bool coarse = rng_next(rng) % 3 == 0;
+    for (int i = 0; i < trial.arrays; i++)
+        allocate(rng, &trial.array[i], device, coarse);
+    for (int i = 0; i < trial.nodes; i++)
+        tally.kinds[trial.node[i].kind]++;
+
+    static struct arguments call;
+    spell_trial(&call.spelling, &trial, rng);
+    bind(&call, &trial);
+    const ferry_status status =
+        ferry_eval(call.spelling.text, call.spelling.count, call.operand, stream);
+    if (status != FERRY_OK)
+        describe(&call);
+    assert_ok(status);
+    const struct arguments kept = call;
+    memset(&call, 0xEE, sizeof call); /* a queued call has its own copy */
+    evaluate_naively(&trial);
+    if (stream)
+        assert_ok(ferry_stream_sync(stream));
+    call = kept;
+
+    for (int i = 0; i < trial.arrays; i++) {
+        if (!trial.array[i].written) {
+            assert_unchanged(&trial.array[i].memory);
+        } else if (!is_right(&trial.array[i])) {
+            describe(&call);
+            fail_msg("a wrong result, %s", stream ? "queued" : "not queued");
+        }
+        array_free(&trial.array[i].memory);
+        free(trial.array[i].model);
+    }
+}
+
+static void run_trials(int trials, int64_t fewest, int64_t most)
+{
+    memset(&tally, 0, sizeof tally);
+    struct rng rng = rng_seeded((uint64_t)most);
+    const int devices[] = {FERRY_HOST, test_device()};
+    for (int d = 0; d < 2; d++) {
+        ferry_stream *streams[3] = {FERRY_NOW};
+        assert_ok(ferry_stream_create(devices[d], FERRY_STREAM_TASKS, &streams[1]));
+        assert_ok(ferry_stream_create(devices[d], FERRY_STREAM_SHARED, &streams[2]));
+        for (int n = 0; n < scaled_trials(trials); n++) {
+            const int64_t positions = (int64_t)((double)fewest * pow((double)most / (double)fewest,
+                                                                     fabs(rng_real(&rng))));
+            run_trial(&rng, devices[d], positions, streams[n % 4 < 3 ? n % 4 : 0]);
+        }
+        assert_ok(ferry_stream_destroy(streams[1]));
+        assert_ok(ferry_stream_destroy(streams[2]));
+    }
+    printf("%d of %d results had tight bounds\n", tally.sharp_results, tally.results);
+    assert_true(3 * tally.sharp_results >= 2 * tally.results);
+}
+
+static void small_trials(void)
+{
+    run_trials(300, 1, 1500);
+    for (int kind = 0; kind < NODE_KINDS; kind++)
+        assert_true(tally.kinds[kind] > 0);
+}
+
+static void trials_of_several_blocks_and_tiles(void)
+{
+    run_trials(12, 5001, 30000);
+}
+
+static void small_formulas_match_the_naive_evaluator(void **state)
+{
+    (void)state;
+    AGAINST_PLAIN_SHAPE(small_trials);
+}
+
+static void formulas_of_several_blocks_and_tiles_match(void **state)
+{
+    (void)state;
+    AGAINST_PLAIN_SHAPE(trials_of_several_blocks_and_tiles);
+}
+
+static void formulas_for_several_threads_match(void **state)
+{
+    (void)state;
+    run_trials(2, 70000, 140000);
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    child_program = argv[0];
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_formulas_match_the_naive_evaluator),
+        cmocka_unit_test(formulas_of_several_blocks_and_tiles_match),
+        cmocka_unit_test(formulas_for_several_threads_match),
+    };
+    return RUN_TESTS(tests);
+}

@@ -1,0 +1,87 @@
+/* A random formula, held as trees. generate.c makes it, print.c spells it, and naive.c says what it
+   must give. None of them shares any code with the library. */
+#ifndef FERRY_TESTS_FORMULA_TRIAL_H
+#define FERRY_TESTS_FORMULA_TRIAL_H
+
+#include "api/arrays.h"
+
+enum {
+    TRIAL_INDICES = 5,
+    TRIAL_STATEMENTS = 4,
+    TRIAL_OPERANDS = 16,
+    TRIAL_ARRAYS = 32,
+    TRIAL_NODES = 160,
+    NONE = -1,
+};
+
+/* A number, and a bound on how far the library's may be from it, which is infinite if unknown. */
+struct estimate {
+    exact value;
+    long double error;
+};
+
+struct trial_array {
+    int type;
+    bool on_host, written;
+    struct shape shape;
+    struct array memory;
+    struct estimate *model;
+};
+
+/* Several operands may view one array. */
+struct trial_operand {
+    int array;     /* NONE for a scalar */
+    bool reversed; /* along axis 0 */
+    exact factor;
+    int numerator, denominator; /* arrays, or NONE */
+};
+
+// clang-format off
+enum node_kind {
+    LITERAL, OPERAND, NEGATE, POWER,
+    ADD, SUBTRACT, MULTIPLY, DIVIDE, LESS, AT_MOST, GREATER, AT_LEAST, EQUAL, UNEQUAL,
+    ABS, ABS2, SQRT, CONJ, REAL, IMAG, CMPLX, MIN, MAX, WHERE, SUM, MINVAL, MAXVAL,
+    NODE_KINDS
+};
+// clang-format on
+
+struct node {
+    enum node_kind kind;
+    int inputs;
+    const struct node *input[3];
+    double number; /* a literal, or an exponent */
+    int operand, index[FERRY_MAX_RANK];
+};
+
+struct statement {
+    const struct node *target, *value;
+    enum node_kind update;  /* such as ADD for +=, or OPERAND for = */
+    unsigned kept, reduced; /* sets of indices */
+    bool in_doubles, needs_indices;
+};
+
+struct trial {
+    int indices, arrays, operands, nodes, statements;
+    int64_t extent[TRIAL_INDICES];
+    struct trial_array array[TRIAL_ARRAYS];
+    struct trial_operand operand[TRIAL_OPERANDS];
+    struct node node[TRIAL_NODES];
+    struct statement statement[TRIAL_STATEMENTS];
+};
+
+/* All but the arrays' memory and models. The product of the extents is at most `positions`. With
+   `has_device`, some reductions have their targets on the host. */
+void generate_trial(struct trial *trial, struct rng *rng, int64_t positions, bool has_device);
+
+struct spelling {
+    char text[4097];
+    size_t length;
+    int count, operand[TRIAL_OPERANDS]; /* in the order in which their names first appear */
+};
+
+void spell_trial(struct spelling *spelling, const struct trial *trial, struct rng *rng);
+
+/* Runs the statements in turn on the models. */
+void evaluate_naively(struct trial *trial);
+
+#endif
