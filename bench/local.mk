@@ -14,6 +14,7 @@ bench_ferry_bench_SOURCES = \
     bench/permutations.h \
     bench/report.c \
     bench/suite_blas.c \
+    bench/suite_formula.c \
     bench/suite_layout.c \
     bench/suite_memory.c \
     bench/suite_move.c \
@@ -22,7 +23,14 @@ bench_ferry_bench_SOURCES = \
     bench/timing.c
 bench_ferry_bench_CFLAGS = $(TARGET_CFLAGS) $(OPENBLAS_CFLAGS) $(FFTW_CFLAGS)
 bench_ferry_bench_LDFLAGS = $(TARGET_LINK_FLAGS)
-bench_ferry_bench_LDADD = $(LDADD) $(OPENBLAS_LIBS) $(FFTW_LIBS)
+bench_ferry_bench_LDADD = bench/libloops.la $(LDADD) $(OPENBLAS_LIBS) $(FFTW_LIBS)
+
+# The peers of formulas. CFLAGS comes last on the command line, so their flags go there.
+EXTRA_LTLIBRARIES += bench/libloops.la
+CLEANFILES += bench/libloops.la
+bench_libloops_la_SOURCES = bench/fused_loops.c bench/fused_loops.h
+bench_libloops_la_LDFLAGS =
+$(bench_libloops_la_OBJECTS): override CFLAGS += -O3 $(NATIVE_CFLAGS)
 
 # The build's messages go to standard error, so that `make -s bench` can be a CSV.
 .PHONY: bench
