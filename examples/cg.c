@@ -1,6 +1,6 @@
 /*
  * Conjugate gradients on the 3D Laplacian. The stencil is this program's own target region, and
- * Ferry does the rest. The vectors and the scalars stay on the device; the host queues several
+ * one formula is the rest. The vectors and the scalars stay on the device; the host queues several
  * iterations, and then fetches one number to decide whether to go on.
  */
 #include "common.h"
@@ -94,10 +94,8 @@ int main(int argc, char **argv)
     ferry_stream *stream;
     double first_rr = 0, last_rr;
     CHECK(ferry_stream_create(device, FERRY_STREAM_SHARED, &stream));
-    CHECK(ferry_fill(x, &(double){0}, stream));
     CHECK(ferry_copy(r, FERRY_ARRAY(b, FERRY_HOST, points), stream));
-    CHECK(ferry_copy(p, r, stream));
-    CHECK(ferry_dot(r, r, FERRY_ARRAY(rr, device, 1), stream));
+    CHECK(FERRY_EVAL(stream, "x = 0; p = r; rr = sum(r*r)", x, p, r, FERRY_ARRAY(rr, device, 1)));
     CHECK(FERRY_COPY(&first_rr, FERRY_HOST, rr, device, 1, stream));
     CHECK(ferry_stream_sync(stream));
 
@@ -106,11 +104,14 @@ int main(int argc, char **argv)
     int64_t iterations = 0, looks = 0;
     for (last_rr = first_rr; last_rr > tolerance * tolerance * first_rr && iterations < limit;) {
         CHECK(ferry_stream_call(multiply, &ap_from_p, sizeof ap_from_p, stream));
-        CHECK(ferry_dot(p, ap, FERRY_ARRAY(pap, device, 1), stream));
-        CHECK(ferry_axpy(FERRY_RATIO(1, rr, pap, device), p, x, 0, stream));
-        CHECK(ferry_axpy_sqnorm(FERRY_RATIO(-1, rr, pap, device), ap, r, 0,
-                                FERRY_ARRAY(next_rr, device, 1), stream));
-        CHECK(ferry_axpby(FERRY_SCALAR(1), r, FERRY_RATIO(1, next_rr, rr, device), p, 0, stream));
+        /* Three passes, as each step needs the sum before it. x is updated in the last, which
+           reads p anyway. */
+        CHECK(FERRY_EVAL(stream,
+                         "pap = sum(p*ap);"
+                         "r -= alpha*ap; next_rr = sum(r*r);"
+                         "x += alpha*p; p = r + beta*p",
+                         FERRY_ARRAY(pap, device, 1), p, ap, r, FERRY_RATIO(1, rr, pap, device),
+                         FERRY_ARRAY(next_rr, device, 1), x, FERRY_RATIO(1, next_rr, rr, device)));
         double *const spare = rr;
         rr = next_rr;
         next_rr = spare;
