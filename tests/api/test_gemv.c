@@ -38,7 +38,8 @@ static struct problem new_problem(struct rng *rng, int device, struct gemv call)
     const bool plain = toupper(call.trans) == 'N';
     struct problem p = {call, .inputs = plain ? call.n : call.m,
                         .outputs = plain ? call.m : call.n};
-    p.a = dense_array(rng, device, call.type, 1 + (int64_t)call.lda * call.n, rng_next(rng) % 2);
+    p.a = dense_array(rng, device, call.type, 1 + (int64_t)call.lda * call.n,
+                      (int)(rng_next(rng) % 2));
     for (int64_t i = 0; i < p.a.count; i++)
         array_set(&p.a, i, i % call.lda < call.m ? whole_number(rng) : pair(NAN, NAN));
     array_upload(&p.a);

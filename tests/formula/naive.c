@@ -201,7 +201,7 @@ static struct estimate reduce(struct evaluator *e, const struct node *node)
     if (node->kind != SUM)
         return total;
     /* No more than 32 terms are added up in floats. */
-    const long double growth = (count < 32 ? count : 32) * e->epsilon + count * DBL_EPSILON;
+    const long double growth = (count < 32 ? count : 32) * e->epsilon + (double)count * DBL_EPSILON;
     return computed(total.value, total.error, growth * size);
 }
 

@@ -101,7 +101,10 @@ static void put_node(struct printer *p, const struct node *node, enum level leas
     } else {
         put_node(p, node->input[0], level == COMPARISON ? TERMS : level);
         put(p, "%s", spelling);
-        put_node(p, node->input[1], level + 1);
+        put_node(p, node->input[1],
+                 level == COMPARISON ? TERMS
+                 : level == TERMS    ? FACTORS
+                                     : EXPONENT);
     }
     put(p, "%s", enclosed ? ")" : "");
 }

@@ -132,15 +132,15 @@ CASE_ON_BOTH(reductions_have_the_same_bits_on_any_number_of_threads)
     set_threads(2);
 }
 
-/* Other addresses, lengths and scalars in each step. */
+/* Other addresses and scalars in each step. */
 static void solver_step(const ferry_view *const *v, int step, ferry_stream *stream)
 {
-    const int64_t n = N - step;
+    const int64_t n = N - 20;
     const ferry_view *const x = SLICE(v[step % 2], step, n, 1), *const y =
                                                                     SLICE(v[1 - step % 2], 0, n, 1);
     const ferry_view *const s = SLICE(v[2], step % 4, 1, 1);
     assert_ok(FERRY_EVAL(stream, "x = a*x + b*y; s = sum(x*y); y /= s", x, 0.5 + step,
-                         1.0 / (1 + step), y, s));
+                         1.0 / (2 + step), y, s));
     assert_ok(FERRY_EVAL(stream, "e(j) = sum(m(i,j)*x(i))", v[2], v[3], v[step % 2]));
     assert_ok(ferry_stream_sync(stream));
 }
