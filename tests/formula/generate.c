@@ -175,7 +175,7 @@ static struct node *old_reference(struct generator *g, unsigned allowed, bool re
         node = *target;
     else if (!fit_indices(g, shape, allowed, node.index))
         return NULL;
-    if (one_in(g, 6)) {
+    if (!array_of(g, &node)->on_host && one_in(g, 6)) {
         operand = g->trial->operand[node.operand];
         operand.reversed ^= !is_target && shape->rank > 0 && one_in(g, 2);
         node.operand = new_operand(g, operand);

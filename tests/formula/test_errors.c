@@ -126,7 +126,7 @@ CASE_ON_BOTH(bad_counts_types_and_extents_are_named)
         {"x = 0; a = y", "xay", 8, "scalar"},
         {"x(i) = a(i)", "xa", 8, "scalar"},
         {"x = 0; n = y", "xiy", 8, "integer"},
-        {"x = h", "xh", 5, ""},
+        {"x = h", "xh", 0, "h has type FERRY_I16"},
         {"y = 0; x = z", "yxz", 0, "real("},
         {"x += c*y", "xcy", 0, "real("},
         {"s = sum(z)", "sz", 0, "real("},

@@ -431,7 +431,7 @@ CASE_ON_BOTH(a_reductions_target_may_be_on_the_host)
                                                                      ARRAY(device, FERRY_F64, 3, 2);
     const ferry_view *const s = VECTOR(FERRY_HOST, FERRY_F32, 11), *const t = SINGLE(FERRY_HOST,
                                                                                      FERRY_F64);
-    RUN("s += sum(x*x); t = sqrt(s); x *= t", s, x, t);
+    RUN("s += sum(x*x); t = sqrt(s); x *= sqrt(s)", s, x, t);
     assert_values(s, 36);
     assert_values(t, 6);
     assert_values(x, 18, 24);

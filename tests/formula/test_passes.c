@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -19,9 +18,9 @@ enum { N = 3000 };
 
 static bool has_plain_shape(int device)
 {
-    const char *const shape = getenv("FERRY_SHAPE");
-    (void)device;
-    return shape && strcasecmp(shape, "plain") == 0;
+    int64_t shape = 0;
+    assert_ok(ferry_device_get(device, FERRY_DEVICE_SHAPE, &shape));
+    return shape == FERRY_SHAPE_PLAIN;
 }
 
 /* Of the passes, `reducing` reduce; the plain shape may take a second launch for each of those. */

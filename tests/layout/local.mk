@@ -7,8 +7,11 @@ EXTRA_DIST += tests/layout/fuzz_views.c
 
 fuzz_folder = tests/layout/fuzz
 fuzz_config = $(fuzz_folder)/config.h
-fuzz_objects = $(patsubst %.c,$(fuzz_folder)/%.o, \
-    $(filter-out lib/managed/% lib/kernels/gpu/%, \
+fuzz_runtime = lib/runtime/host_only.c lib/runtime/none.c
+fuzz_left_out = lib/managed/% lib/kernels/gpu/% lib/runtime/gnu.c lib/runtime/llvm.c \
+    lib/runtime/standard.c $(fuzz_runtime)
+fuzz_objects = $(patsubst %.c,$(fuzz_folder)/%.o,$(fuzz_runtime) \
+    $(filter-out $(fuzz_left_out), \
         $(filter %.c,$(libferry_la_SOURCES) $(device_sources) $(cpu_kernel_sources))))
 fuzz_compile = $(CC) -std=gnu11 -O1 -gline-tables-only -fno-sanitize-recover=all -DCPU_ISA=base \
     -include $(fuzz_config) -I$(srcdir)/include -I$(srcdir)/lib
@@ -16,7 +19,9 @@ CLEANFILES += $(fuzzers) $(fuzz_config) $(fuzz_objects)
 
 $(fuzz_config): config.h
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
-	    sed -E 's/^(#define FERRY_(OFFLOAD[A-Z_]*|LIBOMP|X86_DISPATCH)) 1/\1 0/' config.h >$@
+	    sed -E -e 's/^(#define FERRY_(OFFLOAD[A-Z_]*|LIBG?OMP|GPU_SHAPE|X86_DISPATCH)) 1/\1 0/' \
+	        -e 's/^(#define FERRY_(RUNTIME_LLVM|RUNTIME_GNU|GOMP_DEVICE)) 1/\1 0/' \
+	        -e 's/^(#define FERRY_RUNTIME_STANDARD) 0/\1 1/' config.h >$@
 
 # They depend on the library so as to be rebuilt whenever a source or header of that changes.
 $(fuzz_objects): $(fuzz_folder)/%.o: %.c $(fuzz_config) libferry.la
