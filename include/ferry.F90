@@ -33,7 +33,9 @@ module ferry
     integer(c_int64_t) :: tag = 0
     real(c_double) :: factor = 0
     type(c_ptr) :: parts(2) = c_null_ptr
-    integer(c_int32_t) :: types(2) = 0
+    integer(c_int8_t) :: types(2) = 0
+    integer(c_int16_t) :: how = 0
+    integer(c_int32_t) :: device = 0
   end type
 
   type(ferry_stream), parameter, public :: FERRY_NOW = ferry_stream(c_null_ptr)
@@ -46,7 +48,13 @@ module ferry
   public :: ferry_copy, ferry_conj, ferry_permute, ferry_fill, ferry_axpy, ferry_axpby
   public :: ferry_axpy_sqnorm, ferry_scal, ferry_swap, ferry_multiply, ferry_convert, ferry_dot
   public :: ferry_dotc, ferry_sum, ferry_asum, ferry_nrm2, ferry_iamax, ferry_gather, ferry_scatter
+  public :: ferry_scatter_add, ferry_gemv, ferry_eval, ferry_eval_explain
   public :: ferry_update, ferry_is_mapped, ferry_mapped_address, ferry_pointer_get
+
+  ! Two procedures, so that programs that were compiled before there was `on` still link and run.
+  interface ferry_ratio
+    module procedure ferry_ratio, ferry_ratio_on
+  end interface
 
 #include "fortran/control.fi"
 #include "fortran/memory.fi"
@@ -99,6 +107,7 @@ contains
 #include "fortran/each_type.fi"
 
 #include "fortran/text.fi"
+#include "fortran/formula.fi"
 
   pure type(ferry_stream) function or_now(stream)
     type(ferry_stream), intent(in), optional :: stream
@@ -118,19 +127,30 @@ contains
     ferry_foreign = ferry_place(place_foreign, device)
   end function
 
-  !> factor * numerator / denominator, where the last two are elements of arrays from Ferry.
+  !> factor * numerator / denominator, where the last two are elements of arrays from Ferry, or of
+  !> mapped arrays, whose copy is chosen by the call that takes the ratio.
   function ferry_ratio(numerator, denominator, factor, stat) result(ratio)
     type(*), intent(in), optional :: numerator(..), denominator(..), factor(..)
     integer(c_int), intent(out), optional :: stat
     type(ferry_scalar) :: ratio
+    ratio = ferry_ratio_on(numerator, denominator, factor, ferry_place(), stat)
+  end function
+
+  !> The same, of elements that are where `on` says.
+  function ferry_ratio_on(numerator, denominator, factor, on, stat) result(ratio)
+    type(*), intent(in), optional :: numerator(..), denominator(..), factor(..)
+    type(ferry_place), intent(in) :: on
+    integer(c_int), intent(out), optional :: stat
+    type(ferry_scalar) :: ratio
     interface
-      subroutine ferry_f_ratio(ratio, numerator, denominator, factor, stat) bind(C)
+      subroutine ferry_f_ratio(ratio, numerator, denominator, factor, on, stat) bind(C)
         import
         type(ferry_scalar), intent(out) :: ratio
         type(*), intent(in), optional :: numerator(..), denominator(..), factor(..)
+        type(ferry_place), intent(in) :: on
         integer(c_int), intent(out), optional :: stat
       end subroutine
     end interface
-    call ferry_f_ratio(ratio, numerator, denominator, factor, stat)
+    call ferry_f_ratio(ratio, numerator, denominator, factor, on, stat)
   end function
 end module

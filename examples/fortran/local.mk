@@ -2,10 +2,12 @@ memcpy_async_parts = examples/fortran/memcpy_case.fi examples/fortran/memcpy_ran
 EXTRA_DIST += $(memcpy_async_parts)
 
 if HAVE_FORTRAN
-fortran_examples = examples/fortran/memcpy_async examples/fortran/saxpy
+fortran_examples = examples/fortran/bands examples/fortran/memcpy_async examples/fortran/saxpy
 noinst_PROGRAMS += $(fortran_examples)
 TESTS += $(fortran_examples)
 
+examples_fortran_bands_SOURCES = examples/fortran/example_support.f90 examples/fortran/bands.f90
+examples_fortran_bands_LDADD = $(FORTRAN_LIBS)
 examples_fortran_memcpy_async_SOURCES = \
     examples/fortran/example_support.f90 examples/fortran/memcpy_async.F90
 examples_fortran_memcpy_async_LDADD = $(FORTRAN_LIBS)

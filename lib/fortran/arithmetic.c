@@ -1,97 +1,11 @@
-/* Elementwise arithmetic, reductions, gather and scatter. */
+/* Elementwise arithmetic, reductions, GEMV, gather and scatter. */
 #include <inttypes.h>
 #include <string.h>
 
+#include "fortran/factor.h"
 #include "fortran/number.h"
-#include "fortran/operand.h"
 
-/* type(ferry_scalar). It reaches the shim as any derived type would, so a tag tells it apart. */
-struct ratio {
-    int64_t tag;
-    double factor;
-    void *parts[2]; /* the numerator and the denominator, or null */
-    int32_t types[2];
-};
-
-static const int64_t ratio_tag = 0x6f69746172726566;
-static const char *const part_names[] = {"numerator", "denominator"};
-
-static ferry_status make_ratio(struct ratio *ratio, const CFI_cdesc_t *const parts[2],
-                               const CFI_cdesc_t *factor)
-{
-    const char *const routine = "ferry_ratio";
-    union element value = {.f64 = {1}};
-    if (factor)
-        TRY(read_number(routine, "factor", factor, FERRY_F64, &value));
-    for (int i = 0; i < 2; i++) {
-        ferry_view view;
-        if (!parts[i])
-            continue;
-        TRY(describe(routine, part_names[i], parts[i], &view));
-        /* Only its address is kept, and only Ferry's memory is sure not to be a temporary. */
-        if (view.rank != 0 || is_integer_type(view.type) || owner_of(view.data).kind == 0)
-            return shim_fail(routine, FERRY_ERR_ARGUMENT,
-                             "%s must be one real or complex element from ferry_alloc",
-                             part_names[i]);
-        ratio->parts[i] = view.data;
-        ratio->types[i] = view.type;
-    }
-    ratio->factor = value.f64[0];
-    ratio->tag = ratio_tag;
-    return FERRY_OK;
-}
-
-void ferry_f_ratio(struct ratio *ratio, const CFI_cdesc_t *numerator,
-                   const CFI_cdesc_t *denominator, const CFI_cdesc_t *factor, int *stat)
-{
-    *ratio = (struct ratio){0};
-    shim_finish(make_ratio(ratio, (const CFI_cdesc_t *[]){numerator, denominator}, factor), stat);
-}
-
-/* A factor of a call. The parts of a ratio are operands, so their device is settled with the rest.
- */
-struct factor {
-    double real, imag;
-    ferry_view *parts[2];
-    ferry_scalar scalar;
-};
-
-static ferry_status add_factor(struct call *call, const char *name, const CFI_cdesc_t *given,
-                               int type, struct factor *factor)
-{
-    *factor = (struct factor){0};
-    if (given->type != CFI_type_struct) {
-        union element value;
-        TRY(read_number(call->routine, name, given, type, &value)); /* only to check that it fits */
-        TRY(read_number(call->routine, name, given, FERRY_C64, &value));
-        factor->real = value.f64[0];
-        factor->imag = value.f64[1];
-        return FERRY_OK;
-    }
-
-    const struct ratio *const ratio = given->base_addr;
-    if (given->rank != 0 || given->elem_len != sizeof *ratio || ratio->tag != ratio_tag)
-        return shim_fail(call->routine, FERRY_ERR_ARGUMENT,
-                         "%s is neither a number nor what ferry_ratio gave", name);
-    factor->real = ratio->factor;
-    for (int i = 0; i < 2; i++)
-        if (ratio->parts[i])
-            TRY(call_add_element(call, name,
-                                 &(ferry_view){.data = ratio->parts[i], .type = ratio->types[i]},
-                                 false, &factor->parts[i]));
-    return FERRY_OK;
-}
-
-/* After call_settle(). */
-static ferry_status make_scalar(struct factor *factor)
-{
-    ferry_view *const *const parts = factor->parts;
-    return shim_library(parts[0] || parts[1]
-                            ? ferry_scalar_ratio(&factor->scalar, factor->real, parts[0], parts[1])
-                            : ferry_scalar_init(&factor->scalar, factor->real, factor->imag));
-}
-
-/* The arguments of any routine here but gather and scatter; those that it lacks are null. */
+/* The arguments of any routine here but GEMV and the indexed ones; those that it lacks are null. */
 struct arguments {
     const CFI_cdesc_t *dst, *x, *src, *y, *alpha, *beta, *result;
     const int *flags;
@@ -134,13 +48,13 @@ static ferry_status prepare(struct work *work, const char *routine, struct argum
 
     const int type = call->operands[0].view.type;
     if (given.alpha)
-        TRY(add_factor(call, "alpha", given.alpha, type, &work->alpha));
+        TRY(add_factor(call, "alpha", given.alpha, type, given.on, &work->alpha));
     if (given.beta)
-        TRY(add_factor(call, "beta", given.beta, type, &work->beta));
+        TRY(add_factor(call, "beta", given.beta, type, given.on, &work->beta));
     if (given.result) {
         ferry_view element;
         TRY(describe(routine, "result", given.result, &element));
-        TRY(call_add_element(call, "result", &element, true, &work->result));
+        TRY(call_add_element(call, "result", &element, given.on, true, &work->result));
     }
     TRY(call_settle(call));
     if (given.alpha)
@@ -258,12 +172,63 @@ static ferry_status iamax(const CFI_cdesc_t *x, const CFI_cdesc_t *result, const
                          "the position is %" PRId64 ", which result, an %s, cannot hold", position,
                          type_text(given.type));
     memcpy(given.data, &narrowed, result->elem_len);
-    return FERRY_OK;
+    if (!means_device_copy(&given, on))
+        return FERRY_OK;
+    /* Released programs read the host's copy, so both are set. */
+    return call_end(&w.call, ferry_update_view(on->device, &given, FERRY_TO_DEVICE, w.call.stream));
 }
 
 void ferry_f_iamax(const CFI_cdesc_t *x, const CFI_cdesc_t *result, LAST_PARAMETERS)
 {
     shim_finish(iamax(x, result, on, stream), stat);
+}
+
+/* A formula and not ferry_dgemv(), which takes neither every section nor a ratio. */
+#define GEMV(element)                                                                              \
+    "y(i) = where(alpha == 0, 0, alpha*sum(" element "*x(j))) + where(beta == 0, 0, beta*y(i))"
+
+static ferry_status gemv(char trans, const CFI_cdesc_t *matrix, struct arguments given)
+{
+    const char *const routine = "ferry_gemv";
+    const bool plain = trans == 'N' || trans == 'n', conjugate = trans == 'C' || trans == 'c';
+    if (!plain && !conjugate && trans != 'T' && trans != 't')
+        return shim_fail(routine, FERRY_ERR_ARGUMENT, "trans is '%c', but must be 'N', 'T' or 'C'",
+                         trans);
+
+    struct call call;
+    struct factor alpha, beta;
+    ferry_view *a, *x, *y;
+    call_begin(&call, routine, given.stream);
+    TRY(add_array(&call, "a", matrix, given.on, &a));
+    TRY(add_array(&call, "x", given.x, given.on, &x));
+    TRY(add_array(&call, "y", given.y, given.on, &y));
+    TRY(call_same_type(&call, 3));
+    if (a->rank != 2 || x->rank != 1 || y->rank != 1 || x->extent[0] != a->extent[plain] ||
+        y->extent[0] != a->extent[!plain])
+        return shim_fail(routine, FERRY_ERR_ARGUMENT,
+                         "the shapes do not fit trans = '%c': a is %s, x is %s, and y is %s", trans,
+                         shape_text(a).is, shape_text(x).is, shape_text(y).is);
+    TRY(add_factor(&call, "alpha", given.alpha, a->type, given.on, &alpha));
+    TRY(add_factor(&call, "beta", given.beta, a->type, given.on, &beta));
+    TRY(call_settle(&call));
+    TRY(make_scalar(&alpha));
+    TRY(make_scalar(&beta));
+
+    const char *const formula = plain       ? GEMV("a(i,j)")
+                                : conjugate ? GEMV("conj(a(j,i))")
+                                            : GEMV("a(j,i)");
+    TRY(shim_library_as(routine,
+                        FERRY_EVAL(call.stream, formula, y, &alpha.scalar, a, x, &beta.scalar)));
+    return call_end(&call, FERRY_OK);
+}
+
+void ferry_f_gemv(const char *trans, const CFI_cdesc_t *alpha, const CFI_cdesc_t *a,
+                  const CFI_cdesc_t *x, const CFI_cdesc_t *beta, const CFI_cdesc_t *y,
+                  LAST_PARAMETERS)
+{
+    const struct arguments given = {
+        .alpha = alpha, .x = x, .beta = beta, .y = y, .on = on, .stream = stream};
+    shim_finish(gemv(*trans, a, given), stat);
 }
 
 typedef ferry_status indexed_function(const ferry_view *, const ferry_view *, int,
@@ -287,7 +252,7 @@ static ferry_status indexed(const char *routine, indexed_function *function,
         return shim_fail(routine, FERRY_ERR_ARGUMENT, "dim is %d, but dst has rank %d", dimension,
                          to->rank);
     if (given.alpha)
-        TRY(add_factor(&call, "alpha", given.alpha, to->type, &alpha));
+        TRY(add_factor(&call, "alpha", given.alpha, to->type, given.on, &alpha));
     TRY(call_settle(&call));
     if (given.alpha)
         TRY(make_scalar(&alpha));
@@ -312,4 +277,13 @@ void ferry_f_scatter(const CFI_cdesc_t *dst, const CFI_cdesc_t *src, const CFI_c
     const struct arguments given = {
         .dst = dst, .src = src, .alpha = alpha, .flags = flags, .on = on, .stream = stream};
     shim_finish(indexed("ferry_scatter", ferry_scatter, index, dim, lbound, given), stat);
+}
+
+void ferry_f_scatter_add(const CFI_cdesc_t *dst, const CFI_cdesc_t *src, const CFI_cdesc_t *index,
+                         const int *dim, const int *lbound, const CFI_cdesc_t *alpha,
+                         const int *flags, LAST_PARAMETERS)
+{
+    const struct arguments given = {
+        .dst = dst, .src = src, .alpha = alpha, .flags = flags, .on = on, .stream = stream};
+    shim_finish(indexed("ferry_scatter_add", ferry_scatter_add, index, dim, lbound, given), stat);
 }

@@ -51,6 +51,14 @@ bool is_empty(const ferry_view *view)
     return false;
 }
 
+bool is_one_element(const ferry_view *view)
+{
+    for (int axis = 0; axis < view->rank; axis++)
+        if (view->extent[axis] != 1)
+            return false;
+    return true;
+}
+
 ferry_status describe(const char *routine, const char *name, const CFI_cdesc_t *array,
                       ferry_view *view)
 {

@@ -29,6 +29,8 @@ static inline bool is_complex_type(int type)
 
 bool is_empty(const ferry_view *view);
 
+bool is_one_element(const ferry_view *view);
+
 /* Describes an array as if it were on the host. */
 ferry_status describe(const char *routine, const char *name, const CFI_cdesc_t *array,
                       ferry_view *view);

@@ -1,8 +1,8 @@
 module_parts = include/fortran/alloc.fi include/fortran/alloc_names.fi \
     include/fortran/arithmetic.fi include/fortran/constants.fi include/fortran/control.fi \
     include/fortran/copy.fi include/fortran/each_rank.fi include/fortran/each_type.fi \
-    include/fortran/mapped.fi include/fortran/memory.fi include/fortran/pointers.fi \
-    include/fortran/text.fi
+    include/fortran/formula.fi include/fortran/mapped.fi include/fortran/memory.fi \
+    include/fortran/pointers.fi include/fortran/text.fi
 EXTRA_DIST += $(module_parts)
 MOSTLYCLEANFILES += *.mod
 
@@ -35,7 +35,8 @@ libferry_fortran_la_SOURCES = \
     lib/fortran/arithmetic.c lib/fortran/control.c lib/fortran/copy.c lib/fortran/descriptor.c \
     lib/fortran/descriptor.h lib/fortran/map.c lib/fortran/memory.c lib/fortran/number.c \
     lib/fortran/number.h lib/fortran/operand.c lib/fortran/operand.h lib/fortran/shim.c \
-    lib/fortran/shim.h lib/fortran/binding.h
+    lib/fortran/shim.h lib/fortran/binding.h lib/fortran/factor.c lib/fortran/factor.h \
+    lib/fortran/formula.c
 libferry_fortran_la_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) -fvisibility=hidden
 libferry_fortran_la_LIBADD = lib/fortran/libmodule.la libferry.la
 libferry_fortran_la_LDFLAGS = -version-info 0:0:0 $(runtime_link_flags)

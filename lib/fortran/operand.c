@@ -3,10 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-struct text {
-    char is[200];
-};
-
 static struct text side_text(int device)
 {
     struct text text = {"the host"};
@@ -15,7 +11,7 @@ static struct text side_text(int device)
     return text;
 }
 
-static struct text shape_text(const ferry_view *view)
+struct text shape_text(const ferry_view *view)
 {
     struct text text = {"a scalar"};
     int used = 0;
@@ -40,9 +36,8 @@ static bool has_counted(int device, int key)
     return ferry_counter_get(device, key, &count) == FERRY_OK && count > 0;
 }
 
-/* The first device with a copy of a host element, or FERRY_HOST. Asking an idle device would
- * initialise it, so only those that Ferry has used are asked. */
-static int device_with_copy(const ferry_view *host)
+/* Asking an idle device would initialise it, so only those that Ferry has used are asked. */
+int device_with_copy(const ferry_view *host)
 {
     int devices = 0;
     ferry_device_count(&devices);
@@ -55,6 +50,14 @@ static int device_with_copy(const ferry_view *host)
             return device;
     }
     return FERRY_HOST;
+}
+
+bool means_device_copy(const ferry_view *host, const struct place *on)
+{
+    int mapped = 0;
+    if (on && on->how == PLACE_MAPPED && on->device != FERRY_HOST)
+        ferry_is_mapped(on->device, host->data, 1, &mapped);
+    return mapped;
 }
 
 /* An array on the host with a copy on a device: either choice could be a silent mistake. */
@@ -73,7 +76,7 @@ static ferry_status locate(struct call *call, struct operand *operand, const str
 {
     ferry_view *const view = &operand->view;
     const struct owner owner = owner_of(view->data);
-    const bool host_array = owner.kind == 0 || owner.kind == FERRY_MEM_PINNED;
+    const bool host_array = is_host_memory(owner);
 
     if (!on || on->how == PLACE_UNSTATED) {
         if (host_array)
@@ -111,45 +114,47 @@ void call_begin(struct call *call, const char *routine, ferry_stream *const *str
     call->count = 0;
 }
 
-static struct operand *next_operand(struct call *call, const char *name, ferry_view **view)
+ferry_status call_add_view(struct call *call, const char *name, const ferry_view *described,
+                           const struct place *on, ferry_view **view)
 {
     struct operand *const operand = &call->operands[call->count++];
-    operand->name = name;
-    operand->unified = operand->follower = false;
+    *operand = (struct operand){.view = *described, .name = name};
     *view = &operand->view;
-    return operand;
+    return is_empty(*view) ? FERRY_OK : locate(call, operand, on);
 }
 
 ferry_status call_add(struct call *call, const char *name, const CFI_cdesc_t *array,
                       const struct place *on, const struct box *box, ferry_view **view)
 {
-    struct operand *const operand = next_operand(call, name, view);
-    TRY(box ? describe_box(call->routine, name, array, box, *view)
-            : describe(call->routine, name, array, *view));
-    return is_empty(*view) ? FERRY_OK : locate(call, operand, on);
+    ferry_view described;
+    TRY(box ? describe_box(call->routine, name, array, box, &described)
+            : describe(call->routine, name, array, &described));
+    return call_add_view(call, name, &described, on, view);
 }
 
 ferry_status call_add_element(struct call *call, const char *name, const ferry_view *element,
-                              bool is_result, ferry_view **view)
+                              const struct place *on, bool is_result, ferry_view **view)
 {
-    struct operand *const operand = next_operand(call, name, view);
-    const struct owner owner = owner_of(element->data);
-    operand->view = *element;
-    operand->view.device = owner.device;
-    operand->unified = owner.kind == FERRY_MEM_UNIFIED;
-    operand->follower = is_result;
-    if (owner.kind == 0)
-        call->must_wait = true;
-    for (int axis = 0; axis < element->rank; axis++)
-        if (element->extent[axis] != 1)
-            return shim_fail(call->routine, FERRY_ERR_ARGUMENT,
-                             "%s has the shape %s, but must be one number", name,
-                             shape_text(element).is);
-    /* It takes no place, and the host's copy would be lost at the next update. */
-    const bool on_host = owner.kind == 0 || owner.kind == FERRY_MEM_PINNED;
-    if (is_result && on_host && device_with_copy(&operand->view) != FERRY_HOST)
+    if (!is_one_element(element))
         return shim_fail(call->routine, FERRY_ERR_ARGUMENT,
-                         "%s is mapped, so it has two copies; use a variable that is not", name);
+                         "%s has the shape %s, but must be one number", name,
+                         shape_text(element).is);
+
+    const struct owner owner = owner_of(element->data);
+    const struct place *place = NULL;
+    if (is_host_memory(owner)) {
+        place = means_device_copy(element, on) ? on : &place_on_host;
+        /* Released programs have ratios of pinned elements, which mean the host's copy. */
+        const bool settled = place == on || names_the_host(on) || (!is_result && owner.kind != 0);
+        const int device = settled ? FERRY_HOST : device_with_copy(element);
+        if (device != FERRY_HOST)
+            return shim_fail(call->routine, FERRY_ERR_ARGUMENT,
+                             "%s is mapped, so it has two copies; say which is meant, with "
+                             "ferry_mapped(%d) or FERRY_ON_HOST as the call's place",
+                             name, device);
+    }
+    TRY(call_add_view(call, name, element, place, view));
+    call->operands[call->count - 1].follower = is_result;
     return FERRY_OK;
 }
 

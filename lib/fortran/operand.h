@@ -11,10 +11,23 @@ struct place {
     int device;
 };
 
+static const struct place place_on_host = {PLACE_FOREIGN, FERRY_HOST};
+
+static inline bool names_the_host(const struct place *on)
+{
+    return on && on->how != PLACE_UNSTATED && on->device == FERRY_HOST;
+}
+
 /* The block of Ferry's that an address is in. `kind` is 0 if there is none. */
 struct owner {
     int kind, device;
 };
+
+/* Ordinary or pinned: what can be mapped. */
+static inline bool is_host_memory(struct owner owner)
+{
+    return owner.kind == 0 || owner.kind == FERRY_MEM_PINNED;
+}
 
 struct operand {
     ferry_view view;
@@ -23,7 +36,8 @@ struct operand {
     bool follower; /* a result: it may stay on the host while the others are on a device */
 };
 
-enum { MOST_OPERANDS = 8 };
+/* Each operand of a formula may be a ratio, of two parts. */
+enum { FORMULA_OPERANDS = 16, MOST_OPERANDS = 2 * FORMULA_OPERANDS };
 
 struct call {
     const char *routine;
@@ -33,7 +47,19 @@ struct call {
     struct operand operands[MOST_OPERANDS];
 };
 
+struct text {
+    char is[200];
+};
+
+struct text shape_text(const ferry_view *view);
+
 struct owner owner_of(const void *address);
+
+/* The first device with a copy of a host view's first element, or FERRY_HOST. */
+int device_with_copy(const ferry_view *host);
+
+/* Whether `on` is ferry_mapped() of a device that has a copy of that element. */
+bool means_device_copy(const ferry_view *host, const struct place *on);
 
 void call_begin(struct call *call, const char *routine, ferry_stream *const *stream);
 
@@ -41,9 +67,13 @@ void call_begin(struct call *call, const char *routine, ferry_stream *const *str
 ferry_status call_add(struct call *call, const char *name, const CFI_cdesc_t *array,
                       const struct place *on, const struct box *box, ferry_view **view);
 
-/* Adds a single number, which is Ferry's or else the host's. */
+/* As call_add(), for what describe() gave. */
+ferry_status call_add_view(struct call *call, const char *name, const ferry_view *described,
+                           const struct place *on, ferry_view **view);
+
+/* Adds a single number. It is Ferry's, or the device copy that `on` means, or else the host's. */
 ferry_status call_add_element(struct call *call, const char *name, const ferry_view *element,
-                              bool is_result, ferry_view **view);
+                              const struct place *on, bool is_result, ferry_view **view);
 
 /* Checks that the first `count` operands have one shape. */
 ferry_status call_conform(const struct call *call, int count);

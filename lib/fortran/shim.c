@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 /* In the module: an ERROR STOP with this text. */
 void ferry_f_error_stop(const char *text);
@@ -23,6 +24,14 @@ ferry_status shim_library(ferry_status status)
     if (status != FERRY_OK)
         snprintf(message, sizeof message, "%s", ferry_last_error());
     return status;
+}
+
+ferry_status shim_library_as(const char *routine, ferry_status status)
+{
+    if (status == FERRY_OK)
+        return status;
+    const char *const text = ferry_last_error(), *const colon = strstr(text, ": ");
+    return shim_fail(routine, status, "%s", colon ? colon + 2 : text);
 }
 
 void shim_finish(ferry_status status, int *stat)

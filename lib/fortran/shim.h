@@ -32,6 +32,9 @@ __attribute__((format(printf, 3, 4))) ferry_status shim_fail(const char *routine
  * keeps its own text since its look-ups in the library's registry fail as a matter of course. */
 ferry_status shim_library(ferry_status status);
 
+/* The same, for a call of the library that the user did not name: `routine` replaces its name. */
+ferry_status shim_library_as(const char *routine, ferry_status status);
+
 /* Ends a call: sets `stat` if it is present, and otherwise stops the program on a failure. */
 void shim_finish(ferry_status status, int *stat);
 

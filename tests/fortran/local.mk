@@ -1,17 +1,21 @@
-EXTRA_DIST += tests/fortran/constants.test tests/fortran/consumer.f90 tests/fortran/examples.test \
-    tests/fortran/sections.fi tests/fortran/stops.test
+EXTRA_DIST += tests/fortran/bands.test tests/fortran/constants.test tests/fortran/consumer.f90 \
+    tests/fortran/examples.test tests/fortran/sections.fi tests/fortran/stops.test
 TESTS += tests/fortran/constants.test
 
 if HAVE_FORTRAN
-fortran_tests = tests/fortran/test_arithmetic tests/fortran/test_copy tests/fortran/test_memory \
-    tests/fortran/test_places tests/fortran/test_sections tests/fortran/test_streams
+fortran_tests = tests/fortran/test_arithmetic tests/fortran/test_copy tests/fortran/test_formulas \
+    tests/fortran/test_memory tests/fortran/test_places tests/fortran/test_sections \
+    tests/fortran/test_streams
 check_PROGRAMS += $(fortran_tests) tests/fortran/stops
-TESTS += $(fortran_tests) tests/fortran/examples.test tests/fortran/stops.test
+TESTS += $(fortran_tests) tests/fortran/bands.test tests/fortran/examples.test \
+    tests/fortran/stops.test
 
 tests_fortran_test_arithmetic_SOURCES = tests/fortran/checks.f90 tests/fortran/test_arithmetic.f90
 tests_fortran_test_arithmetic_LDADD = $(FORTRAN_LIBS)
 tests_fortran_test_copy_SOURCES = tests/fortran/checks.f90 tests/fortran/test_copy.f90
 tests_fortran_test_copy_LDADD = $(FORTRAN_LIBS)
+tests_fortran_test_formulas_SOURCES = tests/fortran/checks.f90 tests/fortran/test_formulas.f90
+tests_fortran_test_formulas_LDADD = $(FORTRAN_LIBS)
 tests_fortran_test_memory_SOURCES = tests/fortran/checks.f90 tests/fortran/test_memory.f90
 tests_fortran_test_memory_LDADD = $(FORTRAN_LIBS)
 tests_fortran_test_places_SOURCES = tests/fortran/checks.f90 tests/fortran/test_places.f90
@@ -29,5 +33,5 @@ $(fortran_test_objects): tests/fortran/checks.$(OBJEXT)
 tests/fortran/test_sections.$(OBJEXT): tests/fortran/sections.fi
 tests/fortran/test_sections.$(OBJEXT): AM_CPPFLAGS =
 tests/fortran/stops.log: tests/fortran/stops
-tests/fortran/examples.log: $(fortran_examples)
+tests/fortran/bands.log tests/fortran/examples.log: $(fortran_examples)
 endif
