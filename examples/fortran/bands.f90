@@ -30,8 +30,8 @@ program bands
   call set_up()
   print '(i0, a, i0, a, i0, a)', count, ' bands of ', waves, ' plane waves, in a box of ', points, &
     ' points'
-  wanted_psi = psi
-  wanted_density = density
+  allocate (wanted_psi, source=psi)
+  allocate (wanted_density, source=density)
   call step_in_array_syntax(wanted_psi(:waves, :), wanted_density, wanted_energy)
   call run_on_device()
 

@@ -9,6 +9,7 @@ fortran_tests = tests/fortran/test_arithmetic tests/fortran/test_copy tests/fort
 check_PROGRAMS += $(fortran_tests) tests/fortran/stops
 TESTS += $(fortran_tests) tests/fortran/bands.test tests/fortran/examples.test \
     tests/fortran/stops.test
+shape_tests += tests/fortran/test_formulas
 
 tests_fortran_test_arithmetic_SOURCES = tests/fortran/checks.f90 tests/fortran/test_arithmetic.f90
 tests_fortran_test_arithmetic_LDADD = $(FORTRAN_LIBS)

@@ -50,8 +50,7 @@ contains
   end function
 
   subroutine a_solvers_step_is_queued()
-    real(dp), pointer :: v(:, :), rr_d
-    real(dp), pointer :: dots(:)
+    real(dp), pointer :: v(:, :), dots(:), rr_d
     real(dp) :: model(50, 5), back(50, 5), a, rr
     model = reshape(real(whole_numbers(250)), shape(model))
     call ferry_alloc(v, shape(model), device)
@@ -116,7 +115,7 @@ contains
     call check(e(1) == 0, 'empty sections')
     call ferry_free(a)
 
-    p = [particle(1, 2, 0), particle(2, 6, 0)]
+    allocate (p, source=[particle(1, 2, 0), particle(2, 6, 0)])
     call ferry_eval('total = sum(mass); share = label*mass/total', e(1), p%mass, p%share, p%label)
     call check(all(p%share == [0.25, 1.5]) .and. all(p%label == [1, 2]), 'components of a type')
   end subroutine
@@ -306,7 +305,7 @@ contains
 
   subroutine bad_calls()
     real(dp), pointer :: own(:)
-    real(dp), allocatable :: never(:)
+    real(dp), allocatable :: freed(:)
     real(dp) :: x(3), total
     character(5000) :: padded
     integer :: whole
@@ -327,7 +326,9 @@ contains
     call refused(FERRY_ERR_ARGUMENT, 'whole')
     call ferry_eval('x = y', x(:2), x(2:), stat=stat)
     call refused(FERRY_ERR_OVERLAP, 'ferry_eval: ')
-    call ferry_eval('x = y + a', x, never, 1, stat=stat)
+    allocate (freed(3))
+    deallocate (freed)
+    call ferry_eval('x = y + a', x, freed, 1, stat=stat)
     call refused(FERRY_ERR_ARGUMENT, 'operand 2 is absent, not allocated or not associated')
     call ferry_eval('x = a', x, .true., stat=stat)
     call refused(FERRY_ERR_ARGUMENT, 'operand 2 has a type that Ferry does not take')
