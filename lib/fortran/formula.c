@@ -17,7 +17,7 @@ struct evaluation {
     struct factor factors[FORMULA_OPERANDS];
     ferry_view described[FORMULA_OPERANDS]; /* all but the ratios */
     operand_set ratios, host_numbers;
-    const char *unmapped; /* the last array that stays on the host although `on` says mapped */
+    operand_set unmapped; /* host arrays that lack the device copy that `on` speaks of */
 };
 
 /* Only the library knows what the formula calls them. */
@@ -45,7 +45,8 @@ static ferry_status take_formula(struct evaluation *e, const char *formula, size
     return FERRY_OK;
 }
 
-/* A scalar that the call can copy, unless a statement writes it. */
+/* A scalar that the call copies, unless a statement writes it. No descriptor tells whether it is a
+ * variable, a literal, or a temporary that is gone on return. */
 static bool is_host_number(const ferry_view *view, const struct place *on)
 {
     if (view->rank != 0)
@@ -60,13 +61,19 @@ static bool is_host_number(const ferry_view *view, const struct place *on)
            (names_the_host(on) || device_with_copy(view) == FERRY_HOST);
 }
 
+static bool is_unmapped_array(const ferry_view *view, const struct place *on)
+{
+    return on && on->how == PLACE_MAPPED && on->device != FERRY_HOST && view->rank > 0 &&
+           !is_empty(view) && is_host_memory(owner_of(view->data)) && !means_device_copy(view, on);
+}
+
 static ferry_status sort_operands(struct evaluation *e, const CFI_cdesc_t *const given[],
                                   const struct place *on)
 {
     e->count = FORMULA_OPERANDS;
     while (e->count > 0 && !given[e->count - 1])
         e->count--;
-    e->ratios = e->host_numbers = 0;
+    e->ratios = e->host_numbers = e->unmapped = 0;
     for (int i = 0; i < e->count; i++) {
         if (!given[i])
             return shim_fail(e->call.routine, FERRY_ERR_ARGUMENT,
@@ -82,29 +89,32 @@ static ferry_status sort_operands(struct evaluation *e, const CFI_cdesc_t *const
         }
         TRY(describe(e->call.routine, names[i], given[i], &e->described[i]));
         e->host_numbers |= (operand_set)is_host_number(&e->described[i], on) << i;
+        e->unmapped |= (operand_set)is_unmapped_array(&e->described[i], on) << i;
     }
     return FERRY_OK;
 }
 
-/* Whether the library takes the formula with these operands as scalars, which it never writes. The
- * others are stand-ins of one element on the host, so places, extents and overlap play no part. */
-static ferry_status try_as_scalars(const struct evaluation *e, operand_set scalars)
+/* Whether the library takes the formula if `inputs` are what it never writes: scalars, or arrays of
+ * integers. The views are stand-ins of one element on the host, so that places, extents and overlap
+ * play no part. */
+static ferry_status try_as_inputs(const struct evaluation *e, operand_set inputs)
 {
     static const ferry_scalar one = {.real = 1};
     double elements[FORMULA_OPERANDS][2];
     ferry_view views[FORMULA_OPERANDS];
     ferry_operand operands[FORMULA_OPERANDS];
     for (int i = 0; i < e->count; i++) {
-        if (has(scalars | e->ratios, i)) {
+        if (has(e->ratios | (inputs & e->host_numbers), i)) {
             operands[i] = (ferry_operand){.scalar = &one};
             continue;
         }
-        const ferry_view *const real = &e->described[i];
-        const bool short_integer = real->type == FERRY_I8 || real->type == FERRY_I16;
-        const int type = short_integer && has(e->host_numbers, i) ? FERRY_I32 : real->type;
-        views[i] = (ferry_view){
-            .data = elements[i], .device = FERRY_HOST, .type = type, .rank = real->rank};
-        for (int axis = 0; axis < real->rank; axis++)
+        const ferry_view *const given = &e->described[i];
+        const bool any_integer = has(e->host_numbers, i) && is_integer_type(given->type);
+        views[i] = (ferry_view){.data = elements[i],
+                                .device = FERRY_HOST,
+                                .type = has(inputs, i) || any_integer ? FERRY_I64 : given->type,
+                                .rank = given->rank};
+        for (int axis = 0; axis < given->rank; axis++)
             views[i].extent[axis] = 1;
         operands[i] = (ferry_operand){.view = &views[i]};
     }
@@ -112,22 +122,21 @@ static ferry_status try_as_scalars(const struct evaluation *e, operand_set scala
     return ferry_eval_explain(e->formula, e->count, operands, nothing, sizeof nothing);
 }
 
-/* No descriptor tells a variable from a literal, so the library is asked which numbers it writes.
- */
-static ferry_status find_read_only(const struct evaluation *e, operand_set *read_only)
+/* Asks the library which of `candidates` the formula writes. It keeps the plans of these trials as
+ * of any call, and mostly the first trial decides. */
+static ferry_status find_targets(const struct evaluation *e, operand_set candidates,
+                                 operand_set *targets)
 {
-    *read_only = e->host_numbers;
-    if (!e->host_numbers || try_as_scalars(e, e->host_numbers) == FERRY_OK)
+    *targets = 0;
+    if (!candidates || try_as_inputs(e, candidates) == FERRY_OK)
         return FERRY_OK;
-    TRY(shim_library_as(e->call.routine, try_as_scalars(e, 0)));
-    *read_only = 0;
+    TRY(shim_library_as(e->call.routine, try_as_inputs(e, 0)));
     for (int i = 0; i < e->count; i++) {
-        const ferry_status status =
-            has(e->host_numbers, i) ? try_as_scalars(e, 1U << i) : FERRY_ERR_ARGUMENT;
-        if (status == FERRY_OK)
-            *read_only |= 1U << i;
-        else if (status != FERRY_ERR_ARGUMENT)
-            return shim_library_as(e->call.routine, status);
+        const ferry_status status = has(candidates, i) ? try_as_inputs(e, 1U << i) : FERRY_OK;
+        if (status == FERRY_ERR_ARGUMENT)
+            *targets |= 1U << i;
+        else
+            TRY(shim_library_as(e->call.routine, status));
     }
     return FERRY_OK;
 }
@@ -136,34 +145,18 @@ static ferry_status add_view(struct evaluation *e, int i, const struct place *on
 {
     const ferry_view *const described = &e->described[i];
     ferry_view *view;
-    if (described->rank == 0) {
-        TRY(call_add_element(&e->call, names[i], described, on, true, &view));
-    } else {
-        /* It may be the target of a reduction. The library refuses it in any other role. */
-        const bool stays = on && on->how == PLACE_MAPPED && on->device != FERRY_HOST &&
-                           !is_empty(described) && is_host_memory(owner_of(described->data)) &&
-                           !means_device_copy(described, on);
-        if (stays)
-            e->unmapped = names[i];
-        TRY(call_add_view(&e->call, names[i], described, stays ? NULL : on, &view));
-    }
+    TRY(described->rank == 0 ? call_add_element(&e->call, names[i], described, on, true, &view)
+                             : call_add_view(&e->call, names[i], described, on, &view));
     e->operands[i] = (ferry_operand){.view = view};
     return FERRY_OK;
 }
 
-/* Beside an operand on a device, those on the host can only be results, and stay where they are. */
-static ferry_status settle(struct evaluation *e, const struct place *on)
+/* Beside an operand on a device, those on the host may be results, and the library judges them. */
+static ferry_status settle(struct call *call)
 {
-    struct call *const call = &e->call;
     bool on_device = false;
     for (int i = 0; i < call->count; i++)
         on_device |= call->operands[i].view.device != FERRY_HOST && !call->operands[i].unified;
-    if (e->unmapped && !on_device) {
-        int mapped;
-        TRY(shim_library_as(call->routine, ferry_is_mapped(on->device, NULL, 0, &mapped)));
-        return shim_fail(call->routine, FERRY_ERR_NOT_MAPPED, "%s is not mapped to device %d",
-                         e->unmapped, on->device);
-    }
     for (int i = 0; i < call->count; i++)
         call->operands[i].follower |= on_device;
     return call_settle(call);
@@ -172,18 +165,21 @@ static ferry_status settle(struct evaluation *e, const struct place *on)
 static ferry_status prepare(struct evaluation *e, const char *formula, size_t length,
                             const CFI_cdesc_t *const given[], const struct place *on)
 {
-    operand_set read_only;
+    operand_set targets;
     TRY(take_formula(e, formula, length));
     TRY(sort_operands(e, given, on));
-    TRY(find_read_only(e, &read_only));
+    TRY(find_targets(e, e->host_numbers | e->unmapped, &targets));
 
-    const operand_set factors = read_only | e->ratios;
-    e->unmapped = NULL;
+    /* A target need not be mapped to receive a reduction of arrays that are on the device. */
+    const operand_set all = (1U << e->count) - 1;
+    const bool reaches_device = all & ~(e->ratios | e->host_numbers | e->unmapped);
+    const operand_set on_host = reaches_device ? e->unmapped & targets : 0;
+    const operand_set factors = e->ratios | (e->host_numbers & ~targets);
     for (int i = 0; i < e->count; i++)
         TRY(has(factors, i)
                 ? add_factor(&e->call, names[i], given[i], FERRY_C64, on, &e->factors[i])
-                : add_view(e, i, on));
-    TRY(settle(e, on));
+                : add_view(e, i, has(on_host, i) ? NULL : on));
+    TRY(settle(&e->call));
     for (int i = 0; i < e->count; i++)
         if (has(factors, i)) {
             TRY(make_scalar(&e->factors[i]));

@@ -351,7 +351,7 @@ contains
 
   subroutine the_wrong_copy_is_never_used()
     real(dp), pointer :: own(:)
-    real(dp) :: mapped(2), plain(2)
+    real(dp) :: mapped(2), plain(2), total
     type(ferry_scalar) :: ratio
     mapped = 1
     plain = 5
@@ -375,7 +375,9 @@ contains
     call ferry_eval('y = x', own, 2*mapped, on=ferry_mapped(device), stat=stat)
     call refused(FERRY_ERR_NOT_MAPPED, 'operand 2 is not mapped to device 0')
     call ferry_eval('y = x', plain, mapped, on=ferry_mapped(device), stat=stat)
-    call refused(FERRY_ERR_NOT_MAPPED, 'operand 1 is not mapped to device 0')
+    call refused(FERRY_ERR_DEVICE, 'y is on the host')
+    call ferry_eval('y = 0; s = sum(x)', own, total, plain, on=ferry_mapped(device), stat=stat)
+    call refused(FERRY_ERR_NOT_MAPPED, 'operand 3 is not mapped to device 0')
     call ferry_eval('y = x', own, plain, stat=stat)
     call refused(FERRY_ERR_DEVICE, 'host')
 
