@@ -49,7 +49,8 @@ module ferry
   public :: ferry_axpy_sqnorm, ferry_scal, ferry_swap, ferry_multiply, ferry_convert, ferry_dot
   public :: ferry_dotc, ferry_sum, ferry_asum, ferry_nrm2, ferry_iamax, ferry_gather, ferry_scatter
   public :: ferry_scatter_add, ferry_gemv, ferry_eval, ferry_eval_explain
-  public :: ferry_update, ferry_is_mapped, ferry_mapped_address, ferry_pointer_get
+  public :: ferry_map, ferry_unmap, ferry_update, ferry_is_mapped, ferry_mapped_address
+  public :: ferry_pointer_get
 
   ! Two procedures, so that programs that were compiled before there was `on` still link and run.
   interface ferry_ratio
@@ -66,9 +67,10 @@ module ferry
 #define JOIN(a,b) a##b
 #endif
 
-! The calls on sections are read twice: here as the shim's interfaces, and below as procedures that
+! The calls on arrays are read twice: here as the shim's interfaces, and below as procedures that
 ! forward to them. Given p%x of a whole allocatable or pointer p in a direct call of C, gfortran 12
-! moves p itself to that component, and so corrupts it.
+! moves p itself to that component, and so corrupts it. And to such a call it gives a stride of 0,
+! or any, for an allocatable that was assigned the result of PACK or RESHAPE.
 #define NAME(name) JOIN(ferry_f_,name)
 #define BINDING bind(C)
 #define HOST_NAMES import

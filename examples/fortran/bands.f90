@@ -115,27 +115,27 @@ contains
     call ferry_pool_free(hpsi, stream)
   end subroutine
 
-  ! Three passes a band. The bands keep their lengths until the end, when one pass scales them all.
+  ! Two passes a band. The bands are not normalised until the end, when all can be at once.
   subroutine orthonormalise(psi, on, stream)
     complex(dp), intent(inout) :: psi(:, :)
     type(ferry_place), intent(in) :: on
     type(ferry_stream), intent(in) :: stream
     complex(dp), pointer :: overlaps(:)
-    real(dp), pointer :: squares(:)
+    real(dp), pointer :: lengths(:)
     integer :: b
     call ferry_pool_alloc(overlaps, count, device, stream=stream)
-    call ferry_pool_alloc(squares, count, device, stream=stream)
+    call ferry_pool_alloc(lengths, count, device, stream=stream)
 
-    do b = 1, count
-      if (b > 1) call ferry_eval('c(j) = sum(conj(earlier(g,j))*band(g))/square(j);'// &
-                                 'band(g) -= sum(earlier(g,j)*c(j))', overlaps(:b - 1), &
-                                 psi(:, :b - 1), psi(:, b), squares(:b - 1), on=on, stream=stream)
-      call ferry_eval('square = sum(abs2(band))', squares(b), psi(:, b), on=on, stream=stream)
+    do b = 2, count
+      call ferry_eval('c(j) = sum(conj(earlier(g,j))*band(g))/sum(abs2(earlier(g,j)));'// &
+                      'band(g) -= sum(earlier(g,j)*c(j))', &
+                      overlaps(:b - 1), psi(:, :b - 1), psi(:, b), on=on, stream=stream)
     end do
-    call ferry_eval('psi(g,b) /= sqrt(square(b))', psi, squares, on=on, stream=stream)
+    call ferry_eval('length(b) = sqrt(sum(abs2(psi(g,b)))); psi(g,b) /= length(b)', lengths, psi, &
+                    on=on, stream=stream)
 
     call ferry_pool_free(overlaps, stream)
-    call ferry_pool_free(squares, stream)
+    call ferry_pool_free(lengths, stream)
   end subroutine
 
   subroutine step_in_array_syntax(psi, density, energy)

@@ -29,6 +29,7 @@ static ferry_status on_range(const char *routine, range_function *function,
     return shim_library(function(device, view.data, (size_t)bytes, (unsigned)direction));
 }
 
+/* These two stay exported: programs compiled with release 0.1 call them directly. */
 ENTRY void ferry_f_map(const CFI_cdesc_t *array, const int *device, const int *direction, int *stat)
 {
     shim_finish(on_range("ferry_map", ferry_map, array, *device, *direction), stat);

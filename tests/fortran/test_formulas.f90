@@ -3,10 +3,11 @@ program test_formulas
   use checks
   implicit none
   type(ferry_stream) :: stream
-  integer(int64) :: launches, transfers
+  integer(int64) :: launches, bytes_out
   call start()
   call ferry_stream_create(stream, device, FERRY_STREAM_SHARED)
   call a_solvers_step_is_queued()
+  call a_warm_call_moves_nothing()
   call indices_on_sections()
   call numbers_of_any_kind()
   call sixteen_operands()
@@ -28,18 +29,18 @@ contains
 
   subroutine start_counting()
     launches = counter(FERRY_COUNT_LAUNCHES)
-    transfers = counter(FERRY_COUNT_TRANSFERS)
+    bytes_out = counter(FERRY_COUNT_BYTES_OUT)
   end subroutine
 
-  !> Since start_counting, the device has run this many passes, and nothing has crossed the bus. A
-  !> pass that reduces may be two launches.
+  !> Since start_counting, the device has run this many passes, and nothing has come back. A pass
+  !> that reduces may be two launches, and a new one may upload its program.
   subroutine ran_on_device(passes, reducing, what)
     integer, intent(in) :: passes, reducing
     character(*), intent(in) :: what
     if (device == FERRY_HOST) return
     launches = counter(FERRY_COUNT_LAUNCHES) - launches
     call check(launches >= passes .and. launches <= passes + reducing, 'the launches of '//what)
-    call check(counter(FERRY_COUNT_TRANSFERS) == transfers, 'the transfers of '//what)
+    call check(counter(FERRY_COUNT_BYTES_OUT) == bytes_out, 'the downloads of '//what)
   end subroutine
 
   function whole_numbers(n) result(z)
@@ -83,6 +84,24 @@ contains
     call check(all(back == model), 'numbers are copied, and device elements read in stream order')
     call ferry_free(v)
     call ferry_free(dots)
+  end subroutine
+
+  subroutine a_warm_call_moves_nothing()
+    real(dp) :: x(4), sums(1)
+    integer(int64) :: before(2)
+    integer :: round
+    x = 0
+    call ferry_map(x, device, FERRY_TO_DEVICE)
+    call ferry_map(sums, device, FERRY_NO_COPY)
+    do round = 1, 3
+      before = [counter(FERRY_COUNT_TRANSFERS), counter(FERRY_COUNT_ALLOCATIONS)]
+      call ferry_eval('x += a; s = sum(x)', x, round, sums(1), on=ferry_mapped(device))
+    end do
+    call check(counter(FERRY_COUNT_TRANSFERS) == before(1), 'a new number is no transfer')
+    call check(counter(FERRY_COUNT_ALLOCATIONS) == before(2), 'and no allocation')
+    call ferry_unmap(x, device, FERRY_NO_COPY)
+    call ferry_unmap(sums, device, FERRY_TO_HOST)
+    call check(sums(1) == 24, 'each round has its own number')
   end subroutine
 
   subroutine indices_on_sections()

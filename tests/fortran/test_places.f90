@@ -4,6 +4,7 @@ program test_places
   implicit none
   call start()
   call mapped_arrays()
+  call results_of_intrinsics_can_be_mapped()
   call foreign_arrays()
   call unified_arrays_serve_either_side()
   if (device /= FERRY_HOST) then
@@ -39,6 +40,21 @@ contains
     call refused(FERRY_ERR_ARGUMENT, 'not contiguous')
     call ferry_map(y(:, 1:0), device, FERRY_TO_DEVICE)
     call ferry_unmap(y(:, 1:0), device, FERRY_TO_HOST)
+  end subroutine
+
+  ! gfortran 12 leaves their descriptors incomplete.
+  subroutine results_of_intrinsics_can_be_mapped()
+    integer, allocatable, save :: odd(:), square(:, :)
+    integer :: numbers(4), i
+    numbers = [(between(0, 9)*2 + i, i=1, 4)]
+    odd = pack(numbers, mod(numbers, 2) == 1)
+    square = reshape(numbers, [2, 2])
+    call ferry_map(odd, device, FERRY_TO_DEVICE)
+    call ferry_map(square, device, FERRY_TO_DEVICE)
+    call ferry_copy(square(2, :), odd, dst_on=ferry_mapped(device), src_on=ferry_mapped(device))
+    call ferry_unmap(odd, device, FERRY_NO_COPY)
+    call ferry_unmap(square, device, FERRY_TO_HOST)
+    call check(all([square] == numbers([1, 1, 3, 3])), 'arrays from PACK and RESHAPE')
   end subroutine
 
   ! The device copy of a mapped array stands in for another library's memory.
