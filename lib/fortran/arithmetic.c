@@ -25,8 +25,6 @@ struct work {
 static ferry_status add_array(struct call *call, const char *name, const CFI_cdesc_t *array,
                               const struct place *on, ferry_view **view)
 {
-    if (!array)
-        return FERRY_OK;
     TRY(call_add(call, name, array, on, NULL, view));
     if (is_integer_type((*view)->type))
         return shim_fail(call->routine, FERRY_ERR_ARGUMENT, "%s is %s, but must be real or complex",
@@ -39,9 +37,11 @@ static ferry_status prepare(struct work *work, const char *routine, struct argum
     struct call *const call = &work->call;
     call_begin(call, routine, given.stream);
     work->flags = given.flags ? (unsigned)*given.flags : 0;
-    TRY(add_array(call, "dst", given.dst, given.on, &work->dst));
+    if (given.dst)
+        TRY(add_array(call, "dst", given.dst, given.on, &work->dst));
     TRY(add_array(call, given.x ? "x" : "src", given.x ? given.x : given.src, given.on, &work->x));
-    TRY(add_array(call, "y", given.y, given.on, &work->y));
+    if (given.y)
+        TRY(add_array(call, "y", given.y, given.on, &work->y));
     TRY(call_conform(call, call->count));
     if (!given.mixed_types)
         TRY(call_same_type(call, call->count));
