@@ -123,7 +123,8 @@ AS_IF([test -z "$ferry_why_no_fortran"], [
   AS_IF([test "$ferry_flang" = yes], [lt_prog_compiler_wl_FC='-Wl,'],
         [test "$ac_cv_fc_compiler_gnu" = yes],
           [WARNING_FCFLAGS='-std=f2018 -Wall -Wextra -Wno-compare-reals'
-           MODULE_FCFLAGS=-frecursive])
+           # At -O0, gfortran 12 warns of its own copy of a null pointer's bounds for C.
+           MODULE_FCFLAGS='-frecursive -Wno-maybe-uninitialized'])
   test "$enable_werror" = yes && WARNING_FCFLAGS="$WARNING_FCFLAGS -Werror"
   AC_DEFINE_UNQUOTED([FERRY_FORTRAN_BINDING_H], ["$FC_BINDING_H"],
     [The Fortran compiler's own ISO_Fortran_binding.h.])
