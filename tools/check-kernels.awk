@@ -62,6 +62,8 @@ part == "assembly" && kernel {
         wide_stores[kernel] = 1
     if (/(st|atom|red)\.global|(global|flat)_(store|atomic)/)
         stores[kernel] = 1
+    if (/st\.(v[24]\.)?[bfsu][0-9]/)
+        stores_anywhere[kernel] = 1
     if (/ld\.shared|ds_(read|load)/)
         shared_loads[kernel] = 1
     if (/st\.shared|ds_(write|store)/)
@@ -101,16 +103,20 @@ END {
         sub(/^__omp_offloading_[0-9a-f]+_[0-9a-f]+_/, "", name)
         wants_words = name ~ /contiguous|words/
         wants_tile = name ~ /tiled/
+        # The plain shape is written for any compiler. It cannot say which memory an address is in,
+        # and its interpreter keeps the registers of a program in an array.
+        plain = name ~ /^plain_/
+        may_stack = name ~ /^plain_(map|reduce)/
 
         faults = ""
         fault(!(k in mode) || !(k in registers) || !(k in stack) || !(k in spills), "not understood")
         fault(mode[k] == 1, "generic mode")
         fault(spills[k] > 0, "spills")
-        fault(stack[k] > 0, "stack frame")
+        fault(stack[k] > 0 && !may_stack, "stack frame")
         fault(k in globalised, "globalised variable")
         fault(k in heap, "device malloc")
         fault(k in calls, "call not inlined")
-        fault(!(k in stores), "stores nothing")
+        fault(!(k in stores) && !(plain && k in stores_anywhere), "stores nothing")
         fault(k in miscast, "struct argument read from the wrong memory")
         fault(wants_words && !(k in wide_loads), "no 16-byte load")
         fault(wants_words && name !~ /reduce/ && !(k in wide_stores), "no 16-byte store")

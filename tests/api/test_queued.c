@@ -84,7 +84,7 @@ static void a_warm_iteration_neither_allocates_nor_transfers(void **state)
     assert_int_equal(strict_count(STRICT_DEVICE_ALLOCS), 0);
     assert_int_equal(strict_count(STRICT_HOST_ALLOCS), 0);
     assert_int_equal(strict_count(STRICT_TRANSFERS), 0);
-    assert_int_equal(strict_count(STRICT_LAUNCHES), gpu_shape ? 5 : 3);
+    assert_int_equal(strict_count(STRICT_LAUNCHES), 3);
 
     double on_host;
     strict_reset();

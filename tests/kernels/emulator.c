@@ -54,6 +54,11 @@ void emulated_barrier(void)
     (void)swapcontext(&grid.contexts[grid.thread], &grid.scheduler);
 }
 
+/* With one team at a time, memory is always in order. */
+void emulated_fence(void)
+{
+}
+
 static void run_thread(void)
 {
     const uint64_t *const w = grid.words;

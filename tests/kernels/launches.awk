@@ -41,7 +41,7 @@ $1 == "end" {
         check(launches == 1, what " took " launches " launches")
     if (rule == "pinned")
         check(transfers == 1 && way == "h2d", what " was not uploaded directly")
-    if (rule == "small" || rule == "large")
+    if (rule == "small" || rule == "large" || rule == "tiles")
         check(allocations + transfers == 0, what " allocated or transferred something")
     if (rule == "one-launch" || rule == "reduction")
         check(allocations == 0 && transfers <= 1, what " allocated, or transferred more than once")
@@ -49,6 +49,9 @@ $1 == "end" {
     if (rule == "large" || rule == "reduction")
         check(teams * threads >= 132 * (rule == "large" ? 2048 : 1024) && threads % 32 == 0,
               what " does not fill the device")
+    # Shared memory limits it to six teams of the formulas' kernels on each.
+    if (rule == "tiles")
+        check(teams >= 132 * 6 && threads % 32 == 0, what " does not fill the device")
 }
 
 END {

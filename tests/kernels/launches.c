@@ -2,6 +2,7 @@
  * driver logs what it is asked. launches.awk judges the log. No kernel runs. */
 #include <ferry.h>
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -56,6 +57,39 @@ static void operations(const char *rule, int device, float *x, float *y, int64_t
     EXPECT(rule, "caxpy", ferry_caxpy(device, n * n, (float[]){1, 2}, x, 1, y, 1, FERRY_NOW));
 }
 
+/* No two calls have the same addresses, factors or extents. x and y are as above. */
+static ferry_status formula(int number, int device, float *x, float *y, int64_t n)
+{
+    static int calls;
+    const int64_t shift = 4 * (int64_t)(++calls % 2), columns = n + calls % 2;
+    const ferry_view w = matrix(y + shift, device, FERRY_F32, n, columns, 4, 4 * n);
+    const ferry_view p = matrix(x + shift, device, FERRY_F32, n, columns, 4, 4 * n);
+    const ferry_view q = matrix(x + 8 + shift, device, FERRY_F32, n, columns, 4, 4 * n);
+    const ferry_view turned = matrix(x + shift, device, FERRY_F32, n, columns, 4 * columns, 4);
+    const ferry_view *const sum = FERRY_ARRAY(y + 2 * n * n - 1, device, 1);
+    const double a = calls;
+    switch (number) {
+    case 0:
+        return FERRY_EVAL(FERRY_NOW, "w = a*p + b*q", &w, a, &p, -a, &q);
+    case 1:
+        return FERRY_EVAL(FERRY_NOW, "w = a*p + b*w", &w, a, &turned, -a);
+    case 2:
+        return FERRY_EVAL(FERRY_NOW, "w -= a*p; r = sum(abs2(w)) / maxval(q)", &w, a, &p, sum, &q);
+    default:
+        return ferry_sgemv(device, number == 3 ? 'N' : 'T', n, columns, (float)a, x + shift, n, x,
+                           1, 2, y + shift, 1, FERRY_NOW);
+    }
+}
+
+static void formulas(bool large, int device, float *x, float *y, int64_t n)
+{
+    EXPECT(large ? "tiles" : "small", "formula", formula(0, device, x, y, n));
+    EXPECT(large ? "tiles" : "small", "turned-formula", formula(1, device, x, y, n));
+    EXPECT(large ? "tiles" : "small", "formula-sums", formula(2, device, x, y, n));
+    EXPECT(large ? "tiles" : "small", "sgemv", formula(3, device, x, y, n));
+    EXPECT(large ? "tiles" : "small", "turned-sgemv", formula(4, device, x, y, n));
+}
+
 static void batches(int device, float *x, float *y)
 {
     ferry_view dst[BLOCKS], src[BLOCKS];
@@ -108,10 +142,14 @@ int main(void)
 
     operations("large", device, x, y, 4096);
     operations("small", device, x, y, SMALL);
+    formulas(true, device, x, y, 4096);
+    formulas(false, device, x, y, SMALL);
     float sum;
     EXPECT("reduction", "sdot",
            ferry_sdot(device, LARGE / 4, x, 1, y, 1, &sum, FERRY_HOST, FERRY_NOW));
     EXPECT("reduction", "snrm2", ferry_snrm2(device, LARGE / 4, x, 1, &sum, FERRY_HOST, FERRY_NOW));
+    EXPECT("tiles", "sdot-on-device",
+           ferry_sdot(device, LARGE / 4, x, 1, x, 1, y, device, FERRY_NOW));
     batches(device, x, y);
     streams(device, y);
     EXPECT("pinned", "memory", round_trip(device, FERRY_MEM_PINNED, x));

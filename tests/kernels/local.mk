@@ -12,16 +12,17 @@ tests_kernels_test_gpu_index_SOURCES = \
     lib/kernels/gpu/move_schedule.c lib/kernels/gpu/move_tiling.c lib/layout/move.c lib/layout/nest.c
 tests_kernels_test_gpu_index_LDADD = $(TEST_LIBS)
 
-check_PROGRAMS += tests/kernels/test_gpu_grids
+check_PROGRAMS += tests/kernels/test_gpu_grids tests/kernels/test_gpu_passes
+tests_kernels_test_gpu_passes_LDADD = $(TEST_LIBS)
 tests_kernels_test_gpu_grids_LDADD = $(TEST_LIBS)
 if FERRY_OFFLOAD_CPU
 TESTS += tests/kernels/grids.test tests/kernels/table.test
 else
-TESTS += tests/kernels/test_gpu_grids
+TESTS += tests/kernels/test_gpu_grids tests/kernels/test_gpu_passes
 endif
 endif
 dist_check_SCRIPTS += tests/kernels/grids.test tests/kernels/table.test
-tests/kernels/grids.log: tests/kernels/test_gpu_grids$(EXEEXT)
+tests/kernels/grids.log: tests/kernels/test_gpu_grids$(EXEEXT) tests/kernels/test_gpu_passes$(EXEEXT)
 tests/kernels/table.log: bench/peers/ferry-table$(EXEEXT) bench/peers/plain-table$(EXEEXT)
 
 EXTRA_PROGRAMS += tests/kernels/launches
@@ -54,7 +55,8 @@ check-launches:
 	@$(script_environment) $(srcdir)/tests/kernels/check-launches '$(FAKE_CUDA_DRIVER)'
 
 # Programs with kernels of their own cannot be emulated, since only the library's IR is at hand.
-EMULATED_TESTS = tests/kernels/test_gpu_grids tests/api/test_properties \
+EMULATED_TESTS = tests/kernels/test_gpu_grids tests/kernels/test_gpu_passes \
+                 tests/api/test_properties \
                  tests/api/test_elementwise tests/api/test_indexed tests/api/test_reduce
 dist_noinst_SCRIPTS += tests/kernels/check-emulated
 EXTRA_DIST += tests/kernels/emulator.c

@@ -23,6 +23,9 @@
 #define GPU_UNROLL
 #endif
 
+/* Before a loop that would gain only registers from being unrolled. */
+#define GPU_ROLLED _Pragma("nounroll")
+
 /* A thread's place in its launch. */
 struct gpu_thread {
     uint32_t team, teams;

@@ -1,0 +1,345 @@
+/* Special kernels for the commonest named calls, on one dense row that is aligned to 16 bytes. They
+   need a third of the interpreter's registers, and no shared memory for the elements. */
+#include "core/arithmetic.h"
+#include "core/error.h"
+#include "formula/partial.h"
+#include "kernels/gpu/arithmetic.h"
+#include "kernels/gpu/arrival.h"
+#include "kernels/gpu/factor.h"
+#include "kernels/gpu/reals.h"
+
+#include <ferry/blas.h>
+
+enum {
+    LANES = 256,
+    WORDS_IN_FLIGHT = 4, /* that a thread loads before it uses any */
+    GROUPS = 16,         /* lanes are joined in this many groups, and then the groups */
+    MAX_CHUNKS = 1024,
+};
+
+/* A call's dense operands, as real numbers. */
+struct vectors {
+    uintptr_t y, x;
+    int64_t reals;
+    bool single, is_complex, conjugates_x, conjugates_y;
+};
+
+#define VECTORS_SPLIT(pass, has_x)                                                                 \
+    const uintptr_t y = (uintptr_t)pass_address(pass, 0);                                          \
+    const uintptr_t x = (uintptr_t)pass_address(pass, has_x);                                      \
+    const bool is_complex = type_is_complex((pass)->program->port[0].type);                        \
+    const int64_t reals = pass_axis(pass, 0)->extent << is_complex;                                \
+    const uint32_t flags = is_complex ? (pass)->program->flags : 0
+#define VECTORS_JOIN(single)                                                                       \
+    ((struct vectors){y, x, reals, single, is_complex, flags & FERRY_CONJ_X, flags & FERRY_CONJ_Y})
+
+/* Of word number `at`, which is whole unless it is the last. */
+INLINE int reals_at(const struct vectors *v, int64_t at)
+{
+    return (int)min64(v->reals - at * reals_in_word(v->single), reals_in_word(v->single));
+}
+
+/* The rest of the word is zero. */
+INLINE word load_reals(uintptr_t vector, int64_t at, int reals, bool single)
+{
+    const uintptr_t address = vector + (uintptr_t)at * GPU_WORD;
+    if (reals == reals_in_word(single))
+        return load(address, GPU_WORD);
+    word out = {0};
+    GPU_UNROLL
+    for (int i = 0; i < reals_in_word(single) - 1; i++)
+        if (i < reals) {
+            const word one = load(address + (uintptr_t)i * real_bytes(single), real_bytes(single));
+            out = with_real(out, i, single, real_in(one, 0, single));
+        }
+    return out;
+}
+
+INLINE void store_reals(uintptr_t vector, int64_t at, int reals, bool single, word value)
+{
+    const uintptr_t address = vector + (uintptr_t)at * GPU_WORD;
+    if (reals == reals_in_word(single)) {
+        store(address, GPU_WORD, value);
+        return;
+    }
+    GPU_UNROLL
+    for (int i = 0; i < reals_in_word(single) - 1; i++)
+        if (i < reals)
+            store(address + (uintptr_t)i * real_bytes(single), real_bytes(single),
+                  word_of(real_in(value, i, single), single));
+}
+
+INLINE word conjugated(word value, bool single, bool wanted)
+{
+    const uint32_t sign = (uint32_t)wanted << 31;
+    return value ^ (word) { 0, single ? sign : 0, 0, sign };
+}
+
+/* y = alpha x + beta y */
+
+struct combination {
+    struct number alpha, beta;
+    bool reads_x, reads_y;
+};
+
+/* A real factor never mixes an element's two parts. */
+INLINE word plus_scaled(word sum, const struct number *factor, word value, bool single)
+{
+    sum = operate_word(OP_PLUS_PRODUCT, single, sum, word_of(factor->re, single), value);
+    if (factor->im == 0)
+        return sum;
+    const word flipped = conjugated(value, single, true);
+    const word times_i = single ? __builtin_shufflevector(flipped, flipped, 1, 0, 3, 2)
+                                : __builtin_shufflevector(flipped, flipped, 2, 3, 0, 1);
+    return operate_word(OP_PLUS_PRODUCT, single, sum, word_of(factor->im, single), times_i);
+}
+
+INLINE word combined(const struct vectors *v, const struct combination *how, word x, word y)
+{
+    /* Adding to minus zero changes nothing, not even the sign of a zero. */
+    word out = word_of(how->reads_x || how->reads_y ? -0.0 : 0.0, v->single);
+    if (how->reads_y)
+        out = plus_scaled(out, &how->beta, conjugated(y, v->single, v->conjugates_y), v->single);
+    if (how->reads_x)
+        out = plus_scaled(out, &how->alpha, conjugated(x, v->single, v->conjugates_x), v->single);
+    return out;
+}
+
+/* Of so many words, `step` apart. */
+INLINE void combine_words(const struct vectors *v, const struct combination *how, int64_t first,
+                          int64_t step, int words, int reals)
+{
+    word x[WORDS_IN_FLIGHT] = {{0}}, y[WORDS_IN_FLIGHT] = {{0}};
+    GPU_UNROLL
+    for (int w = 0; w < words; w++) {
+        if (how->reads_x)
+            x[w] = load_reals(v->x, first + w * step, reals, v->single);
+        if (how->reads_y)
+            y[w] = load_reals(v->y, first + w * step, reals, v->single);
+    }
+    GPU_UNROLL
+    for (int w = 0; w < words; w++)
+        store_reals(v->y, first + w * step, reals, v->single, combined(v, how, x[w], y[w]));
+}
+
+INLINE void combine(const struct vectors *v, const struct combination *how)
+{
+    if (!how->reads_x && how->beta.re == 1 && how->beta.im == 0 && !v->conjugates_y)
+        return;
+    const struct gpu_thread self = gpu_this_thread();
+    const int words = WORDS_IN_FLIGHT / 2, together = reals_in_word(v->single);
+    int64_t first;
+    GPU_ROLLED
+    for (int64_t share = self.team;; share += self.teams) {
+        const int64_t step = opaque(self.threads);
+        first = share * words * step + self.thread;
+        if (first + (words - 1) * step >= v->reals / together)
+            break;
+        combine_words(v, how, first, step, words, together);
+    }
+    GPU_ROLLED
+    for (; first * together < v->reals; first += opaque(self.threads))
+        combine_words(v, how, first, 0, 1, reals_at(v, first));
+}
+
+/* Reductions. The work is dealt to chunks of LANES lanes, however many teams and threads stand in
+   for them, so the grid has no bearing on the bits. */
+
+/* A sum's parts are `first` and `second`, which add as those of a norm do. */
+INLINE enum reduction joining_of(enum named call)
+{
+    return call == NAMED_IAMAX ? REDUCE_LARGEST : REDUCE_NORM;
+}
+
+/* A lane's positions ascend, so it keeps the first of equals, and its first NaN. */
+INLINE void take_magnitude(struct partial *best, double magnitude, int64_t position)
+{
+    const bool beats = !(magnitude <= best->first) && !__builtin_isnan(best->first);
+    best->first = beats ? magnitude : best->first;
+    best->second = beats ? (double)position : best->second;
+}
+
+INLINE void take_word(const struct vectors *v, enum named call, struct partial *sum, word x, word y,
+                      int64_t at)
+{
+    x = conjugated(x, v->single, v->conjugates_x);
+    GPU_UNROLL
+    for (int i = 0; i < reals_in_word(v->single); i += 2) {
+        const double a = real_in(y, i, v->single), b = real_in(y, i + 1, v->single);
+        if (call == NAMED_DOT) {
+            const double c = real_in(x, i, v->single), d = real_in(x, i + 1, v->single);
+            sum->first += c * a + (v->is_complex ? -d : d) * b;
+            sum->second += c * b + d * a;
+        } else if (call == NAMED_SUM) {
+            sum->first += v->is_complex ? a : a + b;
+            sum->second += b;
+        } else if (call == NAMED_ASUM) {
+            sum->first += __builtin_fabs(a) + __builtin_fabs(b);
+        } else if (call == NAMED_IAMAX) {
+            const double even = __builtin_fabs(a), odd = __builtin_fabs(b);
+            const double both = v->single ? (float)even + (float)odd : even + odd;
+            const int64_t real = at * reals_in_word(v->single) + i;
+            take_magnitude(sum, v->is_complex ? both : even, real >> v->is_complex);
+            take_magnitude(sum, v->is_complex ? 0 : odd, real + 1);
+        } else if (v->single) {
+            sum->first += a * a + b * b; /* only doubles can leave a double's range */
+        } else {
+            *sum = partial_take(REDUCE_NORM, partial_take(REDUCE_NORM, *sum, a, 0), b, 0);
+        }
+    }
+}
+
+INLINE void take_words(const struct vectors *v, enum named call, struct partial *sum, int64_t first,
+                       int64_t step, int words, int reals)
+{
+    word x[WORDS_IN_FLIGHT] = {{0}}, y[WORDS_IN_FLIGHT];
+    GPU_UNROLL
+    for (int w = 0; w < words; w++) {
+        if (call == NAMED_DOT)
+            x[w] = load_reals(v->x, first + w * step, reals, v->single);
+        y[w] = load_reals(v->y, first + w * step, reals, v->single);
+    }
+    GPU_UNROLL
+    for (int w = 0; w < words; w++)
+        take_word(v, call, sum, x[w], y[w], first + w * step);
+}
+
+/* A lane's words are `distance` apart. A constant call saves registers. */
+INLINE struct partial reduce_lane(const struct vectors *v, enum named call, int64_t first,
+                                  uint32_t distance)
+{
+    const int words = call == NAMED_DOT ? WORDS_IN_FLIGHT / 2 : WORDS_IN_FLIGHT;
+    const int together = reals_in_word(v->single);
+    struct partial sum = {0};
+    GPU_ROLLED
+    for (;;) {
+        const int64_t step = opaque(distance);
+        if (first + (words - 1) * step >= v->reals / together)
+            break;
+        take_words(v, call, &sum, first, step, words, together);
+        first += words * step;
+    }
+    GPU_ROLLED
+    for (; first * together < v->reals; first += opaque(distance))
+        take_words(v, call, &sum, first, 0, 1, reals_at(v, first));
+    return sum;
+}
+
+struct lanes {
+    struct partial of[LANES];
+    bool last;
+};
+
+/* Where the chunks go, and then the result. */
+struct outputs {
+    struct partial *partials;
+    void *result;
+    int32_t chunks, counters, result_type;
+};
+
+INLINE struct partial join_every(enum named call, const struct partial *partials, int first,
+                                 int count, int step)
+{
+    struct partial total = {0};
+    GPU_ROLLED
+    for (int i = first; i < count; i += step) {
+        /* For AMD, Clang 19 passes a struct by a pointer that must be to the stack. */
+        const struct partial next = partials[i];
+        total = partial_join(joining_of(call), total, next);
+    }
+    return total;
+}
+
+/* All threads of a team call this once they have set their lanes. Thread 0 gets the total. */
+INLINE struct partial join_lanes(enum named call, struct lanes *lanes, struct gpu_thread self)
+{
+    TEAM_BARRIER();
+    for (uint32_t group = self.thread; group < GROUPS; group += self.threads)
+        lanes->of[group] = join_every(call, lanes->of, (int)group, LANES, GROUPS);
+    TEAM_BARRIER();
+    const struct partial total = join_every(call, lanes->of, 0, self.thread == 0 ? GROUPS : 0, 1);
+    TEAM_BARRIER();
+    return total;
+}
+
+INLINE void reduce(const struct vectors *v, enum named call, struct lanes *lanes,
+                   const struct outputs *out)
+{
+    const struct gpu_thread self = gpu_this_thread();
+    const uint32_t chunks = (uint32_t)out->chunks;
+    struct partial total = {0};
+    GPU_ROLLED
+    for (uint32_t chunk = self.team; chunk < chunks; chunk += self.teams) {
+        GPU_ROLLED
+        for (uint32_t lane = self.thread; lane < LANES; lane += self.threads) {
+            const int64_t first = opaque(chunk * LANES + lane);
+            const uint32_t distance = chunks * LANES;
+            lanes->of[lane] = call == NAMED_DOT    ? reduce_lane(v, NAMED_DOT, first, distance)
+                              : call == NAMED_SUM  ? reduce_lane(v, NAMED_SUM, first, distance)
+                              : call == NAMED_ASUM ? reduce_lane(v, NAMED_ASUM, first, distance)
+                              : call == NAMED_NRM2 ? reduce_lane(v, NAMED_NRM2, first, distance)
+                                                   : reduce_lane(v, NAMED_IAMAX, first, distance);
+        }
+        total = join_lanes(call, lanes, self);
+        if (self.thread == 0 && chunks > 1)
+            out->partials[chunk] = total;
+    }
+    if (chunks > 1) {
+        if (!arrives_last(out->counters, 0, self.teams, &lanes->last, self.thread))
+            return;
+        for (uint32_t lane = self.thread; lane < LANES; lane += self.threads)
+            lanes->of[lane] = join_every(call, out->partials, (int)lane, out->chunks, LANES);
+        total = join_lanes(call, lanes, self);
+    }
+    if (self.thread == 0) {
+        const bool is_sum = call != NAMED_NRM2 && call != NAMED_IAMAX;
+        const double re = is_sum ? total.first : partial_result(joining_of(call), total);
+        number_store(out->result, out->result_type, (struct number){re, total.second});
+    }
+}
+
+#define COMBINE combine_contiguous_float
+#define REDUCE  reduce_contiguous_float
+#define SINGLE  true
+#include "kernels/gpu/named.inc"
+
+#define COMBINE combine_contiguous_double
+#define REDUCE  reduce_contiguous_double
+#define SINGLE  false
+#include "kernels/gpu/named.inc" // NOLINT(readability-duplicate-include)
+
+static int64_t words_of(const struct pass *pass)
+{
+    const struct pass_axis *const row = pass_axis(pass, 0);
+    return divide_up(row->extent * row->stride[0], GPU_WORD);
+}
+
+ferry_status gpu_combine_contiguous(const struct pass *pass, struct lender *lender)
+{
+    (void)lender;
+    const int threads = gpu_team_size(LANES);
+    const int64_t teams = divide_up(words_of(pass), threads * WORDS_IN_FLIGHT / 2);
+    (pass->program->single ? combine_contiguous_float : combine_contiguous_double)(
+        pass, gpu_launch_grid(pass->device, teams, threads));
+    return FERRY_OK;
+}
+
+ferry_status gpu_reduce_contiguous(const struct pass *pass, struct lender *lender)
+{
+    const struct program *const program = pass->program;
+    struct outputs out = {
+        .result = pass_address(pass, program->finish.first_port),
+        .result_type = program->port[program->finish.first_port].type,
+        .chunks = (int32_t)min64(divide_up(words_of(pass), LANES * WORDS_IN_FLIGHT), MAX_CHUNKS)};
+    if (out.chunks > 1) {
+        void *scratch;
+        TRY(lender->scratch(lender, pass->device, MAX_CHUNKS * sizeof *out.partials, &scratch));
+        out.partials = scratch;
+        out.counters = gpu_take_counters();
+    }
+    (program->single ? reduce_contiguous_float : reduce_contiguous_double)(
+        pass, gpu_launch_grid(pass->device, out.chunks, gpu_team_size(LANES)), &out);
+    if (out.chunks > 1)
+        gpu_return_counters(out.counters);
+    return FERRY_OK;
+}
