@@ -68,6 +68,14 @@ static void transpose(const work *work)
                       work->y, rows, work->y, rows));
 }
 
+static void multiply_vector(const work *work)
+{
+    const float one = 1, zero = 0;
+    const int side = work->count;
+    check(cublasSgemv(blas, work->kind == WORK_GEMV ? CUBLAS_OP_N : CUBLAS_OP_T, side, side, &one,
+                      work->x, side, work->x, 1, &zero, work->y, 1));
+}
+
 double side_run(const work *work)
 {
     const int n = work->count;
@@ -105,8 +113,16 @@ double side_run(const work *work)
     case WORK_HALO:
         pack_halo(work);
         break;
+    case WORK_GEMV:
+    case WORK_GEMV_TURNED:
+        multiply_vector(work);
+        break;
     case WORK_CONJUGATE:
-        bench_fail("CUDA has no conjugation");
+    case WORK_COMBINATION:
+    case WORK_COMPLEX_STEP:
+    case WORK_ADD_TURNED:
+    case WORK_SUM_OF_PRODUCTS:
+        bench_fail("CUDA has no conjugation, and no formulas");
     }
     check(cudaStreamSynchronize(nullptr));
     return result;

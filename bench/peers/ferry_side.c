@@ -68,6 +68,22 @@ void side_prepare(const struct work *work)
         CHECK(ferry_plan_create(blocks, dst, src, FERRY_PLAN_MEASURE, &plan));
 }
 
+static ferry_status combine(const struct work *work)
+{
+    static const char *const formulas[MAX_TERMS + 1] = {
+        [2] = "y = a*p + b*q", [MAX_TERMS] = "y = a*p + b*q + c*r + d*s + e*t + f*u + g*v"};
+    const ferry_scalar factor = {.real = work->scalar};
+    const ferry_view y = on_device(work->y, FERRY_F32, 1, &work->count, NULL);
+    ferry_view parts[MAX_TERMS];
+    ferry_operand operands[1 + 2 * MAX_TERMS] = {{.view = &y}};
+    for (int t = 0; t < work->terms; t++) {
+        parts[t] = on_device(work->x + t * work->count, FERRY_F32, 1, &work->count, NULL);
+        operands[1 + 2 * t].scalar = &factor;
+        operands[2 + 2 * t].view = &parts[t];
+    }
+    return ferry_eval(formulas[work->terms], 1 + 2 * work->terms, operands, FERRY_NOW);
+}
+
 static ferry_status run(const struct work *work, float *result)
 {
     const int64_t n = work->count;
@@ -90,6 +106,27 @@ static ferry_status run(const struct work *work, float *result)
         return ferry_sdot(device, n, work->x, 1, work->y, 1, result, FERRY_HOST, FERRY_NOW);
     case WORK_NRM2:
         return ferry_snrm2(device, n, work->x, 1, result, FERRY_HOST, FERRY_NOW);
+    case WORK_GEMV:
+    case WORK_GEMV_TURNED:
+        return ferry_sgemv(device, work->kind == WORK_GEMV ? 'N' : 'T', n, n, 1, work->x, n,
+                           work->x, 1, 0, work->y, 1, FERRY_NOW);
+    case WORK_COMBINATION:
+        return combine(work);
+    case WORK_COMPLEX_STEP: {
+        const int64_t pairs = n / 2;
+        const ferry_scalar factor = {.real = work->scalar, .imag = 1};
+        const ferry_view y = on_device(work->y, FERRY_C32, 1, &pairs, NULL);
+        const ferry_view p = on_device(work->x, FERRY_C32, 1, &pairs, NULL);
+        const ferry_view q = on_device(work->x + n, FERRY_C32, 1, &pairs, NULL);
+        return FERRY_EVAL(FERRY_NOW, "y = p + a*q", &y, &p, &factor, &q);
+    }
+    case WORK_ADD_TURNED:
+        return FERRY_EVAL(FERRY_NOW, "y(j,i) = a*x(i,j) + y(j,i)",
+                          FERRY_ARRAY(work->y, device, work->row, work->row), work->scalar,
+                          FERRY_ARRAY(work->x, device, work->row, work->row));
+    case WORK_SUM_OF_PRODUCTS:
+        return FERRY_EVAL(FERRY_NOW, "r = sum(x*y)", FERRY_ARRAY(result, FERRY_HOST, 1),
+                          FERRY_ARRAY(work->x, device, n), FERRY_ARRAY(work->y, device, n));
     case WORK_UPLOAD:
         return ferry_memcpy(work->y, device, work->host, FERRY_HOST, bytes, FERRY_NOW);
     case WORK_DOWNLOAD:

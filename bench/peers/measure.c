@@ -62,6 +62,29 @@ static int64_t halo_source(const struct work *work, int64_t index)
            work->pitch * (row % box->extent[1] + work->pitch * (row / box->extent[1]));
 }
 
+static bool is_gemv(const struct work *work)
+{
+    return work->kind == WORK_GEMV || work->kind == WORK_GEMV_TURNED;
+}
+
+static float matrix_product_at(const struct work *work, int64_t i)
+{
+    const int64_t side = work->count;
+    double sum = 0;
+    for (int64_t j = 0; j < side; j++)
+        sum +=
+            (double)value_at(work->kind == WORK_GEMV ? i + j * side : j + i * side) * value_at(j);
+    return (float)sum;
+}
+
+static float combination_at(const struct work *work, int64_t index)
+{
+    float sum = 0;
+    for (int t = 0; t < work->terms; t++)
+        sum += work->scalar * value_at(index + t * work->count);
+    return sum;
+}
+
 /* Of one run on a y of zeros. */
 static float expected_at(const struct work *work, int64_t index)
 {
@@ -78,6 +101,16 @@ static float expected_at(const struct work *work, int64_t index)
         return value_at(index / work->row * work->pitch + index % work->row);
     case WORK_HALO:
         return value_at(halo_source(work, index));
+    case WORK_GEMV:
+    case WORK_GEMV_TURNED:
+        return matrix_product_at(work, index);
+    case WORK_COMBINATION:
+        return combination_at(work, index);
+    case WORK_COMPLEX_STEP:
+        return value_at(index) + work->scalar * value_at(work->count + index) +
+               (index % 2 ? value_at(work->count + index - 1) : -value_at(work->count + index + 1));
+    case WORK_ADD_TURNED:
+        return work->scalar * value_at(index % work->row * work->row + index / work->row);
     default:
         return value_at(index);
     }
@@ -111,9 +144,10 @@ static void check_elements(const char *name, const struct work *work)
             side_run(&(struct work){
                 .kind = WORK_DOWNLOAD, .x = work->y + index, .host = work->host, .count = 1});
         const float found = work->host[to_host ? index : 0];
-        if (found != expected_at(work, index))
-            bench_fail("%s: element %lld is %g, not %g", name, (long long)index, found,
-                       expected_at(work, index));
+        const float expected = expected_at(work, index);
+        /* All other work is exact in floats. */
+        if (!(fabsf(found - expected) <= (is_gemv(work) ? 1e-4F * expected : 0)))
+            bench_fail("%s: element %lld is %g, not %g", name, (long long)index, found, expected);
     }
 }
 
@@ -135,7 +169,7 @@ static int ascending(const void *a, const void *b)
 double measure(const char *name, const struct work *work, int turns)
 {
     side_prepare(work);
-    if (work->kind == WORK_DOT || work->kind == WORK_NRM2)
+    if (work->kind == WORK_DOT || work->kind == WORK_NRM2 || work->kind == WORK_SUM_OF_PRODUCTS)
         check_reduction(name, work);
     else
         check_elements(name, work);

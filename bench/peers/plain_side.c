@@ -34,11 +34,11 @@ static void gather(float *to, const float *from, int64_t count, int64_t step)
         to[i] = from[i * step];
 }
 
-static double dot(const float *x, const float *y, int64_t count)
+static double dot(const float *x, int64_t step, const float *y, int64_t count)
 {
     double sum = 0;
     for (int64_t i = 0; i < count; i++)
-        sum += (double)x[i] * y[i];
+        sum += (double)x[i * step] * y[i];
     return sum;
 }
 
@@ -57,9 +57,9 @@ double side_run(const struct work *work)
     const int64_t n = work->count;
     switch (work->kind) {
     case WORK_DOT:
-        return dot(x, y, n);
+        return dot(x, 1, y, n);
     case WORK_NRM2:
-        return sqrt(dot(x, x, n));
+        return sqrt(dot(x, 1, x, n));
     case WORK_FILL:
         gather(y, &work->scalar, n, 0);
         break;
@@ -74,6 +74,11 @@ double side_run(const struct work *work)
     case WORK_DOWNLOAD_ROWS:
         for (int64_t i = 0; i < n / work->row; i++)
             gather(work->host + i * work->row, x + i * work->pitch, work->row, 1);
+        break;
+    case WORK_GEMV:
+    case WORK_GEMV_TURNED:
+        for (int64_t i = 0; i < n; i++)
+            y[i] = (float)(work->kind == WORK_GEMV ? dot(x + i, n, x, n) : dot(x + i * n, 1, x, n));
         break;
     case WORK_HALO:
         for (int b = 0; b < HALO_BLOCKS; b++)

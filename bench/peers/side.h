@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-enum { MAX_RANK = 8, HALO_BLOCKS = 26 };
+enum { MAX_RANK = 8, HALO_BLOCKS = 26, MAX_TERMS = 7 };
 
 /* x and y are floats on the device, and `host` is pinned. */
 enum work_kind {
@@ -25,6 +25,13 @@ enum work_kind {
     WORK_DOWNLOAD,      /* host = x */
     WORK_DOWNLOAD_ROWS, /* host = rows of x */
     WORK_HALO,          /* y = boxes of the cube x, one after another */
+    WORK_GEMV,          /* y = A v, where x is a square A, and v is its first column */
+    WORK_GEMV_TURNED,   /* the same with A transposed */
+    /* Formulas, which are not asked of a peer. x0, x1 and so on are neighbouring parts of x. */
+    WORK_COMBINATION,     /* y = scalar * (x0 + x1 + ...), with a factor for each of the `terms` */
+    WORK_COMPLEX_STEP,    /* y = x0 + (scalar + i) * x1, in pairs */
+    WORK_ADD_TURNED,      /* y = scalar * x transposed + y, of squares whose side is `row` */
+    WORK_SUM_OF_PRODUCTS, /* returns x . y */
 };
 
 /* In floats. Axis 0 is fastest. */
@@ -39,6 +46,7 @@ struct work {
     int64_t count; /* floats that are produced */
     float scalar;
     bool planned; /* Ferry makes a plan first, and times its candidates */
+    int terms;
     int rank, axes[MAX_RANK];
     int64_t extent[MAX_RANK]; /* of x; axis i of y is axis axes[i] of x */
     int64_t row, pitch;       /* floats in a row, and between rows; a cube's side is its pitch */

@@ -70,6 +70,41 @@ static void streaming_rows(void)
     row_of_equals("nrm2", "cublasSnrm2", 0.92, 1, work_of(WORK_NRM2, n));
 }
 
+/* The peer makes as much traffic with a copy. */
+static void formula_row(const char *name, int passes, struct work work)
+{
+    row(name, "cudaMemcpy", 0.9, passes, work, work_of(WORK_COPY, work.count * passes / 2));
+}
+
+static int side_of_square(int64_t count)
+{
+    int side = 1;
+    while (4 * (int64_t)side * side <= count)
+        side *= 2;
+    return side;
+}
+
+static void formula_rows(void)
+{
+    const int64_t n = arrays.count;
+    struct work combination = work_of(WORK_COMBINATION, n / 2);
+    combination.terms = 2;
+    formula_row("formula of 3 arrays", 3, combination);
+    combination.count = n / (MAX_TERMS + 1);
+    combination.terms = MAX_TERMS;
+    formula_row("formula of 8 arrays", MAX_TERMS + 1, combination);
+    formula_row("formula of 3 complex arrays", 3, work_of(WORK_COMPLEX_STEP, n / 2));
+    formula_row("formula that reduces", 2, work_of(WORK_SUM_OF_PRODUCTS, n));
+    const int64_t turned_side = side_of_square(n / 2);
+    struct work turned = work_of(WORK_ADD_TURNED, turned_side * turned_side);
+    turned.row = turned_side;
+    formula_row("formula with a transpose", 3, turned);
+
+    const int side = side_of_square(n);
+    row_of_equals("gemv", "cublasSgemv", 0.9, side, work_of(WORK_GEMV, side));
+    row_of_equals("transposed gemv", "cublasSgemv", 0.9, side, work_of(WORK_GEMV_TURNED, side));
+}
+
 static void transfer_rows(int64_t host_count)
 {
     row_of_equals("pinned upload", "cudaMemcpy", 0.98, 1, work_of(WORK_UPLOAD, host_count));
@@ -187,6 +222,7 @@ int main(int argc, char **argv)
     const int64_t count = rehearsal ? REHEARSAL_FLOATS : GIB_OF_FLOATS;
     arrays = measure_arrays(count, count / 4);
     streaming_rows();
+    formula_rows();
     permutation_rows(cases, !sweep);
     halo_rows();
     if (!sweep)
