@@ -57,7 +57,8 @@ check-launches:
 # Programs with kernels of their own cannot be emulated, since only the library's IR is at hand.
 EMULATED_TESTS = tests/kernels/test_gpu_grids tests/kernels/test_gpu_passes \
                  tests/api/test_properties \
-                 tests/api/test_elementwise tests/api/test_indexed tests/api/test_reduce
+                 tests/api/test_elementwise tests/api/test_indexed tests/api/test_reduce \
+                 tests/formula/test_language tests/formula/test_random
 dist_noinst_SCRIPTS += tests/kernels/check-emulated
 EXTRA_DIST += tests/kernels/emulator.c
 CLEANFILES += tests/kernels/nvidia.ll
