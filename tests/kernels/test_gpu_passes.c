@@ -222,7 +222,7 @@ static void launches_at_once_count_their_own_teams(void **state)
 static void inexact_sums_repeat(void **state)
 {
     (void)state;
-    double *const data = numbers(FERRY_F64, 50000, 7), sums[2][3];
+    double *const data = numbers(FERRY_F64, 50000, 7), sums[2][3] = {{0}};
     const ferry_view *const x = FERRY_ARRAY(data, device, 50000);
     for (int turn = 0; turn < 2; turn++) {
         assert_ok(ferry_dot(x, x, FERRY_ARRAY(sums[turn], FERRY_HOST, 1), FERRY_NOW));

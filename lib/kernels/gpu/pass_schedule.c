@@ -147,7 +147,7 @@ static void choose_tile(struct pass_schedule *s, const struct pass *pass, int tr
     lane_bits = (int)min64(lane_bits, max64(1, bits_for(positions) + 1 - lane_element_bits));
     if (s->serial)
         lane_bits = 0;
-    for (;; lane_bits--) {
+    for (; lane_bits >= 0; lane_bits--) {
         s->lane_bits = (uint8_t)lane_bits;
         if (LANE_BYTES * program->loop.registers << lane_bits > PASS_SHARED_BYTES)
             continue;
@@ -156,7 +156,7 @@ static void choose_tile(struct pass_schedule *s, const struct pass *pass, int tr
             break;
     }
     s->across_reciprocal = gpu_reciprocal(s->across ? s->across : 1);
-    s->fan_bits = (uint8_t)min64(max64(lane_bits + 3 - schedule_result_bits(s), 2), 8);
+    s->fan_bits = (uint8_t)min64(max64(s->lane_bits + 3 - schedule_result_bits(s), 2), 8);
     if (transposed)
         s->swizzle = (uint8_t)((BANK_WORDS - 1) * together & ((1 << s->column_bits) - 1));
 }
