@@ -27,8 +27,11 @@ libkernel.so: kernel.c
 kernel-shared: kernel_caller.f90 libkernel.so
 	$(FC) $< -o $@ -L. -Wl,-rpath,$(CURDIR) -lkernel $(shell pkg-config --cflags --libs ferry-fortran)
 
-kernel-object kernel-threads: kernel_caller.f90 kernel.c
-	$(OFFLOAD_CC) $(KERNEL_FLAGS) $(shell pkg-config --cflags ferry-offload) -c $(word 2,$^) -o $@.o
-	$(FC) -fopenmp $< $@.o -o $@ $(shell pkg-config --cflags --libs ferry-fortran) \
+kernel.o: kernel.c
+	$(OFFLOAD_CC) $(shell pkg-config --cflags ferry-offload) -c $< -o $@
+
+kernel-object: kernel_caller.f90
+loops-and-kernel: own_loops.f90
+kernel-object loops-and-kernel: kernel.o
+	$(FC) -fopenmp $^ -o $@ $(shell pkg-config --cflags --libs ferry-fortran) \
 	    $(shell pkg-config --variable=gfortran_ldflags ferry-offload)
-kernel-threads: KERNEL_FLAGS = -DWITH_THREADS

@@ -13,7 +13,7 @@ int double_mapped(int n, float *x)
     return on_host;
 }
 
-#ifdef WITH_THREADS
+/* It would be 1 if the threads and the routine came from different runtimes. */
 int count_threads(void)
 {
     int threads = 0;
@@ -21,4 +21,3 @@ int count_threads(void)
     threads = omp_get_thread_num() + 1;
     return threads;
 }
-#endif

@@ -9,6 +9,10 @@ program kernel_caller
       integer(c_int), value :: n
       real(c_float), intent(inout) :: x(n)
     end function
+
+    integer(c_int) function count_threads() bind(C)
+      import
+    end function
   end interface
   integer, parameter :: n = 1000
   real :: x(n), y(n)
@@ -17,6 +21,7 @@ program kernel_caller
 
   call get_command_argument(1, place)
   device = ferry_default_device()
+  if (count_threads() /= 2) error stop 'the threads of C are confused'
   !$omp parallel do
   do i = 1, n
     x(i) = real(i)
