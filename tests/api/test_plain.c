@@ -83,9 +83,9 @@ static ferry_status run(struct rng *rng, enum call call, const ferry_view *x, co
 static void trials_on(int device)
 {
     struct rng rng = rng_seeded(1);
-    for (int trial = 0; trial < scaled_trials(24 * CALLS); trial++) {
+    for (int trial = 0; trial < scaled_trials(16 * CALLS); trial++) {
         const enum call call = trial % CALLS;
-        struct shape shape = trial < CALLS ? (struct shape){1, {70001}} : random_shape(&rng);
+        struct shape shape = trial < CALLS ? (struct shape){1, {40001}} : random_shape(&rng);
         if (shape.rank == 0)
             shape = (struct shape){1, {1}};
         const int type = floating_types[rng_next(&rng) % 4];

@@ -10,6 +10,7 @@
     static void name(void **state)                                                                 \
     {                                                                                              \
         (void)state;                                                                               \
+        free_arrays(); /* those of a case that failed */                                           \
         on_host_and_device(name##_on);                                                             \
         free_arrays();                                                                             \
     }                                                                                              \

@@ -187,7 +187,7 @@ static void run_trials(int trials, int64_t fewest, int64_t most)
         assert_ok(ferry_stream_destroy(streams[2]));
     }
     printf("%d of %d results had tight bounds\n", tally.sharp_results, tally.results);
-    assert_true(3 * tally.sharp_results >= 2 * tally.results);
+    assert_true(tally.sharp_results + 3 >= 3 * tally.results / 4);
 }
 
 static void small_trials(void)
@@ -217,7 +217,7 @@ static void formulas_of_several_blocks_and_tiles_match(void **state)
 static void formulas_for_several_threads_match(void **state)
 {
     (void)state;
-    run_trials(2, 70000, 140000);
+    run_trials(4, 70000, 140000);
 }
 
 int main(int argc, char **argv)
