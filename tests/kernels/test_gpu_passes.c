@@ -177,6 +177,29 @@ static void a_long_program_has_small_tiles(void **state)
     }
 }
 
+static void the_most_reductions_share_a_tile(void **state)
+{
+    (void)state;
+    enum { ROWS = 150, COLUMNS = 21, SUMS = 32 };
+    char text[1024] = "y(i) = 0";
+    for (int t = 1; t <= SUMS; t++)
+        (void)snprintf(text + strlen(text), sizeof text - strlen(text), "+%d*sum(a(i,j)+%d)", t, t);
+    double expected[ROWS] = {0};
+    for (int i = 0; i < ROWS * COLUMNS; i++)
+        for (int t = 1; t <= SUMS; t++)
+            expected[i % ROWS] += t * (number(i) + t);
+    for (size_t t = 0; t < COUNT_OF(real_types); t++) {
+        const int type = real_types[t];
+        void *const from = numbers(type, ROWS * COLUMNS, 1), *const to = numbers(type, ROWS, 1);
+        const ferry_view a = view(from, type, 2, (int64_t[]){ROWS, COLUMNS}, NULL);
+        const ferry_view y = view(to, type, 1, &(int64_t){ROWS}, NULL);
+        assert_ok(FERRY_EVAL(FERRY_NOW, text, &y, &a));
+        assert_reals(to, type, expected, ROWS);
+        assert_ok(ferry_free(from));
+        assert_ok(ferry_free(to));
+    }
+}
+
 enum { SUMMED = 20000 };
 
 struct adder {
@@ -242,6 +265,7 @@ int main(void)
         cmocka_unit_test(chunks_join_at_every_level),
         cmocka_unit_test(transposes_cross_several_tiles),
         cmocka_unit_test(a_long_program_has_small_tiles),
+        cmocka_unit_test(the_most_reductions_share_a_tile),
         cmocka_unit_test(launches_at_once_count_their_own_teams),
         cmocka_unit_test(inexact_sums_repeat),
     };
