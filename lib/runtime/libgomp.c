@@ -4,6 +4,13 @@
 
 #include <stdlib.h>
 
+#if FERRY_GOMP_DEVICE
+#include "gomp-device/device.h"
+
+/* The standard runtime calls nothing of the devices' library, and the linker would leave it out. */
+__attribute__((used)) static int (*const needed)(void) = ferry_gomp_device_count;
+#endif
+
 bool relay_copy(char *dst, int dst_device, const char *src, int src_device, size_t bytes)
 {
     /* A transfer has no way to report a lack of memory, so without it the pieces are small. */
