@@ -99,7 +99,7 @@ int main(int argc, char **argv)
     CHECK(FERRY_COPY(&first_rr, FERRY_HOST, rr, device, 1, stream));
     CHECK(ferry_stream_sync(stream));
 
-    const int64_t bytes_before = bytes_transferred(device);
+    int64_t bytes_before = bytes_transferred(device);
     const double start = seconds_now();
     int64_t iterations = 0, looks = 0;
     for (last_rr = first_rr; last_rr > tolerance * tolerance * first_rr && iterations < limit;) {
@@ -116,7 +116,10 @@ int main(int argc, char **argv)
         rr = next_rr;
         next_rr = spare;
 
-        iterations++;
+        if (iterations++ == 0) { /* a formula's first use may upload its program */
+            CHECK(ferry_stream_sync(stream));
+            bytes_before = bytes_transferred(device);
+        }
         if (iterations % interval == 0 || iterations == limit) {
             CHECK(FERRY_COPY(&last_rr, FERRY_HOST, rr, device, 1, stream));
             CHECK(ferry_stream_sync(stream));

@@ -182,16 +182,19 @@ static void copies_match_plain_loops_and_reach_every_kernel(void **state)
     (void)state;
     run_trials(COPY, 2000, 0, 32 * KIB);
     const bool has_device = test_device() != FERRY_HOST;
-    int64_t gpu_shape;
-    assert_ok(ferry_device_get(test_device(), FERRY_DEVICE_GPU_SHAPE, &gpu_shape));
+    int64_t shape[2];
+    assert_ok(ferry_device_get(FERRY_HOST, FERRY_DEVICE_SHAPE, &shape[0]));
+    assert_ok(ferry_device_get(test_device(), FERRY_DEVICE_SHAPE, &shape[1]));
     int missed = 0;
     for (int side = 0; side <= has_device; side++)
         for (size_t k = 0; k < COUNT_OF(kernels); k++) {
             printf("%-6s %-10s", side ? "device" : "host", kernels[k]);
             for (int w = 0; w < 5; w++) {
                 printf(" %5d", kernel_tally[side][k][w]);
-                /* The GPU shape has one contiguous kernel, of the greatest width. */
-                const bool exists = !(side && gpu_shape && k == 0 && w < 4);
+                /* The GPU shape has one contiguous kernel, of the greatest width. The plain shape
+                   has none of these. */
+                const bool exists = shape[side] != FERRY_SHAPE_PLAIN &&
+                                    !(shape[side] == FERRY_SHAPE_GPU && k == 0 && w < 4);
                 missed += exists && kernel_tally[side][k][w] == 0;
             }
             putchar('\n');

@@ -131,6 +131,28 @@ static bool team_on_helper(bool trigger)
     return true;
 }
 
+/* A thread that has worked in another's team starts teams of its own. */
+static void start_teams(bool with_clause)
+{
+    if (with_clause) { // NOLINT(bugprone-branch-clone): the clauses differ
+#pragma omp target teams distribute parallel for num_teams(1) if (target : 0)
+        for (int i = 0; i < 8; i++)
+            usleep(1);
+    } else {
+#pragma omp target teams distribute parallel for if (target : 0)
+        for (int i = 0; i < 8; i++)
+            usleep(1);
+    }
+}
+
+static bool teams_on_worker(bool trigger)
+{
+    start_teams(!trigger);
+#pragma omp parallel num_threads(4)
+    start_teams(!trigger);
+    return true;
+}
+
 #if FERRY_OFFLOAD_CPU
 /* While this is set, C++'s delete keeps each block, and a copy of what it then held. */
 static bool watching;
@@ -214,6 +236,7 @@ int main(int argc, char **argv)
         {"thread-limit", thread_limit},
         {"team-while-helpers-start", team_while_helpers_start},
         {"team-on-helper", team_on_helper},
+        {"teams-on-worker", teams_on_worker},
 #if FERRY_OFFLOAD_CPU
         {"disassociation", disassociation},
         {"image-is-late", image_is_late},

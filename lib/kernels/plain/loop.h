@@ -18,10 +18,19 @@
 
 #include <string.h>
 
-#define PLAIN_PRAGMA(text) _Pragma(#text)
+/* On a CPU one team has all the threads. Without the clause, LLVM 19 aborts on a thread that once
+   worked in another's team. */
+#if FERRY_OFFLOAD_CPU || !FERRY_OFFLOAD
+#define PLAIN_TEAMS num_teams(1)
+#else
+#define PLAIN_TEAMS
+#endif
+
+#define PLAIN_QUOTE(text)  _Pragma(#text)
+#define PLAIN_PRAGMA(text) PLAIN_QUOTE(text)
 #define PLAIN_LOOP(number)                                                                         \
     count_launch(number);                                                                          \
-    PLAIN_PRAGMA(omp target teams distribute parallel for simd                                     \
+    PLAIN_PRAGMA(omp target teams distribute parallel for simd PLAIN_TEAMS                         \
                  if (target : (number) != FERRY_HOST) device((number) != FERRY_HOST ? (number) : 0))
 
 /* LLVM's GPU runtime passes a loop at most 64 values, and a kernel has a few of its own. */
