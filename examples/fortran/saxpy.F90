@@ -79,9 +79,11 @@ contains
     real, value :: a
     real, intent(in) :: x(n)
     real, intent(inout) :: y(n)
+    logical :: offload
     integer :: i
 
-    !$omp target teams distribute parallel do simd device(max(device, 0)) if(target: device /= FERRY_HOST)
+    offload = device /= FERRY_HOST
+    !$omp target teams distribute parallel do simd if(target: offload) device(max(device, 0))
     do i = 1, n
       y(i) = y(i) + a*x(i)
     end do
@@ -92,7 +94,8 @@ contains
     !$ use omp_lib, only: omp_is_initial_device
     integer, value :: device
 
-    reached = .false.
+    reached = device == FERRY_HOST
+    if (reached) return
     !$omp target map(tofrom: reached) device(device)
     !$ reached = .not. omp_is_initial_device()
     !$omp end target
