@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_HOISTED = 8, NO_REGISTER = -1, FOR_EVER = INT32_MAX };
+enum { MAX_HOISTED = 8, NO_REGISTER = -1, NO_MIRROR = -1, FOR_EVER = INT32_MAX };
 
 struct allocation {
     int32_t uses;
@@ -85,6 +85,14 @@ static void order_steps(struct assembly *assembly, int32_t count)
             assembly->order[assembly->steps++] = v;
 }
 
+/* The operator that gives the same with its two inputs exchanged. */
+static int mirror_of(int op)
+{
+    if (op == OP_ADD || op == OP_MULTIPLY || op == OP_TAKE_PRODUCT || op == OP_TAKE_MINUS_PRODUCT)
+        return op;
+    return op == OP_SUBTRACT ? OP_SUBTRACT_FROM : op == OP_DIVIDE ? OP_DIVIDE_INTO : NO_MIRROR;
+}
+
 static void find_last_reads(struct assembly *assembly)
 {
     int32_t previous = NO_VALUE;
@@ -93,10 +101,8 @@ static void find_last_reads(struct assembly *assembly)
         struct value *const value = &assembly->value[v];
         if (step == assembly->invariant)
             previous = NO_VALUE;
-        const bool commutes = value->code == OP_ADD || value->code == OP_MULTIPLY ||
-                              value->code == OP_TAKE_PRODUCT ||
-                              value->code == OP_TAKE_MINUS_PRODUCT;
-        if (commutes && value->input[1] == previous) {
+        if (value->input[1] == previous && mirror_of(value->code) != NO_MIRROR) {
+            value->code = (uint8_t)mirror_of(value->code);
             value->input[1] = value->input[0];
             value->input[0] = previous;
         }
@@ -108,8 +114,7 @@ static void find_last_reads(struct assembly *assembly)
                                  input->step < assembly->invariant && step >= assembly->invariant;
             input->last_read = hoisted ? FOR_EVER : step;
         }
-        if (!is_take(value))
-            previous = v;
+        previous = is_take(value) ? NO_VALUE : v;
     }
 }
 
@@ -208,6 +213,10 @@ ferry_status stage_assemble(struct program *program, struct stage *stage, struct
             if (assembly.of[v].uses &&
                 (list->value[v].code == OP_ADD || list->value[v].code == OP_SUBTRACT))
                 fuse_product(&assembly, &list->value[v]);
+        /* With one input, a square can take the previous result as it is. */
+        for (struct value *value = list->value; value < list->value + list->count; value++)
+            if (value->code == OP_MULTIPLY && value->input[0] == value->input[1])
+                value->code = OP_ABS2;
         order_steps(&assembly, list->count);
         find_last_reads(&assembly);
         place_results(&assembly, list);

@@ -206,7 +206,7 @@ static ferry_status make_entry(const struct key *key, const char *text, int coun
     for (const struct pass_template *template = entry->passes; template;
          template = template->next) {
         entry->bytes += sizeof *template + pass_bytes(template->pass) +
-                        (size_t)program_bytes(template->program);
+                        (size_t)program_bytes(template->program) + template->program->twin;
         if (!template->is_idle && entry->traffic < VIEW_MAX_BYTES)
             entry->traffic += pass_traffic(template->pass);
     }

@@ -18,4 +18,5 @@ libferry_la_SOURCES += \
     lib/formula/passes.c \
     lib/formula/passes.h \
     lib/formula/program.h \
-    lib/formula/scalar_lanes.h
+    lib/formula/scalar_lanes.h \
+    lib/formula/twin.c

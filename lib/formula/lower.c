@@ -304,11 +304,17 @@ RULE(choice)
 {
     (void)op;
     need_real(lowering, in[0]);
-    const int32_t re = choose(lowering, in[0].re, in[1].re, in[2].re);
+    /* The choice itself compares with zero. */
+    const struct value *const values = lowering->list->value, *const test = &values[in[0].re];
+    const bool tests_zero = test->code == OP_UNEQUAL &&
+                            values[test->input[1]].code == VALUE_LITERAL &&
+                            values[test->input[1]].literal == 0;
+    const int32_t condition = tests_zero ? test->input[0] : in[0].re;
+    const int32_t re = choose(lowering, condition, in[1].re, in[2].re);
     if (!is_complex(in[1]) && !is_complex(in[2]))
         return real(re);
     const int32_t then = imag_or_zero(lowering, in[1]);
-    return pair(re, choose(lowering, in[0].re, then, imag_or_zero(lowering, in[2])));
+    return pair(re, choose(lowering, condition, then, imag_or_zero(lowering, in[2])));
 }
 
 #define RULE_OF(name, spellings, inputs, rule, value) rule,

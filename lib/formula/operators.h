@@ -21,6 +21,8 @@
     X(SUBTRACT,      "-",          2, add,         a - b) \
     X(MULTIPLY,      "*",          2, multiply,    a * b) \
     X(DIVIDE,        "/",          2, divide,      a / b) \
+    X(SUBTRACT_FROM, "",           2, reals_only,  b - a) \
+    X(DIVIDE_INTO,   "",           2, reals_only,  b / a) \
     X(PLUS_PRODUCT,  "",           3, reals_only,  FUSED(b, c, a)) \
     X(MINUS_PRODUCT, "",           3, reals_only,  FUSED(-b, c, a)) \
     X(LESS,          "<",          2, reals_only,  TRUTH(a < b)) \

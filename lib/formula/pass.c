@@ -14,17 +14,21 @@ void pass_simplify(struct pass *pass, int result)
         pass->reduced |= (pass_axis(pass, i)->stride[result] == 0) << i;
 }
 
+int64_t pass_port_bytes(const struct pass *pass, int port)
+{
+    int64_t bytes = type_width(pass->program->port[port].type);
+    for (int i = 0; i < pass->rank; i++)
+        bytes *= pass_axis(pass, i)->stride[port] ? pass_axis(pass, i)->extent : 1;
+    return bytes;
+}
+
 int64_t pass_traffic(const struct pass *pass)
 {
     int64_t bytes = 0;
     for (int p = 0; p < pass->ports; p++) {
         const struct port port = pass->program->port[p];
-        int64_t size = (int64_t)type_width(port.type) * (port.reads + port.writes);
-        for (int i = 0; i < pass->rank; i++) {
-            const struct pass_axis *const axis = pass_axis(pass, i);
-            size *= axis->stride[p] ? axis->extent : 1;
-        }
-        bytes = min64(bytes + size, VIEW_MAX_BYTES);
+        bytes =
+            min64(bytes + pass_port_bytes(pass, p) * (port.reads + port.writes), VIEW_MAX_BYTES);
     }
     return bytes;
 }

@@ -89,7 +89,8 @@ static inline size_t pass_bytes(const struct pass *pass)
    which it finds the reduced axes, or else negative. */
 void pass_simplify(struct pass *pass, int result);
 
-/* The bytes that it reads and writes. */
+/* The bytes of one port's elements, and all that the pass reads and writes. */
+int64_t pass_port_bytes(const struct pass *pass, int port);
 int64_t pass_traffic(const struct pass *pass);
 
 /* Of a pass that does not reduce: the axis along which a port is dense, if that is not axis 0 and

@@ -262,13 +262,14 @@ static ferry_status close_group(struct planner *planner, struct pass_template **
         blueprint.still_ports |= (uint32_t)(!use->writes && !pass_axis(pass, 0)->stride[p]) << p;
     }
     TRY(program_compile(&blueprint, &made.program));
+    const ferry_status status = program_add_twin(&blueprint, &made.program);
     pass->program = made.program;
 
     const size_t bytes = sizeof *pass + (size_t)pass_factor_word(pass, 0) * sizeof(int64_t);
-    struct pass_template *const template = malloc(sizeof *template + bytes);
+    struct pass_template *const template = status ? NULL : malloc(sizeof *template + bytes);
     if (!template) {
         free(made.program);
-        return FAIL(FERRY_ERR_MEMORY, "no host memory to plan a formula");
+        return status ? status : FAIL(FERRY_ERR_MEMORY, "no host memory to plan a formula");
     }
     made.pass = memcpy(template + 1, pass, bytes);
     *(**end = template) = made;

@@ -30,7 +30,7 @@ enum {
 /* As `to`: only the next instruction needs the result. */
 enum { NOWHERE = PREVIOUS };
 
-/* For the OP_TAKE codes `to` is the number of a reduction, and PREVIOUS stays as it was. */
+/* For the OP_TAKE codes `to` is the number of a reduction, and the next has no PREVIOUS. */
 struct instruction {
     uint8_t op, to;
     uint16_t a, b, c;
@@ -79,6 +79,9 @@ struct program {
     /* `loop` runs at every position, in floats if `single`. `finish` runs once for each result,
        when all its terms are in, in doubles; reduction r's value is then in register r. */
     struct stage loop, finish;
+    /* 0, or the bytes from here to a twin program that takes each complex array as twice as many
+       reals, and so needs each element of a real array twice. A shape may run either. */
+    uint32_t twin;
     uint16_t literals; /* they are the first cells */
     bool single;
     uint8_t scalars, reductions;

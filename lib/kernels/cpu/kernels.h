@@ -24,9 +24,6 @@ void cpu_move_batch(int device, const struct move_batch *batch);
 int cpu_move_variants(const struct move *move);
 void cpu_move_describe(const struct move *move, char *text, size_t capacity);
 
-/* Inside a kernel: all of a move that stays in the cache, on this thread. */
-void cpu_move_here(const struct move *move);
-
 ferry_status cpu_map(const struct pass *pass, struct lender *lender);
 ferry_status cpu_reduce(const struct pass *pass, struct lender *lender);
 

@@ -14,6 +14,8 @@ libferry_la_SOURCES += \
     lib/kernels/cpu/move_tile.h \
     lib/kernels/cpu/move_walk.c \
     lib/kernels/cpu/move_walk.h \
+    lib/kernels/cpu/products.c \
+    lib/kernels/cpu/products.h \
     lib/kernels/cpu/reduce.c \
     lib/kernels/cpu/shape.c \
     lib/kernels/cpu/special.c \
@@ -32,6 +34,7 @@ EXTRA_DIST += \
     lib/kernels/cpu/machine.inc \
     lib/kernels/cpu/move_interleave.inc \
     lib/kernels/cpu/move_transpose.inc \
+    lib/kernels/cpu/products.inc \
     lib/kernels/cpu/special.inc \
     lib/kernels/cpu/special_map.inc \
     lib/kernels/cpu/special_reduce.inc \

@@ -17,9 +17,11 @@ struct slot {
 /* A port as the machine meets it. The totals of a reduction are one too, in a finish. */
 struct channel {
     struct port port;
-    uint8_t width;
+    uint8_t width; /* its bytes for each position */
     bool still;    /* it is one element for a whole run */
+    bool doubled;  /* each of its elements serves two of a twin program */
     bool streamed; /* it is large and only written, so its lines need not pass through the cache */
+    int64_t ahead; /* the bytes by which it is prefetched, or 0 */
 };
 
 struct machine {
@@ -28,8 +30,8 @@ struct machine {
     const double *scalars; /* their parts */
     struct slot *slots;    /* one for each of the stage's registers */
     bool single;
-    bool hoists;     /* the stage's invariant instructions hold for a whole run */
-    bool prefetches; /* the arrays come from memory */
+    bool is_twin; /* so a run has twice as many elements as positions */
+    bool hoists;  /* the stage's invariant instructions hold for a whole run */
     int channels;
     struct channel channel[MAX_PORTS + MAX_REDUCTIONS];
 

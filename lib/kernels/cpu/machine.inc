@@ -2,7 +2,9 @@
 #include "formula/partial.h"
 #include "kernels/cpu/machine.h"
 
-enum { BLOCK = BLOCK_VECTORS * VECTOR_BYTES / REAL_BYTES, PREFETCH_AHEAD = 2048 };
+enum {
+    BLOCK = BLOCK_VECTORS * VECTOR_BYTES / REAL_BYTES,
+};
 
 #define EACH_VECTOR(i) _Pragma("GCC unroll 8") for (int64_t i = 0; (i) < BLOCK_VECTORS; (i)++)
 
@@ -21,10 +23,11 @@ DEFINE_OPERATE(operate, vector)
 DEFINE_OPERATE(fold_doubles, doubles) /* only for the operators of REDUCTIONS */
 // NOLINTEND(bugprone-branch-clone,misc-redundant-expression)
 
-/* Where a register is: in a slot, or in a dense array of `real`, which moves on with the offset. */
+/* Where a register is. An array of `real` is read where it lies, and so moves on with the block. */
 struct home {
     char *base;
-    int64_t moves; /* all bits or none */
+    int32_t pace; /* 0 in a slot, 1 in an array of reals, and 2 in one of pairs */
+    int32_t part; /* of each pair */
 };
 
 struct run {
@@ -35,58 +38,84 @@ struct run {
     doubles along[MAX_REDUCTIONS]; /* the totals so far, if they are not across */
 };
 
-INLINE real *register_at(const struct run *run, int number, int64_t offset)
-{
-    return (real *)(run->home[number].base + (offset & run->home[number].moves));
-}
+enum source { CONSTANT, ADJACENT, PAIRS };
 
-INLINE vector constant_of(const struct run *run, int number)
-{
-    return splat(number < FIRST_LITERAL ? run->machine->scalars[number - FIRST_SCALAR]
-                                        : run->cells[number - FIRST_LITERAL].literal);
-}
-
-/* An input's block is at an address, or else is all one constant. */
 struct input {
     const real *at;
     vector constant;
+    int part;
 };
 
-INLINE struct input input_of(const struct run *run, int number, int64_t offset, bool is_constant)
+INLINE enum source source_of(const struct run *run, int number)
 {
-    return is_constant ? (struct input){.constant = constant_of(run, number)}
-                       : (struct input){.at = register_at(run, number, offset)};
+    return number > PREVIOUS ? CONSTANT : run->home[number].pace == 2 ? PAIRS : ADJACENT;
 }
 
-INLINE vector vector_of(struct input input, int64_t i, bool is_constant)
+INLINE struct input input_of(const struct run *run, int number, int64_t offset, enum source source)
 {
-    return is_constant ? input.constant : load(input.at + i * lanes, lanes);
+    if (source == CONSTANT)
+        return (struct input){.constant = splat(number < FIRST_LITERAL
+                                                    ? run->machine->scalars[number - FIRST_SCALAR]
+                                                    : run->cells[number - FIRST_LITERAL].literal)};
+    const struct home *const home = &run->home[number];
+    return (struct input){(const real *)(home->base + offset * home->pace), .part = home->part};
+}
+
+INLINE vector vector_of(struct input input, int64_t i, enum source source)
+{
+    if (source == PAIRS)
+        return part_of_pairs(load(input.at + 2 * i * lanes, lanes),
+                             load(input.at + (2 * i + 1) * lanes, lanes), input.part);
+    return source == CONSTANT ? input.constant : load(input.at + i * lanes, lanes);
 }
 
 INLINE void apply_as(const struct run *run, enum opcode op, struct instruction step, int64_t offset,
-                     vector *a, bool b_constant, bool c_constant)
+                     vector *a, enum source b_source, enum source c_source)
 {
     const struct input none = {0};
-    const struct input b = inputs_of(op) > 1 ? input_of(run, step.b, offset, b_constant) : none;
-    const struct input c = inputs_of(op) > 2 ? input_of(run, step.c, offset, c_constant) : none;
-    EACH_VECTOR(i)
-    a[i] = operate(op, a[i], vector_of(b, i, b_constant), vector_of(c, i, c_constant));
+    const struct input b = inputs_of(op) > 1 ? input_of(run, step.b, offset, b_source) : none;
+    const struct input c = inputs_of(op) > 2 ? input_of(run, step.c, offset, c_source) : none;
+    EACH_VECTOR (i)
+        a[i] = operate(op, a[i], vector_of(b, i, b_source), vector_of(c, i, c_source));
+}
+
+/* Calls a function whose last argument is a source, with a constant there. */
+#define BY_SOURCE(source, function, ...)                                                           \
+    ((source) == ADJACENT   ? function(__VA_ARGS__, ADJACENT)                                      \
+     : (source) == CONSTANT ? function(__VA_ARGS__, CONSTANT)                                      \
+                            : function(__VA_ARGS__, PAIRS))
+
+INLINE void apply_with(const struct run *run, enum opcode op, struct instruction step,
+                       int64_t offset, vector *a, enum source b_source)
+{
+    if (inputs_of(op) < 3)
+        apply_as(run, op, step, offset, a, b_source, CONSTANT);
+    else
+        BY_SOURCE(source_of(run, step.c), apply_as, run, op, step, offset, a, b_source);
 }
 
 /* `op` is a constant here, so each way of reading the inputs is a few straight instructions. */
 INLINE void apply(const struct run *run, enum opcode op, struct instruction step, int64_t offset,
                   vector *a)
 {
-    const bool b_constant = inputs_of(op) < 2 || step.b > PREVIOUS;
-    const bool c_constant = inputs_of(op) < 3 || step.c > PREVIOUS;
-    if (b_constant && c_constant)
-        apply_as(run, op, step, offset, a, true, true);
-    else if (b_constant)
-        apply_as(run, op, step, offset, a, true, false);
-    else if (c_constant)
-        apply_as(run, op, step, offset, a, false, true);
+    if (inputs_of(op) < 2)
+        apply_with(run, op, step, offset, a, CONSTANT);
     else
-        apply_as(run, op, step, offset, a, false, false);
+        BY_SOURCE(source_of(run, step.b), apply_with, run, op, step, offset, a);
+}
+
+INLINE void fetch_as(const struct run *run, int number, int64_t offset, vector *a,
+                     enum source source)
+{
+    const struct input input = input_of(run, number, offset, source);
+    EACH_VECTOR (i)
+        a[i] = vector_of(input, i, source);
+}
+
+INLINE void fetch(const struct run *run, int number, int64_t offset, vector *a)
+{
+    if (number != PREVIOUS)
+        BY_SOURCE(source_of(run, number), fetch_as, run, number, offset, a);
 }
 
 /* A float lane folds the 8 terms of a block before they join the doubles. */
@@ -95,14 +124,14 @@ INLINE void fold_terms(struct run *run, int reduction, enum opcode op, vector *t
     const struct machine *const machine = run->machine;
     if (machine->across) {
         double *const totals = machine->totals + reduction * machine->pitch + run->done;
-        EACH_VECTOR(i)
-        for (int half = 0; half < 8 / REAL_BYTES; half++) {
-            double *const at = totals + i * lanes + half * lanes / 2;
-            doubles total;
-            memcpy(&total, at, sizeof total);
-            total = fold_doubles(op, total, half_widened(term[i], half), total);
-            memcpy(at, &total, sizeof total);
-        }
+        EACH_VECTOR (i)
+            for (int half = 0; half < 8 / REAL_BYTES; half++) {
+                double *const at = totals + i * lanes + half * lanes / 2;
+                doubles total;
+                memcpy(&total, at, sizeof total);
+                total = fold_doubles(op, total, half_widened(term[i], half), total);
+                memcpy(at, &total, sizeof total);
+            }
         return;
     }
 #define FOLD(x, y) operate(op, x, y, x)
@@ -120,18 +149,18 @@ INLINE void fold_terms(struct run *run, int reduction, enum opcode op, vector *t
             fold_terms(run, step.to, OP_##op, term);                                               \
         break;
 
-INLINE void take(struct run *run, struct instruction step, int64_t offset, const vector *a)
+INLINE void take(struct run *run, struct instruction step, int64_t offset, vector *term)
 {
     const enum reduction kind = (enum reduction)run->machine->program->reduction[step.to];
-    vector term[BLOCK_VECTORS];
-    EACH_VECTOR(i)
-    term[i] = step.op == OP_TAKE_MINUS_PRODUCT ? -a[i] : a[i];
+    if (step.op == OP_TAKE_MINUS_PRODUCT) {
+        EACH_VECTOR (i)
+            term[i] = -term[i];
+    }
     if (step.op != OP_TAKE)
         apply(run, OP_MULTIPLY, step, offset, term);
     if (__builtin_expect(run->count < BLOCK, 0)) {
         const vector nothing = splat(partial_empty(kind).first);
-        EACH_VECTOR(i)
-        {
+        EACH_VECTOR (i) {
             const bits inside = (bits){EACH_PAIR(IN_ORDER)} < (real_bits)(run->count - i * lanes);
             term[i] = (vector)(((bits)term[i] & inside) | ((bits)nothing & ~inside));
         }
@@ -146,47 +175,45 @@ INLINE void take(struct run *run, struct instruction step, int64_t offset, const
         apply(run, OP_##name, step, offset, a);                                                    \
         break;
 
-INLINE void execute(struct run *run, const union cell *cell, const union cell *end)
+/* What is still to be prefetched for this block. Each instruction does a part, so that memory is
+   never idle for long, and into the second-level cache, which can have more lines on their way. */
+struct ahead {
+    const char *const *next, *const *end;
+};
+
+INLINE void prefetch_some(struct ahead *ahead)
+{
+    if (ahead->next == ahead->end)
+        return;
+    for (int line = 0; line < BLOCK * REAL_BYTES; line += 64)
+        __builtin_prefetch(*ahead->next + line, 0, 1);
+    ahead->next++;
+}
+
+INLINE void execute(struct run *run, const union cell *cell, const union cell *end,
+                    struct ahead *ahead)
 {
     const int64_t offset = run->done * REAL_BYTES;
-    vector previous[BLOCK_VECTORS] = {{0}};
+    vector a[BLOCK_VECTORS] = {{0}};
     for (; cell < end; cell++) {
         const struct instruction step = cell->instruction;
-        if (step.op >= OP_TAKE) {
-            vector a[BLOCK_VECTORS];
-            if (step.a == PREVIOUS) {
-                EACH_VECTOR(i)
-                a[i] = previous[i];
-            } else if (step.a < PREVIOUS) {
-                EACH_VECTOR(i)
-                a[i] = load(register_at(run, step.a, offset) + i * lanes, lanes);
-            } else {
-                EACH_VECTOR(i)
-                a[i] = constant_of(run, step.a);
-            }
-            take(run, step, offset, a);
-            continue;
-        }
-        vector *const a = previous;
-        if (step.a < PREVIOUS) {
-            const real *const from = register_at(run, step.a, offset);
-            EACH_VECTOR(i)
-            a[i] = load(from + i * lanes, lanes);
-        } else if (step.a > PREVIOUS) {
-            const vector constant = constant_of(run, step.a);
-            EACH_VECTOR(i)
-            a[i] = constant;
-        }
+        prefetch_some(ahead);
+        fetch(run, step.a, offset, a);
         switch (step.op) {
             OPERATORS(APPLY_CASE) // NOLINT(bugprone-branch-clone)
         default:
-            __builtin_unreachable();
+            take(run, step, offset, a);
+            continue;
         }
-        if (step.to != NOWHERE) {
-            real *const to = register_at(run, step.to, offset);
-            EACH_VECTOR(i)
+        if (step.to == NOWHERE)
+            continue;
+        /* A new part waits in its slot for the other. */
+        struct home *const home = &run->home[step.to];
+        if (home->pace == 2)
+            *home = (struct home){run->machine->slots[step.to].bytes, 0, 0};
+        real *const to = (real *)(home->base + offset * home->pace);
+        EACH_VECTOR (i)
             store(to + i * lanes, a[i], lanes);
-        }
     }
 }
 
@@ -203,8 +230,7 @@ INLINE bool is_own_precision(int type)
 
 INLINE void load_pairs(real *re, real *im, const char *from, int type)
 {
-    EACH_VECTOR(i)
-    {
+    EACH_VECTOR (i) {
         const vector low = load_as(from, 2 * i, type), high = load_as(from, 2 * i + 1, type);
         store(re + i * lanes, __builtin_shufflevector(low, high, EACH_PAIR(EVEN_LANES)), lanes);
         store(im + i * lanes, __builtin_shufflevector(low, high, EACH_PAIR(ODD_LANES)), lanes);
@@ -213,8 +239,25 @@ INLINE void load_pairs(real *re, real *im, const char *from, int type)
 
 INLINE void load_reals(real *to, const char *from, int type)
 {
-    EACH_VECTOR(i)
-    store(to + i * lanes, load_as(from, i, type), lanes);
+    EACH_VECTOR (i)
+        store(to + i * lanes, load_as(from, i, type), lanes);
+}
+
+INLINE void load_doubled_as(real *to, const char *from, int type)
+{
+    for (int64_t i = 0; i < BLOCK_VECTORS; i += 2) {
+        const vector v = load_as(from, i / 2, type);
+        store(to + i * lanes, __builtin_shufflevector(v, v, EACH_PAIR(LOW_JOINED)), lanes);
+        store(to + (i + 1) * lanes, __builtin_shufflevector(v, v, EACH_PAIR(HIGH_JOINED)), lanes);
+    }
+}
+
+INLINE void load_doubled(real *to, const char *from, int type)
+{
+    if (is_own_precision(type))
+        load_doubled_as(to, from, REAL_TYPE);
+    else
+        load_doubled_as(to, from, type);
 }
 
 /* From an array to the port's slots, and back. */
@@ -223,7 +266,9 @@ INLINE void load_block(const struct machine *machine, const struct channel *chan
 {
     real *const re = slot_of(machine, channel, 0), *const im = slot_of(machine, channel, 1);
     const int type = channel->port.type;
-    if (type_is_complex(type) && is_own_precision(type))
+    if (channel->doubled)
+        load_doubled(re, from, type);
+    else if (type_is_complex(type) && is_own_precision(type))
         load_pairs(re, im, from, REAL_TYPE);
     else if (is_own_precision(type))
         load_reals(re, from, REAL_TYPE);
@@ -242,12 +287,11 @@ INLINE void store_block_as(const struct machine *machine, const struct channel *
 {
     const real *const re = slot_of(machine, channel, 0), *const im = slot_of(machine, channel, 1);
     if (!type_is_complex(channel->port.type)) {
-        EACH_VECTOR(i)
-        store_as(to, i, load(re + i * lanes, lanes), type, streaming);
+        EACH_VECTOR (i)
+            store_as(to, i, load(re + i * lanes, lanes), type, streaming);
         return;
     }
-    EACH_VECTOR(i)
-    {
+    EACH_VECTOR (i) {
         const vector a = load(re + i * lanes, lanes), b = load(im + i * lanes, lanes);
         store_as(to, 2 * i, __builtin_shufflevector(a, b, EACH_PAIR(LOW_JOINED)), type, streaming);
         store_as(to, 2 * i + 1, __builtin_shufflevector(a, b, EACH_PAIR(HIGH_JOINED)), type,
@@ -280,7 +324,7 @@ static __attribute__((noinline)) void load_short(const struct machine *machine,
     for (int i = 0; i < VECTOR_BYTES / 4; i++)
         repeated[i] = element[i % 4];
     for (int64_t at = count * channel->width / VECTOR_BYTES * VECTOR_BYTES;
-         at < (int64_t)BLOCK * channel->width; at += VECTOR_BYTES)
+         at < (int64_t)BLOCK * channel->width >> machine->is_twin; at += VECTOR_BYTES)
         memcpy(whole + at, &repeated, sizeof repeated);
     memcpy(whole, from, (size_t)count * channel->width);
     load_block(machine, channel, whole);
@@ -299,49 +343,57 @@ static void load_still(const struct machine *machine, const struct channel *chan
 {
     const struct number number = number_at(from, channel->port.type);
     for (int part = 0; part <= type_is_complex(channel->port.type); part++)
-        EACH_VECTOR(i)
-    store(slot_of(machine, channel, part) + i * lanes, splat(part ? number.im : number.re), lanes);
+        EACH_VECTOR (i)
+            store(slot_of(machine, channel, part) + i * lanes, splat(part ? number.im : number.re),
+                  lanes);
 }
 
-/* The channels that need something done at each block, by their numbers. */
+/* What must be done at each block beside the instructions. */
 struct chores {
     int loads, stores, fetches;
-    uint8_t load[MAX_PORTS + MAX_REDUCTIONS], store[MAX_PORTS], fetch[MAX_PORTS + MAX_REDUCTIONS];
-    uint64_t streaming;
+    uint8_t load[MAX_PORTS + MAX_REDUCTIONS], store[MAX_PORTS]; /* channels */
+    uint64_t streaming, in_place;                               /* a bit for each */
+    const char *fetch[2 * MAX_PORTS];
+    int32_t fetch_step[2 * MAX_PORTS];
 };
 
-/* In whole blocks, a dense array of `real` is its own register. */
-static void assign_homes(struct run *run, struct chores *chores, char *const *at, bool whole_blocks)
+INLINE void read_in_place(struct run *run, const struct channel *channel, char *at)
+{
+    const int parts = 1 + type_is_complex(channel->port.type);
+    for (int part = 0; part < parts; part++)
+        run->home[channel->port.first_register + part] = (struct home){at, parts, part};
+}
+
+static void plan_chores(struct run *run, struct chores *chores, char *const *at, bool whole_blocks)
 {
     const struct machine *const machine = run->machine;
     chores->loads = chores->stores = chores->fetches = 0;
-    chores->streaming = 0;
+    chores->streaming = chores->in_place = 0;
     for (int r = 0; r < machine->stage->registers; r++)
-        run->home[r] = (struct home){machine->slots[r].bytes, 0};
+        run->home[r] = (struct home){machine->slots[r].bytes, 0, 0};
     for (int c = machine->channels - 1; c >= 0; c--) {
         const struct channel *const channel = &machine->channel[c];
         if (channel->still)
             continue;
         const bool streams = channel->streamed && (uintptr_t)at[c] % VECTOR_BYTES == 0;
+        const bool in_place =
+            whole_blocks && is_own_precision(channel->port.type) && !streams && !channel->doubled;
         chores->streaming |= (uint64_t)streams << c;
-        if (machine->prefetches && !streams && (channel->port.reads || channel->port.writes))
-            chores->fetch[chores->fetches++] = (uint8_t)c;
-        if (whole_blocks && channel->port.type == REAL_TYPE && !streams) {
-            run->home[channel->port.first_register] = (struct home){at[c], -1};
-            continue;
+        chores->in_place |= (uint64_t)in_place << c;
+        for (int byte = 0; channel->ahead && whole_blocks && !streams &&
+                           byte < channel->width >> machine->is_twin;
+             byte += REAL_BYTES) {
+            chores->fetch[chores->fetches] =
+                (const char *)((uintptr_t)at[c] + (uintptr_t)channel->ahead +
+                               (uintptr_t)byte * BLOCK);
+            chores->fetch_step[chores->fetches++] = channel->width * BLOCK >> machine->is_twin;
         }
-        if (channel->port.reads)
+        if (in_place)
+            read_in_place(run, channel, at[c]);
+        else if (channel->port.reads)
             chores->load[chores->loads++] = (uint8_t)c;
-        if (channel->port.writes)
+        if (channel->port.writes && (!in_place || type_is_complex(channel->port.type)))
             chores->store[chores->stores++] = (uint8_t)c;
-    }
-}
-
-INLINE void prefetch_block(const struct channel *channel, const char *at)
-{
-    for (int64_t line = 0; line < (int64_t)BLOCK * channel->width; line += 128) {
-        __builtin_prefetch((const void *)((uintptr_t)at + PREFETCH_AHEAD + (uintptr_t)line));
-        __builtin_prefetch((const void *)((uintptr_t)at + PREFETCH_AHEAD + (uintptr_t)line + 64));
     }
 }
 
@@ -349,30 +401,38 @@ static void run_blocks(struct run *run, char *const *at, int64_t end, bool whole
 {
     const struct machine *const machine = run->machine;
     const struct channel *const channel = machine->channel;
-    const union cell *const code = run->cells + machine->stage->first_cell;
-    const int hoisted = machine->hoists ? machine->stage->invariant : 0;
+    const union cell *code = run->cells + machine->stage->first_cell;
+    const union cell *const varying = code + (machine->hoists ? machine->stage->invariant : 0);
+    const union cell *const last = code + machine->stage->instructions;
     struct chores chores;
-    assign_homes(run, &chores, at, whole_blocks);
+    plan_chores(run, &chores, at, whole_blocks);
     run->count = whole_blocks ? BLOCK : end - run->done;
-#define ELEMENTS(c) (at[c] + run->done * channel[c].width)
-    for (; run->done < end; run->done += run->count) {
-        for (int i = 0; i < chores.fetches; i++)
-            prefetch_block(&channel[chores.fetch[i]], ELEMENTS(chores.fetch[i]));
+#define ELEMENTS(c) (at[c] + (run->done >> machine->is_twin) * channel[c].width)
+    for (code = run->done ? varying : code; run->done < end;
+         run->done += run->count, code = varying) {
+        struct ahead ahead = {chores.fetch, chores.fetch + chores.fetches};
         for (int i = 0; i < chores.loads; i++) {
             const int c = chores.load[i];
             if (whole_blocks)
                 load_block(machine, &channel[c], ELEMENTS(c));
             else
-                load_short(machine, &channel[c], ELEMENTS(c), run->count);
+                load_short(machine, &channel[c], ELEMENTS(c), run->count >> machine->is_twin);
         }
-        execute(run, code + (run->done ? hoisted : 0), code + machine->stage->instructions);
+        execute(run, code, last, &ahead);
         for (int i = 0; i < chores.stores; i++) {
             const int c = chores.store[i];
+            prefetch_some(&ahead);
             if (whole_blocks)
                 store_block(machine, &channel[c], ELEMENTS(c), chores.streaming >> c & 1);
             else
-                store_short(machine, &channel[c], ELEMENTS(c), run->count);
+                store_short(machine, &channel[c], ELEMENTS(c), run->count >> machine->is_twin);
+            if (chores.in_place >> c & 1)
+                read_in_place(run, &channel[c], at[c]);
         }
+        while (ahead.next != ahead.end)
+            prefetch_some(&ahead);
+        for (int i = 0; i < chores.fetches; i++)
+            chores.fetch[i] += chores.fetch_step[i];
     }
 }
 

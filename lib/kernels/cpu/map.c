@@ -31,17 +31,16 @@ static int64_t share_edge(const struct mapping *mapping, int part, int parts)
 static int64_t prepare_for_memory(struct sweep *sweep, const struct spot *spot, int64_t count)
 {
     struct machine *const machine = &sweep->machine;
-    int64_t bytes = 0, head = 0;
+    int64_t head = 0;
     for (int c = machine->channels - 1; c >= 0; c--) {
         struct channel *const channel = &machine->channel[c];
-        bytes += channel->still ? 0 : count * channel->width;
         channel->streamed = !channel->port.reads && channel->port.writes &&
                             !(sweep->packed >> c & 1) &&
                             count * channel->width > settings.streaming_bytes;
         if (channel->streamed)
             head = (int64_t)(-(uintptr_t)spot->at[c] % MAX_VECTOR_BYTES) / channel->width;
     }
-    machine->prefetches = bytes >= FROM_MEMORY_BYTES && !sweep->packed;
+    sweep_expect_memory(sweep);
     return head;
 }
 
@@ -62,6 +61,7 @@ __attribute__((noinline)) static void sweep_share(const struct mapping *mapping,
     space_of(&space, pass, ~0U);
     spot_seek(&spot, &space, workshop.origin, first);
     sweep_prepare(&sweep, &workshop, &pass->program->loop, &space);
+    sweep_prefer_twin(&sweep);
     const int64_t head = min64(prepare_for_memory(&sweep, &spot, mapping->count), end - first);
     sweep_map(&sweep, &spot, head);
     sweep_map(&sweep, &spot, end - first - head);

@@ -67,13 +67,6 @@ static void schedule_alone(struct cpu_schedule *schedule, const struct move *mov
     cpu_schedule_move(schedule, move, move_bytes(move) > settings.streaming_bytes);
 }
 
-void cpu_move_here(const struct move *move)
-{
-    struct cpu_schedule schedule;
-    cpu_schedule_move(&schedule, move, false);
-    run_units(&schedule, 0, schedule.units);
-}
-
 void cpu_move(int device, const struct move *move)
 {
     struct cpu_schedule schedule;

@@ -216,6 +216,15 @@ static void move_cells(const struct tile *tile)
     }
 }
 
+/* For a tile that is dense on both sides. */
+static struct method square_method(int64_t cell, int64_t reads, int64_t writes)
+{
+    for (size_t k = 0; k < sizeof transposes / sizeof *transposes; k++)
+        if (transposes[k].width == cell && transposes[k].lanes <= min64(reads, writes))
+            return transposes[k].method;
+    return (struct method){move_cells, "cells"};
+}
+
 static struct method method_for(const struct tiling *tiling, int64_t reads, int64_t writes)
 {
     static tile_kernel *const splits[] = {[1] = split1, [2] = split2, [4] = split4, [8] = split8};
@@ -226,10 +235,8 @@ static struct method method_for(const struct tiling *tiling, int64_t reads, int6
         if (tiling->write.packed && tiling->write.cells <= 3)
             return (struct method){joins[tiling->cell], "joining"};
     }
-    for (size_t k = 0; tiling->dense && k < sizeof transposes / sizeof *transposes; k++)
-        if (transposes[k].width == tiling->cell && transposes[k].lanes <= min64(reads, writes))
-            return transposes[k].method;
-    return (struct method){move_cells, "cells"};
+    return tiling->dense ? square_method(tiling->cell, reads, writes)
+                         : (struct method){move_cells, "cells"};
 }
 
 #endif

@@ -101,6 +101,15 @@ static bool can_stream_directly(const struct tiling *tiling, const struct tile *
                                               tile->reads >= tiling_lanes(tiling));
 }
 
+void ISA_NAME(cpu_transpose_strip)(const struct strip_move *strip)
+{
+    static const struct mask none;
+    const struct tile tile = {strip->dst,   strip->src,    strip->dst_row, strip->src_row,
+                              strip->reads, strip->writes, strip->cell,    strip->cell,
+                              strip->cell,  &none,         NULL,           false};
+    square_method(strip->cell, strip->reads, strip->writes).run(&tile);
+}
+
 const char *ISA_NAME(cpu_tiled_method)(const struct tiling *tiling)
 {
     return method_for(tiling, tiling->read.block, tiling->write.block).name;

@@ -4,6 +4,7 @@
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "kernels/cpu/kernels.h"
+#include "kernels/cpu/products.h"
 #include "kernels/cpu/sweep.h"
 #include "kernels/plain/kernels.h"
 
@@ -40,6 +41,7 @@ struct reducer {
     struct workshop *workshop;
     struct space kept, reduced;
     struct sweep loop, finish;
+    struct products products;
 };
 
 static struct partial special_range(struct reducer *reducer, int64_t first, int64_t end)
@@ -100,6 +102,27 @@ static int64_t results_in(const struct reducing *shared, int64_t group)
     return min64(shared->group_size, shared->results - group * shared->group_size);
 }
 
+/* As sweep_totals, by the special kernel. It takes several rows at once. */
+static void sweep_products(const struct reducer *reducer, struct spot *spot, int64_t count,
+                           int64_t rows, double *totals)
+{
+    const struct product_kernels *const kernels = reducer->shared->pass->program->single
+                                                      ? ISA_PICK(float_products)
+                                                      : ISA_PICK(double_products);
+    const struct products *const products = &reducer->products;
+    const struct space *const space = reducer->loop.space;
+    for (int64_t done = 0, run; done < count; done += run) {
+        run = min64(count - done, space->axis[0]->extent - spot->index[0]);
+        if (reducer->shared->across)
+            kernels->across(products, spot->at[0], spot->at[products->other],
+                            reducer->reduced.axis[0]->stride, rows, run, totals + done);
+        else
+            kernels->along(products, spot->at[0], spot->at[products->other],
+                           reducer->kept.axis[0]->stride, rows, run, totals);
+        spot_advance(spot, space, run);
+    }
+}
+
 static void take_terms(struct reducer *reducer, int64_t group, int64_t first, int64_t end,
                        double *totals)
 {
@@ -114,16 +137,31 @@ static void take_terms(struct reducer *reducer, int64_t group, int64_t first, in
     struct spot outer, inner;
     if (shared->across) {
         spot_seek(&outer, &reducer->reduced, reducer->workshop->origin, first);
-        for (; first < end; first++, spot_advance(&outer, &reducer->reduced, 1)) {
+        for (int64_t rows = 1; first < end;
+             first += rows, spot_advance(&outer, &reducer->reduced, rows)) {
             spot_seek(&inner, &reducer->kept, outer.at, group * shared->group_size);
-            sweep_totals(&reducer->loop, &inner, results, totals, shared->pitch);
+            if (reducer->products.takes) {
+                rows = min64(min64(PRODUCT_ROWS, end - first),
+                             reducer->reduced.axis[0]->extent - outer.index[0]);
+                sweep_products(reducer, &inner, results, rows, totals);
+            } else {
+                sweep_totals(&reducer->loop, &inner, results, totals, shared->pitch);
+            }
         }
         return;
     }
     spot_seek(&outer, &reducer->kept, reducer->workshop->origin, group * shared->group_size);
-    for (int64_t i = 0; i < results; i++, spot_advance(&outer, &reducer->kept, 1)) {
+    const struct pass_axis *const next = reducer->kept.axis[0];
+    for (int64_t i = 0, rows; i < results; i += rows, spot_advance(&outer, &reducer->kept, rows)) {
+        const bool together = reducer->products.takes &&
+                              next->stride[reducer->products.other] == 0 &&
+                              min64(results - i, next->extent - outer.index[0]) >= PRODUCT_RESULTS;
+        rows = together ? PRODUCT_RESULTS : 1;
         spot_seek(&inner, &reducer->reduced, outer.at, first);
-        sweep_totals(&reducer->loop, &inner, end - first, totals + i, shared->pitch);
+        if (reducer->products.takes)
+            sweep_products(reducer, &inner, end - first, rows, totals + i);
+        else
+            sweep_totals(&reducer->loop, &inner, end - first, totals + i, shared->pitch);
     }
 }
 
@@ -200,10 +238,12 @@ __attribute__((noinline)) static void sweep_pieces(struct reducer *reducer, int6
                   shared->across ? &reducer->kept : &reducer->reduced);
     if (!reducer->special)
         sweep_prepare(&reducer->finish, &workshop, &pass->program->finish, &reducer->kept);
+    products_of(&reducer->products, pass->program, reducer->loop.space->axis[0], shared->across);
+    reducer->products.pitch = shared->pitch;
+    if (reducer->loop.rows_share)
+        reducer->products.takes = 0;
     reducer->loop.machine.across = shared->across;
-    reducer->loop.machine.prefetches =
-        !reducer->loop.packed &&
-        cpu_work(pass, shared->terms * shared->results) >= FROM_MEMORY_BYTES;
+    sweep_expect_memory(&reducer->loop);
     do_pieces(reducer, first, end);
     reducer->workshop = NULL;
     reducer->special = NULL;
@@ -235,13 +275,16 @@ static void cut_into_pieces(struct reducing *shared)
     shared->across = results >= FEW_RESULTS && (!terms_are_fast || terms < FEW_TERMS);
     if (shared->across) {
         /* Short rows of terms are read once for each term, so a group's must stay in the cache. */
-        shared->group_size = min64(results, terms_are_fast ? min64(most, 2 * MAX_BLOCK) : most);
+        const int64_t groups =
+            divide_up(results, terms_are_fast ? min64(most, 2 * MAX_BLOCK) : most);
+        shared->group_size = min64(results, round_up(divide_up(results, groups), FEW_RESULTS));
         shared->pitch = round_up(shared->group_size, MAX_BLOCK) + MAX_BLOCK;
     } else {
         shared->group_size =
             !terms_are_fast || results == 1
                 ? results
-                : min64(min64(results, most), max64(worthwhile / max64(terms, 1), 1));
+                : min64(min64(results, most),
+                        round_up(worthwhile / max64(terms, 1) + 1, PRODUCT_RESULTS));
         shared->pitch = shared->group_size;
     }
     shared->piece_totals = reductions * shared->pitch;

@@ -8,6 +8,9 @@
 /* Shorter rows share a buffer, rather than each making a call. The machine's calls cost more. */
 enum { SHORT_SPECIAL_ROW = 16, SHORT_MACHINE_ROW = 32, SPECIAL_PACKED_RUN = 128 };
 
+/* Far enough to cover the latency of memory. */
+enum { PREFETCH_BYTES = 3072 };
+
 void space_of(struct space *space, const struct pass *pass, unsigned axes)
 {
     static const int64_t one_position[1 + MAX_PORTS] = {1};
@@ -88,9 +91,10 @@ void sweep_prepare(struct sweep *sweep, struct workshop *workshop, const struct 
     machine->slots = workshop->slots;
     machine->single = is_loop && program->single;
     machine->hoists = true;
-    machine->prefetches = machine->across = false;
+    machine->across = false;
     machine->totals = NULL;
     machine->channels = stage->ports;
+    machine->is_twin = false;
 
     int64_t packed_bytes = 0;
     for (int c = 0; c < stage->ports; c++) {
@@ -98,7 +102,7 @@ void sweep_prepare(struct sweep *sweep, struct workshop *workshop, const struct 
         const struct port port = program->port[p];
         const bool still = !sweep->is_special && !port.writes && stands_still(sweep, p);
         const int width = type_width(port.type);
-        machine->channel[c] = (struct channel){port, (uint8_t)width, still, false};
+        machine->channel[c] = (struct channel){port, (uint8_t)width, .still = still};
         machine->hoists &= !is_loop || still || port.writes || pass_axis(pass, 0)->stride[p];
         if (!still && !pass->serial && (sweep->rows_share || space->axis[0]->stride[p] != width)) {
             sweep->packed |= 1U << c;
@@ -117,6 +121,39 @@ void sweep_prepare(struct sweep *sweep, struct workshop *workshop, const struct 
                              ? SPECIAL_PACKED_RUN
                              : (int64_t)1 << (63 - __builtin_clzll(sizeof workshop->buffer /
                                                                    (uint64_t)packed_bytes));
+}
+
+void sweep_prefer_twin(struct sweep *sweep)
+{
+    struct machine *const machine = &sweep->machine;
+    const struct program *const twin =
+        (const void *)((const char *)machine->program + machine->program->twin);
+    bool suits =
+        twin != machine->program && twin->loop.registers < workshop_slots(machine->program);
+    for (int c = 0; c < machine->channels; c++)
+        suits &= !machine->channel[c].still || !type_is_complex(machine->channel[c].port.type);
+    for (int c = 0; suits && c < machine->channels; c++) {
+        struct channel *const channel = &machine->channel[c];
+        channel->doubled = !type_is_complex(channel->port.type);
+        channel->port = twin->port[c];
+    }
+    if (suits) {
+        machine->program = twin;
+        machine->stage = &twin->loop;
+        machine->is_twin = true;
+    }
+}
+
+void sweep_expect_memory(struct sweep *sweep)
+{
+    const struct pass *const pass = sweep->workshop->pass;
+    if (sweep->is_special || pass_traffic(pass) < FROM_MEMORY_BYTES)
+        return;
+    for (int p = 0; p < sweep->machine.channels; p++) {
+        struct channel *const channel = &sweep->machine.channel[p];
+        if (!(sweep->packed >> p & 1) && pass_port_bytes(pass, p) >= FROM_MEMORY_BYTES / 8)
+            channel->ahead = PREFETCH_BYTES;
+    }
 }
 
 INLINE void copy_elements_of(size_t width, char *to, int64_t to_stride, const char *from,
@@ -215,7 +252,7 @@ void sweep_totals(struct sweep *sweep, struct spot *spot, int64_t count, double 
             at[c] = (char *)(totals + (c - ports) * pitch + done);
         if (ports == machine->channels)
             machine->totals = machine->across ? totals + done : totals;
-        machine_run(machine, at, run);
+        machine_run(machine, at, run << machine->is_twin);
         close_run(sweep, spot, run, at);
     }
 }

@@ -58,6 +58,12 @@ struct sweep {
 void sweep_prepare(struct sweep *sweep, struct workshop *workshop, const struct stage *stage,
                    const struct space *space);
 
+/* For a map: runs the program's twin, if it has one that suits the arrays. */
+void sweep_prefer_twin(struct sweep *sweep);
+
+/* For a loop stage that goes through all of the pass: prefetches the arrays that no cache holds. */
+void sweep_expect_memory(struct sweep *sweep);
+
 /* Each does `count` positions from the spot on, and moves it past them. */
 void sweep_map(struct sweep *sweep, struct spot *spot, int64_t count);
 

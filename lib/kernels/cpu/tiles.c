@@ -1,42 +1,55 @@
-/* The move kernels transpose a tile of each such array into a buffer, from which the tile's rows
-   are swept as dense ones. Memory is quick only in long runs, so meanwhile the next tile is
-   prefetched. */
+/* Memory is quick only in long runs, so the work goes tile by tile, and the next tile is prefetched
+   meanwhile. The move kernels transpose a strip of the tile into a small buffer, from which its
+   rows are swept as dense ones. */
 #include "kernels/cpu/tiles.h"
 
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "kernels/cpu/kernels.h"
+#include "kernels/cpu/move_kernels.h"
 #include "kernels/cpu/sweep.h"
 
 enum {
     LEAST_SIDE = 8,
-    TILE_WIDTH = 128, /* along axis 0: whole blocks of the machine */
-    BUFFER_BYTES =
-        128 << 10, /* a thread's; with the next tile it stays in the second-level cache */
-    LINE = 64,
-    ROWS_AHEAD = 4,
+    TILE_WIDTH = 512,       /* along axis 0: enough to repay a call of the machine for each row */
+    TILE_BYTES = 256 << 10, /* of the transposed arrays; two tiles stay in the second-level cache */
+    ROWS_AHEAD = 2,
+    STRIP_ROWS = 16, /* the most that the move kernels turn in registers */
 };
 
-struct tiling {
+struct tiled_map {
     const struct pass *pass;
     int axis;       /* along which the transposed ports are dense */
     uint32_t ports; /* a bit for each of them */
-    int64_t height, across, down, tiles;
-    char *buffers;
+    int64_t height, strip_rows, across, down, tiles;
+    char *scratch;
+    int64_t scratch_bytes; /* a thread's */
 };
 
-static struct tiling find_transposed(const struct pass *pass)
+struct tile {
+    int64_t width, height;
+    char *corner[MAX_PORTS];
+};
+
+/* A transposed port's part of a thread's scratch. */
+struct turntable {
+    int64_t strip_row[STRIP_ROWS]; /* offsets in `strip`, by rising address in the array */
+    int64_t column[TILE_WIDTH];    /* offsets in the array */
+    char strip[];
+};
+
+static struct tiled_map find_transposed(const struct pass *pass)
 {
-    struct tiling tiling = {pass, .axis = 0};
+    struct tiled_map map = {pass, .axis = 0};
     for (int p = 0; p < pass->ports && pass_axis(pass, 0)->extent >= LEAST_SIDE; p++) {
         const int axis = pass_transposed_axis(pass, p);
-        if (axis && (!tiling.axis || axis == tiling.axis) &&
+        if (axis && (!map.axis || axis == map.axis) &&
             pass_axis(pass, axis)->extent >= LEAST_SIDE) {
-            tiling.axis = axis;
-            tiling.ports |= 1U << p;
+            map.axis = axis;
+            map.ports |= 1U << p;
         }
     }
-    return tiling;
+    return map;
 }
 
 bool tiles_are_worthwhile(const struct pass *pass)
@@ -44,142 +57,185 @@ bool tiles_are_worthwhile(const struct pass *pass)
     return find_transposed(pass).ports != 0;
 }
 
-struct tile {
-    int64_t width, height;
-    char *corner[MAX_PORTS];
-};
+static int64_t width_of(const struct tiled_map *map, int port)
+{
+    return type_width(map->pass->program->port[port].type);
+}
+
+/* The extra line keeps a strip's rows out of each other's cache sets. */
+static int64_t strip_pitch(const struct tiled_map *map, int port)
+{
+    return TILE_WIDTH * width_of(map, port) + LINE_BYTES;
+}
+
+static int64_t turntable_bytes(const struct tiled_map *map, int port)
+{
+    return (int64_t)sizeof(struct turntable) + map->strip_rows * strip_pitch(map, port);
+}
 
 /* Tiles go along axis 0 first, then along the other axis, then through the rest of the nest. */
-static void find_tile(struct tile *tile, const struct tiling *tiling,
+static void find_tile(struct tile *tile, const struct tiled_map *map,
                       const struct workshop *workshop, int64_t number)
 {
-    const struct pass *const pass = tiling->pass;
+    const struct pass *const pass = map->pass;
     const struct pass_axis *const inner = pass_axis(pass, 0), *const other =
-                                                                  pass_axis(pass, tiling->axis);
-    const int64_t column = number % tiling->across * TILE_WIDTH;
-    const int64_t row = number / tiling->across % tiling->down * tiling->height;
+                                                                  pass_axis(pass, map->axis);
+    const int64_t column = number % map->across * TILE_WIDTH;
+    const int64_t row = number / map->across % map->down * map->height;
     struct space rest;
     struct spot spot;
-    space_of(&rest, pass, ~(1U | 1U << tiling->axis));
-    spot_seek(&spot, &rest, workshop->origin, number / tiling->across / tiling->down);
+    space_of(&rest, pass, ~(1U | 1U << map->axis));
+    spot_seek(&spot, &rest, workshop->origin, number / map->across / map->down);
     tile->width = min64(TILE_WIDTH, inner->extent - column);
-    tile->height = min64(tiling->height, other->extent - row);
+    tile->height = min64(map->height, other->extent - row);
     for (int p = 0; p < pass->ports; p++)
         tile->corner[p] = spot.at[p] + column * inner->stride[p] + row * other->stride[p];
 }
 
-static void transpose(const struct tiling *tiling, const struct tile *tile, int port, char *buffer,
-                      int buffer_side)
+/* The lowest address of some rows of a transposed port, in the tile's first column. */
+static char *lowest_of(const struct tiled_map *map, const struct tile *tile, int port, int64_t row,
+                       int64_t rows)
 {
-    const int32_t width = type_width(tiling->pass->program->port[port].type);
-    struct move move = {.width = width, .nest.rank = 2};
-    move.nest.data[buffer_side] = buffer;
-    move.nest.data[!buffer_side] = tile->corner[port];
-    move.nest.axis[0].extent = tile->width;
-    move.nest.axis[0].stride[buffer_side] = width;
-    move.nest.axis[0].stride[!buffer_side] = pass_axis(tiling->pass, 0)->stride[port];
-    move.nest.axis[1].extent = tile->height;
-    move.nest.axis[1].stride[buffer_side] = (int64_t)TILE_WIDTH * width;
-    move.nest.axis[1].stride[!buffer_side] = pass_axis(tiling->pass, tiling->axis)->stride[port];
-    move_simplify(&move);
-    cpu_move_here(&move);
+    const int64_t stride = pass_axis(map->pass, map->axis)->stride[port];
+    return tile->corner[port] + stride * (stride < 0 ? row + rows - 1 : row);
 }
 
-static void prefetch_run(const char *start, int64_t stride, int64_t count)
+struct tiler {
+    const struct tiled_map *map;
+    struct turntable *table[MAX_PORTS]; /* or null */
+    struct sweep sweep;
+    bool prefetches;
+};
+
+static void turn_strip(struct tiler *tiler, const struct tile *tile, int64_t row, int64_t rows,
+                       bool back)
 {
-    const uintptr_t low = (uintptr_t)start + (uintptr_t)min64(stride * (count - 1), 0);
-    for (uintptr_t line = low / LINE * LINE; line < low + (uintptr_t)(abs64(stride) * count);
-         line += LINE)
-        __builtin_prefetch((const void *)line, 0, 2);
+    const struct tiled_map *const map = tiler->map;
+    for (int p = 0; p < map->pass->ports; p++) {
+        const struct port port = map->pass->program->port[p];
+        struct turntable *const table = tiler->table[p];
+        if (!table || !(back ? port.writes : port.reads))
+            continue;
+        const bool reversed = pass_axis(map->pass, map->axis)->stride[p] < 0;
+        const int64_t *const strip_row = table->strip_row + (reversed ? map->strip_rows - rows : 0);
+        char *const array = lowest_of(map, tile, p, row, rows);
+        const struct strip_move move =
+            back ? (struct strip_move){array,       table->strip, table->column,   strip_row,
+                                       tile->width, rows,         width_of(map, p)}
+                 : (struct strip_move){table->strip, array,       strip_row,       table->column,
+                                       rows,         tile->width, width_of(map, p)};
+        ISA_PICK(cpu_transpose_strip)(&move);
+    }
 }
 
-/* While row `row` is swept: a share of the next tile of each transposed port, and a later row of
-   the other dense ones. */
-static void prefetch_for_row(const struct tiling *tiling, const struct tile *tile,
-                             const struct tile *next, int64_t row)
+/* Into the second-level cache, which leaves the first one's few buffers to the work in hand. */
+static void prefetch_columns(const struct tiled_map *map, const struct tile *tile, int64_t first,
+                             int64_t end)
 {
-    const struct pass *const pass = tiling->pass;
-    const struct pass_axis *const inner = pass_axis(pass, 0), *const other =
-                                                                  pass_axis(pass, tiling->axis);
-    for (int p = 0; p < pass->ports; p++) {
-        if (tiling->ports >> p & 1) {
-            for (int64_t i = row * next->width / tile->height;
-                 i < (row + 1) * next->width / tile->height; i++)
-                prefetch_run(next->corner[p] + i * inner->stride[p], other->stride[p],
-                             next->height);
-        } else if (inner->stride[p] == type_width(pass->program->port[p].type)) {
-            const struct tile *const ahead = row + ROWS_AHEAD < tile->height ? tile : next;
-            const int64_t later = row + ROWS_AHEAD - (ahead == tile ? 0 : tile->height);
-            if (later < ahead->height)
-                prefetch_run(ahead->corner[p] + later * other->stride[p], inner->stride[p],
-                             ahead->width);
+    for (int p = 0; p < map->pass->ports; p++) {
+        const char *const lowest = lowest_of(map, tile, p, 0, tile->height);
+        const uintptr_t bytes = (uintptr_t)(tile->height * width_of(map, p));
+        for (int64_t i = first; map->ports >> p & 1 && i < min64(end, tile->width); i++) {
+            const uintptr_t start = (uintptr_t)(lowest + i * pass_axis(map->pass, 0)->stride[p]);
+            for (uintptr_t line = start / LINE_BYTES * LINE_BYTES; line < start + bytes;
+                 line += LINE_BYTES)
+                __builtin_prefetch((const void *)line, 0, 1);
         }
+    }
+}
+
+static void sweep_tile(struct tiler *tiler, const struct tile *tile, const struct tile *next)
+{
+    const struct tiled_map *const map = tiler->map;
+    const int64_t columns_a_row = divide_up(next->width, tile->height);
+    const int64_t *const down = pass_axis(map->pass, map->axis)->stride;
+    for (int64_t top = 0; top < tile->height; top += map->strip_rows) {
+        const int64_t rows = min64(map->strip_rows, tile->height - top);
+        turn_strip(tiler, tile, top, rows, false);
+        for (int64_t row = 0; row < rows; row++) {
+            if (tiler->prefetches)
+                prefetch_columns(map, next, (top + row) * columns_a_row,
+                                 (top + row + 1) * columns_a_row);
+            struct spot spot;
+            spot.index[0] = 0;
+            for (int p = 0; p < map->pass->ports; p++)
+                spot.at[p] = tiler->table[p] ? tiler->table[p]->strip + row * strip_pitch(map, p)
+                                             : tile->corner[p] + (top + row) * down[p];
+            sweep_map(&tiler->sweep, &spot, tile->width);
+        }
+        turn_strip(tiler, tile, top, rows, true);
+    }
+}
+
+static void lay_out_tables(struct tiler *tiler, char *scratch)
+{
+    const struct tiled_map *const map = tiler->map;
+    const struct pass_axis *const inner = pass_axis(map->pass, 0);
+    for (int p = 0; p < map->pass->ports; p++) {
+        struct turntable *const table = tiler->table[p] =
+            map->ports >> p & 1 ? (void *)scratch : NULL;
+        if (!table)
+            continue;
+        scratch += turntable_bytes(map, p);
+        const bool reversed = pass_axis(map->pass, map->axis)->stride[p] < 0;
+        for (int64_t i = 0; i < map->strip_rows; i++)
+            table->strip_row[i] = (reversed ? map->strip_rows - 1 - i : i) * strip_pitch(map, p);
+        for (int64_t i = 0; i < min64(TILE_WIDTH, inner->extent); i++)
+            table->column[i] = i * inner->stride[p];
     }
 }
 
 static void do_share(const void *args, int part, int parts)
 {
-    const struct tiling *const tiling = args;
-    const struct pass *const pass = tiling->pass;
-    const struct program *const program = pass->program;
-    struct slot slots[workshop_slots(program)];
+    const struct tiled_map *const map = args;
+    const struct pass *const pass = map->pass;
+    struct slot slots[workshop_slots(pass->program)];
     struct workshop workshop;
     workshop_open(&workshop, pass, slots);
+    struct tiler tiler = {map, .prefetches = pass_traffic(pass) >= FROM_MEMORY_BYTES / 4};
+    lay_out_tables(&tiler, map->scratch + part * map->scratch_bytes);
 
-    int64_t row_axis[1 + MAX_PORTS] = {TILE_WIDTH}, row_step[MAX_PORTS];
-    char *buffer[MAX_PORTS], *free_buffer = tiling->buffers + (ptrdiff_t)part * BUFFER_BYTES;
-    for (int p = 0; p < pass->ports; p++) {
-        const int64_t width = type_width(program->port[p].type);
-        const bool tiled = tiling->ports >> p & 1;
-        row_axis[1 + p] = tiled ? width : pass_axis(pass, 0)->stride[p];
-        row_step[p] = tiled ? TILE_WIDTH * width : pass_axis(pass, tiling->axis)->stride[p];
-        buffer[p] = tiled ? free_buffer : NULL;
-        free_buffer += tiled ? row_step[p] * tiling->height : 0;
-    }
+    int64_t row_axis[1 + MAX_PORTS] = {TILE_WIDTH};
+    for (int p = 0; p < pass->ports; p++)
+        row_axis[1 + p] = tiler.table[p] ? width_of(map, p) : pass_axis(pass, 0)->stride[p];
     const struct space space = {1, pass->ports, {(const struct pass_axis *)row_axis}};
-    struct sweep sweep;
-    sweep_prepare(&sweep, &workshop, &program->loop, &space);
+    sweep_prepare(&tiler.sweep, &workshop, &pass->program->loop, &space);
+    sweep_prefer_twin(&tiler.sweep);
+    for (int p = 0; tiler.prefetches && p < pass->ports; p++)
+        if (!tiler.table[p] && !(tiler.sweep.packed >> p & 1))
+            tiler.sweep.machine.channel[p].ahead =
+                ROWS_AHEAD * pass_axis(pass, map->axis)->stride[p];
 
-    const bool prefetches = pass_traffic(pass) >= FROM_MEMORY_BYTES / 4;
-    const int64_t first = share_start(tiling->tiles, part, parts),
-                  end = share_start(tiling->tiles, part + 1, parts);
+    const int64_t end = share_start(map->tiles, part + 1, parts);
+    int64_t number = share_start(map->tiles, part, parts);
     struct tile tile, next;
-    find_tile(&next, tiling, &workshop, min64(first, tiling->tiles - 1));
-    for (int64_t number = first; number < end; number++) {
+    find_tile(&next, map, &workshop, min64(number, map->tiles - 1));
+    while (number++ < end) {
         tile = next;
-        find_tile(&next, tiling, &workshop, min64(number + 1, end - 1));
-        for (int p = 0; p < pass->ports; p++)
-            if (buffer[p] && program->port[p].reads)
-                transpose(tiling, &tile, p, buffer[p], DST);
-        for (int64_t row = 0; row < tile.height; row++) {
-            if (prefetches)
-                prefetch_for_row(tiling, &tile, &next, row);
-            struct spot spot;
-            spot.index[0] = 0;
-            for (int p = 0; p < pass->ports; p++)
-                spot.at[p] = (buffer[p] ? buffer[p] : tile.corner[p]) + row * row_step[p];
-            sweep_map(&sweep, &spot, tile.width);
-        }
-        for (int p = 0; p < pass->ports; p++)
-            if (buffer[p] && program->port[p].writes)
-                transpose(tiling, &tile, p, buffer[p], SRC);
+        find_tile(&next, map, &workshop, min64(number, end - 1));
+        sweep_tile(&tiler, &tile, &next);
     }
 }
 
 ferry_status map_in_tiles(const struct pass *pass, int threads, struct lender *lender)
 {
-    struct tiling tiling = find_transposed(pass);
-    int64_t row_bytes = 0;
+    struct tiled_map map = find_transposed(pass);
+    int64_t narrowest = LINE_BYTES, together = 0;
     for (int p = 0; p < pass->ports; p++)
-        row_bytes +=
-            tiling.ports >> p & 1 ? TILE_WIDTH * type_width(pass->program->port[p].type) : 0;
-    tiling.height = max64(BUFFER_BYTES / max64(row_bytes, 1), 1);
-    tiling.across = divide_up(pass_axis(pass, 0)->extent, TILE_WIDTH);
-    tiling.down = divide_up(pass_axis(pass, tiling.axis)->extent, tiling.height);
-    tiling.tiles = tiling.across * tiling.down * pass_positions(pass, ~(1U | 1U << tiling.axis));
-    threads = (int)min64(threads, tiling.tiles);
-    TRY(lender->scratch(lender, FERRY_HOST, (size_t)threads * BUFFER_BYTES,
-                        (void **)&tiling.buffers));
-    cpu_launch(pass->device, do_share, &tiling, threads);
+        if (map.ports >> p & 1) {
+            narrowest = min64(narrowest, width_of(&map, p));
+            together += width_of(&map, p);
+        }
+    map.strip_rows = LINE_BYTES / narrowest;
+    for (int p = 0; p < pass->ports; p++)
+        map.scratch_bytes += map.ports >> p & 1 ? turntable_bytes(&map, p) : 0;
+    map.height = round_up(divide_up(TILE_BYTES / TILE_WIDTH, max64(together, 1)), map.strip_rows);
+    map.across = divide_up(pass_axis(pass, 0)->extent, TILE_WIDTH);
+    map.down = divide_up(pass_axis(pass, map.axis)->extent, map.height);
+    map.tiles = map.across * map.down * pass_positions(pass, ~(1U | 1U << map.axis));
+    threads = (int)min64(threads, map.tiles);
+    TRY(lender->scratch(lender, FERRY_HOST, (size_t)(threads * map.scratch_bytes),
+                        (void **)&map.scratch));
+    cpu_launch(pass->device, do_share, &map, threads);
     return FERRY_OK;
 }
