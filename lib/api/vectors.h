@@ -89,7 +89,9 @@ ferry_status submit_dense(const struct vectors *call, ferry_stream *stream);
 /* Of a dense call: whether it is the host's, at once, and too short for threads or for chunks. */
 INLINE bool runs_on_this_thread(const struct vectors *call, const ferry_stream *stream)
 {
-    const int64_t most = named_reduces(call->name) ? REREAD_BYTES + 1 : THREAD_BYTES;
+    const int64_t most = call->name == NAMED_NRM2    ? REREAD_BYTES + 1
+                         : named_reduces(call->name) ? PIECE_BYTES + 1
+                                                     : THREAD_BYTES;
     return call->name != NAMED_IAMAX && call->device == FERRY_HOST && stream == FERRY_NOW &&
            call->n * type_width(call->type) < most && !settings.trace_path &&
            device_shape(FERRY_HOST) == SHAPE_CPU;

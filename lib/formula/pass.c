@@ -7,8 +7,9 @@ _Static_assert((int)MAX_PORTS <= (int)AXES_MAX_OPERANDS, "the normaliser takes a
 
 void pass_simplify(struct pass *pass, int result)
 {
-    pass->rank =
-        (uint16_t)axes_simplify(&pass_axis(pass, 0)->extent, pass->rank, pass->ports, pass->word);
+    if (pass->rank != 1 || pass_axis(pass, 0)->extent == 1 || pass_axis(pass, 0)->stride[0] < 0)
+        pass->rank = (uint16_t)axes_simplify(&pass_axis(pass, 0)->extent, pass->rank, pass->ports,
+                                             pass->word);
     pass->reduced = 0;
     for (int i = 0; result >= 0 && i < pass->rank; i++)
         pass->reduced |= (pass_axis(pass, i)->stride[result] == 0) << i;

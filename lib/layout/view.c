@@ -111,6 +111,9 @@ int64_t view_count(const ferry_view *view)
 
 struct span view_span(const ferry_view *view)
 {
+    if (view->rank == 1 && view->extent[0] > 0 && view->stride[0] >= 0)
+        return (struct span){view->data,
+                             (view->extent[0] - 1) * view->stride[0] + type_width(view->type)};
     if (view_count(view) == 0)
         return (struct span){view->data, 0};
     int64_t lowest = 0;

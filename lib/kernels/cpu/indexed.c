@@ -14,8 +14,8 @@ struct mover {
     uint64_t first, reach; /* a sum is this thread's if its entry is at most `reach` past `first` */
 };
 
-INLINE void move_element(const struct indexed *op, const struct mover *row, char *looked_up,
-                         int type, enum indexed_kind kind, bool changed)
+INLINE void move_element(bool conjugate, const struct mover *row, char *looked_up, int type,
+                         enum indexed_kind kind, bool changed)
 {
     char *const to = kind == GATHER ? row->in_order : looked_up;
     const char *const from = kind == GATHER ? looked_up : row->in_order;
@@ -25,7 +25,7 @@ INLINE void move_element(const struct indexed *op, const struct mover *row, char
     }
     struct number value = number_at(from, type);
     if (changed)
-        value = scaled_element(row->alpha, value, op->conjugate);
+        value = scaled_element(row->alpha, value, conjugate);
     if (kind == SCATTER_ADD) {
         const struct number sofar = number_at(to, type);
         value = (struct number){sofar.re + value.re, sofar.im + value.im};
@@ -39,12 +39,13 @@ INLINE void move_elements(const struct indexed *op, struct mover row, int type, 
 {
     const struct axis inner = op->nest.axis[0];
     const int64_t base = op->base, pitch = op->pitch;
+    const bool conjugate = op->conjugate;
     if (inner.stride[INDEX] == 0) {
         const uint64_t entry = index_offset(row.index, index_width, base);
         if (kind == SCATTER_ADD && entry - row.first > row.reach)
             return;
         for (row.looked_up += (int64_t)entry * pitch; row.count > 0; row.count--) {
-            move_element(op, &row, row.looked_up, type, kind, changed);
+            move_element(conjugate, &row, row.looked_up, type, kind, changed);
             row.in_order += inner.stride[IN_ORDER];
             row.looked_up += inner.stride[LOOKED_UP];
         }
@@ -54,7 +55,8 @@ INLINE void move_elements(const struct indexed *op, struct mover row, int type, 
     for (; row.count > 0; row.count--) {
         const uint64_t entry = index_offset(row.index, index_width, base);
         if (kind != SCATTER_ADD || entry - row.first <= row.reach)
-            move_element(op, &row, row.looked_up + (int64_t)entry * pitch, type, kind, changed);
+            move_element(conjugate, &row, row.looked_up + (int64_t)entry * pitch, type, kind,
+                         changed);
         row.in_order += inner.stride[IN_ORDER];
         row.index += inner.stride[INDEX];
     }
@@ -91,6 +93,15 @@ INLINE void move_row_as(const struct indexed *op, struct mover row, bool changed
         move_row_of(op, row, FERRY_C64, changed);
 }
 
+/* Apart from its caller, whose variables would crowd the loops' out of the registers. */
+__attribute__((noinline)) static void move_row(const struct indexed *op, const struct mover *row)
+{
+    if (op->scaled)
+        move_row_as(op, *row, true);
+    else
+        move_row_as(op, *row, false);
+}
+
 /* Sums need no atomics, and keep their order, if each has one thread. So threads share the
    outermost axis, or if that is the indexed one or too short, each reads all and adds to a part of
    the target. */
@@ -125,10 +136,7 @@ static void move_share(const void *args, int part, int parts)
         row.looked_up = at[LOOKED_UP];
         row.index = at[INDEX];
         row.count = min64(end - start, inner->extent - column);
-        if (op->scaled)
-            move_row_as(op, row, true);
-        else
-            move_row_as(op, row, false);
+        move_row(op, &row);
         start += row.count;
         cursor_next(&cursor, nest, 1);
     }

@@ -7,6 +7,7 @@
 
 enum {
     THREAD_BYTES = 96 << 10,      /* a thread repays its start with this many bytes of operands */
+    PIECE_BYTES = 64 << 10,       /* a reduction is not cut into less of its lead than this */
     FROM_MEMORY_BYTES = 16 << 20, /* larger operands are in no cache, and are prefetched */
 };
 

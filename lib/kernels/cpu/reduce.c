@@ -13,7 +13,6 @@
 enum {
     MAX_PIECES = 512,       /* groups times chunks, if there are several chunks */
     MAX_PIECES_ACROSS = 64, /* those have many totals each */
-    PIECE_BYTES = 64 << 10, /* the least of the lead that is worth a piece */
     CHUNK_UNIT = 1024,      /* terms along a row */
     GROUP_TOTALS = 2048,    /* they stay in the first-level cache */
     FEW_RESULTS = 16,
@@ -60,24 +59,33 @@ static int64_t find_largest(struct reducer *reducer, struct partial run)
     const int64_t terms = reducer->shared->terms;
     int64_t start = (int64_t)run.second;
     /* Halving leaves most of the search to the vector code. */
-    for (int64_t half = REREAD_BYTES / reducer->special->width[LEAD] / 2; half >= SCALAR_SEARCH;
-         half /= 2) {
+    for (int64_t half = REREAD_BYTES / 2 >> __builtin_ctz(reducer->special->width[LEAD]);
+         half >= SCALAR_SEARCH; half /= 2) {
         if (start + half >= terms)
             continue;
         const double largest = special_range(reducer, start, start + half).first;
         if (largest != run.first && !__builtin_isnan(largest))
             start += half;
     }
-    struct space space;
-    struct spot spot;
-    space_of(&space, pass, ~0U);
-    space.ports = 1;
-    spot_seek(&spot, &space, reducer->special->data, start);
-    for (; start < terms - 1; start++, spot_advance(&spot, &space, 1)) {
-        const struct number value = number_at(spot.at[LEAD], pass->program->port[LEAD].type);
-        const double sum = __builtin_fabs(value.re) + __builtin_fabs(value.im);
-        if ((pass->program->single ? (float)sum : sum) == run.first || __builtin_isnan(sum))
-            break;
+    const int type = pass->program->port[LEAD].type;
+    const struct pass_axis *const inner = pass_axis(pass, 0);
+    while (start < terms - 1) {
+        const char *at = reducer->special->data[LEAD];
+        int64_t end = terms - 1;
+        if (reducer->special->dense) {
+            at += start * inner->stride[LEAD];
+        } else {
+            struct spot spot;
+            spot_seek(&spot, &reducer->reduced, reducer->workshop->origin, start);
+            at = spot.at[LEAD];
+            end = min64(end, start + inner->extent - spot.index[0]);
+        }
+        for (; start < end; start++, at += inner->stride[LEAD]) {
+            const struct number value = number_at(at, type);
+            const double sum = __builtin_fabs(value.re) + __builtin_fabs(value.im);
+            if ((type_is_single(type) ? (float)sum : sum) == run.first || __builtin_isnan(sum))
+                return start;
+        }
     }
     return start;
 }
@@ -204,7 +212,8 @@ static void do_pieces(struct reducer *reducer, int64_t piece, int64_t end)
     const int64_t chunks = shared->chunks;
     _Alignas(MAX_VECTOR_BYTES) double own[chunks > 1 ? 1 : shared->piece_totals];
     while (piece < end) {
-        const int64_t group = piece / chunks, first_chunk = piece % chunks;
+        const int64_t group = piece < chunks ? 0 : piece / chunks,
+                      first_chunk = piece - group * chunks;
         const int64_t mine = min64(chunks - first_chunk, end - piece);
         double *const totals =
             chunks > 1 ? shared->partials + group * chunks * shared->piece_totals : own;
@@ -299,7 +308,9 @@ static void cut_into_pieces(struct reducing *shared)
         const int64_t most_chunks =
             results == 1 ? MAX_PIECES : max64(MAX_PIECES / shared->groups, 1);
         shared->chunk_length =
-            max64(worthwhile, round_up(divide_up(terms, most_chunks), CHUNK_UNIT));
+            terms <= worthwhile
+                ? worthwhile
+                : max64(worthwhile, round_up(divide_up(terms, most_chunks), CHUNK_UNIT));
     }
     shared->chunks = terms <= shared->chunk_length ? 1 : divide_up(terms, shared->chunk_length);
 }

@@ -47,6 +47,9 @@ void special_for_pass(struct special *special, const struct pass *pass)
 void special_before_launch(struct special *special, const struct pass *pass)
 {
     special->kernel = NULL;
+    if (pass->rank > 1 ||
+        pass_axis(pass, 0)->stride[LEAD] != type_width(pass->program->port[LEAD].type))
+        return;
     for (int k = 0; pass->device != FERRY_HOST && k < pass->program->scalars; k++) {
         const struct factor factor = pass_factor(pass, k);
         if (!is_constant(&factor))

@@ -120,7 +120,8 @@ void special_before_launch(struct special *special, const struct pass *pass);
 static inline int64_t special_longest_run(const struct program *program)
 {
     const bool rereads = program->named == NAMED_NRM2 || program->named == NAMED_IAMAX;
-    return rereads ? REREAD_BYTES / type_width(program->port[LEAD].type) : INT64_MAX;
+    return rereads ? REREAD_BYTES >> __builtin_ctz(type_width(program->port[LEAD].type))
+                   : INT64_MAX;
 }
 
 /* A special sum uses all three fields as a norm does. The position that iamax gets is the start of

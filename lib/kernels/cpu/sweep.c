@@ -36,14 +36,14 @@ void spot_advance(struct spot *spot, const struct space *space, int64_t count)
     for (int i = 0; count && i < space->rank; i++) {
         const int64_t extent = space->axis[i]->extent, index = spot->index[i] + count;
         count = index < extent ? 0 : index == extent ? 1 : index / extent;
-        spot_step(spot, space, i, index - count * extent - spot->index[i]);
+        if (index - count * extent != spot->index[i])
+            spot_step(spot, space, i, index - count * extent - spot->index[i]);
     }
 }
 
 void spot_seek(struct spot *spot, const struct space *space, char *const *origin, int64_t position)
 {
-    for (int i = 0; i < space->rank; i++)
-        spot->index[i] = 0;
+    memset(spot->index, 0, sizeof spot->index);
     for (int p = 0; p < space->ports; p++)
         spot->at[p] = origin[p];
     spot_advance(spot, space, position);
@@ -257,12 +257,38 @@ void sweep_totals(struct sweep *sweep, struct spot *spot, int64_t count, double 
     }
 }
 
+/* Rows that are `step` apart, with as little as can be between the kernel's calls. */
+static struct partial special_rows(const struct special *special, struct partial total,
+                                   char *const *start, const int64_t *step, int64_t rows,
+                                   int64_t position, int64_t length)
+{
+    const int second = special->width[SECOND] ? SECOND : LEAD,
+              third = special->width[THIRD] ? THIRD : LEAD;
+    for (int64_t row = 0; row < rows; row++) {
+        char *const at[] = {start[LEAD] + row * step[LEAD], start[second] + row * step[second],
+                            start[third] + row * step[third]};
+        total = special_run(special, total, at, position + row * length, length);
+    }
+    return total;
+}
+
 struct partial sweep_special(struct sweep *sweep, struct spot *spot, int64_t first, int64_t count)
 {
     const struct special *const special = &sweep->workshop->special;
     struct partial total = special_start(special, first);
     char *at[SPECIAL_PORTS] = {NULL};
+    const struct space *const space = sweep->space;
+    const int64_t length = space->axis[0]->extent;
+    const bool whole_rows = !sweep->packed && space->rank > 1 && length <= sweep->longest;
     for (int64_t done = 0, run; done < count; done += run) {
+        if (whole_rows && spot->index[0] == 0 && count - done >= length) {
+            const int64_t rows =
+                min64((count - done) / length, space->axis[1]->extent - spot->index[1]);
+            total = special_rows(special, total, spot->at, space->axis[1]->stride, rows,
+                                 first + done, length);
+            spot_advance(spot, space, run = rows * length);
+            continue;
+        }
         run = open_run(sweep, spot, count - done, at);
         total = special_run(special, total, at, first + done, run);
         close_run(sweep, spot, run, at);

@@ -11,7 +11,8 @@
 
 enum {
     LEAST_SIDE = 8,
-    TILE_WIDTH = 512,       /* along axis 0: enough to repay a call of the machine for each row */
+    CACHED_BYTES = 32 << 10, /* a smaller array is as quick to read in any order */
+    TILE_WIDTH = 512,        /* along axis 0: enough to repay a call of the machine for each row */
     TILE_BYTES = 256 << 10, /* of the transposed arrays; two tiles stay in the second-level cache */
     ROWS_AHEAD = 2,
     STRIP_ROWS = 16, /* the most that the move kernels turn in registers */
@@ -54,7 +55,7 @@ static struct tiled_map find_transposed(const struct pass *pass)
 
 bool tiles_are_worthwhile(const struct pass *pass)
 {
-    return find_transposed(pass).ports != 0;
+    return pass_port_bytes(pass, 0) > CACHED_BYTES && find_transposed(pass).ports != 0;
 }
 
 static int64_t width_of(const struct tiled_map *map, int port)
