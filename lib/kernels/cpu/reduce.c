@@ -300,10 +300,9 @@ static void cut_into_pieces(struct reducing *shared)
     shared->groups = results == 1 ? 1 : divide_up(results, shared->group_size);
 
     if (shared->across) {
-        enum { LEAST_TERMS = 64 }; /* so that joining the chunks costs little beside them */
-        shared->chunk_length =
-            max64(max64(worthwhile / shared->group_size, LEAST_TERMS),
-                  divide_up(terms, max64(MAX_PIECES_ACROSS / shared->groups, 1)));
+        /* A chunk reads a hundred times the bytes of its totals, so that joining them costs little. */
+        const int64_t least = max64(worthwhile / shared->group_size, worthwhile * reductions / 64);
+        shared->chunk_length = round_up(max64(least, divide_up(terms, max64(MAX_PIECES_ACROSS / shared->groups, 1))), PRODUCT_ROWS);
     } else {
         const int64_t most_chunks =
             results == 1 ? MAX_PIECES : max64(MAX_PIECES / shared->groups, 1);
