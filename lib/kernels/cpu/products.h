@@ -8,7 +8,7 @@
 #include "kernels/cpu/launch.h"
 
 /* Rows that are read together. A core gets more from memory by several streams than by one. */
-enum { PRODUCT_ROWS = 8, PRODUCT_RESULTS = 4 };
+enum { MAX_PRODUCT_ROWS = 16, PRODUCT_RESULTS = 4 };
 
 enum part_product { RE_RE, IM_IM, RE_IM, IM_RE, PART_PRODUCTS }; /* port 0's part first */
 
@@ -32,11 +32,17 @@ struct product_kernels {
     /* A row is the terms of one result. There is one, or PRODUCT_RESULTS that share the second
      * array. */
     product_kernel *along;
-    /* A row is one term of each result. There are at most PRODUCT_ROWS. */
+    /* A row is one term of each result. There are at most `rows`. */
     product_kernel *across;
+    int rows;
 };
 
 extern const struct product_kernels ISA_ALL(float_products), ISA_ALL(double_products);
+
+static inline const struct product_kernels *product_kernels_of(const struct program *program)
+{
+    return program->single ? ISA_PICK(float_products) : ISA_PICK(double_products);
+}
 
 /* For runs along `inner`. */
 void products_of(struct products *products, const struct program *program,

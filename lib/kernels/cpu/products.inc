@@ -1,6 +1,9 @@
 /* The kernels of products.h, for one type `real`. */
 #include "kernels/cpu/products.h"
 
+/* Floats take more rows, to repay their conversion to doubles. */
+enum { PRODUCT_ROWS = MAX_PRODUCT_ROWS * 4 / REAL_BYTES };
+
 INLINE void add_sums(const struct products *products, struct totals sums, double *totals)
 {
     const double sum[PART_PRODUCTS] = {products->is_complex ? sums.direct.re
@@ -76,7 +79,7 @@ INLINE struct terms sum_down(const struct strip *strip, int64_t at, int64_t coun
 {
     struct terms sum = {{0}, {0}};
     const bits inside = (bits){EACH_PAIR(IN_ORDER)} < (real_bits)count;
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (int64_t k = 0; k < strip->rows; k++) {
         const vector a = load((const real *)(strip->a + k * strip->a_step) + at, count);
         const vector b = !is_still ? load((const real *)(strip->b + k * strip->b_step) + at, count)
@@ -165,4 +168,4 @@ static void sum_across(const struct products *shared, const char *a, const char 
         sum_strips(products, &strip, count, totals, true, false, false);
 }
 
-const struct product_kernels ISA_NAME(PRODUCTS) = {sum_along, sum_across};
+const struct product_kernels ISA_NAME(PRODUCTS) = {sum_along, sum_across, PRODUCT_ROWS};

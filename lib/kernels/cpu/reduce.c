@@ -114,9 +114,8 @@ static int64_t results_in(const struct reducing *shared, int64_t group)
 static void sweep_products(const struct reducer *reducer, struct spot *spot, int64_t count,
                            int64_t rows, double *totals)
 {
-    const struct product_kernels *const kernels = reducer->shared->pass->program->single
-                                                      ? ISA_PICK(float_products)
-                                                      : ISA_PICK(double_products);
+    const struct product_kernels *const kernels =
+        product_kernels_of(reducer->shared->pass->program);
     const struct products *const products = &reducer->products;
     const struct space *const space = reducer->loop.space;
     for (int64_t done = 0, run; done < count; done += run) {
@@ -149,7 +148,7 @@ static void take_terms(struct reducer *reducer, int64_t group, int64_t first, in
              first += rows, spot_advance(&outer, &reducer->reduced, rows)) {
             spot_seek(&inner, &reducer->kept, outer.at, group * shared->group_size);
             if (reducer->products.takes) {
-                rows = min64(min64(PRODUCT_ROWS, end - first),
+                rows = min64(min64(product_kernels_of(program)->rows, end - first),
                              reducer->reduced.axis[0]->extent - outer.index[0]);
                 sweep_products(reducer, &inner, results, rows, totals);
             } else {
@@ -300,9 +299,12 @@ static void cut_into_pieces(struct reducing *shared)
     shared->groups = results == 1 ? 1 : divide_up(results, shared->group_size);
 
     if (shared->across) {
-        /* A chunk reads a hundred times the bytes of its totals, so that joining them costs little. */
+        /* A chunk reads a hundred times the bytes of its totals, so that joining them costs little.
+         */
         const int64_t least = max64(worthwhile / shared->group_size, worthwhile * reductions / 64);
-        shared->chunk_length = round_up(max64(least, divide_up(terms, max64(MAX_PIECES_ACROSS / shared->groups, 1))), PRODUCT_ROWS);
+        shared->chunk_length =
+            round_up(max64(least, divide_up(terms, max64(MAX_PIECES_ACROSS / shared->groups, 1))),
+                     MAX_PRODUCT_ROWS);
     } else {
         const int64_t most_chunks =
             results == 1 ? MAX_PIECES : max64(MAX_PIECES / shared->groups, 1);
