@@ -3,6 +3,10 @@ TESTS += tests/kernels/test_cpu_tiles
 isa_tests += tests/kernels/test_cpu_tiles
 tests_kernels_test_cpu_tiles_LDADD = $(move_test_libs)
 
+check_PROGRAMS += tests/kernels/test_plain_teams
+TESTS += tests/kernels/test_plain_teams
+tests_kernels_test_plain_teams_LDADD = $(TEST_LIBS)
+
 if FERRY_GPU_SHAPE
 check_PROGRAMS += tests/kernels/test_gpu_index
 TESTS += tests/kernels/test_gpu_index

@@ -19,18 +19,21 @@
 #include <string.h>
 
 /* On a CPU one team has all the threads. Without the clause, LLVM 19 aborts on a thread that once
-   worked in another's team. */
+   worked in another's team. So the loop that serves both the host and a GPU has it too, with the 0
+   that LLVM itself passes for a construct that leaves the number open. */
 #if FERRY_OFFLOAD_CPU || !FERRY_OFFLOAD
-#define PLAIN_TEAMS num_teams(1)
+#define PLAIN_TEAMS(number) num_teams(1)
+#elif FERRY_LIBOMP
+#define PLAIN_TEAMS(number) num_teams((number) == FERRY_HOST ? 1 : 0)
 #else
-#define PLAIN_TEAMS
+#define PLAIN_TEAMS(number)
 #endif
 
 #define PLAIN_QUOTE(text)  _Pragma(#text)
 #define PLAIN_PRAGMA(text) PLAIN_QUOTE(text)
 #define PLAIN_LOOP(number)                                                                         \
     count_launch(number);                                                                          \
-    PLAIN_PRAGMA(omp target teams distribute parallel for simd PLAIN_TEAMS                         \
+    PLAIN_PRAGMA(omp target teams distribute parallel for simd PLAIN_TEAMS(number)                 \
                  if (target : (number) != FERRY_HOST) device((number) != FERRY_HOST ? (number) : 0))
 
 /* LLVM's GPU runtime passes a loop at most 64 values, and a kernel has a few of its own. */
