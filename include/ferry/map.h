@@ -23,6 +23,7 @@
  *
  * Under `OMP_TARGET_OFFLOAD=mandatory` it gives #FERRY_ERR_UNSUPPORTED in a program whose `target`
  * constructs go to another OpenMP runtime than Ferry's, where they would not find the mapping.
+ * On GCC's CPU devices it always gives that for a `declare target` variable, for the same reason.
  */
 FERRY_API ferry_status ferry_map(int device, void *host, size_t bytes, unsigned direction);
 

@@ -6,6 +6,7 @@
 #include "core/counters.h"
 #include "memory/block.h"
 #include "memory/range_set.h"
+#include "runtime/declared.h"
 #include "runtime/present_table.h"
 
 #include <inttypes.h>
@@ -229,6 +230,7 @@ ferry_status mapping_retain(int device, struct span host, char **copy)
         }
         if (status != FERRY_OK || *copy)
             return status;
+        TRY(declared_check(host.start, (size_t)host.bytes));
         /* Not under the lock: making room can wait for a callback that looks up a mapping. */
         void *data;
         TRY(block_find_room(device, FERRY_MEM_DEVICE, host.bytes, MAY_WAIT, &room, &data));

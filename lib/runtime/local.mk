@@ -1,4 +1,6 @@
 libferry_la_SOURCES += \
+    lib/runtime/declared.c \
+    lib/runtime/declared.h \
     lib/runtime/device.c \
     lib/runtime/device.h \
     lib/runtime/extensions.h \

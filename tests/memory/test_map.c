@@ -253,8 +253,17 @@ static void a_declared_array_is_found_before_the_first_launch(void **state)
     (void)state;
     CONTINUE_IN_CHILD(NULL);
     const int device = offload_device();
-    if (!FERRY_LIBOMP && FERRY_OFFLOAD_CPU)
-        skip_because("GCC's CPU device has no copy of a declared variable");
+    if (FERRY_GOMP_DEVICE) {
+        static double undeclared[64];
+        assert_fails(ferry_map(device, table, sizeof table, FERRY_TO_DEVICE), FERRY_ERR_UNSUPPORTED,
+                     "declare target");
+        assert_fails(ferry_map(device, &table[63], sizeof *table, FERRY_NO_COPY),
+                     FERRY_ERR_UNSUPPORTED, "declare target");
+        assert_ok(ferry_map(device, undeclared, sizeof undeclared, FERRY_TO_DEVICE));
+        assert_ok(ferry_unmap(device, undeclared, sizeof undeclared, FERRY_NO_COPY));
+        assert_nothing_is_held();
+        return;
+    }
     double seen = -1;
     table[63] = 7;
     assert_ok(ferry_map(device, table, sizeof table, FERRY_TO_DEVICE));
