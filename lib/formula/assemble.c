@@ -48,7 +48,7 @@ static void fuse_product(struct assembly *assembly, struct value *sum)
     for (int i = 1; i >= (sum->code == OP_SUBTRACT); i--) {
         const int32_t number = sum->input[i];
         const struct value *const product = &assembly->value[number];
-        if (product->code != OP_MULTIPLY || assembly->of[number].uses != 1 ||
+        if (product->code != OP_MULTIPLY || assembly->of[number].uses != 1 || product->was_stored ||
             product->invariant != sum->invariant)
             continue;
         sum->code = sum->code == OP_ADD ? OP_PLUS_PRODUCT : OP_MINUS_PRODUCT;

@@ -51,6 +51,7 @@ struct value {
     uint8_t number;   /* of the register, the scalar's part, or the reduction that takes a term */
     bool invariant;   /* see struct stage */
     bool of_products; /* it adds or subtracts two parts of one complex product */
+    bool was_stored;  /* so later statements need it rounded, and may not fuse it */
     int32_t input[3];
     double literal;
 };

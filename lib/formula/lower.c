@@ -342,18 +342,18 @@ static struct term power(struct lowering *lowering, struct term base, int32_t ex
 // NOLINTNEXTLINE(misc-no-recursion): two deep
 static void take(struct lowering *lowering, int reduction, int32_t number, bool negative)
 {
-    const bool sums = lowering->header->reduction[reduction] == REDUCE_SUM;
     negative ^= strip_sign(lowering, &number);
     const struct value value = lowering->list->value[number];
+    const bool splits = lowering->header->reduction[reduction] == REDUCE_SUM && !value.was_stored;
     if (lowering->status)
         return;
-    if (sums && value.of_products) {
+    if (splits && value.of_products) {
         take(lowering, reduction, value.input[0], negative);
         take(lowering, reduction, value.input[1], negative != (value.code == OP_SUBTRACT));
         return;
     }
     const int32_t taken =
-        sums && value.code == OP_MULTIPLY
+        splits && value.code == OP_MULTIPLY
             ? emit_as_is(lowering, negative ? OP_TAKE_MINUS_PRODUCT : OP_TAKE_PRODUCT,
                          value.input[0], value.input[1], 0)
             : emit_as_is(lowering, OP_TAKE, negative ? emit1(lowering, OP_NEGATE, number) : number,
@@ -493,8 +493,10 @@ static void lower_statement(struct lowering *lowering, const struct statement *s
 
     port->writes = true;
     for (int part = 0; part <= is_complex(term); part++) {
+        int32_t number = part ? term.im : term.re, without_sign = number;
+        (void)strip_sign(lowering, &without_sign);
+        lowering->list->value[without_sign].was_stored = true;
         /* A port's register must be the result of an instruction that runs at every element. */
-        int32_t number = part ? term.im : term.re;
         const struct value *const value = &lowering->list->value[number];
         if (value->code >= VALUE_REGISTER || value->invariant) {
             number = emit1(lowering, OP_MOVE, number);

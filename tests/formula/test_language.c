@@ -231,6 +231,31 @@ CASE_ON_BOTH(operands_repeat_along_the_indices_that_they_lack)
     assert_values(s, 33);
 }
 
+/* More than a tile of any shape each way, with ragged edges. */
+CASE_ON_BOTH(transposed_operands_are_read_and_written_across_tiles)
+{
+    enum { M = 531, N = 139 };
+    for (int type = FERRY_F32; type <= FERRY_C64; type++) {
+        const ferry_view *const a = ARRAY(device, type, M, N), *const b = ARRAY(device, type, N, M);
+        const ferry_view *const c = ARRAY(device, type, N, M), *const d = ARRAY(device, type, M, N);
+        const bool backwards = type == FERRY_F64 || type == FERRY_C32;
+        ferry_view read = *b;
+        if (backwards)
+            assert_ok(ferry_view_slice(&read, b, 0, N - 1, N, -1));
+        assert_int_equal(PASSES("d(i,j) = a(i,j) + 2*b(j,i); c(j,i) = d(i,j)", d, a, &read, c), 1);
+        RUN("d(i,j) = a(i,j) + 2*b(j,i); c(j,i) = d(i,j)", d, a, &read, c);
+        fetch(c);
+        fetch(d);
+        for (int64_t j = 0; j < N; j++)
+            for (int64_t i = 0; i < M; i++) {
+                const exact sum = at(a, i + j * M) + 2 * at(b, (backwards ? N - 1 - j : j) + i * N);
+                assert_near(at(d, i + j * M), sum, 0);
+                assert_near(at(c, j + i * N), sum, 0);
+            }
+        free_arrays();
+    }
+}
+
 CASE_ON_BOTH(reductions_run_over_the_indices_that_the_target_lacks)
 {
     const ferry_view *const a = ARRAY(device, FERRY_F64, 2, 3), *const s =
@@ -390,6 +415,24 @@ CASE_ON_BOTH(a_statement_computes_in_its_widest_precision)
     assert_values(e, 0);
 }
 
+CASE_ON_BOTH(a_stored_product_is_not_fused_into_a_later_statement)
+{
+    /* The square is 1 + 2^-11 + 2^-24, of which a float drops the last. */
+    const ferry_view *const x = VECTOR(device, FERRY_F32, 1 + 0x1p-12, 1 + 0x1p-12);
+    const ferry_view *const t = ARRAY(device, FERRY_F32, 2), *const s = SINGLE(device, FERRY_F32);
+    const ferry_view *const z = ARRAY(device, FERRY_C32, 2);
+    RUN("t = x*x; s = sum(t) - 2", t, x, s);
+    assert_values(s, 0x1p-10);
+    RUN("t = -(x*x); s = sum(t) + 2", t, x, s);
+    assert_values(s, -0x1p-10);
+    RUN("z = cmplx(x, 0)*cmplx(x, 0); s = sum(real(z)) - 2", z, x, s);
+    assert_values(s, 0x1p-10);
+    RUN("t = x*x; t = 1 - t", t, x);
+    assert_values(t, -0x1p-11, -0x1p-11);
+    RUN("t = x*1e20; t *= t; s = sum(t)/1e20", t, x, s);
+    assert_values(s, INFINITY);
+}
+
 CASE_ON_BOTH(scalars_are_constants_or_ratios)
 {
     const ferry_view *const x = VECTOR(device, FERRY_F64, 1, 2), *const z =
@@ -484,6 +527,7 @@ int main(void)
         cmocka_unit_test(statements_run_in_turn),
         cmocka_unit_test(names_bind_in_order_and_keep_their_case),
         cmocka_unit_test(operands_repeat_along_the_indices_that_they_lack),
+        cmocka_unit_test(transposed_operands_are_read_and_written_across_tiles),
         cmocka_unit_test(reductions_run_over_the_indices_that_the_target_lacks),
         cmocka_unit_test(reductions_miss_no_term_in_any_proportions),
         cmocka_unit_test(reductions_of_nothing_give_their_identities),
@@ -491,6 +535,7 @@ int main(void)
         cmocka_unit_test(the_other_branch_of_where_has_no_effect),
         cmocka_unit_test(abs_and_complex_division_do_not_overflow_early),
         cmocka_unit_test(a_statement_computes_in_its_widest_precision),
+        cmocka_unit_test(a_stored_product_is_not_fused_into_a_later_statement),
         cmocka_unit_test(scalars_are_constants_or_ratios),
         cmocka_unit_test(ratios_are_read_as_if_each_statement_ran_in_turn),
         cmocka_unit_test(a_reductions_target_may_be_on_the_host),
