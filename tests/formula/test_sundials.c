@@ -121,7 +121,7 @@ CASE_ON_BOTH(elementwise_operations_with_a_reduction)
     assert_values(v.result, 0);
 }
 
-/* Eight vectors, eight factors and a target would be 17 operands; SUNDIALS's own are in place. */
+/* In place, since eight vectors, eight factors and a target of its own would be 17 operands. */
 CASE_ON_BOTH(a_combination_of_eight_vectors)
 {
     const ferry_view *x[8];
