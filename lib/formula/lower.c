@@ -38,10 +38,10 @@ static int32_t append(struct lowering *lowering, struct value value)
     if (list->count == MAX_VALUES)
         GIVE_UP(lowering, "this needs more operations than one pass can hold; split the formula");
     if (!lowering->status && list->count == list->capacity) {
-        struct value *const larger =
-            realloc(list->value, 2 * (size_t)list->capacity * sizeof value);
+        const int32_t capacity = 2 * list->capacity + 1;
+        struct value *const larger = realloc(list->value, (size_t)capacity * sizeof value);
         if (larger)
-            list->value = larger, list->capacity *= 2;
+            list->value = larger, list->capacity = capacity;
         else
             lowering->status = FAIL(FERRY_ERR_MEMORY, "no host memory to compile a formula");
     }
@@ -60,7 +60,7 @@ static int32_t emit_as_is(struct lowering *lowering, enum opcode op, int32_t a, 
                           int32_t c)
 {
     struct value value = {(uint8_t)op, .invariant = op < OP_TAKE, .input = {a, b, c}};
-    for (int i = 0; i < inputs_of(op); i++)
+    for (int i = 0; i < 3; i++) /* an input that it lacks is value 0, a literal */
         value.invariant &= lowering->list->value[value.input[i]].invariant;
     return append(lowering, value);
 }
