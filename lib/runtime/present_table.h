@@ -7,7 +7,7 @@
 /* The device address of one byte, or null if it is not mapped. */
 char *present_address(int device, const char *host);
 
-/* Until a device has loaded the program's images, their `declare target` variables are not there. */
+/* `declare target` variables are not there until a device has loaded the program's images. */
 void present_load_images(int device);
 
 /* Maps a range whose ends are not mapped, by `target enter data`, and gives its copy. That is the

@@ -29,11 +29,19 @@
 #define PLAIN_TEAMS(number)
 #endif
 
+/* `simd` is for the compilers whose GPU threads are whole warps. Clang's are not, and it would warn
+   at every link that it cannot vectorise these loops. */
+#ifdef __clang__
+#define PLAIN_LANES if (simd : 0)
+#else
+#define PLAIN_LANES
+#endif
+
 #define PLAIN_QUOTE(text)  _Pragma(#text)
 #define PLAIN_PRAGMA(text) PLAIN_QUOTE(text)
 #define PLAIN_LOOP(number)                                                                         \
     count_launch(number);                                                                          \
-    PLAIN_PRAGMA(omp target teams distribute parallel for simd PLAIN_TEAMS(number)                 \
+    PLAIN_PRAGMA(omp target teams distribute parallel for simd PLAIN_TEAMS(number) PLAIN_LANES                 \
                  if (target : (number) != FERRY_HOST) device((number) != FERRY_HOST ? (number) : 0))
 
 /* LLVM's GPU runtime passes a loop at most 64 values, and a kernel has a few of its own. */
