@@ -49,8 +49,8 @@ static ferry_status check_operand(const char *name, ferry_operand operand, int *
 }
 
 /* Something is wrong with the operands. Only now is it worth finding their names, to say what. */
-static ferry_status refuse_by_name(struct formula *formula, const char *text, int count,
-                                   const ferry_operand *operands)
+static ferry_status check_by_name(struct formula *formula, const char *text, int count,
+                                  const ferry_operand *operands)
 {
     TRY(formula_parse(formula, text, false));
     TRY(formula_check_count(formula, count));
@@ -61,7 +61,7 @@ static ferry_status refuse_by_name(struct formula *formula, const char *text, in
         (void)snprintf(name, sizeof name, "%.*s", SPELL(formula, formula->operand[k]));
         TRY(check_operand(name, operands[k], &device));
     }
-    return FAIL(FERRY_ERR_ARGUMENT, "an operand changed, or its memory did, during the call");
+    return FERRY_OK;
 }
 
 static ferry_status check_and_hold(const char *formula, int count, const ferry_operand *operands,
@@ -79,9 +79,10 @@ static ferry_status check_and_hold(const char *formula, int count, const ferry_o
     if (sound)
         return formula_hold(formula, length, count, operands, out);
     struct formula parsed;
-    const ferry_status status = refuse_by_name(&parsed, formula, count, operands);
+    const ferry_status status = check_by_name(&parsed, formula, count, operands);
     formula_free(&parsed);
-    return status;
+    TRY(status);
+    return FAIL(FERRY_ERR_ARGUMENT, "an operand changed, or its memory did, during the call");
 }
 
 static ferry_status run_formula(const void *args)

@@ -50,7 +50,7 @@ static ferry_status check_rank(struct binding *binding, const struct reference *
             reference->rank ? "" : "; beside indices, only a single element may have none");
     if (binding->statement->indices)
         return FERRY_OK;
-    if (binding->rank && binding->rank != view->rank)
+    if (binding->source[0] && binding->rank != view->rank)
         return REFUSE(formula, reference->name,
                       "%.*s has rank %d, but %.*s has rank %d; without indices, their extents must "
                       "be equal",
@@ -122,7 +122,8 @@ static ferry_status find_axes(struct binding *binding)
     for (int r = 0; r < statement->references; r++)
         TRY(check_outside_reductions(binding, &statement->reference[r]));
     /* y = x / sum(x) would otherwise divide each element by itself. */
-    if (statement->reduction.length && binding->rank && binding->kept == (1U << binding->rank) - 1)
+    if (statement->reduction.length && binding->kept &&
+        __builtin_popcount(binding->kept) == binding->rank)
         return REFUSE(formula, statement->reduction,
                       "%.*s has no index to run over, since the target %.*s lacks none; give it a "
                       "statement of its own",
@@ -142,10 +143,13 @@ static struct use use_of(const struct binding *binding, const struct reference *
     const ferry_view *const view = view_of(binding, reference);
     int64_t stride[MAX_AXES] = {0};
     unsigned has = 0;
-    for (int own = 0; own < view->rank && axis_of(binding, reference, own) >= 0; own++) {
-        has |= 1U << axis_of(binding, reference, own);
+    for (int own = 0; own < view->rank; own++) {
+        const int axis = axis_of(binding, reference, own);
+        if (axis < 0)
+            break;
+        has |= 1U << axis;
         if (view->extent[own] > 1 && view_count(view) > 0)
-            stride[axis_of(binding, reference, own)] += view->stride[own];
+            stride[axis] += view->stride[own];
     }
     struct use use = {{view->data, view->device, view->type, .rank = 0},
                       .operand = reference->operand,

@@ -200,7 +200,8 @@ static ferry_status make_entry(const struct key *key, const char *text, int coun
     const ferry_status status = plan_text(&formula, text, count, operands, &entry->passes);
     formula_free(&formula);
     if (status != FERRY_OK) {
-        formula_release(entry);
+        passes_free(entry->passes);
+        free(entry);
         return status;
     }
     for (const struct pass_template *template = entry->passes; template;

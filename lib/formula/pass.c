@@ -3,7 +3,7 @@
 #include "core/arithmetic.h"
 #include "layout/nest.h"
 
-_Static_assert((int)MAX_PORTS <= (int)AXES_MAX_OPERANDS, "the normaliser takes any pass");
+_Static_assert(AXES_MAX_OPERANDS - MAX_PORTS >= 0, "the normaliser takes any pass");
 
 void pass_simplify(struct pass *pass, int result)
 {

@@ -309,7 +309,7 @@ ferry_status passes_of_formula(struct formula *formula, const ferry_operand *ope
                                struct pass_template **first)
 {
     *first = NULL;
-    struct planner *const planner = malloc(sizeof *planner);
+    struct planner *const planner = calloc(1, sizeof *planner);
     if (!planner)
         return FAIL(FERRY_ERR_MEMORY, "no host memory to plan a formula");
     planner->formula = formula;

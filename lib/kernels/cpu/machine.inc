@@ -260,6 +260,8 @@ INLINE void load_doubled(real *to, const char *from, int type)
         load_doubled_as(to, from, type);
 }
 
+// NOLINTBEGIN(bugprone-branch-clone): some branches are alike in floats
+
 /* From an array to the port's slots, and back. */
 INLINE void load_block(const struct machine *machine, const struct channel *channel,
                        const char *from)
@@ -309,6 +311,8 @@ INLINE void store_block(const struct machine *machine, const struct channel *cha
     else
         store_block_as(machine, channel, to, REAL_TYPE, false);
 }
+
+// NOLINTEND(bugprone-branch-clone)
 
 /* The rest of a short block repeats an element, so that it raises no exception of its own. */
 static __attribute__((noinline)) void load_short(const struct machine *machine,

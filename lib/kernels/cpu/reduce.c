@@ -45,7 +45,7 @@ struct reducer {
 
 static struct partial special_range(struct reducer *reducer, int64_t first, int64_t end)
 {
-    if (reducer->special->dense)
+    if (!reducer->workshop || reducer->special->dense)
         return special_dense(reducer->special, first, end);
     struct spot spot;
     spot_seek(&spot, &reducer->reduced, reducer->workshop->origin, first);
@@ -262,6 +262,7 @@ static void do_share(const void *args, int part, int parts)
     struct reducer reducer;
     reducer.shared = (struct reducing *)args;
     reducer.special = &reducer.shared->special;
+    reducer.workshop = NULL;
     const int64_t pieces = reducer.shared->groups * reducer.shared->chunks;
     const int64_t first = share_start(pieces, part, parts),
                   end = share_start(pieces, part + 1, parts);
