@@ -132,7 +132,7 @@ static void run_on_helper(uintptr_t run, uintptr_t argument)
    OpenMP leaves a construct inside a target region unspecified; libomp runs this one's body as an
    ordinary task on a hidden helper thread. Addresses go as integers, which are not mapped, and
    which keep the functions from being compiled for the devices. */
-static void defer(char *token, void (*run)(void *), void *argument)
+static void task_defer(char *token, void (*run)(void *), void *argument)
 {
     const uintptr_t entry = (uintptr_t)run_on_helper;
     const uintptr_t run_address = (uintptr_t)run;
@@ -222,7 +222,7 @@ const struct extensions extensions = {
 #if FERRY_OFFLOAD_CPU
     .run_host_code = run_host_code,
 #endif
-    .defer = defer,
+    .defer = task_defer,
     .in_deferred_task = in_deferred_task,
     .hand_over = run_by_stand_in,
     .in_explicit_task = in_explicit_task,

@@ -99,7 +99,7 @@ static void put_node(struct printer *p, const struct node *node, enum level leas
         }
         put(p, ")");
     } else {
-        put_node(p, node->input[0], level == COMPARISON ? TERMS : level);
+        put_node(p, node->input[0], level == FACTORS ? FACTORS : TERMS);
         put(p, "%s", spelling);
         put_node(p, node->input[1],
                  level == COMPARISON ? TERMS
