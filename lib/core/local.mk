@@ -7,6 +7,8 @@ libferry_la_SOURCES += \
     lib/core/entry.h \
     lib/core/error.c \
     lib/core/error.h \
+    lib/core/handle.c \
+    lib/core/handle.h \
     lib/core/progress.c \
     lib/core/progress.h \
     lib/core/settings.c \
