@@ -162,13 +162,24 @@ static void move_nothing(int to, int from)
     assert_ok(ferry_plan_destroy(plan));
 }
 
+static int64_t launches_and_transfers(void)
+{
+    int64_t launches = 0, transfers = 0;
+    assert_ok(ferry_counter_get(test_device(), FERRY_COUNT_LAUNCHES, &launches));
+    assert_ok(ferry_counter_get(test_device(), FERRY_COUNT_TRANSFERS, &transfers));
+    return launches + transfers;
+}
+
 static void empty_work_succeeds_and_launches_nothing(void **state)
 {
     (void)state;
     in_every_direction(move_nothing); /* the first use of a device may launch a probe */
     strict_reset();
+    const int64_t before = launches_and_transfers();
     in_every_direction(move_nothing);
-    assert_int_equal(strict_count(STRICT_LAUNCHES) + strict_count(STRICT_TRANSFERS), 0);
+    assert_int_equal(launches_and_transfers(), before);
+    if (strict_present())
+        assert_int_equal(strict_count(STRICT_LAUNCHES) + strict_count(STRICT_TRANSFERS), 0);
 }
 
 static void free_behind_a_queued_copy(int to, int from)

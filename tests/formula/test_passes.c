@@ -161,9 +161,11 @@ CASE_ON_BOTH(a_warm_call_allocates_and_uploads_nothing)
             solver_step(v, step, streams[s]);
         assert_int_equal(counter(device, FERRY_COUNT_ALLOCATIONS), allocations);
         assert_int_equal(counter(device, FERRY_COUNT_TRANSFERS), transfers);
-        assert_int_equal(strict_count(STRICT_DEVICE_ALLOCS), 0);
-        assert_int_equal(strict_count(STRICT_UPLOADS), 0);
-        assert_int_equal(strict_count(STRICT_HOST_ALLOCS), 0);
+        if (strict_present()) {
+            assert_int_equal(strict_count(STRICT_DEVICE_ALLOCS), 0);
+            assert_int_equal(strict_count(STRICT_UPLOADS), 0);
+            assert_int_equal(strict_count(STRICT_HOST_ALLOCS), 0);
+        }
         assert_ok(ferry_stream_destroy(streams[s]));
     }
 }
@@ -195,12 +197,14 @@ CASE_ON_BOTH(the_cache_is_bounded)
     for (int number = 1; number <= ROUND; number++)
         assert_ok(add_number(x, number, stream));
     assert_ok(ferry_stream_destroy(stream));
-    const int64_t heap = heap_bytes(), on_device = strict_count(STRICT_LIVE_BYTES);
+    const int64_t heap = heap_bytes();
+    const int64_t on_device = strict_present() ? strict_count(STRICT_LIVE_BYTES) : 0;
     for (int number = ROUND + 1; number <= ROUNDS * ROUND; number++)
         assert_ok(add_number(x, number, FERRY_NOW));
     /* Any entry is larger than this. */
     assert_true(heap_bytes() - heap < 32 * (ROUNDS - 1) * ROUND);
-    assert_true(strict_count(STRICT_LIVE_BYTES) - on_device < 32 * (ROUNDS - 1) * ROUND);
+    if (strict_present())
+        assert_true(strict_count(STRICT_LIVE_BYTES) - on_device < 32 * (ROUNDS - 1) * ROUND);
     const double total = ROUNDS * ROUND * (ROUNDS * ROUND + 1.0) / 2;
     assert_values(x, total, total + 1);
 }

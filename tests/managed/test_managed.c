@@ -125,10 +125,13 @@ static void discard_fetches_only_pages_that_it_partly_covers(void **state)
     ferry_managed *array = new_array(bytes);
     write_range(array, 0, bytes, FERRY_HOST, 1, FERRY_NOW);
     strict_reset();
+    const int64_t before = GET(ferry_counter_get, device, FERRY_COUNT_BYTES);
     write_range(array, 6 * PAGE, 2 * PAGE + 10, device, 2, FERRY_NOW);
-    assert_moved(0, 0);
+    assert_int_equal(GET(ferry_counter_get, device, FERRY_COUNT_BYTES), before);
     write_range(array, 100, 4 * PAGE, device, 3, FERRY_NOW);
     write_range(array, 5 * PAGE + 1, 2, device, 4, FERRY_NOW);
+    assert_int_equal(GET(ferry_counter_get, device, FERRY_COUNT_BYTES) - before,
+                     device == FERRY_HOST ? 0 : 3 * PAGE);
     if (strict_present())
         assert_moved(3, 3 * PAGE);
     expect_range(array, 0, 100, FERRY_HOST, 1);

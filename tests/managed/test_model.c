@@ -255,7 +255,8 @@ static void check_and_tear_down(size_t room)
         assert_int_equal(GET(ferry_budget_get, model.sides[side], FERRY_BUDGET_RESIDENT), 0);
     }
     /* The devices' own count, which includes each block's padding. */
-    assert_in_range(strict_count(STRICT_DEVICE_PEAK_BYTES), strict_present(), room + room / 64);
+    if (strict_present())
+        assert_in_range(strict_count(STRICT_DEVICE_PEAK_BYTES), 1, room + room / 64);
     assert_nothing_is_held();
 }
 

@@ -87,12 +87,19 @@ static inline void assert_nothing_is_held(void)
 {
     int devices;
     assert_ok(ferry_device_count(&devices));
-    for (int device = FERRY_HOST; device < devices; device++)
-        for (int kind = FERRY_MEM_DEVICE; kind <= FERRY_MEM_PINNED; kind++)
+    for (int device = FERRY_HOST; device < devices; device++) {
+        for (int kind = FERRY_MEM_DEVICE; kind <= FERRY_MEM_PINNED; kind++) {
             assert_ok(ferry_pool_trim(device, kind, 0));
+            assert_int_equal(GET(ferry_pool_get, device, kind, FERRY_POOL_IN_USE), 0);
+            assert_int_equal(GET(ferry_pool_get, device, kind, FERRY_POOL_CACHED), 0);
+        }
+        assert_int_equal(GET(ferry_budget_get, device, FERRY_BUDGET_RESIDENT), 0);
+    }
     assert_string_equal(memory_report(), "");
-    assert_int_equal(strict_count(STRICT_LIVE_BLOCKS), 0);
-    assert_int_equal(strict_count(STRICT_LIVE_HOST_BLOCKS), 0);
+    if (strict_present()) {
+        assert_int_equal(strict_count(STRICT_LIVE_BLOCKS), 0);
+        assert_int_equal(strict_count(STRICT_LIVE_HOST_BLOCKS), 0);
+    }
 }
 
 #endif

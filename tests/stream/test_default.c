@@ -135,7 +135,11 @@ static void a_reset_waits_then_releases_streams_and_memory(void **state)
 
     assert_fails(ferry_device_reset(device), FERRY_ERR_CALLBACK, "23");
     assert_memory_equal(seen, ((int[]){1, 2, 3}), sizeof seen);
-    assert_int_equal(strict_count(STRICT_LIVE_BLOCKS), 0);
+    size_t report_length = 1;
+    assert_ok(ferry_memory_report(NULL, 0, &report_length));
+    assert_int_equal(report_length, 0);
+    if (strict_present())
+        assert_int_equal(strict_count(STRICT_LIVE_BLOCKS), 0);
     assert_fails(ferry_free(there), FERRY_ERR_ARGUMENT, "ptr");
     for (int i = 0; i < 3; i++)
         assert_fails(ferry_stream_sync(streams[i]), FERRY_ERR_ARGUMENT, "reset");

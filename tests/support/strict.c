@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 
 #include "sanitize/state.h"
-#include "support/random.h"
+#include "support/support.h"
 
 static struct strict_state absent;
 static struct strict_state *state = &absent;
@@ -55,5 +55,6 @@ void strict_delay(int64_t max_microseconds)
 
 int64_t strict_count(enum strict_counter counter)
 {
+    require_strict();
     return state->count[counter];
 }

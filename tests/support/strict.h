@@ -1,5 +1,5 @@
 /* Controls of the strict device, which is preloaded under every test in cpu builds. Without it
- * they do nothing and every count is 0, so a test that needs them starts with require_strict(). */
+ * they do nothing, so a test that needs them starts with require_strict(). */
 #ifndef FERRY_TESTS_STRICT_H
 #define FERRY_TESTS_STRICT_H
 
@@ -52,6 +52,7 @@ bool strict_failed(enum strict_fault fault);
 /* Makes about half of all launches and transfers first sleep for up to this long; 0 stops it. */
 void strict_delay(int64_t max_microseconds);
 
+/* Without the strict device it skips the test, as an assertion on a count could not fail. */
 int64_t strict_count(enum strict_counter counter);
 
 #endif
