@@ -69,9 +69,10 @@ FERRY_API ferry_status ferry_device_reset(int device);
 /**
  * Picks this MPI rank's device: its rank within the node, modulo the number of devices.
  *
- * The rank comes from the environment that Open MPI, MPICH, MVAPICH, Intel MPI, Cray PALS or Slurm
- * sets, so this works before `MPI_Init`. Outside a launcher it gives the default device, and with
- * no device #FERRY_HOST. It fails where ferry_device_count() does.
+ * The rank comes from `FERRY_LOCAL_RANK` or the launcher's environment, so this works before
+ * `MPI_Init`. Outside a launcher it gives the default device, and with no device #FERRY_HOST. It
+ * fails where ferry_device_count() does, and with #FERRY_ERR_SETTING if there are several devices
+ * and the launcher gives only the rank within the job.
  */
 FERRY_API ferry_status ferry_device_for_rank(int *device);
 

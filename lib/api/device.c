@@ -2,12 +2,12 @@
 #include "api/device.h"
 
 #include "core/entry.h"
+#include "core/launcher.h"
 #include "memory/memory.h"
 #include "runtime/device.h"
 #include "runtime/raw_memory.h"
 #include "stream/stream.h"
 
-#include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -119,30 +119,20 @@ ferry_status ferry_device_reset(int device)
 
 ferry_status ferry_device_for_rank(int *device)
 {
-    /* Slurm's comes last: under mpirun in a batch job, all ranks of a node inherit the same one. */
-    static const char *const variables[] = {
-        "OMPI_COMM_WORLD_LOCAL_RANK",
-        "MV2_COMM_WORLD_LOCAL_RANK",
-        "MPI_LOCALRANKID",
-        "PALS_LOCAL_RANKID",
-        "SLURM_LOCALID",
-    };
     TRY(enter(__func__));
     NEED(device);
     TRY(check_mandatory_offload());
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
-        const char *const text = getenv(variables[i]);
-        if (!text || !*text)
-            continue;
-        char *end = NULL;
-        const long rank = strtol(text, &end, 10);
-        if (*end || rank < 0 || rank > INT_MAX)
-            return FAIL(FERRY_ERR_SETTING, "%s is \"%.100s\", which is no rank", variables[i],
-                        text);
-        const int count = device_count();
-        *device = count ? (int)(rank % count) : FERRY_HOST;
-        return FERRY_OK;
-    }
-    *device = device_default();
+    const struct ranks ranks = launcher_ranks();
+    const int count = device_count();
+    if (ranks.bad_variable)
+        return FAIL(FERRY_ERR_SETTING, "%s is \"%.100s\", which is no rank", ranks.bad_variable,
+                    getenv(ranks.bad_variable));
+    /* Rank 0 is the first of its node, wherever the others are. */
+    if (ranks.local == NO_RANK && ranks.global > 0 && count > 1)
+        return FAIL(FERRY_ERR_SETTING,
+                    "%s is %d, but the launcher gives no rank within the node to choose one of %d "
+                    "devices by; set FERRY_LOCAL_RANK, or ask MPI_Comm_split_type",
+                    ranks.global_variable, ranks.global, count);
+    *device = ranks.local == NO_RANK || count == 0 ? device_default() : ranks.local % count;
     return FERRY_OK;
 }

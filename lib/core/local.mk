@@ -9,6 +9,8 @@ libferry_la_SOURCES += \
     lib/core/error.h \
     lib/core/handle.c \
     lib/core/handle.h \
+    lib/core/launcher.c \
+    lib/core/launcher.h \
     lib/core/progress.c \
     lib/core/progress.h \
     lib/core/settings.c \

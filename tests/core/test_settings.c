@@ -2,6 +2,7 @@
 #include "support/child.h"
 #include "support/support.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* The parent tells the child what to expect. */
@@ -73,6 +74,64 @@ static void a_rank_gets_its_local_rank_modulo_the_devices(void **state)
         RUN_CHILD("OMP_DEFAULT_DEVICE=2", "EXPECTED=2");
 }
 
+enum { REFUSED = -1 };
+
+/* Sets or unsets each NAME=value of a list. */
+static void apply(const char *list, bool set)
+{
+    char name[64], value[16];
+    for (int used = 0; sscanf(list, " %63[^=]=%15s%n", name, value, &used) == 2; list += used)
+        assert_int_equal(set ? setenv(name, value, 1) : unsetenv(name), 0);
+}
+
+static void each_launcher_is_read_and_the_innermost_wins(void **state)
+{
+    (void)state;
+#define BATCH_SCRIPT "SLURM_PROCID=0 SLURM_LOCALID=0 "
+    static const struct {
+        const char *variables;
+        int local_rank;
+    } launches[] = {
+        {BATCH_SCRIPT "MVP_COMM_WORLD_LOCAL_RANK=1 PMI_ID=9", 1},
+        {BATCH_SCRIPT "MPI_LOCALRANKID=2 PMI_RANK=7", 2},
+        {BATCH_SCRIPT "MPT_LRANK=3", 3},
+        {BATCH_SCRIPT "FLUX_TASK_LOCAL_ID=1 FLUX_TASK_RANK=6 PMI_RANK=6 PMIX_RANK=0", 1},
+        {BATCH_SCRIPT "PMI_LOCAL_RANK=2 PMI_RANK=5", 2},
+        {BATCH_SCRIPT "PMIX_LOCAL_RANK=3 PMIX_RANK=5", 3},
+        {"PLE_RANK_ON_NODE=1 PMIX_RANK=6", 1},
+        {"JSM_NAMESPACE_LOCAL_RANK=2 JSM_NAMESPACE_RANK=9 PMIX_RANK=9", 2},
+        {"PALS_LOCAL_RANKID=3 PALS_RANKID=9 ALPS_APP_PE=9", 3},
+        {"SLURM_LOCALID=1 SLURM_PROCID=6 PMIX_RANK=6", 1},
+        {"FLUX_TASK_LOCAL_ID=0 OMPI_COMM_WORLD_LOCAL_RANK=2 OMPI_COMM_WORLD_LOCAL_SIZE=4", 2},
+        {"FLUX_TASK_LOCAL_ID=3 OMPI_COMM_WORLD_LOCAL_RANK=0 OMPI_COMM_WORLD_LOCAL_SIZE=1 "
+         "JSM_NAMESPACE_LOCAL_RANK=0",
+         3},
+        {"FERRY_LOCAL_RANK=1 OMPI_COMM_WORLD_LOCAL_RANK=2", 1},
+        {"FERRY_LOCAL_RANK=2 ALPS_APP_PE=5", 2},
+        {"ALPS_APP_PE=0", 0},
+        {"ALPS_APP_PE=5", REFUSED},
+        {"PMI_RANK=1", REFUSED},
+        {"MP_CHILD=2", REFUSED},
+        {"SLURM_PROCID=3", REFUSED},
+        {BATCH_SCRIPT "PMIX_RANK=3", REFUSED},
+    };
+    CONTINUE_IN_CHILD(NULL);
+    int count, device;
+    assert_ok(ferry_device_count(&count));
+    for (size_t i = 0; i < COUNT_OF(launches); i++) {
+        const int rank = launches[i].local_rank;
+        apply(launches[i].variables, true);
+        if (rank == REFUSED && count > 1) {
+            assert_fails(ferry_device_for_rank(&device), FERRY_ERR_SETTING, "FERRY_LOCAL_RANK");
+        } else {
+            assert_ok(ferry_device_for_rank(&device));
+            if (device != (count ? rank % count : FERRY_HOST))
+                fail_msg("%s gave device %d", launches[i].variables, device);
+        }
+        apply(launches[i].variables, false);
+    }
+}
+
 static void a_local_rank_that_is_no_number_is_an_error(void **state)
 {
     (void)state;
@@ -123,6 +182,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_bad_setting_fails_every_call_and_is_named),
         cmocka_unit_test(settings_take_any_case_and_blank_ones_are_unset),
         cmocka_unit_test(a_rank_gets_its_local_rank_modulo_the_devices),
+        cmocka_unit_test(each_launcher_is_read_and_the_innermost_wins),
         cmocka_unit_test(a_local_rank_that_is_no_number_is_an_error),
         cmocka_unit_test(with_offload_disabled_the_host_still_works),
         cmocka_unit_test(mandatory_offload_makes_no_device_an_error),
