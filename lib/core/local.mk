@@ -11,6 +11,7 @@ libferry_la_SOURCES += \
     lib/core/handle.h \
     lib/core/launcher.c \
     lib/core/launcher.h \
+    lib/core/fp_state.h \
     lib/core/progress.c \
     lib/core/progress.h \
     lib/core/settings.c \
