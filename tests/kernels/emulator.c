@@ -1,16 +1,15 @@
-/* Linked with the stand-in driver, in place of its launch and its device allocations, and with the
- * library's NVIDIA kernels as the optimiser left them, compiled for the host. A launch then runs
- * its whole grid: one team at a time, and each thread as a coroutine that yields at a barrier. */
+/* Linked with the stand-in driver, and with the library's NVIDIA kernels as the optimiser left
+ * them, compiled for the host. A launch then runs its whole grid: one team at a time, and each
+ * thread as a coroutine that yields at a barrier. */
+#include "stand_in.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <ucontext.h>
 
-enum { SUCCESS = 0, OUT_OF_MEMORY = 2, MAX_THREADS = 1024, STACK_BYTES = 64 << 10, WORDS = 72 };
+enum { MAX_THREADS = 1024, STACK_BYTES = 64 << 10, WORDS = 72 };
 
 /* Every argument of a kernel is a 64-bit word, and the caller may pass too many. */
 #define EIGHT(i)                                                                                   \
@@ -90,38 +89,25 @@ static void run_team(void)
         }
 }
 
-/* The stand-in's handle of a kernel is its name. `extra` is {1, arguments, 2, &their size, 0}. */
-int cuLaunchKernel(const char *name, unsigned teams, unsigned teams_y, unsigned teams_z,
-                   unsigned threads, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
-                   void *stream, void **parameters, void **extra)
+void *emulator_variable(const char *name)
+{
+    return dlsym(dlopen("libcuda.so", RTLD_LAZY), name);
+}
+
+bool emulator_run(const char *name, unsigned teams, unsigned threads, const void *arguments,
+                  size_t bytes)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    (void)stream;
-    kernel *const function = (kernel *)dlsym(dlopen("libcuda.so", RTLD_LAZY), name);
-    if (!function || parameters || shared_bytes || teams_y * teams_z * threads_y * threads_z != 1 ||
-        threads > MAX_THREADS || *(const size_t *)extra[3] > sizeof grid.words) {
-        (void)fprintf(stderr, "emulator: cannot run %s\n", name);
-        abort();
-    }
-    (void)fprintf(stderr, "emulator: ran %s\n", name);
+    kernel *const function = (kernel *)emulator_variable(name);
+    if (!function || threads > MAX_THREADS || bytes > sizeof grid.words)
+        return false;
     pthread_mutex_lock(&lock);
     grid.function = function;
     grid.teams = teams;
     grid.threads = threads;
-    memcpy(grid.words, extra[1], *(const size_t *)extra[3]);
+    memcpy(grid.words, arguments, bytes);
     for (grid.team = 0; grid.team < teams; grid.team++)
         run_team();
     pthread_mutex_unlock(&lock);
-    return SUCCESS;
-}
-
-/* The stand-in's own device addresses fault on the host, where these kernels run. */
-int cuMemAlloc_v2(void **out, size_t bytes)
-{
-    return posix_memalign(out, 256, bytes) ? OUT_OF_MEMORY : SUCCESS;
-}
-
-int cuMemAllocAsync(void **out, size_t bytes)
-{
-    return cuMemAlloc_v2(out, bytes);
+    return true;
 }

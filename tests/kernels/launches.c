@@ -67,6 +67,7 @@ static ferry_status formula(int number, int device, float *x, float *y, int64_t 
     const ferry_view q = matrix(x + 8 + shift, device, FERRY_F32, n, columns, 4, 4 * n);
     const ferry_view turned = matrix(x + shift, device, FERRY_F32, n, columns, 4 * columns, 4);
     const ferry_view *const sum = FERRY_ARRAY(y + 2 * n * n - 1, device, 1);
+    static float on_host;
     const double a = calls;
     switch (number) {
     case 0:
@@ -75,6 +76,11 @@ static ferry_status formula(int number, int device, float *x, float *y, int64_t 
         return FERRY_EVAL(FERRY_NOW, "w = a*p + b*w", &w, a, &turned, -a);
     case 2:
         return FERRY_EVAL(FERRY_NOW, "w -= a*p; r = sum(abs2(w)) / maxval(q)", &w, a, &p, sum, &q);
+    case 5:
+        return FERRY_EVAL(FERRY_NOW, "r = sum(abs2(p)); w = p / sqrt(r)", sum, &p, &w);
+    case 6:
+        return FERRY_EVAL(FERRY_NOW, "w -= a*p; r = sum(abs2(w))", &w, a, &p,
+                          FERRY_ARRAY(&on_host, FERRY_HOST, 1));
     default:
         return ferry_sgemv(device, number == 3 ? 'N' : 'T', n, columns, (float)a, x + shift, n, x,
                            1, 2, y + shift, 1, FERRY_NOW);
@@ -88,6 +94,21 @@ static void formulas(bool large, int device, float *x, float *y, int64_t n)
     EXPECT(large ? "tiles" : "small", "formula-sums", formula(2, device, x, y, n));
     EXPECT(large ? "tiles" : "small", "sgemv", formula(3, device, x, y, n));
     EXPECT(large ? "tiles" : "small", "turned-sgemv", formula(4, device, x, y, n));
+    EXPECT("any", "formula-two-passes", formula(5, device, x, y, n));
+    EXPECT("any", "formula-sum-to-host", formula(6, device, x, y, n));
+}
+
+/* The indices are the zeros that start x. */
+static void indexed(int device, float *x, float *y)
+{
+    static const int32_t zeros[SMALL];
+    must(ferry_memcpy(x, device, zeros, FERRY_HOST, sizeof zeros, FERRY_NOW));
+    const ferry_view *const index = FERRY_ARRAY((int32_t *)x, device, SMALL);
+    const ferry_view *const src = FERRY_ARRAY(x + SMALL, device, SMALL);
+    const ferry_view *const dst = FERRY_ARRAY(y, device, SMALL);
+    EXPECT("any", "gather", ferry_gather(dst, src, 0, index, 0, NULL, 0, FERRY_NOW));
+    EXPECT("any", "scatter", ferry_scatter(dst, src, 0, index, 0, NULL, 0, FERRY_NOW));
+    EXPECT("any", "scatter-add", ferry_scatter_add(dst, src, 0, index, 0, NULL, 0, FERRY_NOW));
 }
 
 static void batches(int device, float *x, float *y)
@@ -99,7 +120,7 @@ static void batches(int device, float *x, float *y)
     }
     ferry_plan *plan;
     must(ferry_plan_create(BLOCKS, dst, src, 0, &plan));
-    EXPECT("one-launch", "batch", ferry_copy_batch(BLOCKS, dst, src, FERRY_NOW));
+    EXPECT("any", "batch", ferry_copy_batch(BLOCKS, dst, src, FERRY_NOW));
     EXPECT("small", "planned-batch", ferry_plan_run(plan, FERRY_NOW));
     must(ferry_plan_destroy(plan));
 }
@@ -144,16 +165,19 @@ int main(void)
     operations("small", device, x, y, SMALL);
     formulas(true, device, x, y, 4096);
     formulas(false, device, x, y, SMALL);
-    float sum;
+    float sum = 0;
     EXPECT("reduction", "sdot",
            ferry_sdot(device, LARGE / 4, x, 1, y, 1, &sum, FERRY_HOST, FERRY_NOW));
     EXPECT("reduction", "snrm2", ferry_snrm2(device, LARGE / 4, x, 1, &sum, FERRY_HOST, FERRY_NOW));
     EXPECT("tiles", "sdot-on-device",
            ferry_sdot(device, LARGE / 4, x, 1, x, 1, y, device, FERRY_NOW));
+    indexed(device, x, y);
     batches(device, x, y);
+    EXPECT("any", "upload", ferry_memcpy(x, device, &sum, FERRY_HOST, sizeof sum, FERRY_NOW));
+    EXPECT("any", "download", ferry_memcpy(&sum, FERRY_HOST, x, device, sizeof sum, FERRY_NOW));
     streams(device, y);
-    EXPECT("pinned", "memory", round_trip(device, FERRY_MEM_PINNED, x));
-    EXPECT("unified", "memory", round_trip(device, FERRY_MEM_UNIFIED, x));
+    EXPECT("pinned", "pinned-memory", round_trip(device, FERRY_MEM_PINNED, x));
+    EXPECT("unified", "unified-memory", round_trip(device, FERRY_MEM_UNIFIED, x));
 
     must(ferry_free(x));
     must(ferry_free(y));

@@ -32,7 +32,8 @@ tests/kernels/table.log: bench/peers/ferry-table$(EXEEXT) bench/peers/plain-tabl
 EXTRA_PROGRAMS += tests/kernels/launches
 CLEANFILES += tests/kernels/launches$(EXEEXT)
 dist_noinst_SCRIPTS += tools/check-kernels tests/kernels/check-launches tests/kernels/planted.test
-EXTRA_DIST += tools/check-kernels.awk tests/kernels/four_devices.c tests/kernels/launches.awk \
+EXTRA_DIST += tools/check-kernels.awk tests/kernels/launches.awk tests/kernels/launches.table \
+              tests/kernels/stand_in.c tests/kernels/stand_in.h \
               tests/kernels/planted.c
 
 script_environment = top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' CC='$(CC)' \
@@ -56,7 +57,7 @@ need_sm_90 = case '$(FERRY_TARGETS)' in *nvidia:sm_90*) ;; *) \
 check-launches:
 	@$(need_sm_90)
 	@$(MAKE) $(AM_MAKEFLAGS) $(BUILT_SOURCES) tests/kernels/launches$(EXEEXT)
-	@$(script_environment) $(srcdir)/tests/kernels/check-launches '$(FAKE_CUDA_DRIVER)'
+	@$(script_environment) $(srcdir)/tests/kernels/check-launches
 
 # Programs with kernels of their own cannot be emulated, since only the library's IR is at hand.
 EMULATED_TESTS = tests/kernels/test_gpu_grids tests/kernels/test_gpu_passes \
@@ -73,5 +74,4 @@ tests/kernels/nvidia.ll: $(lib_libdevice_la_OBJECTS)
 check-emulated:
 	@$(need_sm_90)
 	@$(MAKE) $(AM_MAKEFLAGS) $(BUILT_SOURCES) tests/kernels/nvidia.ll $(EMULATED_TESTS)
-	@$(script_environment) $(srcdir)/tests/kernels/check-emulated '$(FAKE_CUDA_DRIVER)' \
-	    $(EMULATED_TESTS)
+	@$(script_environment) $(srcdir)/tests/kernels/check-emulated $(EMULATED_TESTS)
