@@ -26,13 +26,13 @@ include_flags = -include config.h -I$(srcdir)/include -I$(srcdir)/lib -I$(srcdir
 runtime_link_flags = $(SANITIZER_LDFLAGS) $(OPENMP_LDFLAGS)
 
 AM_CPPFLAGS = $(include_flags) $(SANITIZER_CPPFLAGS)
-AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(OPENMP_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(DWARF_CFLAGS) $(OPENMP_CFLAGS)
 # -no-install gives real programs, not libtool's wrapper scripts.
 AM_LDFLAGS = -no-install $(runtime_link_flags)
 LDADD = $(LIBFERRY) $(gomp_device_library) $(OFFLOAD_LIBS) -lm
 
 TARGET_CFLAGS = $(AM_CFLAGS) $(OFFLOAD_CFLAGS)
-TARGET_LINK_FLAGS = $(AM_LDFLAGS) $(OFFLOAD_LTFLAGS)
+TARGET_LINK_FLAGS = $(AM_LDFLAGS) $(OFFLOAD_LTFLAGS) $(gpu_optimisation)
 TEST_LIBS = tests/support/libsupport.la $(LDADD) $(CMOCKA_LIBS) $(DL_LIBS)
 
 BUILT_SOURCES =
@@ -80,7 +80,7 @@ libferry_la_SOURCES =
 libferry_la_CFLAGS = $(library_cflags)
 libferry_la_LIBADD = $(library_parts) $(gomp_device_library) $(OFFLOAD_LIBS) -lm
 libferry_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(NODELETE_LDFLAGS) $(runtime_link_flags) \
-                      $(OFFLOAD_LTFLAGS)
+                      $(OFFLOAD_LTFLAGS) $(gpu_optimisation)
 libferry_la_DEPENDENCIES = $(library_parts) lib/ferry.map
 EXTRA_DIST += lib/ferry.map
 if HAVE_VERSION_SCRIPT
@@ -90,7 +90,7 @@ libferry_la_LDFLAGS += -export-symbols-regex '^ferry_'
 endif
 
 lib_libdevice_la_SOURCES = $(device_sources)
-lib_libdevice_la_CFLAGS = $(library_cflags) $(OFFLOAD_CFLAGS)
+lib_libdevice_la_CFLAGS = $(library_cflags) $(OFFLOAD_CFLAGS) $(LIBRARY_OFFLOAD_CFLAGS)
 if FERRY_GPU_SHAPE
 lib_libdevice_la_SOURCES += $(gpu_kernel_sources)
 endif
@@ -106,6 +106,17 @@ endif
 
 # CFLAGS comes last on the command line, so its usual -O2 would undo an -O3 given above.
 $(cpu_kernel_objects): override CFLAGS := $(patsubst -O2,-O3,$(CFLAGS))
+
+# Code for a GPU is optimised whatever CFLAGS says. Below -O2, Clang leaves kernels in generic mode
+# or crashes, and GCC uses one lane of a warp. This goes for every object that has offload flags.
+if FERRY_OFFLOAD
+if !FERRY_OFFLOAD_CPU
+gpu_optimisation = $(if $(filter -O2 -O3,$(lastword $(filter -O%,$(CFLAGS)))),,-O2)
+endif
+endif
+device_objects = $(lib_libdevice_la_OBJECTS) $(foreach flags,$(filter %_CFLAGS,$(.VARIABLES)), \
+    $(if $(findstring TARGET_CFLAGS,$(value $(flags))),$($(flags:_CFLAGS=_OBJECTS))))
+$(device_objects) check-kernels: private override CFLAGS := $(CFLAGS) $(gpu_optimisation)
 
 cmakedir = $(libdir)/cmake/Ferry
 cmake_DATA = cmake/FerryConfig.cmake cmake/FerryConfigVersion.cmake

@@ -26,6 +26,13 @@ FERRY_SUMMARY([compiler], [$CC $CFLAGS])
 FERRY_SUMMARY([OpenMP], [${OPENMP_CFLAGS:-disabled: one host thread} $OFFLOAD_LDFLAGS])
 AS_IF([test -n "$ferry_cuda"],
   [FERRY_SUMMARY([CUDA], [$ferry_cuda_version in $ferry_cuda, only to assemble kernels])])
+AS_CASE([$ferry_rocm], [''], [],
+  [no], [FERRY_SUMMARY([ROCm], [no device libraries: your own target regions cannot call libm])],
+  [FERRY_SUMMARY([ROCm], [your own target regions get its device libraries: $ferry_rocm])])
+AS_IF([test -n "$ferry_caution"], [FERRY_SUMMARY([WARNING], [$ferry_caution])])
+# Ferry's own kernels are the same wherever it is built: they never use those libraries.
+AS_IF([test "${ferry_rocm:-no}" != no], [LIBRARY_OFFLOAD_CFLAGS=-nogpulib])
+AC_SUBST([LIBRARY_OFFLOAD_CFLAGS])
 
 AC_DEFINE_UNQUOTED([FERRY_TARGETS], ["$ferry_targets"], [The targets of this build.])
 FERRY_FLAG([FERRY_OFFLOAD], [$ferry_offload], [1 if the build has any offload target.])
@@ -44,6 +51,7 @@ AC_SUBST([CLANG_VERSION], [$ferry_clang_version])
 AC_SUBST([CUDA_DIR], [$ferry_cuda])
 
 FERRY_RUNTIME_CHOICE
+FERRY_UNIFIED_SHARED_MEMORY_CHOICE
 FERRY_GOMP_DEVICE_CHECK
 FERRY_OFFLOAD_LINKER
 FERRY_PLATFORM

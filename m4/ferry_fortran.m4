@@ -39,6 +39,21 @@ AS_CASE([$FC_BINDING_H], [/*], [test -f "$FC_BINDING_H" || FC_BINDING_H=], [FC_B
 AC_MSG_RESULT([${FC_BINDING_H:-not found}])
 ])
 
+# flang knows few of Clang's offload options, but links through the same wrapper.
+AC_DEFUN([_FERRY_FLANG_GPU_FLAGS], [
+FORTRAN_OFFLOAD_FLAGS=$OPENMP_CFLAGS ferry_options=
+for ferry_flag in $OFFLOAD_LDFLAGS; do
+  AS_CASE([$ferry_flag],
+    [--offload-arch=* | -nogpulib], [FORTRAN_OFFLOAD_FLAGS="$FORTRAN_OFFLOAD_FLAGS $ferry_flag"],
+    [--rocm-device-lib-path=*/amdgcn/bitcode], [
+      ferry_dir=${ferry_flag@%:@*=}
+      FORTRAN_OFFLOAD_FLAGS="$FORTRAN_OFFLOAD_FLAGS --rocm-path=${ferry_dir%/amdgcn/bitcode}"],
+    [--cuda-path=*], [ferry_options="$ferry_options -Wl,--device-compiler=nvptx64-nvidia-cuda=$ferry_flag"],
+    [-Wl,* | -l*], [ferry_options="$ferry_options $ferry_flag"])
+done
+FORTRAN_OFFLOAD_LIBS="$FORTRAN_OFFLOAD_FLAGS $OPENMP_LDFLAGS$ferry_options"
+])
+
 # Sets FORTRAN_OFFLOAD_FLAGS and FORTRAN_OFFLOAD_LIBS, with which a Fortran program's own target
 # loops run where Ferry does; or says in ferry_why_no_fortran_offload why there are none.
 AC_DEFUN([_FERRY_FORTRAN_OFFLOAD], [
@@ -47,6 +62,7 @@ FORTRAN_OFFLOAD_FLAGS="$OPENMP_CFLAGS $OFFLOAD_CFLAGS"
 FORTRAN_OFFLOAD_LIBS="$OPENMP_CFLAGS $OPENMP_LDFLAGS $OFFLOAD_LDFLAGS"
 AS_IF([test $ferry_custom = 1 && test -n "$OFFLOAD_FCFLAGS"],
         [FORTRAN_OFFLOAD_FLAGS=$OFFLOAD_FCFLAGS FORTRAN_OFFLOAD_LIBS=$OFFLOAD_FCFLAGS],
+      [test "$ferry_family$ferry_cpu" = clang0], [_FERRY_FLANG_GPU_FLAGS],
       [test "$ferry_family$ferry_cpu" = gcc0],
         [FORTRAN_OFFLOAD_LIBS="$FORTRAN_OFFLOAD_LIBS -foffload-options=-lgfortran"],
       [test $ferry_offload = 0 && test "$ac_cv_fc_compiler_gnu" = yes && test -n "$OPENMP_CFLAGS"],
@@ -97,7 +113,7 @@ test -n "$FC" && test "$FC" != no && enable_fortran=${enable_fortran-yes}
 AS_IF([test "$enable_fortran" = no], [FC=no],
       [test -n "$FC"], [],
       [test "$cross_compiling" = yes], [AC_CHECK_PROGS([FC], [${ac_tool_prefix}gfortran], [no])],
-      [AC_CHECK_PROGS([FC], [gfortran flang-new-19 flang-new flang], [no])])
+      [AC_CHECK_PROGS([FC], [gfortran flang-$ferry_clang_version flang-new-19 flang-new flang], [no])])
 # libtool does not know LLVM's flang.
 AS_CASE([`$FC --version 2>/dev/null`], [*flang*], [ferry_flang=yes lt_cv_prog_compiler_pic_FC=-fPIC])
 dnl After libtool's set-up, the compiler check ends with checks that would require it a second time.

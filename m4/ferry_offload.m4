@@ -18,10 +18,12 @@
 #   ferry_family      clang or gcc; empty for host and custom
 #   ferry_offload, ferry_cpu, ferry_nvidia, ferry_amd, ferry_custom      each 0 or 1
 #   ferry_cuda, ferry_cuda_version, ferry_llvm_libdir      empty where they do not apply
+#   ferry_rocm        for AMD with Clang: where ROCm's device libraries are, or no
+#   ferry_caution     why this build may find no device, or empty
 #
 # With GCC, the devices of `cpu` come with Ferry's libraries: link those too.
 
-#serial 2
+#serial 3
 
 AC_DEFUN([FERRY_OFFLOAD_COMPILER], [
 AC_BEFORE([$0], [AC_PROG_CC])
@@ -51,6 +53,10 @@ AS_IF([test "$ferry_request" = auto], [ferry_choose_targets],
 AS_IF([test $ferry_offload = 1], [CC=$ferry_cc])
 AC_MSG_CHECKING([for offload targets])
 AC_MSG_RESULT([$ferry_targets ($ferry_why)])
+AS_IF([test -n "$ferry_caution"], [AC_MSG_WARN([$ferry_caution])])
+AS_IF([test "$ferry_rocm" = no], [AC_MSG_WARN([$CC finds no ROCm device libraries for these GPUs,
+so target regions that call libm or multiply complex numbers will not link. Ferry's do neither.
+Set ROCM_PATH; or on Debian, install rocm-device-libs.])])
 AS_IF([test "${with_cuda:-no}" != no && test -z "$ferry_cuda"],
   [AC_MSG_WARN([--with-cuda has no effect without --with-offload=nvidia and Clang])])
 AS_IF([test -n "$ferry_given_cflags$ferry_given_ldflags" && test $ferry_custom = 0],
@@ -93,12 +99,11 @@ AC_SUBST([OFFLOAD_LIBS])
 
 # What to build for.
 AC_DEFUN([_FERRY_TARGET_FUNCTIONS], [
-ferry_clangs='clang-19 clang-20 clang-21 clang-22 clang-23 clang'
-
 ferry_set_host () {
   ferry_targets=host ferry_archs= ferry_offload=0 ferry_cpu=0 ferry_nvidia=0 ferry_amd=0
   ferry_family= ferry_openmp= ferry_offload_libs=
-  ferry_custom=0 ferry_cuda= ferry_cuda_version= OFFLOAD_CFLAGS= OFFLOAD_LDFLAGS=
+  ferry_custom=0 ferry_cuda= ferry_cuda_version= ferry_rocm= ferry_caution=
+  OFFLOAD_CFLAGS= OFFLOAD_LDFLAGS=
 }
 
 # Adds each of $ferry_new_archs, once.
@@ -120,7 +125,7 @@ ferry_present_archs () {
     nvidia-smi --query-gpu=compute_cap --format=csv,noheader | sed 's/^/sm_/; s/\.//'
     rocm_agent_enumerator
     for ferry_tool in nvptx-arch amdgpu-arch; do
-      for ferry_clang in "$CC" $ferry_clangs; do
+      for ferry_clang in "$CC" `ferry_list_clangs`; do
         ferry_path=`$ferry_clang -print-prog-name=$ferry_tool` && "$ferry_path" && break
       done
     done
@@ -194,12 +199,35 @@ The runtime opens the driver as libcuda.so or libhsa-runtime64.so: is that on th
 AC_DEFUN([_FERRY_TOOLCHAIN_FUNCTIONS], [
 ferry_debian_llvm='clang-19 clang-tools-19 lld-19 libomp-19-dev'
 ferry_cuda_cure='Install CUDA 12 and pass --with-cuda=DIR. Its compiler tools are enough:
-  micromamba create -y -p DIR -c conda-forge cuda-nvcc-tools=12.6 && mkdir DIR/include'
+  micromamba create -y -p DIR -c conda-forge cuda-nvcc-tools=12.6
+  mkdir DIR/include && echo "@%:@define CUDA_VERSION 12060" >DIR/include/cuda.h'
+
+# Prints the Clangs on PATH, the newest first, each installation once.
+ferry_list_clangs () {
+  ferry_names=clang ferry_release=19
+  while test $ferry_release -lt 50; do
+    ferry_names="clang-$ferry_release $ferry_names" ferry_release=$((ferry_release + 1))
+  done
+  for ferry_cc in $ferry_names; do
+    command -v $ferry_cc >/dev/null || continue
+    echo `ferry_macro __clang_major__` $ferry_cc `$ferry_cc -print-resource-dir 2>/dev/null`
+  done | awk ['!seen[@S|@1, @S|@3]++'] | sort -k1,1nr -k2,2r | cut -d' ' -f2
+}
 
 # Links conftest.out with $ferry_cc and $ferry_flags. It exits with 0 if it has a device.
 ferry_links () {
   cat >conftest.c <<'_FERRY_EOF'
 #include <omp.h>
+#ifdef WITH_LIBM
+#include <complex.h>
+#include <math.h>
+double _Complex square(double _Complex z)
+{
+#pragma omp target map(z)
+    z = z * z + exp(__real__ z);
+    return z;
+}
+#endif
 #ifndef _OPENMP
 #error these flags do not turn OpenMP on
 #endif
@@ -217,7 +245,7 @@ _FERRY_EOF
   "$[]@" >conftest.err 2>&1
   ferry_status=$?
   cat conftest.err >&AS_MESSAGE_LOG_FD
-  ferry_error=`sed -n '/error/{p;q;}' conftest.err`
+  ferry_error=`grep -E 'error|fatal|cannot find|undefined' conftest.err | sed q`
   return $ferry_status
 }
 
@@ -240,10 +268,13 @@ ferry_check_cuda () {
   ferry_cuda_version=`"$ferry_ptxas" --version 2>/dev/null | sed -n ['s/.*release \([0-9.]*\).*/\1/p']`
   AS_IF([test -z "$ferry_cuda_version"],
     [ferry_problem="$ferry_cuda has no working bin/ptxas.$as_nl$ferry_cuda_cure"],
-    [test ${ferry_cuda_version%%.*} -ge 13 && test $ferry_clang_version -lt 22],
+    [test ${ferry_cuda_version%%.*} -ge 13 && test $ferry_clang_release -lt 210103],
     [ferry_problem="$ferry_cuda is CUDA $ferry_cuda_version, and the runtime of LLVM \
 $ferry_clang_version rejects the images of CUDA 13:
-programs would link, find no device, and run on the host.$as_nl$ferry_cuda_cure"],
+programs would link, find no device, and run on the host. LLVM 21.1.3 and later take them.
+$ferry_cuda_cure"],
+    [test "$ferry_cuda" != "${ferry_cuda%% *}"],
+    [ferry_problem="'$ferry_cuda' has a space, which flags cannot hold. Name a link to it."],
     [test ! -d "$ferry_cuda/include"],
     [ferry_problem="Clang ignores a CUDA toolkit that has no include folder.
 An empty one will do: mkdir $ferry_cuda/include"],
@@ -284,14 +315,81 @@ ferry_look_for_device () {
   return 0
 }
 
+ferry_said () {
+  grep -E "$[]1" conftest.err >/dev/null
+}
+
+# Succeeds if Clang cannot find a program of its own.
+ferry_lacks () {
+  ferry_path=`$ferry_cc -print-prog-name=$[]1`
+  ! command -v "$ferry_path" >/dev/null
+}
+
+# Sets ferry_problem for a link by Clang that failed, from what Clang said.
+ferry_explain_clang () {
+  ferry_package=liboffload-$ferry_clang_version-dev
+  test $ferry_clang_version -gt 19 || ferry_package=libomp-19-dev
+  AS_IF([ferry_said "omp\.h' file not found|(find|for) (library )?-lomp(:|\$)"],
+    [ferry_cure="It lacks libomp (on Debian: libomp-$ferry_clang_version-dev)."],
+    [ferry_said '(find|for) (library )?-lomptarget(:|$)'],
+    [ferry_cure="It lacks libomptarget (on Debian: $ferry_package)."],
+    [ferry_said 'unsupported .*gpu architecture|deduce triple|invalid (target ID|offload arch)'],
+    [ferry_cure="It does not know this architecture: check the name, or use a newer Clang."],
+    [ferry_said "not defined for option '(gpu-name|arch)"],
+    [ferry_cure="CUDA $ferry_cuda_version does not know this architecture: pass another --with-cuda."],
+    [ferry_said 'Unsupported \.version'],
+    [ferry_cure="It writes PTX that is too new for CUDA $ferry_cuda_version. It reads the toolkit's version
+from CUDA_VERSION in $ferry_cuda/include/cuda.h, which is 12060 for CUDA 12.6."],
+    [ferry_said 'ompdevice|devicertl|libomptarget-(nvptx|amdgpu)|[[Uu]]ndefined .*__kmpc_target_init'],
+    [ferry_cure="It lacks OpenMP's runtime for GPUs. On Debian that is in $ferry_package, but
+not for every LLVM: 19 and 21 have it."],
+    [ferry_said 'xecut|nable to find|No such file'], [
+      ferry_cure=
+      test $ferry_nvidia = 0 || test -x "${ferry_ptxas%/*}/nvlink" ||
+        ferry_cure="$ferry_cuda lacks bin/nvlink."
+      test $ferry_amd = 1 && ferry_lacks ld.lld &&
+        ferry_cure="It lacks ld.lld (on Debian: lld-$ferry_clang_version)."
+      ferry_said 'clang-(linker-wrapper|offload-packager)"|llvm-offload-binary"' &&
+        ferry_cure="It lacks its offload tools (on Debian: clang-tools-$ferry_clang_version)."],
+    [ferry_cure=])
+  ferry_problem="$ferry_cc cannot link a target region: $ferry_error
+${ferry_cure:+$ferry_cure }config.log has the command."
+}
+
+# Some pairs link cleanly, and then the runtime finds no device.
+ferry_check_runtime_knows_gpus () {
+  for ferry_arch in $ferry_archs; do
+    AS_CASE([$ferry_clang_version:$ferry_arch],
+      [20:sm_1[[0-9][0-9]]*],
+      [ferry_problem="the runtime of LLVM 20 rejects images for $ferry_arch, and finds no device. Use LLVM 21."
+       return 1],
+      [19:gfx942],
+      [ferry_caution="with ROCm 6.4 or later, LLVM 19 finds no device on an MI300 (gfx942). Use LLVM 20 or later."])
+  done
+}
+
+# With -nogpulib Clang does without ROCm's device libraries, but also without CUDA's and OpenMP's.
+# So it is left out if ROCm's can be found: in ROCM_PATH, by Clang, or where Debian 12 has them.
+ferry_find_rocm () {
+  for ferry_rocm in ${ROCM_PATH:+"$ROCM_PATH/amdgcn/bitcode"} default /usr/lib/*/amdgcn/bitcode; do
+    AS_CASE([$ferry_rocm], [default], [ferry_options=], [*' '*], [continue],
+      [test -d "$ferry_rocm" || continue; ferry_options=" --rocm-device-lib-path=$ferry_rocm"])
+    ferry_flags="-fopenmp -O2 -DWITH_LIBM $ferry_gpu_flags$ferry_options -lm"
+    AS_IF([ferry_links], [
+      OFFLOAD_CFLAGS=$ferry_gpu_flags$ferry_options OFFLOAD_LDFLAGS=$ferry_gpu_flags$ferry_options
+      return])
+  done
+  ferry_rocm=no
+}
+
 ferry_check_clang () {
-  ferry_openmp=-fopenmp ferry_offload_libs=-lomptarget
+  ferry_openmp=-fopenmp ferry_offload_libs=-lomptarget ferry_caution=
+  ferry_clang_release=`ferry_macro __clang_minor__` ferry_number=`ferry_macro __clang_patchlevel__`
+  ferry_clang_release=$((10000 * ferry_clang_version + 100 * ferry_clang_release + ferry_number))
+  ferry_check_runtime_knows_gpus || return
   ferry_find_runtime
   ferry_flags='-fopenmp -lomptarget'
-  AS_IF([ferry_links], [], [
-    ferry_problem="$ferry_cc cannot link with its OpenMP runtimes: $ferry_error
-On Debian, install libomp-$ferry_clang_version-dev."
-    return 1])
+  ferry_links || { ferry_explain_clang; return 1; }
 
   OFFLOAD_CFLAGS=
   test $ferry_cpu = 0 || OFFLOAD_CFLAGS=-fopenmp-targets=`$ferry_cc -dumpmachine`
@@ -301,25 +399,24 @@ On Debian, install libomp-$ferry_clang_version-dev."
   AS_IF([test $ferry_nvidia = 1], [
     ferry_find_cuda || return
     OFFLOAD_CFLAGS="$OFFLOAD_CFLAGS -foffload-lto --cuda-path=$ferry_cuda -Wno-unknown-cuda-version"])
-  OFFLOAD_LDFLAGS=$OFFLOAD_CFLAGS
+  ferry_gpu_flags=$OFFLOAD_CFLAGS OFFLOAD_LDFLAGS=$OFFLOAD_CFLAGS
   AS_IF([test $ferry_amd = 1], [
-    # -nogpulib does without ROCm's device libraries, but it drops OpenMP's as well.
     OFFLOAD_CFLAGS="$OFFLOAD_CFLAGS -nogpulib"
-    OFFLOAD_LDFLAGS=$OFFLOAD_CFLAGS
-    test ! -f "$ferry_llvm_libdir/libomptarget.devicertl.a" ||
-      OFFLOAD_LDFLAGS="$OFFLOAD_LDFLAGS -lomptarget.devicertl"])
+    # In one word, as pkg-config and CMake would part a pair.
+    AS_IF([test $ferry_clang_version -ge 21], [ferry_options=-Wl,--device-linker=-lompdevice],
+          [ferry_options=-lomptarget.devicertl])
+    OFFLOAD_LDFLAGS="$OFFLOAD_CFLAGS $ferry_options"])
 
-  ferry_flags="-fopenmp $OFFLOAD_LDFLAGS"
-  AS_IF([ferry_links], [], [
-    ferry_problem="$ferry_cc cannot link a target region: $ferry_error
-Check that it knows this architecture; on Debian, install clang-tools-$ferry_clang_version \
-and lld-$ferry_clang_version. config.log has the command."
-    return 1])
+  # At -O0, Clang 19 crashes on code for AMD.
+  ferry_flags="-fopenmp -O2 $OFFLOAD_LDFLAGS"
+  ferry_links || { ferry_explain_clang; return 1; }
   ferry_look_for_device
   AS_IF([test $ferry_cpu$ferry_sees_device = 1no && test -z "$host_alias"], [
     ferry_problem="a program links, but the runtime gives it no CPU device.
 Unset OMP_TARGET_OFFLOAD if it is set; on Debian, install libomp-$ferry_clang_version-dev."
     return 1])
+  test $ferry_sees_device = no || ferry_caution=
+  test $ferry_amd = 0 || ferry_find_rocm
 }
 
 # GCC builds one image for each make. The driver compiles NVIDIA's for any later GPU too.
@@ -374,7 +471,7 @@ $ferry_cure"
 
 ferry_check_compiler () {
   ferry_clang_version=`ferry_macro __clang_major__` ferry_gcc_version=`ferry_macro __GNUC__`
-  ferry_family= ferry_images=
+  ferry_family= ferry_images= ferry_caution=
   AS_IF([test $ferry_clang_version -ge 19], [ferry_family=clang],
         [test $ferry_clang_version`ferry_macro __NVCOMPILER` = 00 && test $ferry_gcc_version -ge 12],
           [ferry_family=gcc ferry_clang_version=],
@@ -385,21 +482,22 @@ or give this compiler's flags to --with-offload=custom."
   ferry_check_$ferry_family
 }
 
-# Sets ferry_cc to CC, or to the first Clang that can build for the targets. GCC has no tuned GPU
+# Sets ferry_cc to CC, or to the newest Clang that can build for the targets. GCC has no tuned GPU
 # kernels, so it is taken unasked only where no Clang is new enough.
 ferry_find_toolchain () {
   AC_MSG_CHECKING([for a compiler that can build for $ferry_targets])
-  ferry_first_problem= ferry_has_clang=no
-  for ferry_cc in ${CC:+"$CC"} $ferry_clangs gcc; do
+  ferry_problems= ferry_has_clang=no
+  for ferry_cc in ${CC:+"$CC"} `test -n "$CC" || ferry_list_clangs` gcc; do
     AS_IF([test -z "$CC"], [
       command -v $ferry_cc >/dev/null && test $ferry_cc$ferry_has_clang != gccyes || continue])
     AS_IF([ferry_check_compiler], [AC_MSG_RESULT([$ferry_cc]); return 0])
     test "$ferry_family" != clang || ferry_has_clang=yes
-    test -n "$CC$ferry_family" && : "${ferry_first_problem:=$ferry_problem}"
+    test -z "$CC$ferry_family" ||
+      ferry_problems=${ferry_problems:+$ferry_problems${as_nl}With $ferry_cc: }$ferry_problem
     test -z "$CC" || break
   done
   AC_MSG_RESULT([none])
-  ferry_problem=${ferry_first_problem:-no Clang 19 or GCC 12 was found. On Debian, install \
+  ferry_problem=${ferry_problems:-no Clang 19 or GCC 12 was found. On Debian, install \
 $ferry_debian_llvm.}
   return 1
 }

@@ -9,7 +9,8 @@ AS_IF([test $ferry_offload = 1], [
     sed -n ['/clang-linker-wrapper/s/^ *//p']`
   rm -f conftest.o
   OFFLOAD_LINKER=`AS_ECHO(["$ferry_command"]) | sed -n ['s/\(--linker-path=[^"]*"\).*/\1/p']`
-  OFFLOAD_LINKER_LIBS=`AS_ECHO(["$ferry_command"]) | tr -d '"' | tr ' ' '\n' | grep '^-lomp' | tr '\n' ' '`])
+  OFFLOAD_LINKER_LIBS=`AS_ECHO(["$ferry_command"]) | tr -d '"' | tr ' ' '\n' |
+    sed '1,/^--linker-path=/d' | grep -E '^(-lomp|--device-linker=)' | tr '\n' ' '`])
 AS_IF([test -n "$OFFLOAD_LINKER"], [
   GFORTRAN_LDFLAGS='-B${libdir}/ferry/offload-link/'
   AC_CONFIG_FILES([tools/offload-link/ld:tools/offload-link.in], [chmod +x tools/offload-link/ld])],

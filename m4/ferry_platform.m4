@@ -43,6 +43,12 @@ FERRY_TRY_LINK([-z nodelete], [ferry_cv_nodelete], [], [-Wl,-z,nodelete], [AC_LA
 AS_IF([test $ferry_linked = 1], [NODELETE_LDFLAGS=-Wl,-z,nodelete])
 AC_SUBST([NODELETE_LDFLAGS])
 
+# Debian 12's valgrind gives up on Clang's DWARF 5. This does not turn -g on.
+FERRY_TRY_LINK([a default of DWARF 4], [ferry_cv_dwarf4], [-Werror -fdebug-default-version=4], [],
+  [AC_LANG_SOURCE([int main(void) { return 0; }])])
+AS_IF([test $ferry_linked = 1], [DWARF_CFLAGS=-fdebug-default-version=4])
+AC_SUBST([DWARF_CFLAGS])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 WARNING_CFLAGS='-Wall -Wextra'
 test -z "$OPENMP_CFLAGS" && WARNING_CFLAGS="$WARNING_CFLAGS -Wno-unknown-pragmas"

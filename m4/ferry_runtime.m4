@@ -37,3 +37,17 @@ AC_SUBST([FERRY_RUNTIME], [$ferry_runtime])
 FERRY_FLAG([FERRY_GPU_SHAPE], [$((ferry_offload && ferry_llvm))], [1 if the GPU shape is compiled.])
 FERRY_SUMMARY([runtime], [$ferry_runtime])
 ])
+
+# All device code in a process must agree on this requirement, the library's too.
+AC_DEFUN([FERRY_UNIFIED_SHARED_MEMORY_CHOICE], [
+AC_ARG_ENABLE([unified-shared-memory], [AS_HELP_STRING([--enable-unified-shared-memory],
+  [for programs that have `requires unified_shared_memory', as on an MI300A])])
+AS_CASE([`AS_ECHO(["${enable_unified_shared_memory-no}"]) | tr A-Z a-z`],
+  [yes], [ferry_unified=1], [no], [ferry_unified=0],
+  [AC_MSG_ERROR([--enable-unified-shared-memory takes yes or no, not '$enable_unified_shared_memory'])])
+AS_IF([test $ferry_unified$ferry_offload = 10],
+  [AC_MSG_ERROR([--enable-unified-shared-memory needs a device: name one with --with-offload])],
+  [test $ferry_unified = 1], [FERRY_SUMMARY([requires], [unified_shared_memory, as your programs must])])
+FERRY_FLAG([FERRY_UNIFIED_SHARED_MEMORY], [$ferry_unified],
+  [1 if the library is for programs that require unified_shared_memory.])
+])

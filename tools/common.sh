@@ -28,6 +28,8 @@ install_packages() {
 install_cuda12() {
     [ -x "$1/bin/ptxas" ] || micromamba create -qy -p "$1" -c conda-forge cuda-nvcc-tools=12.6 || return
     mkdir -p "$1/include"
+    # Without it, Clang takes the toolkit for the newest that it knows.
+    [ -f "$1/include/cuda.h" ] || echo '#define CUDA_VERSION 12060' >"$1/include/cuda.h"
 }
 
 # configure_in FOLDER [OPTION...] configures a build there, unless it has just these options.

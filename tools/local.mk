@@ -2,5 +2,5 @@ bin_PROGRAMS += tools/ferry-info
 tools_ferry_info_LDFLAGS = $(runtime_link_flags)
 tools_ferry_info_LDADD = $(LIBFERRY) $(DL_LIBS)
 
-dist_noinst_SCRIPTS += tools/check tools/quickstart
+dist_noinst_SCRIPTS += tools/check tools/debian-root tools/quickstart
 EXTRA_DIST += tools/common.sh

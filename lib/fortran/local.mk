@@ -37,7 +37,7 @@ libferry_fortran_la_SOURCES = \
     lib/fortran/number.h lib/fortran/operand.c lib/fortran/operand.h lib/fortran/shim.c \
     lib/fortran/shim.h lib/fortran/binding.h lib/fortran/factor.c lib/fortran/factor.h \
     lib/fortran/formula.c
-libferry_fortran_la_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) -fvisibility=hidden
+libferry_fortran_la_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) $(DWARF_CFLAGS) -fvisibility=hidden
 libferry_fortran_la_LIBADD = lib/fortran/libmodule.la libferry.la
 libferry_fortran_la_LDFLAGS = -version-info 0:0:0 $(runtime_link_flags)
 endif
