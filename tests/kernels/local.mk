@@ -13,7 +13,8 @@ TESTS += tests/kernels/test_gpu_index
 tests_kernels_test_gpu_index_SOURCES = \
     tests/kernels/test_gpu_index.c \
     tests/kernels/model.c tests/kernels/model.h tests/kernels/model_hooks.h \
-    lib/kernels/gpu/move_schedule.c lib/kernels/gpu/move_tiling.c lib/layout/move.c lib/layout/nest.c
+    lib/kernels/gpu/move_schedule.c lib/kernels/gpu/move_tiling.c lib/kernels/gpu/pass_schedule.c \
+    lib/formula/pass.c lib/layout/move.c lib/layout/nest.c
 tests_kernels_test_gpu_index_LDADD = $(TEST_LIBS)
 
 check_PROGRAMS += tests/kernels/test_gpu_grids tests/kernels/test_gpu_passes

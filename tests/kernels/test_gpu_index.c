@@ -1,4 +1,5 @@
 /* The GPU's scheduler and index arithmetic at real launch sizes, on the model of model.h. */
+#include "kernels/gpu/pass_schedule.h"
 #include "kernels/model.h"
 #include "support/support.h"
 
@@ -242,6 +243,35 @@ static void indices_are_wide_only_beyond_32_bits(void **state)
     }
 }
 
+/* How the interpreter loads x and y in y = f(x, y), of floats that start so far into a word. */
+static void assert_routes(int y_first, int x_first, int head, enum route x_route)
+{
+    static const struct program program = {
+        .loop = {.ports = 2, .registers = 2},
+        .single = true,
+        .port = {{FERRY_F32, 0, .reads = true, .writes = true}, {FERRY_F32, 1, .reads = true}}};
+    union pass_storage storage = {.pass = {.program = &program, .rank = 1, .ports = 2}};
+    struct pass *const pass = &storage.pass;
+    const int64_t words[] = {(int64_t)DST_BASE + 4 * (int64_t)y_first,
+                             (int64_t)SRC_BASE + 4 * (int64_t)x_first, 1 << 24, 4, 4};
+    memcpy(storage.bytes + offsetof(struct pass, word), words, sizeof words);
+    union pass_message message;
+    gpu_schedule_pass(&message, pass);
+    struct feed feeds[2];
+    memcpy(feeds, &message.entry[message.schedule.feeds_at], sizeof feeds);
+    assert_int_equal(message.schedule.head, head);
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(feeds[i].route, feeds[i].port ? x_route : BY_WORD);
+}
+
+static void a_head_brings_a_formula_into_step_with_words(void **state)
+{
+    (void)state;
+    for (int y = 0; y < 4; y++)
+        for (int x = 0; x < 4; x++)
+            assert_routes(y, x, (4 - y) % 4, x == y ? BY_WORD : BY_ELEMENT);
+}
+
 static void division_by_multiplication_is_exact(void **state)
 {
     (void)state;
@@ -266,6 +296,7 @@ int main(void)
         cmocka_unit_test(random_moves_write_each_byte_once_without_conflicts),
         cmocka_unit_test(runs_move_in_words_at_every_pair_of_alignments),
         cmocka_unit_test(indices_are_wide_only_beyond_32_bits),
+        cmocka_unit_test(a_head_brings_a_formula_into_step_with_words),
         cmocka_unit_test(division_by_multiplication_is_exact),
     };
     return RUN_TESTS(tests);

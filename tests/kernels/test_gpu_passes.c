@@ -2,6 +2,7 @@
  * runs this in several grids. The numbers are small integers, so every sum is exact. */
 #include "support/support.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -65,9 +66,12 @@ static void assert_reals(const void *data, int type, const double *expected, int
     }
 }
 
-static void check_matrix_sums(int type, void *data, int64_t rows, int64_t columns, int64_t pitch)
+/* The matrix and the vector both start at number `first`. */
+static void check_matrix_sums(int type, void *block, int first, int64_t rows, int64_t columns,
+                              int64_t pitch)
 {
     static double expected[COUNT];
+    char *const data = (char *)block + (size_t)first * ferry_type_size(type);
     void *const out = device_alloc(device, COUNT * sizeof(double));
     const ferry_view a = view(data, type, 2, (int64_t[]){rows, columns}, (int64_t[]){1, pitch});
     for (int turned = 0; turned <= 1; turned++) {
@@ -81,8 +85,8 @@ static void check_matrix_sums(int type, void *data, int64_t rows, int64_t column
         for (int64_t r = 0; r < results; r++) {
             double sum = 0, most = -100;
             for (int64_t t = 0; t < terms; t++) {
-                const double element = number(turned ? t + r * pitch : r + t * pitch);
-                sum += element * number(t);
+                const double element = number(first + (turned ? t + r * pitch : r + t * pitch));
+                sum += element * number(first + t);
                 most = element - 20 > most ? element - 20 : most;
             }
             expected[r] = sum + most;
@@ -100,7 +104,7 @@ static void few_long_results_and_many_short_ones(void **state)
     for (size_t t = 0; t < COUNT_OF(real_types); t++) {
         void *const data = numbers(real_types[t], COUNT, 1);
         for (size_t s = 0; s < COUNT_OF(shapes); s++)
-            check_matrix_sums(real_types[t], data, shapes[s][0], shapes[s][1], shapes[s][2]);
+            check_matrix_sums(real_types[t], data, 0, shapes[s][0], shapes[s][1], shapes[s][2]);
         assert_ok(ferry_free(data));
     }
 }
@@ -200,6 +204,112 @@ static void the_most_reductions_share_a_tile(void **state)
     }
 }
 
+enum { MOST_REALS = 4200, MARGIN = 8 };
+
+/* Two vectors that start so many real numbers past an aligned address. */
+struct shifted {
+    int type, real, parts, x_first, y_first;
+    int64_t count;
+    char *x_block, *y_block, *result;
+    ferry_view x, y;
+};
+
+static void check_shifted_reductions(const struct shifted *s)
+{
+    double dot[2] = {0}, sum[2] = {0}, asum = 0, squares = 0, most = -1;
+    int64_t place = 0, found = -1;
+    for (int64_t i = 0; i < s->count; i++) {
+        const int64_t x = s->x_first + i * s->parts, y = s->y_first + i * s->parts;
+        const double a = number(x), b = s->parts == 2 ? number(x + 1) : 0;
+        const double c = number(y), d = s->parts == 2 ? number(y + 1) : 0;
+        dot[0] += a * c + b * d;
+        dot[1] += a * d - b * c;
+        sum[0] += c;
+        sum[1] += d;
+        asum += fabs(c) + fabs(d);
+        squares += c * c + d * d;
+        if (fabs(c) + fabs(d) > most) {
+            most = fabs(c) + fabs(d);
+            place = i;
+        }
+    }
+    const ferry_view whole = view(s->result, s->type, 0, NULL, NULL);
+    const ferry_view real = view(s->result, s->real, 0, NULL, NULL);
+    assert_ok(ferry_dotc(&s->x, &s->y, &whole, FERRY_NOW));
+    assert_reals(s->result, s->type, dot, s->parts);
+    assert_ok(FERRY_EVAL(FERRY_NOW, "r = sum(2*conj(x)*y) / 2", &whole, &s->x, &s->y));
+    assert_reals(s->result, s->type, dot, s->parts);
+    if (s->x_first != s->y_first)
+        return;
+    assert_ok(ferry_sum(&s->y, &whole, FERRY_NOW));
+    assert_reals(s->result, s->type, sum, s->parts);
+    assert_ok(ferry_asum(&s->y, &real, FERRY_NOW));
+    assert_reals(s->result, s->real, &asum, 1);
+    assert_ok(ferry_nrm2(&s->y, &real, FERRY_NOW));
+    const double norm = s->real == FERRY_F32 ? (float)sqrt(squares) : sqrt(squares);
+    assert_reals(s->result, s->real, &norm, 1);
+    assert_ok(ferry_iamax(&s->y, FERRY_ARRAY(&found, FERRY_HOST, 1), FERRY_NOW));
+    assert_int_equal(found, place);
+}
+
+/* The formula undoes the named call, and neither touches its neighbours. */
+static void check_shifted_updates(const struct shifted *s)
+{
+    double expected[MOST_REALS + MARGIN];
+    const int64_t reals = s->count * s->parts;
+    for (int undone = 0; undone <= 1; undone++) {
+        assert_ok(undone
+                      ? FERRY_EVAL(FERRY_NOW, "y = (y - 3*x) / 2", &s->y, &s->x)
+                      : ferry_axpby(FERRY_SCALAR(3), &s->x, FERRY_SCALAR(2), &s->y, 0, FERRY_NOW));
+        for (int64_t i = 0; i < reals + MARGIN; i++)
+            expected[i] = undone || i < s->y_first || i >= s->y_first + reals
+                              ? number(i)
+                              : 2 * number(i) + 3 * number(i - s->y_first + s->x_first);
+        assert_reals(s->y_block, s->type, expected, reals + MARGIN);
+    }
+}
+
+/* Lengths that end within the head, and past it, and that take several tiles and chunks. */
+static void vectors_start_anywhere_in_a_word(void **state)
+{
+    (void)state;
+    static const int64_t reals[] = {2, 10, MOST_REALS - 2};
+    for (int type = FERRY_F32; type <= FERRY_C64; type++) {
+        const bool single = type == FERRY_F32 || type == FERRY_C32;
+        struct shifted s = {.type = type,
+                            .real = single ? FERRY_F32 : FERRY_F64,
+                            .parts = type >= FERRY_C32 ? 2 : 1,
+                            .x_block = numbers(type, MOST_REALS + MARGIN, 1),
+                            .y_block = numbers(type, MOST_REALS + MARGIN, 1),
+                            .result = numbers(type, 2, 1)};
+        const int64_t bytes = single ? 4 : 8, starts = 16 / bytes;
+        for (int pair = 0; pair < 2 * starts; pair++)
+            for (size_t r = 0; r < COUNT_OF(reals); r++) {
+                s.y_first = pair / 2;
+                s.x_first = s.y_first + pair % 2;
+                s.count = reals[r] / s.parts;
+                s.x = view(s.x_block + s.x_first * bytes, type, 1, &s.count, NULL);
+                s.y = view(s.y_block + s.y_first * bytes, type, 1, &s.count, NULL);
+                check_shifted_reductions(&s);
+                check_shifted_updates(&s);
+            }
+        assert_ok(ferry_free(s.x_block));
+        assert_ok(ferry_free(s.y_block));
+        assert_ok(ferry_free(s.result));
+    }
+}
+
+/* Every column has the same head, whether it is reduced or kept. */
+static void columns_start_anywhere_in_a_word(void **state)
+{
+    (void)state;
+    enum { ROWS = 1030, COLUMNS = 3, PITCH = 1032 };
+    float *const data = numbers(FERRY_F32, PITCH * COLUMNS + MARGIN, 1);
+    for (int first = 1; first < 4; first++)
+        check_matrix_sums(FERRY_F32, data, first, ROWS, COLUMNS, PITCH);
+    assert_ok(ferry_free(data));
+}
+
 enum { SUMMED = 20000 };
 
 struct adder {
@@ -266,6 +376,8 @@ int main(void)
         cmocka_unit_test(transposes_cross_several_tiles),
         cmocka_unit_test(a_long_program_has_small_tiles),
         cmocka_unit_test(the_most_reductions_share_a_tile),
+        cmocka_unit_test(vectors_start_anywhere_in_a_word),
+        cmocka_unit_test(columns_start_anywhere_in_a_word),
         cmocka_unit_test(launches_at_once_count_their_own_teams),
         cmocka_unit_test(inexact_sums_repeat),
     };

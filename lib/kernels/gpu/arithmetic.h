@@ -8,7 +8,7 @@
 ferry_status gpu_interpret_map(const struct pass *pass, struct lender *lender);
 ferry_status gpu_interpret_reduce(const struct pass *pass, struct lender *lender);
 
-/* For some named calls, on one dense and aligned row. shape.c lists them. */
+/* For some named calls, on one dense row. shape.c lists them. */
 ferry_status gpu_combine_contiguous(const struct pass *pass, struct lender *lender);
 ferry_status gpu_reduce_contiguous(const struct pass *pass, struct lender *lender);
 

@@ -1,5 +1,5 @@
-/* Special kernels for the commonest named calls, on one dense row that is aligned to 16 bytes. They
-   need a third of the interpreter's registers, and no shared memory for the elements. */
+/* Special kernels for the commonest named calls, on one dense row. They need a third of the
+   interpreter's registers, and no shared memory for the elements. */
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "formula/partial.h"
@@ -17,56 +17,86 @@ enum {
     MAX_CHUNKS = 1024,
 };
 
-/* A call's dense operands, as real numbers. */
+/* A call's dense operands, as real numbers: a head, the aligned words of y, and a tail. */
 struct vectors {
-    uintptr_t y, x;
-    int64_t reals;
+    uintptr_t y, x; /* past the head */
+    int64_t words;
+    int32_t head, tail;
     bool single, is_complex, conjugates_x, conjugates_y;
 };
 
-#define VECTORS_SPLIT(pass, has_x)                                                                 \
-    const uintptr_t y = (uintptr_t)pass_address(pass, 0);                                          \
-    const uintptr_t x = (uintptr_t)pass_address(pass, has_x);                                      \
-    const bool is_complex = type_is_complex((pass)->program->port[0].type);                        \
-    const int64_t reals = pass_axis(pass, 0)->extent << is_complex;                                \
-    const uint32_t flags = is_complex ? (pass)->program->flags : 0
-#define VECTORS_JOIN(single)                                                                       \
-    ((struct vectors){y, x, reals, single, is_complex, flags & FERRY_CONJ_X, flags & FERRY_CONJ_Y})
-
-/* Of word number `at`, which is whole unless it is the last. */
-INLINE int reals_at(const struct vectors *v, int64_t at)
+static struct vectors vectors_of(const struct pass *pass, bool has_x)
 {
-    return (int)min64(v->reals - at * reals_in_word(v->single), reals_in_word(v->single));
+    const uintptr_t y = (uintptr_t)pass_address(pass, 0), x = (uintptr_t)pass_address(pass, has_x);
+    const bool single = pass->program->single;
+    const bool is_complex = type_is_complex(pass->program->port[0].type);
+    const int64_t reals = pass_axis(pass, 0)->extent << is_complex;
+    const int32_t head = (int32_t)min64(reals, (int64_t)(-y % GPU_WORD) / real_bytes(single));
+    const uintptr_t skipped = (uintptr_t)head * real_bytes(single);
+    return (struct vectors){.y = y + skipped,
+                            .x = x + skipped,
+                            .words = (reals - head) / reals_in_word(single),
+                            .head = head,
+                            .tail = (int32_t)((reals - head) % reals_in_word(single)),
+                            .is_complex = is_complex};
 }
 
-/* The rest of the word is zero. */
-INLINE word load_reals(uintptr_t vector, int64_t at, int reals, bool single)
+#define VECTORS_SPLIT(pass, has_x)                                                                 \
+    const struct vectors cut = vectors_of(pass, has_x);                                            \
+    const uintptr_t y = cut.y, x = cut.x;                                                          \
+    const int64_t words = cut.words;                                                               \
+    const int32_t head = cut.head, tail = cut.tail;                                                \
+    const bool is_complex = cut.is_complex;                                                        \
+    const uint32_t flags = is_complex ? (pass)->program->flags : 0
+#define VECTORS_JOIN(single)                                                                       \
+    ((struct vectors){y, x, words, head, tail, single, is_complex, flags & FERRY_CONJ_X,           \
+                      flags & FERRY_CONJ_Y})
+
+/* The head or the tail. */
+struct end {
+    int64_t first; /* counting from the end of the head */
+    int reals;
+};
+
+enum { ENDS = 2 };
+
+INLINE struct end end_of(const struct vectors *v, uint32_t number)
 {
-    const uintptr_t address = vector + (uintptr_t)at * GPU_WORD;
-    if (reals == reals_in_word(single))
-        return load(address, GPU_WORD);
+    return number ? (struct end){v->words * reals_in_word(v->single), v->tail}
+                  : (struct end){-v->head, v->head};
+}
+
+/* One by one. The rest of the word is zero. */
+INLINE word load_reals(uintptr_t vector, int64_t first, int reals, bool single)
+{
+    const int bytes = real_bytes(single);
     word out = {0};
     GPU_UNROLL
-    for (int i = 0; i < reals_in_word(single) - 1; i++)
+    for (int i = 0; i < reals_in_word(single); i++)
         if (i < reals) {
-            const word one = load(address + (uintptr_t)i * real_bytes(single), real_bytes(single));
+            const word one = load(vector + (uintptr_t)((first + i) * bytes), bytes);
             out = with_real(out, i, single, real_in(one, 0, single));
         }
     return out;
 }
 
-INLINE void store_reals(uintptr_t vector, int64_t at, int reals, bool single, word value)
+INLINE void store_reals(uintptr_t vector, int64_t first, int reals, bool single, word value)
 {
-    const uintptr_t address = vector + (uintptr_t)at * GPU_WORD;
-    if (reals == reals_in_word(single)) {
-        store(address, GPU_WORD, value);
-        return;
-    }
+    const int bytes = real_bytes(single);
     GPU_UNROLL
     for (int i = 0; i < reals_in_word(single) - 1; i++)
         if (i < reals)
-            store(address + (uintptr_t)i * real_bytes(single), real_bytes(single),
+            store(vector + (uintptr_t)((first + i) * bytes), bytes,
                   word_of(real_in(value, i, single), single));
+}
+
+/* An x that is out of step with y takes narrow loads. They share their sectors in the cache, and
+   put as many bytes in flight in as few registers. `aligned` is a constant. */
+INLINE word load_word(uintptr_t vector, int64_t at, bool aligned, bool single)
+{
+    const int together = reals_in_word(single);
+    return aligned ? load(vector + (uintptr_t)at * GPU_WORD, GPU_WORD)
+                   : load_reals(vector, at * together, together, single);
 }
 
 INLINE word conjugated(word value, bool single, bool wanted)
@@ -105,21 +135,38 @@ INLINE word combined(const struct vectors *v, const struct combination *how, wor
     return out;
 }
 
-/* Of so many words, `step` apart. */
-INLINE void combine_words(const struct vectors *v, const struct combination *how, int64_t first,
-                          int64_t step, int words, int reals)
+INLINE void combine_words(const struct vectors *v, const struct combination *how,
+                          struct gpu_thread self, bool x_aligned)
 {
-    word x[WORDS_IN_FLIGHT] = {{0}}, y[WORDS_IN_FLIGHT] = {{0}};
-    GPU_UNROLL
-    for (int w = 0; w < words; w++) {
-        if (how->reads_x)
-            x[w] = load_reals(v->x, first + w * step, reals, v->single);
-        if (how->reads_y)
-            y[w] = load_reals(v->y, first + w * step, reals, v->single);
+    enum { WORDS = WORDS_IN_FLIGHT / 2 };
+    GPU_ROLLED
+    for (int64_t share = self.team;; share += self.teams) {
+        const int64_t step = opaque(self.threads), first = share * WORDS * step + self.thread;
+        if (first >= v->words)
+            return;
+        word x[WORDS] = {{0}}, y[WORDS] = {{0}};
+        GPU_UNROLL
+        for (int w = 0; w < WORDS; w++) {
+            const int64_t at = first + w * step;
+            if (how->reads_x && at < v->words)
+                x[w] = load_word(v->x, at, x_aligned, v->single);
+            if (how->reads_y && at < v->words)
+                y[w] = load_word(v->y, at, true, v->single);
+        }
+        GPU_UNROLL
+        for (int w = 0; w < WORDS; w++)
+            if (first + w * step < v->words)
+                store(v->y + (uintptr_t)(first + w * step) * GPU_WORD, GPU_WORD,
+                      combined(v, how, x[w], y[w]));
     }
-    GPU_UNROLL
-    for (int w = 0; w < words; w++)
-        store_reals(v->y, first + w * step, reals, v->single, combined(v, how, x[w], y[w]));
+}
+
+INLINE void combine_end(const struct vectors *v, const struct combination *how, uint32_t number)
+{
+    const struct end end = end_of(v, number);
+    const word x = load_reals(v->x, end.first, how->reads_x ? end.reals : 0, v->single);
+    const word y = load_reals(v->y, end.first, how->reads_y ? end.reals : 0, v->single);
+    store_reals(v->y, end.first, end.reals, v->single, combined(v, how, x, y));
 }
 
 INLINE void combine(const struct vectors *v, const struct combination *how)
@@ -127,19 +174,13 @@ INLINE void combine(const struct vectors *v, const struct combination *how)
     if (!how->reads_x && how->beta.re == 1 && how->beta.im == 0 && !v->conjugates_y)
         return;
     const struct gpu_thread self = gpu_this_thread();
-    const int words = WORDS_IN_FLIGHT / 2, together = reals_in_word(v->single);
-    int64_t first;
+    if (v->x % GPU_WORD == 0)
+        combine_words(v, how, self, true);
+    else
+        combine_words(v, how, self, false);
     GPU_ROLLED
-    for (int64_t share = self.team;; share += self.teams) {
-        const int64_t step = opaque(self.threads);
-        first = share * words * step + self.thread;
-        if (first + (words - 1) * step >= v->reals / together)
-            break;
-        combine_words(v, how, first, step, words, together);
-    }
-    GPU_ROLLED
-    for (; first * together < v->reals; first += opaque(self.threads))
-        combine_words(v, how, first, 0, 1, reals_at(v, first));
+    for (uint32_t end = self.thread; self.team == 0 && end < ENDS; end += self.threads)
+        combine_end(v, how, end);
 }
 
 /* Reductions. The work is dealt to chunks of LANES lanes, however many teams and threads stand in
@@ -159,8 +200,10 @@ INLINE void take_magnitude(struct partial *best, double magnitude, int64_t posit
     best->second = beats ? (double)position : best->second;
 }
 
+/* `first` is the word's first real number, counting from the end of the head. Zeros change no sum.
+ */
 INLINE void take_word(const struct vectors *v, enum named call, struct partial *sum, word x, word y,
-                      int64_t at)
+                      int64_t first)
 {
     x = conjugated(x, v->single, v->conjugates_x);
     GPU_UNROLL
@@ -178,7 +221,7 @@ INLINE void take_word(const struct vectors *v, enum named call, struct partial *
         } else if (call == NAMED_IAMAX) {
             const double even = __builtin_fabs(a), odd = __builtin_fabs(b);
             const double both = v->single ? (float)even + (float)odd : even + odd;
-            const int64_t real = at * reals_in_word(v->single) + i;
+            const int64_t real = v->head + first + i;
             take_magnitude(sum, v->is_complex ? both : even, real >> v->is_complex);
             take_magnitude(sum, v->is_complex ? 0 : odd, real + 1);
         } else if (v->single) {
@@ -189,40 +232,64 @@ INLINE void take_word(const struct vectors *v, enum named call, struct partial *
     }
 }
 
-INLINE void take_words(const struct vectors *v, enum named call, struct partial *sum, int64_t first,
-                       int64_t step, int words, int reals)
-{
-    word x[WORDS_IN_FLIGHT] = {{0}}, y[WORDS_IN_FLIGHT];
-    GPU_UNROLL
-    for (int w = 0; w < words; w++) {
-        if (call == NAMED_DOT)
-            x[w] = load_reals(v->x, first + w * step, reals, v->single);
-        y[w] = load_reals(v->y, first + w * step, reals, v->single);
-    }
-    GPU_UNROLL
-    for (int w = 0; w < words; w++)
-        take_word(v, call, sum, x[w], y[w], first + w * step);
-}
-
 /* A lane's words are `distance` apart. A constant call saves registers. */
-INLINE struct partial reduce_lane(const struct vectors *v, enum named call, int64_t first,
-                                  uint32_t distance)
+INLINE struct partial reduce_lane(const struct vectors *v, enum named call, bool x_aligned,
+                                  int64_t first, uint32_t distance)
 {
     const int words = call == NAMED_DOT ? WORDS_IN_FLIGHT / 2 : WORDS_IN_FLIGHT;
-    const int together = reals_in_word(v->single);
     struct partial sum = {0};
     GPU_ROLLED
-    for (;;) {
+    while (first < v->words) {
         const int64_t step = opaque(distance);
-        if (first + (words - 1) * step >= v->reals / together)
-            break;
-        take_words(v, call, &sum, first, step, words, together);
-        first += words * step;
+        word x[WORDS_IN_FLIGHT] = {{0}}, y[WORDS_IN_FLIGHT] = {{0}};
+        GPU_UNROLL
+        for (int w = 0; w < words; w++) {
+            if (first + w * step >= v->words)
+                continue;
+            if (call == NAMED_DOT)
+                x[w] = load_word(v->x, first + w * step, x_aligned, v->single);
+            y[w] = load_word(v->y, first + w * step, true, v->single);
+        }
+        /* Each moves up in its turn. Were this unrolled, ptxas would put each load off until its
+           word is needed, to save registers. */
+        GPU_ROLLED
+        for (int w = 0; w < words; w++, first += step) {
+            take_word(v, call, &sum, x[0], y[0], first * reals_in_word(v->single));
+            GPU_UNROLL
+            for (int next = 1; next < words; next++) {
+                x[next - 1] = x[next];
+                y[next - 1] = y[next];
+            }
+        }
     }
-    GPU_ROLLED
-    for (; first * together < v->reals; first += opaque(distance))
-        take_words(v, call, &sum, first, 0, 1, reals_at(v, first));
     return sum;
+}
+
+INLINE struct partial reduce_end(const struct vectors *v, enum named call, uint32_t number)
+{
+    const struct end end = end_of(v, number);
+    struct partial sum = {0};
+    take_word(v, call, &sum,
+              load_reals(v->x, end.first, call == NAMED_DOT ? end.reals : 0, v->single),
+              load_reals(v->y, end.first, end.reals, v->single), end.first);
+    return sum;
+}
+
+/* Lanes are numbered across all chunks. The first two also take the ends. */
+INLINE struct partial lane_total(const struct vectors *v, enum named call, uint32_t lane,
+                                 uint32_t lanes)
+{
+    const struct partial sum =
+        call == NAMED_SUM      ? reduce_lane(v, NAMED_SUM, true, lane, lanes)
+        : call == NAMED_ASUM   ? reduce_lane(v, NAMED_ASUM, true, lane, lanes)
+        : call == NAMED_NRM2   ? reduce_lane(v, NAMED_NRM2, true, lane, lanes)
+        : call == NAMED_IAMAX  ? reduce_lane(v, NAMED_IAMAX, true, lane, lanes)
+        : v->x % GPU_WORD == 0 ? reduce_lane(v, NAMED_DOT, true, lane, lanes)
+                               : reduce_lane(v, NAMED_DOT, false, lane, lanes);
+    if (lane >= ENDS)
+        return sum;
+    const struct partial end = reduce_end(v, call, lane);
+    return partial_join(joining_of(call), sum, end);
 }
 
 struct lanes {
@@ -271,15 +338,8 @@ INLINE void reduce(const struct vectors *v, enum named call, struct lanes *lanes
     GPU_ROLLED
     for (uint32_t chunk = self.team; chunk < chunks; chunk += self.teams) {
         GPU_ROLLED
-        for (uint32_t lane = self.thread; lane < LANES; lane += self.threads) {
-            const int64_t first = opaque(chunk * LANES + lane);
-            const uint32_t distance = chunks * LANES;
-            lanes->of[lane] = call == NAMED_DOT    ? reduce_lane(v, NAMED_DOT, first, distance)
-                              : call == NAMED_SUM  ? reduce_lane(v, NAMED_SUM, first, distance)
-                              : call == NAMED_ASUM ? reduce_lane(v, NAMED_ASUM, first, distance)
-                              : call == NAMED_NRM2 ? reduce_lane(v, NAMED_NRM2, first, distance)
-                                                   : reduce_lane(v, NAMED_IAMAX, first, distance);
-        }
+        for (uint32_t lane = self.thread; lane < LANES; lane += self.threads)
+            lanes->of[lane] = lane_total(v, call, opaque(chunk * LANES + lane), chunks * LANES);
         total = join_lanes(call, lanes, self);
         if (self.thread == 0 && chunks > 1)
             out->partials[chunk] = total;

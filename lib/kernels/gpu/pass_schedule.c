@@ -12,7 +12,8 @@ enum {
     FEW_TILES = 512,     /* fewer would leave multiprocessors idle */
     MIN_CHUNK_STEPS = 4, /* to pay for joining the chunk */
     MAX_SCRATCH_BYTES = 4 << 20,
-    BANK_WORDS = 8, /* in one sweep of shared memory's banks */
+    LONG_ROW = 1024, /* columns that pay for one more tile */
+    BANK_WORDS = 8,  /* in one sweep of shared memory's banks */
 };
 
 _Static_assert(sizeof(struct feed) == 4 && sizeof(struct port) == 4, "two make an entry");
@@ -61,7 +62,8 @@ static void set_sides(struct pass_schedule *s, int tile_bits, int column_bits, i
     s->column_bits = (uint8_t)column_bits;
     s->term_bits = (uint8_t)term_bits;
     s->kept_bits = (uint8_t)(tile_bits - column_bits - term_bits);
-    s->across = (uint64_t)(s->serial ? s->columns : tiles_over(s->columns, column_bits));
+    s->across =
+        (uint64_t)(s->serial ? s->columns : tiles_over(s->columns + schedule_lack(s), column_bits));
     /* A lane's words are a quarter of a tile apart. If they are terms of the same results, they
        share their totals. */
     const bool shares = term_bits >= 2 || (s->reduces_columns && !s->kept_bits);
@@ -163,15 +165,17 @@ static void choose_tile(struct pass_schedule *s, const struct pass *pass, int tr
 
 /* The feeds */
 
-static bool is_aligned(const struct pass *pass, int port, int first_axis, int bytes)
+/* At that column, and at every step of the axes from `first_axis` on. */
+static bool is_aligned(const struct pass *pass, int port, int column, int first_axis, int bytes)
 {
-    uint64_t bits = (uintptr_t)pass_address(pass, port);
+    uint64_t bits =
+        (uintptr_t)pass_address(pass, port) + (uint64_t)(column * pass_axis(pass, 0)->stride[port]);
     for (int i = first_axis; i < pass->rank; i++)
         bits |= (uint64_t)pass_axis(pass, i)->stride[port];
     return bits % (uint64_t)bytes == 0;
 }
 
-static enum route route_of(const struct pass *pass, int port, int transposed)
+static enum route route_of(const struct pass *pass, int port, int transposed, int head)
 {
     const struct program *const program = pass->program;
     const struct pass_axis *const row = pass_axis(pass, 0);
@@ -186,14 +190,37 @@ static enum route route_of(const struct pass *pass, int port, int transposed)
         !program->port[port].writes)
         return SPREAD;
     const bool dense = row->stride[port] == element_bytes(type);
-    return dense && is_aligned(pass, port, 1, GPU_WORD) &&
+    return dense && is_aligned(pass, port, head, 1, GPU_WORD) &&
                    (type_is_single(type) || !program->single)
                ? BY_WORD
                : BY_ELEMENT;
 }
 
+/* The head after which the most bytes move by word. */
+static int choose_head(const struct pass *pass, int transposed)
+{
+    const struct program *const program = pass->program;
+    if (transposed || pass_axis(pass, 0)->extent < LONG_ROW)
+        return 0;
+    int best = 0, most = 0;
+    for (int head = 0; head < reals_in_word(true); head++) {
+        int bytes = 0;
+        for (int p = 0; p < program->loop.ports; p++) {
+            const struct port port = program->port[pass_port(program, p)];
+            if (route_of(pass, pass_port(program, p), 0, head) == BY_WORD)
+                bytes += (port.reads + port.writes) * element_bytes(port.type);
+        }
+        if (bytes > most) {
+            most = bytes;
+            best = head;
+        }
+    }
+    return best;
+}
+
 /* Returns how many it wrote. */
-static int list_feeds(struct feed *feeds, const struct pass *pass, int transposed, bool stores)
+static int list_feeds(struct feed *feeds, const struct pass *pass, int transposed, int head,
+                      bool stores)
 {
     const struct program *const program = pass->program;
     int count = 0;
@@ -203,10 +230,10 @@ static int list_feeds(struct feed *feeds, const struct pass *pass, int transpose
         const struct port port = program->port[number];
         if (!(stores ? port.writes : port.reads))
             continue;
-        const enum route route = route_of(pass, number, transposed);
+        const enum route route = route_of(pass, number, transposed, head);
         const bool by_parts = type_is_complex(port.type) &&
                               (route == SPREAD || (program->single && port.type == FERRY_C64) ||
-                               !is_aligned(pass, number, 0, element_bytes(port.type)));
+                               !is_aligned(pass, number, 0, 0, element_bytes(port.type)));
         const int type = by_parts ? real_type(type_is_single(port.type)) : port.type;
         const bool wide = element_bytes(type) > real_bytes(program->single);
         for (int part = 0; part <= by_parts; part++)
@@ -288,8 +315,8 @@ static void append_program(union pass_message *message, const struct pass *pass,
     struct pass_schedule *const s = &message->schedule;
     const struct program *const program = pass->program;
     struct feed feeds[MAX_FEEDS];
-    s->loads = (uint8_t)list_feeds(feeds, pass, transposed, false);
-    s->stores = (uint8_t)list_feeds(feeds + s->loads, pass, transposed, true);
+    s->loads = (uint8_t)list_feeds(feeds, pass, transposed, s->head, false);
+    s->stores = (uint8_t)list_feeds(feeds + s->loads, pass, transposed, s->head, true);
     s->feeds_at = append(message, feeds, (size_t)(s->loads + s->stores) * sizeof *feeds);
     s->finish_ports_at = append(message, program->port + program->finish.first_port,
                                 program->finish.ports * sizeof(struct port));
@@ -320,6 +347,7 @@ void gpu_schedule_pass(union pass_message *message, const struct pass *pass)
         .loop_ports = program->loop.ports,
         .scalars = program->scalars,
         .reductions = program->reductions,
+        .head = (uint8_t)choose_head(pass, transposed),
         .parts = 1,
         .reduces_columns = pass_reduces_axis(pass, 0),
         .serial = pass->serial,

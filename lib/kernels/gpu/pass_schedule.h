@@ -59,6 +59,7 @@ struct pass_schedule {
     /* Base-2 logarithms: of a tile's lanes and sides; of the running totals of one reduction; and
        of the most chunks that one team joins. */
     uint8_t lane_bits, column_bits, kept_bits, term_bits, total_bits, fan_bits;
+    uint8_t head;      /* if not 0, the columns of the first tile, after which rows are aligned */
     uint8_t swizzle;   /* the bits of a column that its row flips, against bank conflicts */
     uint8_t parts;     /* doubles in a total */
     uint8_t finishers; /* results that have room to be finished at once */
@@ -88,6 +89,12 @@ void gpu_schedule_pass(union pass_message *message, const struct pass *pass);
 INLINE int64_t tiles_over(int64_t positions, int bits)
 {
     return (positions + ((int64_t)1 << bits) - 1) >> bits;
+}
+
+/* The columns that the first tile lacks. */
+INLINE int schedule_lack(const struct pass_schedule *s)
+{
+    return s->head ? (1 << s->column_bits) - s->head : 0;
 }
 
 /* A block is a tile of results, and a step is one tile of its terms. A map's blocks have one. */

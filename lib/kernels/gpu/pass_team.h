@@ -108,11 +108,11 @@ INLINE struct pass_tile tile_at(const struct team *team, int64_t block, int64_t 
     const int64_t down =
         number < s->across ? 0 : (int64_t)gpu_divide64(number, s->across, s->across_reciprocal);
     const int column_bits = s->serial ? 0 : s->column_bits;
-    struct pass_tile tile = {.column = (int64_t)(number - (uint64_t)down * s->across)
-                                       << column_bits,
-                             .kept = (by_step ? block : down) << s->kept_bits,
-                             .terms = 1};
-    tile.columns = (uint32_t)min64(s->columns - tile.column, 1 << column_bits);
+    const int64_t start =
+        ((int64_t)(number - (uint64_t)down * s->across) << column_bits) - schedule_lack(s);
+    struct pass_tile tile = {
+        .column = max64(start, 0), .kept = (by_step ? block : down) << s->kept_bits, .terms = 1};
+    tile.columns = (uint32_t)(min64(s->columns, start + (1 << column_bits)) - tile.column);
     tile.kepts = (uint32_t)min64(s->kept - tile.kept, 1 << s->kept_bits);
     if (team->reduces) {
         tile.term = (by_step ? down : step) << s->term_bits;

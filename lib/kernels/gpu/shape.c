@@ -16,7 +16,8 @@ static int64_t fill_table(void *table, const struct move *moves, int count)
 typedef ferry_status pass_kernel(const struct pass *pass, struct lender *lender);
 
 /* For the calls that BLAS is measured by, and for reductions of one array, where the interpreter
-   has too few bytes in flight. Each applies to one dense row that is aligned to 16 bytes. */
+   has too few bytes in flight. Each applies to one dense row, if leaving out some whole elements
+   aligns port 0 to 16 bytes. */
 static pass_kernel *const special_kernels[NAMED_CALLS] = {
     [NAMED_AXPY] = gpu_combine_contiguous, [NAMED_AXPBY] = gpu_combine_contiguous,
     [NAMED_SCAL] = gpu_combine_contiguous, [NAMED_DOT] = gpu_reduce_contiguous,
@@ -24,20 +25,19 @@ static pass_kernel *const special_kernels[NAMED_CALLS] = {
     [NAMED_NRM2] = gpu_reduce_contiguous,  [NAMED_IAMAX] = gpu_reduce_contiguous,
 };
 
-static bool is_one_aligned_row(const struct pass *pass)
+static bool is_one_dense_row(const struct pass *pass)
 {
     const struct pass_axis *const row = pass_axis(pass, 0);
     bool is = pass->rank == 1 && row->extent > 0;
     for (int p = 0; p < pass->program->loop.ports; p++)
-        is &= row->stride[p] == type_width(pass->program->port[p].type) &&
-              (uintptr_t)pass_address(pass, p) % GPU_WORD == 0;
-    return is;
+        is &= row->stride[p] == type_width(pass->program->port[p].type);
+    return is && (uintptr_t)pass_address(pass, 0) % (uintptr_t)row->stride[0] == 0;
 }
 
 static pass_kernel *kernel_for(const struct pass *pass, pass_kernel *general)
 {
     pass_kernel *const special = special_kernels[pass->program->named];
-    return special && is_one_aligned_row(pass) ? special : general;
+    return special && is_one_dense_row(pass) ? special : general;
 }
 
 static ferry_status map(const struct pass *pass, struct lender *lender)
