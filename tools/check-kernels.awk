@@ -18,6 +18,25 @@ function fault(condition, text) {
         faults = faults (faults ? ", " : "") text
 }
 
+function least(a, b) {
+    return a < b ? a : b
+}
+
+# Of one multiprocessor. Each of its four parts has 16,384 registers, which a thread takes in
+# eights. A team takes 1 KiB more shared memory than it declares.
+function resident_threads(threads, thread_registers, team_bytes, capacity,    warps, teams) {
+    warps = 4 * least(16, int(16384 / (32 * 8 * int((thread_registers + 7) / 8))))
+    teams = least(int(warps * 32 / threads), int(capacity / (team_bytes + 1024)))
+    return threads * least(teams, 32)
+}
+
+BEGIN {
+    NEEDED_KIB = 32
+    # The GPUs with memory fast enough to need that, and the shared memory of a multiprocessor.
+    shared_kib["sm_80"] = 164
+    shared_kib["sm_90"] = shared_kib["sm_100"] = shared_kib["sm_103"] = 228
+}
+
 # The third byte of a kernel's configuration is 1 for generic mode, 2 for SPMD, and 3 for SPMD
 # that the optimiser made of generic code.
 part == "ir" && /^@__omp_offloading_.*_kernel_environment = / {
@@ -45,16 +64,17 @@ part == "ir" && /^ / && kernel {
     if (/__kmpc_alloc_shared|SharedMemorySmartStack|@[A-Za-z0-9_.]*_shared[.0-9]*[^A-Za-z0-9_]/)
         globalised[kernel] = 1
     # For AMD, Clang 19 reads a struct that is passed by value as if it were on the stack.
-    if (/addrspacecast .* to ptr addrspace\(5\)/)
+    if (gpu ~ /^gfx/ && /addrspacecast .* to ptr addrspace\(5\)/)
         miscast[kernel] = 1
+    # The runtime's barrier is a leaf, and so is its start of an SPMD kernel.
     if (/@malloc\(|@__omp_rtl_device_memory_pool/)
         heap[kernel] = 1
-    else if (/ call / && !/@llvm\.| asm |@_ZN4ompx11synchronize/) # the runtime's barrier is a leaf
+    else if (/ call / && !/@llvm\.| asm |@_ZN4ompx11synchronize|@__kmpc_target_init/)
         calls[kernel] = 1
 }
 
-part == "assembly" && (/\.entry / || /^__omp_offloading_[A-Za-z0-9_]+:/) { enter(symbol_in($0)) }
-part == "assembly" && (/\.func / || /^[ \t]*\.type.*@function/) { kernel = "" }
+part == "assembly" && (/\.func / || /^Displaying notes/) { kernel = "" }
+part == "assembly" && (/\.entry / || /^[0-9a-f]+ <.*>:$/) { enter(symbol_in($0)) }
 part == "assembly" && kernel {
     if (/ld\.global.*\.(v4\.[bfsu]32|v2\.[bfsu]64)|(global|flat)_load_(dwordx4|b128)/)
         wide_loads[kernel] = 1
@@ -70,7 +90,7 @@ part == "assembly" && kernel {
         shared_stores[kernel] = 1
 }
 
-# AMD's assembly ends with each kernel's resources.
+# AMD's image ends with each kernel's resources.
 part == "assembly" && /^    \.group_segment_fixed_size:/ { next_shared = $2 }
 part == "assembly" && /^    \.name: / { enter($2); shared[kernel] = next_shared }
 part == "assembly" && /^    \.private_segment_fixed_size:/ { stack[kernel] = $2 }
@@ -78,6 +98,8 @@ part == "assembly" && /^    \.uses_dynamic_stack: *true/ { stack[kernel] += 1 }
 part == "assembly" && /^    \.sgpr_spill_count:/ { in_lanes[kernel] = $2 }
 part == "assembly" && /^    \.vgpr_count:/ { registers[kernel] = $2 }
 part == "assembly" && /^    \.vgpr_spill_count:/ { spills[kernel] = $2 }
+
+part == "loads" { thread_bytes[gpu, $1] = $2 }
 
 part == "log" && /^ptxas.*Compiling entry function/ {
     split($0, quoted, "'")
@@ -94,8 +116,8 @@ part == "log" && /^ptxas.*Used [0-9]+ registers/ {
 }
 
 END {
-    row = "%-8s %-36s %9s %7s  %s\n"
-    printf row, "GPU", "kernel", "registers", "shared", "verdict"
+    row = "%-8s %-36s %9s %7s %13s  %s\n"
+    printf row, "GPU", "kernel", "registers", "shared", "KiB in flight", "verdict"
     for (i = 1; i <= kernels; i++) {
         k = order[i]
         split(k, key, SUBSEP)
@@ -107,6 +129,21 @@ END {
         # and its interpreter keeps the registers of a program in an array.
         plain = name ~ /^plain_/
         may_stack = name ~ /^plain_(map|reduce)/
+        streams = !plain && name ~ /contiguous|words|tiled|strided|batch/
+
+        model = key[1]
+        sub(/[a-z]$/, "", model)
+        judged = streams && model in shared_kib
+        unread += judged && !has_sass
+        in_flight = ""
+        if (judged && has_sass && registers[k]) {
+            # The interpreter has teams of 64 when it loads its most, which is four arrays.
+            threads = name ~ /^(map|reduce)_tiled/ ? 64 : 256
+            threads = resident_threads(threads, registers[k], shared[k], shared_kib[model] * 1024)
+            in_flight = int(threads * thread_bytes[k] / 1024)
+            if (!flying++ || in_flight < fewest_in_flight)
+                fewest_in_flight = in_flight
+        }
 
         faults = ""
         fault(!(k in mode) || !(k in registers) || !(k in stack) || !(k in spills), "not understood")
@@ -120,11 +157,14 @@ END {
         fault(k in miscast, "struct argument read from the wrong memory")
         fault(wants_words && !(k in wide_loads), "no 16-byte load")
         fault(wants_words && name !~ /reduce/ && !(k in wide_stores), "no 16-byte store")
-        fault(wants_tile && !(shared[k] > 0 && k in shared_loads && k in shared_stores),
+        # The runtime may keep a few bytes of its own there.
+        fault(wants_tile && !(shared[k] >= 1024 && k in shared_loads && k in shared_stores),
               "tile not in shared memory")
+        fault(in_flight != "" && in_flight < NEEDED_KIB, "too few bytes in flight")
         # These cost an instruction each, and no access of memory.
         remark = in_lanes[k] > 0 ? "; " in_lanes[k] " scalars are kept in vector registers" : ""
-        printf row, key[1], name, registers[k], shared[k], faults ? "FAILED: " faults : "ok" remark
+        printf row, key[1], name, registers[k], shared[k], in_flight,
+               faults ? "FAILED: " faults : "ok" remark
 
         failed += faults != ""
         contiguous += wants_words
@@ -136,7 +176,10 @@ END {
     }
     if (!contiguous || !tiled)
         print "FAILED: no kernel is named contiguous, or none tiled, so those rules saw nothing"
+    if (unread)
+        print "NOT CHECKED: bytes in flight, as there is no nvdisasm; set NVDISASM"
     printf "check-kernels: %d kernels for %s; %d with 16-byte accesses, %d tiled; " \
-           "at most %d registers; %d failed\n", kernels, gpus, contiguous, tiled, most_registers, failed
+           "at most %d registers; %s%d failed\n", kernels, gpus, contiguous, tiled, most_registers,
+           flying ? "at least " fewest_in_flight " KiB in flight; " : "", failed
     exit failed || !contiguous || !tiled
 }

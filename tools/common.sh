@@ -26,7 +26,7 @@ install_packages() {
 
 # install_cuda12 FOLDER fetches the CUDA tools that Clang 19 can use, unless they are there.
 install_cuda12() {
-    [ -x "$1/bin/ptxas" ] || micromamba create -qy -p "$1" -c conda-forge cuda-nvcc-tools=12.6 || return
+    [ -x "$1/bin/ptxas" ] || micromamba create -qy -p "$1" -c conda-forge cuda-nvcc-tools=12.6 cuda-nvdisasm || return
     mkdir -p "$1/include"
     # Without it, Clang takes the toolkit for the newest that it knows.
     [ -f "$1/include/cuda.h" ] || echo '#define CUDA_VERSION 12060' >"$1/include/cuda.h"

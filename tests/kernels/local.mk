@@ -35,7 +35,7 @@ CLEANFILES += tests/kernels/launches$(EXEEXT)
 dist_noinst_SCRIPTS += tools/check-kernels tests/kernels/check-launches tests/kernels/planted.test
 EXTRA_DIST += tools/check-kernels.awk tests/kernels/launches.awk tests/kernels/launches.table \
               tests/kernels/stand_in.c tests/kernels/stand_in.h \
-              tests/kernels/planted.c
+              tests/kernels/planted.c tools/check-kernels-sass.awk
 
 script_environment = top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' CC='$(CC)' \
                      FERRY_TARGETS='$(FERRY_TARGETS)'
