@@ -8,7 +8,7 @@
  * Fortran.
  *
  * A null `alpha` copies the elements as they are; they may then be #FERRY_I32 or #FERRY_I64 too.
- * The only flag is #FERRY_CONJ_X, which conjugates `src`.
+ * The flags are #FERRY_CONJ_X, which conjugates `src`, and #FERRY_TRUST_INDEX.
  *
  * If any index is out of range, nothing is moved, and the work fails with #FERRY_ERR_INDEX: at the
  * next sync, or at once with #FERRY_NOW.
@@ -17,6 +17,12 @@
 #define FERRY_INDEXED_H
 
 #include "elementwise.h"
+
+/**
+ * Flag: do not check the indices, which saves reading them twice, and on a GPU a launch and a wait.
+ * An index that is out of range then reads or writes other memory, as in a plain loop.
+ */
+#define FERRY_TRUST_INDEX 4U
 
 /** dst(i) = alpha src(index(i) - base) along `axis`, on which `dst` is as long as `index`. */
 FERRY_API ferry_status ferry_gather(const ferry_view *dst, const ferry_view *src, int axis,

@@ -44,7 +44,7 @@ static ferry_status check_indexed(const struct indexed_call *call)
 {
     const struct operand *const operand = call->operand;
     const int dst = call->kind == GATHER ? IN_ORDER : LOOKED_UP;
-    TRY(check_flags(call->flags, FERRY_CONJ_X));
+    TRY(check_flags(call->flags, FERRY_CONJ_X | FERRY_TRUST_INDEX));
     TRY(check_operands(operand, NEST_OPERANDS, 1U << dst));
     const int type = operand[IN_ORDER].view->type;
     TRY(view_check_same_type(operand[LOOKED_UP].name, operand[LOOKED_UP].view,
@@ -74,7 +74,7 @@ static void plan_indexed(struct indexed *op, const struct indexed_call *call)
     op->type = dense->type == FERRY_I32   ? FERRY_F32
                : dense->type == FERRY_I64 ? FERRY_F64
                                           : dense->type;
-    op->conjugate = call->flags && type_is_complex(op->type);
+    op->conjugate = call->flags & FERRY_CONJ_X && type_is_complex(op->type);
     op->scaled = call->alpha || op->conjugate;
     op->alpha = call->alpha ? factor_of(call->alpha) : (struct factor){.real = 1};
     op->index = index->data;
@@ -83,6 +83,8 @@ static void plan_indexed(struct indexed *op, const struct indexed_call *call)
     op->index_width = type_width(index->type);
     op->base = call->base;
     op->extent = sparse.extent[axis];
+    /* No index of an empty axis can be right. */
+    op->trusted = call->flags & FERRY_TRUST_INDEX && op->extent > 0;
     op->pitch = sparse.extent[axis] > 1 ? sparse.stride[axis] : 0;
 
     sparse.extent[axis] = dense->extent[axis];
@@ -113,17 +115,22 @@ static ferry_status fail_on_index(const struct indexed *op, int64_t position)
                 op->kind == GATHER ? "src" : "dst", op->base, op->base + op->extent - 1);
 }
 
-static ferry_status run_indexed(const void *args)
+static ferry_status check_entries(const struct shape *shape, const struct indexed *op)
 {
-    const struct indexed *const op = args;
-    const struct shape *const shape = shape_of(op->device);
     struct loan loan = new_loan;
     int64_t bad = 0;
     const ferry_status status = shape->find_bad_index(op, &loan.lender, &bad);
     loan_repay(&loan);
     TRY(status);
-    if (bad < op->index_count)
-        return fail_on_index(op, bad);
+    return bad < op->index_count ? fail_on_index(op, bad) : FERRY_OK;
+}
+
+static ferry_status run_indexed(const void *args)
+{
+    const struct indexed *const op = args;
+    const struct shape *const shape = shape_of(op->device);
+    if (!op->trusted)
+        TRY(check_entries(shape, op));
     shape->indexed(op);
     return FERRY_OK;
 }

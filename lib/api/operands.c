@@ -4,11 +4,16 @@
 #include "core/error.h"
 #include "layout/view.h"
 
+#include <ferry/indexed.h>
+
 ferry_status check_flags(unsigned flags, unsigned allowed)
 {
     if (flags & ~allowed)
-        return FAIL(FERRY_ERR_ARGUMENT, "flags is %#x, but this call takes only %s", flags,
-                    allowed & FERRY_CONJ_Y ? "FERRY_CONJ_X and FERRY_CONJ_Y" : "FERRY_CONJ_X");
+        return FAIL(FERRY_ERR_ARGUMENT, "flags is %#x, but this call takes only FERRY_CONJ_X%s",
+                    flags,
+                    allowed & FERRY_CONJ_Y        ? " and FERRY_CONJ_Y"
+                    : allowed & FERRY_TRUST_INDEX ? " and FERRY_TRUST_INDEX"
+                                                  : "");
     return FERRY_OK;
 }
 

@@ -16,6 +16,7 @@ struct indexed {
     int32_t device, type; /* a floating type, which may stand in for an integer of its width */
     bool scaled;          /* if not, the bits of an element move unchanged */
     bool conjugate;
+    bool trusted; /* the indices are not checked */
     struct factor alpha;
 
     const char *index; /* entry 0 */

@@ -6,11 +6,13 @@
 #include "kernels/indexed.h"
 #include "layout/move.h"
 
-/* Lends a kernel memory from the layers above, until the shape's function returns. Neither function
+/* Lends a kernel memory from the layers above, until the shape's function returns. No function
    allocates when it is warm. Ask for one scratch and two constants at most. */
 struct lender {
     /* Memory of the device, or of FERRY_HOST, with nothing in it. */
     ferry_status (*scratch)(struct lender *self, int device, size_t bytes, void **out);
+    /* A scratch that the host can use too, or null if there is no such memory. */
+    ferry_status (*visible)(struct lender *self, int device, size_t bytes, void **out);
     /* A copy of these bytes on the device. Recent ones are remembered, and not uploaded again. */
     ferry_status (*constant)(struct lender *self, int device, const void *data, size_t bytes,
                              const void **out);

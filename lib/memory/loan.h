@@ -12,6 +12,10 @@ struct loan {
     struct constant *constant[2];
 };
 
+/* Pinned scratch that both the host and the device's kernels can use, or none if the device has no
+   such memory. For a few bytes, it saves a transfer and its wait. */
+ferry_status scratch_take_visible(int device, size_t bytes, struct scratch *scratch);
+
 extern const struct loan new_loan;
 
 void loan_repay_all(struct loan *loan);

@@ -127,6 +127,11 @@ bool raw_memory_is_pinned(int device)
     return device_is_gpu(device) && extensions.alloc_host_visible;
 }
 
+bool raw_memory_pinned_is_visible(int device)
+{
+    return device != FERRY_HOST && !FERRY_OFFLOAD_CUSTOM && extensions.alloc_host_visible;
+}
+
 bool raw_memory_has_unified(int device)
 {
     /* No routine says, so try. A refusal is not remembered, as the device may only be full. */

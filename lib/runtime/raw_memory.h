@@ -27,6 +27,9 @@ void raw_memory_advise(int device, char *data, size_t bytes);
 
 /* Whether FERRY_MEM_PINNED is really page-locked there. */
 bool raw_memory_is_pinned(int device);
+/* Whether the device's kernels can use its FERRY_MEM_PINNED in place, unless that is `from_libc`.
+ */
+bool raw_memory_pinned_is_visible(int device);
 bool raw_memory_has_unified(int device);
 
 #endif

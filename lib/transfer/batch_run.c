@@ -2,9 +2,13 @@
 #include "transfer/batch_run.h"
 
 #include "core/error.h"
+#include "memory/loan.h"
 #include "runtime/transfer.h"
 
 #include <stdlib.h>
+
+/* Each unit of work reads some of the table. For more, that would take as long as a transfer. */
+enum { MAX_UNITS_IN_PLACE = 1024 };
 
 bool shares_transfer(const struct batch *batch, const struct move *move)
 {
@@ -18,19 +22,28 @@ bool batch_needs_table(struct route route, int count)
     return count > 1 && !route_crosses(route) && shape_of(route.device[DST])->table_bytes;
 }
 
-ferry_status table_upload(struct device_table *table, int device, const struct move *moves,
-                          int count)
+/* Writes the table at `on_host`, in pinned memory, and copies it to the device unless the kernel
+   can read it there and is small. */
+static ferry_status table_fill(struct device_table *table, int device, const struct move *moves,
+                               int count, void *on_host, bool visible)
 {
     const struct shape *const shape = shape_of(device);
     const size_t bytes = shape->table_bytes(count);
-    struct scratch on_host = {0};
+    table->batch = (struct move_batch){
+        .count = count, .table = on_host, .units = shape->fill_table(on_host, moves, count)};
+    if (visible && table->batch.units <= MAX_UNITS_IN_PLACE)
+        return FERRY_OK;
     TRY(scratch_take(device, FERRY_MEM_DEVICE, bytes, &table->memory));
-    TRY(scratch_take(device, FERRY_MEM_PINNED, bytes, &on_host));
-    table->batch = (struct move_batch){.count = count,
-                                       .table = table->memory.data,
-                                       .units = shape->fill_table(on_host.data, moves, count)};
-    const ferry_status status =
-        raw_transfer(table->memory.data, device, on_host.data, FERRY_HOST, bytes);
+    table->batch.table = table->memory.data;
+    return raw_transfer(table->memory.data, device, on_host, FERRY_HOST, bytes);
+}
+
+ferry_status table_upload(struct device_table *table, int device, const struct move *moves,
+                          int count)
+{
+    struct scratch on_host = {0};
+    TRY(scratch_take(device, FERRY_MEM_PINNED, shape_of(device)->table_bytes(count), &on_host));
+    const ferry_status status = table_fill(table, device, moves, count, on_host.data, false);
     scratch_give_back(&on_host);
     return status;
 }
@@ -44,16 +57,25 @@ void table_launch(const struct device_table *table, int device, int64_t dst_shif
     shape_of(device)->move_batch(device, &batch);
 }
 
+static ferry_status run_by_table(int device, const struct move *moves, int count)
+{
+    struct device_table table = {0};
+    struct scratch visible;
+    TRY(scratch_take_visible(device, shape_of(device)->table_bytes(count), &visible));
+    const ferry_status status = visible.data
+                                    ? table_fill(&table, device, moves, count, visible.data, true)
+                                    : table_upload(&table, device, moves, count);
+    if (status == FERRY_OK)
+        table_launch(&table, device, 0, 0);
+    scratch_give_back(&table.memory);
+    scratch_give_back(&visible);
+    return status;
+}
+
 static ferry_status run_within(int device, const struct move *moves, int count)
 {
-    if (batch_needs_table((struct route){{device, device}}, count)) {
-        struct device_table table = {0};
-        const ferry_status status = table_upload(&table, device, moves, count);
-        if (status == FERRY_OK)
-            table_launch(&table, device, 0, 0);
-        scratch_give_back(&table.memory);
-        return status;
-    }
+    if (batch_needs_table((struct route){{device, device}}, count))
+        return run_by_table(device, moves, count);
     if (count == 1)
         move_launch(device, moves);
     else

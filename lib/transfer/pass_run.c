@@ -1,5 +1,6 @@
-/* A port that is on the host, where the kernels cannot reach it, is mirrored by a dense array on
-   the device for the length of the pass. */
+/* A port that is on the host, where the kernels cannot reach it, is mirrored by a dense array for
+   the length of the pass. A few results go straight to pinned memory, and the rest to the device.
+ */
 #include "transfer/pass_run.h"
 
 #include "core/arithmetic.h"
@@ -8,6 +9,9 @@
 #include "transfer/crossing.h"
 
 #include <string.h>
+
+/* A kernel's small writes cross the bus one by one. Many more would take as long as a transfer. */
+enum { MAX_VISIBLE_BYTES = 64 << 10 };
 
 static ferry_status run_in_shape(const struct shape *shape, const struct pass *pass)
 {
@@ -50,7 +54,9 @@ static int64_t lay_out_mirrors(struct pass *mirrored)
     return bytes;
 }
 
-static ferry_status move_mirrors(const struct pass *pass, const struct pass *mirrored, bool back)
+/* `side` is the device that has the mirrors, or the host. */
+static ferry_status move_mirrors(const struct pass *pass, const struct pass *mirrored, int side,
+                                 bool back)
 {
     const struct program *const program = pass->program;
     const int first = pass_positions(pass, ~0U) ? 0 : program->finish.first_port;
@@ -58,12 +64,12 @@ static ferry_status move_mirrors(const struct pass *pass, const struct pass *mir
         if (!(pass->host_ports >> p & 1) ||
             !(back ? program->port[p].writes : program->port[p].reads))
             continue;
-        const ferry_view sides[] = {view_of_port(mirrored, p, pass->device),
+        const ferry_view sides[] = {view_of_port(mirrored, p, side),
                                     view_of_port(pass, p, FERRY_HOST)};
         const ferry_view *const dst = &sides[back], *const src = &sides[!back];
         struct move move;
         move_of_copy(&move, dst, src, false);
-        TRY(cross((struct route){{dst->device, src->device}}, &move));
+        TRY(route_run((struct route){{dst->device, src->device}}, &move));
     }
     return FERRY_OK;
 }
@@ -73,13 +79,19 @@ static ferry_status run_mirrored(const struct shape *shape, const struct pass *p
 {
     union pass_storage storage;
     struct pass *const mirrored = memcpy(&storage, pass, pass_bytes(pass));
-    TRY(scratch_take(pass->device, FERRY_MEM_DEVICE, (size_t)lay_out_mirrors(mirrored), memory));
+    const size_t bytes = (size_t)lay_out_mirrors(mirrored);
+    const bool only_results = __builtin_ctz(pass->host_ports) >= pass->program->loop.ports;
+    if (only_results && bytes <= MAX_VISIBLE_BYTES)
+        TRY(scratch_take_visible(pass->device, bytes, memory));
+    const int side = memory->data ? FERRY_HOST : pass->device;
+    if (!memory->data)
+        TRY(scratch_take(pass->device, FERRY_MEM_DEVICE, bytes, memory));
     for (int p = 0; p < pass->ports; p++)
         mirrored->word[p] += pass->host_ports >> p & 1 ? (int64_t)(uintptr_t)memory->data : 0;
     mirrored->host_ports = 0;
-    TRY(move_mirrors(pass, mirrored, false));
+    TRY(move_mirrors(pass, mirrored, side, false));
     TRY(run_in_shape(shape, mirrored));
-    return move_mirrors(pass, mirrored, true);
+    return move_mirrors(pass, mirrored, side, true);
 }
 
 ferry_status pass_run(const struct pass *pass)

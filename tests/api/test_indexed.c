@@ -89,7 +89,8 @@ static void random_cases_on(int device)
         const ferry_scalar alpha = {.real = 3, .imag = is_complex(type) && trial % 5 ? 0x1p-8 : 0};
         const exact factor = scaled ? pair(alpha.real, alpha.imag) : 1;
 
-        assert_ok(run(&c, gathers, scaled ? &alpha : NULL, flags, FERRY_NOW));
+        const unsigned trust = trial / 12 % 2 ? FERRY_TRUST_INDEX : 0;
+        assert_ok(run(&c, gathers, scaled ? &alpha : NULL, flags | trust, FERRY_NOW));
         for (int64_t i = 0; i < c.dense.count; i++) {
             const int64_t j = looked_up(&c, i);
             const exact value = gathers ? array_get(&c.sparse, j) : array_get(&c.dense, i);
@@ -157,7 +158,8 @@ static void additions_on(int device)
         const exact factor = scaled ? pair(alpha.real, alpha.imag) : 1;
 
         ferry_stream *const stream = streams[rng_next(&rng) % 3];
-        assert_ok(run_adding(&c, scaled ? &alpha : NULL, flags, stream));
+        const unsigned trust = trial / 12 % 2 ? FERRY_TRUST_INDEX : 0;
+        assert_ok(run_adding(&c, scaled ? &alpha : NULL, flags | trust, stream));
         assert_ok(ferry_stream_sync(stream));
         for (int64_t i = 0; i < c.dense.count; i++) {
             const int64_t j = looked_up(&c, i);
@@ -179,6 +181,7 @@ static void bad_additions_on(int device)
     struct lookup_case c = new_case(&rng, device, FERRY_F32, (struct shape){1, {500}});
     assert_fails(run_adding(&c, FERRY_SCALAR(I), 0, FERRY_NOW), FERRY_ERR_ARGUMENT, "alpha");
     assert_fails(run_adding(&c, NULL, FERRY_CONJ_Y, FERRY_NOW), FERRY_ERR_ARGUMENT, "flags");
+    assert_fails(run_adding(&c, NULL, 8, FERRY_NOW), FERRY_ERR_ARGUMENT, "FERRY_TRUST_INDEX");
     struct lookup_case other = c;
     other.dense.view.type = other.sparse.view.type = FERRY_I32;
     assert_fails(run_adding(&other, NULL, 0, FERRY_NOW), FERRY_ERR_ARGUMENT, "");
@@ -237,6 +240,7 @@ static void empty_source_on(int device)
     c.sparse.view.extent[0] = 0;
     c.sparse.view.data = NULL;
     assert_fails(run(&c, true, NULL, 0, FERRY_NOW), FERRY_ERR_INDEX, "index[0]");
+    assert_fails(run(&c, true, NULL, FERRY_TRUST_INDEX, FERRY_NOW), FERRY_ERR_INDEX, "index[0]");
     case_free(&c);
 }
 

@@ -88,13 +88,14 @@ static void a_warm_iteration_neither_allocates_nor_transfers(void **state)
     assert_int_equal(strict_count(STRICT_LAUNCHES), plain ? 5 : 3);
 
     double on_host;
-    if (plain) /* which uploads each program once */
-        assert_ok(ferry_dnrm2(device, LENGTH, x.view.data, 1, &on_host, FERRY_HOST, FERRY_NOW));
+    assert_ok(ferry_dnrm2(device, LENGTH, x.view.data, 1, &on_host, FERRY_HOST, FERRY_NOW));
     strict_reset();
     assert_ok(ferry_dnrm2(device, LENGTH, x.view.data, 1, &on_host, FERRY_HOST, FERRY_NOW));
     assert_int_equal(strict_count(STRICT_DEVICE_ALLOCS) + strict_count(STRICT_HOST_ALLOCS), 0);
     assert_int_equal(strict_count(STRICT_LAUNCHES), plain ? 2 : 1);
-    assert_int_equal(strict_count(STRICT_TRANSFERS), shape != FERRY_SHAPE_CPU);
+    /* With LLVM's runtime, the kernel writes to pinned memory. */
+    assert_int_equal(strict_count(STRICT_TRANSFERS),
+                     shape != FERRY_SHAPE_CPU && !FERRY_RUNTIME_LLVM);
     array_free(&x);
     array_free(&y);
     array_free(&number);
@@ -109,11 +110,37 @@ static void a_failed_download_leaves_the_result_alone(void **state)
     double result = -1;
     strict_fail(STRICT_TRANSFER, 1);
     const ferry_status status = ferry_asum(&x.view, FERRY_ARRAY(&result, FERRY_HOST, 1), FERRY_NOW);
-    const bool failed = strict_failed(STRICT_TRANSFER); /* the CPU shape makes no transfer */
+    const bool failed = strict_failed(STRICT_TRANSFER); /* one number may need no transfer */
     strict_reset();
     assert_int_equal(status, failed ? FERRY_ERR_RUNTIME : FERRY_OK);
     assert_true(failed ? result == -1 : result > 0);
     array_free(&x);
+}
+
+/* They are too many for kernels to write to pinned memory. */
+static void many_results_arrive_whole_or_not_at_all(void **state)
+{
+    (void)state;
+    require_strict();
+    enum { RESULTS = 9000 };
+    static double results[RESULTS];
+    const int device = test_device();
+    int64_t shape;
+    assert_ok(ferry_device_get(device, FERRY_DEVICE_SHAPE, &shape));
+    double *const x = device_clone(device, (double[]){1, 2}, 2 * sizeof *x);
+    const ferry_view *const r = FERRY_ARRAY(results, FERRY_HOST, RESULTS);
+    ferry_view rows;
+    assert_ok(ferry_view_init(&rows, x, device, FERRY_F64, 2, (int64_t[]){2, RESULTS},
+                              (int64_t[]){sizeof *x, 0}));
+    const char *const formula = "r(j) += sum(a(i,j))";
+    assert_ok(FERRY_EVAL(FERRY_NOW, formula, r, &rows));
+    strict_fail(STRICT_TRANSFER, 2);
+    const ferry_status status = FERRY_EVAL(FERRY_NOW, formula, r, &rows);
+    strict_reset();
+    assert_int_equal(status, shape == FERRY_SHAPE_CPU ? FERRY_OK : FERRY_ERR_RUNTIME);
+    for (int j = 0; j < RESULTS; j++)
+        assert_true(results[j] == (status == FERRY_OK ? 6 : 3));
+    assert_ok(ferry_free(x));
 }
 
 ON_BOTH(scalars_pass_from_step_to_step_without_a_sync, chains_on)
@@ -126,6 +153,7 @@ int main(void)
         cmocka_unit_test(concurrent_streams_get_their_own_results),
         cmocka_unit_test(a_warm_iteration_neither_allocates_nor_transfers),
         cmocka_unit_test(a_failed_download_leaves_the_result_alone),
+        cmocka_unit_test(many_results_arrive_whole_or_not_at_all),
     };
     return RUN_TESTS(tests);
 }

@@ -184,6 +184,7 @@ contains
     call ferry_fill(b, 0)
     call ferry_gather(b(1, :3), a(2, :), map(:3))
     call ferry_gather(b(2, :2), a(1, :), map(3:), lbound=-1, alpha=10)
+    call ferry_gather(b(1, :1), a(2, :), map(:1), flags=FERRY_TRUST_INDEX)
     call ferry_copy(back, b)
     call check(all(back(1, :) == [8, 2, 4, 0]), 'indices count from 1')
     call check(all(back(2, :) == [10*model(1, [2, -1]), 0._dp, 0._dp]), 'or from lbound')

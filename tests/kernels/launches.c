@@ -109,6 +109,9 @@ static void indexed(int device, float *x, float *y)
     EXPECT("any", "gather", ferry_gather(dst, src, 0, index, 0, NULL, 0, FERRY_NOW));
     EXPECT("any", "scatter", ferry_scatter(dst, src, 0, index, 0, NULL, 0, FERRY_NOW));
     EXPECT("any", "scatter-add", ferry_scatter_add(dst, src, 0, index, 0, NULL, 0, FERRY_NOW));
+    const unsigned trust = FERRY_TRUST_INDEX;
+    EXPECT("any", "trusting-gather", ferry_gather(dst, src, 0, index, 0, NULL, trust, FERRY_NOW));
+    EXPECT("any", "trusting-scatter", ferry_scatter(dst, src, 0, index, 0, NULL, trust, FERRY_NOW));
 }
 
 static void batches(int device, float *x, float *y)
@@ -123,6 +126,11 @@ static void batches(int device, float *x, float *y)
     EXPECT("any", "batch", ferry_copy_batch(BLOCKS, dst, src, FERRY_NOW));
     EXPECT("small", "planned-batch", ferry_plan_run(plan, FERRY_NOW));
     must(ferry_plan_destroy(plan));
+    for (int64_t i = 0; i < 2; i++) {
+        dst[i] = *FERRY_ARRAY(y + LARGE / 4 * i, device, LARGE / 4);
+        src[i] = *FERRY_ARRAY(x + LARGE / 4 * i, device, LARGE / 4);
+    }
+    EXPECT("large", "large-batch", ferry_copy_batch(2, dst, src, FERRY_NOW));
 }
 
 static ferry_status fill_on(ferry_stream *stream, int device, float *y)
@@ -168,6 +176,9 @@ int main(void)
     float sum = 0;
     EXPECT("reduction", "sdot",
            ferry_sdot(device, LARGE / 4, x, 1, y, 1, &sum, FERRY_HOST, FERRY_NOW));
+    /* The interpreter would have too few threads for this rule. */
+    EXPECT("reduction", "shifted-sdot",
+           ferry_sdot(device, LARGE / 16, x + 1, 1, y + 2, 1, &sum, FERRY_HOST, FERRY_NOW));
     EXPECT("reduction", "snrm2", ferry_snrm2(device, LARGE / 4, x, 1, &sum, FERRY_HOST, FERRY_NOW));
     EXPECT("tiles", "sdot-on-device",
            ferry_sdot(device, LARGE / 4, x, 1, x, 1, y, device, FERRY_NOW));

@@ -93,13 +93,35 @@ void gpu_indexed(const struct indexed *op)
         op, gpu_launch_grid(op->device, divide_up(nest_count(&op->nest), threads), threads));
 }
 
+/* Of a thread's entries, which are `step` apart. Gives `count` if all are in range. */
+INLINE int64_t first_bad_entry(const char *index, int64_t stride, int32_t width, int64_t base,
+                               int64_t extent, int64_t at, int64_t step, int64_t count)
+{
+    GPU_ROLLED
+    for (; at < count; at += CHECKS_A_THREAD * step) {
+        uint64_t entry[CHECKS_A_THREAD];
+        GPU_UNROLL
+        for (int k = 0; k < CHECKS_A_THREAD; k++)
+            entry[k] = index_offset(index + min64(at + k * step, count - 1) * stride, width, base);
+        int64_t first = count;
+        GPU_UNROLL
+        for (int k = CHECKS_A_THREAD - 1; k >= 0; k--)
+            first = entry[k] >= (uint64_t)extent ? at + k * step : first;
+        if (first < count)
+            return first;
+    }
+    return count;
+}
+
 /* Each team finds the first among its entries, and the host the first of theirs. */
 ferry_status gpu_find_bad_index(const struct indexed *op, struct lender *lender, int64_t *bad)
 {
-    int64_t found[MAX_CHECKING_TEAMS];
-    void *scratch;
-    TRY(lender->scratch(lender, op->device, sizeof found, &scratch));
-    int64_t *const firsts = scratch;
+    int64_t fetched[MAX_CHECKING_TEAMS];
+    void *visible, *scratch = NULL;
+    TRY(lender->visible(lender, op->device, sizeof fetched, &visible));
+    if (!visible)
+        TRY(lender->scratch(lender, op->device, sizeof fetched, &scratch));
+    int64_t *const firsts = visible ? visible : scratch;
     const char *const index = op->index;
     const int64_t count = op->index_count, stride = op->index_stride;
     const int64_t base = op->base, extent = op->extent;
@@ -108,23 +130,32 @@ ferry_status gpu_find_bad_index(const struct indexed *op, struct lender *lender,
         max64(1, min64(divide_up(count, TEAM_THREADS * CHECKS_A_THREAD), MAX_CHECKING_TEAMS));
     const struct gpu_grid grid = gpu_launch_grid(op->device, chunks, gpu_team_size(TEAM_THREADS));
 #pragma omp target teams GPU_GRID(op->device, grid) is_device_ptr(index, firsts)
-#pragma omp parallel default(firstprivate)
     {
-        const struct gpu_thread self = gpu_this_thread();
-        for (int64_t chunk = self.team; chunk < chunks; chunk += self.teams) {
-            if (self.thread == 0)
-                firsts[chunk] = count;
-            TEAM_BARRIER();
-            int64_t first = count;
-            for (int64_t at = chunk * self.threads + self.thread; at < count;
-                 at += chunks * self.threads)
-                if (index_offset(index + at * stride, width, base) >= (uint64_t)extent)
-                    first = min64(first, at);
-            if (first < count)
-                __atomic_fetch_min(&firsts[chunk], first, __ATOMIC_RELAXED);
+        /* The bus has no atomic minimum. */
+        int64_t least;
+        GPU_TEAM_SHARED(least)
+#pragma omp parallel default(firstprivate) GPU_SHARES(least)
+        {
+            const struct gpu_thread self = gpu_this_thread();
+            for (int64_t chunk = self.team; chunk < chunks; chunk += self.teams) {
+                if (self.thread == 0)
+                    least = count;
+                TEAM_BARRIER();
+                const int64_t at = chunk * self.threads + self.thread, step = chunks * self.threads;
+                const int64_t first =
+                    width == 4 ? first_bad_entry(index, stride, 4, base, extent, at, step, count)
+                               : first_bad_entry(index, stride, 8, base, extent, at, step, count);
+                if (first < count)
+                    __atomic_fetch_min(&least, first, __ATOMIC_RELAXED);
+                TEAM_BARRIER();
+                if (self.thread == 0)
+                    firsts[chunk] = least;
+            }
         }
     }
-    TRY(raw_transfer(found, FERRY_HOST, firsts, op->device, (size_t)chunks * sizeof *found));
+    if (!visible)
+        TRY(raw_transfer(fetched, FERRY_HOST, firsts, op->device, (size_t)chunks * sizeof *firsts));
+    const int64_t *const found = visible ? firsts : fetched;
     *bad = count;
     for (int64_t chunk = 0; chunk < chunks; chunk++)
         *bad = min64(*bad, found[chunk]);
