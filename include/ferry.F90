@@ -79,13 +79,14 @@ module ferry
 #include "fortran/copy.fi"
 #include "fortran/arithmetic.fi"
 #include "fortran/mapped.fi"
+#include "fortran/pool.fi"
   end interface
 #undef NAME
 #undef BINDING
 #undef HOST_NAMES
 #undef FORWARD
 
-#define TEMPLATE "fortran/pointers.fi"
+#define TEMPLATE "fortran/free_names.fi"
 #include "fortran/each_type.fi"
 
 #define TEMPLATE "fortran/each_rank.fi"
@@ -102,10 +103,14 @@ contains
 #include "fortran/copy.fi"
 #include "fortran/arithmetic.fi"
 #include "fortran/mapped.fi"
+#include "fortran/pool.fi"
 #undef NAME
 
 #define TEMPLATE "fortran/each_rank.fi"
 #define RANK_TEMPLATE "fortran/alloc.fi"
+#include "fortran/each_type.fi"
+
+#define TEMPLATE "fortran/free.fi"
 #include "fortran/each_type.fi"
 
 #include "fortran/text.fi"
@@ -116,6 +121,28 @@ contains
     or_now = FERRY_NOW
     if (present(stream)) or_now = stream
   end function
+
+#ifdef __GFORTRAN__
+  ! The sign of a copy is only in gfortran's own descriptor, which C gets by a call without bind(C).
+  logical function refused_as_copy(array, stat)
+    type(*), intent(in) :: array(..)
+    integer(c_int), intent(out), optional :: stat
+    interface
+      subroutine ferry_f_refuse_copy() bind(C)
+      end subroutine
+    end interface
+    abstract interface
+      logical(c_bool) function native_call(array, stat)
+        import
+        type(*), intent(in) :: array(..)
+        integer(c_int), intent(out), optional :: stat
+      end function
+    end interface
+    procedure(native_call), pointer :: refuse_copy
+    call c_f_procpointer(c_funloc(ferry_f_refuse_copy), refuse_copy)
+    refused_as_copy = refuse_copy(array, stat)
+  end function
+#endif
 
   !> The arrays are host arrays that are mapped to `device`: use their copies there.
   pure type(ferry_place) function ferry_mapped(device)

@@ -25,7 +25,7 @@ struct work {
 static ferry_status add_array(struct call *call, const char *name, const CFI_cdesc_t *array,
                               const struct place *on, ferry_view **view)
 {
-    TRY(call_add(call, name, array, on, NULL, view));
+    TRY(call_add(call, name, array, on, view));
     if (is_integer_type((*view)->type))
         return shim_fail(call->routine, FERRY_ERR_ARGUMENT, "%s is %s, but must be real or complex",
                          name, type_text((*view)->type));
@@ -243,9 +243,9 @@ static ferry_status indexed(const char *routine, indexed_function *function,
     struct factor alpha;
     ferry_view *to, *from, *by;
     call_begin(&call, routine, given.stream);
-    TRY(call_add(&call, "dst", given.dst, given.on, NULL, &to));
-    TRY(call_add(&call, "src", given.src, given.on, NULL, &from));
-    TRY(call_add(&call, "index", index, given.on, NULL, &by));
+    TRY(call_add(&call, "dst", given.dst, given.on, &to));
+    TRY(call_add(&call, "src", given.src, given.on, &from));
+    TRY(call_add(&call, "index", index, given.on, &by));
     TRY(call_same_type(&call, 2));
     const int dimension = dim ? *dim : 1;
     if (dimension < 1 || dimension > to->rank)

@@ -18,8 +18,8 @@ static ferry_status move(const char *routine, move_function *function, const CFI
     struct call call;
     ferry_view *to, *from;
     call_begin(&call, routine, stream);
-    TRY(call_add(&call, "dst", dst, dst_on, box, &to));
-    TRY(call_add(&call, "src", src, src_on, box, &from));
+    TRY(call_add_data(&call, "dst", dst, dst_on, box, &to));
+    TRY(call_add_data(&call, "src", src, src_on, box, &from));
     TRY(call_same_type(&call, 2));
     TRY(call_conform(&call, 2));
     return call_end(&call, function(to, from, call.stream));
@@ -36,7 +36,9 @@ void ferry_f_conj(const CFI_cdesc_t *dst, const CFI_cdesc_t *src, BOX_PARAMETERS
                   const struct place *dst_on, const struct place *src_on,
                   ferry_stream *const *stream, int *stat)
 {
-    shim_finish(move("ferry_conj", ferry_conj, dst, src ? src : dst, BOX, dst_on,
+    /* The widest logical travels as a complex number. */
+    move_function *const function = is_logical(dst) ? ferry_copy : ferry_conj;
+    shim_finish(move("ferry_conj", function, dst, src ? src : dst, BOX, dst_on,
                      src ? src_on : dst_on, stream),
                 stat);
 }
@@ -64,9 +66,10 @@ static ferry_status permute(const CFI_cdesc_t *dst, const CFI_cdesc_t *src, cons
     struct call call;
     ferry_view *to, *from;
     int axes[FERRY_MAX_RANK];
+    static const struct box whole;
     call_begin(&call, "ferry_permute", stream);
-    TRY(call_add(&call, "dst", dst, dst_on, NULL, &to));
-    TRY(call_add(&call, "src", src, src_on, NULL, &from));
+    TRY(call_add_data(&call, "dst", dst, dst_on, &whole, &to));
+    TRY(call_add_data(&call, "src", src, src_on, &whole, &from));
     TRY(call_same_type(&call, 2));
     TRY(read_dims(call.routine, dims, from->rank, axes));
     TRY(shim_library(ferry_view_permute(from, from, axes)));
@@ -89,8 +92,9 @@ static ferry_status fill(const CFI_cdesc_t *dst, const CFI_cdesc_t *value, const
     ferry_view *to;
     union element element;
     call_begin(&call, "ferry_fill", stream);
-    TRY(call_add(&call, "dst", dst, on, box, &to));
-    TRY(read_number(call.routine, "value", value, to->type, &element));
+    TRY(call_add_data(&call, "dst", dst, on, box, &to));
+    TRY((is_logical(dst) ? read_logical : read_number)(call.routine, "value", value, to->type,
+                                                       &element));
     return call_end(&call, ferry_fill(to, &element, call.stream));
 }
 

@@ -14,8 +14,29 @@ static bool is_integer_code(CFI_type_t code)
     return false;
 }
 
-int type_of(const CFI_cdesc_t *array)
+bool is_logical(const CFI_cdesc_t *array)
 {
+#ifdef CFI_type_Logical
+    return (array->type & CFI_type_mask) == CFI_type_Logical;
+#else
+    return array->type == CFI_type_Bool ||
+           (array->type >= CFI_type_int_least8_t && array->type <= CFI_type_int_least64_t);
+#endif
+}
+
+static int type_of_width(size_t bytes)
+{
+    for (int type = FERRY_I8; type <= FERRY_I64; type++)
+        if (bytes == ferry_type_size(type))
+            return type;
+    return 0;
+}
+
+/* The FERRY_ type of the elements, or of a logical's width; or 0. */
+static int type_of(const CFI_cdesc_t *array)
+{
+    if (is_logical(array))
+        return array->elem_len == 16 ? FERRY_C64 : type_of_width(array->elem_len);
     switch (array->type) {
     case CFI_type_float:
         return FERRY_F32;
@@ -26,10 +47,7 @@ int type_of(const CFI_cdesc_t *array)
     case CFI_type_double_Complex:
         return FERRY_C64;
     default:
-        for (int type = FERRY_I8; type <= FERRY_I64; type++)
-            if (array->elem_len == ferry_type_size(type) && is_integer_code(array->type))
-                return type;
-        return 0;
+        return is_integer_code(array->type) ? type_of_width(array->elem_len) : 0;
     }
 }
 
@@ -59,14 +77,14 @@ bool is_one_element(const ferry_view *view)
     return true;
 }
 
-ferry_status describe(const char *routine, const char *name, const CFI_cdesc_t *array,
-                      ferry_view *view)
+ferry_status describe_data(const char *routine, const char *name, const CFI_cdesc_t *array,
+                           ferry_view *view)
 {
     const int type = type_of(array), rank = (unsigned char)array->rank;
     if (!type)
         return shim_fail(routine, FERRY_ERR_ARGUMENT,
                          "%s has a type that Ferry does not take: it takes integers of 8 to 64 "
-                         "bits, and real and complex of kinds real32 and real64",
+                         "bits, logicals, and real and complex of kinds real32 and real64",
                          name);
     if (rank > FERRY_MAX_RANK)
         return shim_fail(routine, FERRY_ERR_ARGUMENT, "%s has rank %d; the most is %d", name, rank,
@@ -97,6 +115,17 @@ ferry_status describe(const char *routine, const char *name, const CFI_cdesc_t *
     return FERRY_OK;
 }
 
+ferry_status describe(const char *routine, const char *name, const CFI_cdesc_t *array,
+                      ferry_view *view)
+{
+    if (is_logical(array))
+        return shim_fail(
+            routine, FERRY_ERR_ARGUMENT,
+            "%s has a type that Ferry does not take here: it is logical, but must be numeric",
+            name);
+    return describe_data(routine, name, array, view);
+}
+
 static bool is_empty_box(const struct box *box)
 {
     for (int axis = 0; axis < BOX_RANK; axis++)
@@ -108,7 +137,7 @@ static bool is_empty_box(const struct box *box)
 ferry_status describe_box(const char *routine, const char *name, const CFI_cdesc_t *array,
                           const struct box *box, ferry_view *view)
 {
-    TRY(describe(routine, name, array, view));
+    TRY(describe_data(routine, name, array, view));
     const bool empty = is_empty_box(box);
     for (int axis = 0; axis < BOX_RANK; axis++) {
         const int *const range = box->range[axis];

@@ -11,8 +11,7 @@ struct box {
     const int *range[BOX_RANK], *lbound[BOX_RANK];
 };
 
-/* The FERRY_ type of the elements, or 0. */
-int type_of(const CFI_cdesc_t *array);
+bool is_logical(const CFI_cdesc_t *array);
 
 /* A type as a declaration would spell it. */
 const char *type_text(int type);
@@ -31,11 +30,16 @@ bool is_empty(const ferry_view *view);
 
 bool is_one_element(const ferry_view *view);
 
-/* Describes an array as if it were on the host. */
+/* Describes an array as if it were on the host. Logicals get the type of a number of their width,
+ * so the view may only be moved. */
+ferry_status describe_data(const char *routine, const char *name, const CFI_cdesc_t *array,
+                           ferry_view *view);
+
+/* The same, for what must hold numbers. */
 ferry_status describe(const char *routine, const char *name, const CFI_cdesc_t *array,
                       ferry_view *view);
 
-/* As describe(), for the part of the array in a box. */
+/* As describe_data(), for the part of the array in a box. */
 ferry_status describe_box(const char *routine, const char *name, const CFI_cdesc_t *array,
                           const struct box *box, ferry_view *view);
 

@@ -2,7 +2,8 @@ module_parts = include/fortran/alloc.fi include/fortran/alloc_names.fi \
     include/fortran/arithmetic.fi include/fortran/constants.fi include/fortran/control.fi \
     include/fortran/copy.fi include/fortran/each_rank.fi include/fortran/each_type.fi \
     include/fortran/formula.fi include/fortran/mapped.fi include/fortran/memory.fi \
-    include/fortran/pointers.fi include/fortran/text.fi
+    include/fortran/free.fi include/fortran/free_names.fi include/fortran/pool.fi \
+    include/fortran/text.fi
 EXTRA_DIST += $(module_parts)
 MOSTLYCLEANFILES += *.mod
 

@@ -4,7 +4,7 @@
 static ferry_status describe_host_array(const char *routine, const CFI_cdesc_t *array,
                                         ferry_view *view)
 {
-    TRY(describe(routine, "array", array, view));
+    TRY(describe_data(routine, "array", array, view));
     if (!is_empty(view) && owner_of(view->data).kind == FERRY_MEM_DEVICE)
         return shim_fail(routine, FERRY_ERR_ARGUMENT,
                          "array is in device memory, but only host arrays are mapped");
@@ -27,6 +27,36 @@ static ferry_status on_range(const char *routine, range_function *function,
         bytes *= view.extent[axis];
     }
     return shim_library(function(device, view.data, (size_t)bytes, (unsigned)direction));
+}
+
+/* gfortran's own descriptor, since GCC 8. */
+struct native_descriptor {
+    void *data;
+    ptrdiff_t offset;
+    size_t element_bytes;
+    int version;
+    signed char rank, type;
+    short attribute;
+    ptrdiff_t span;
+    struct {
+        ptrdiff_t stride, lower, upper;
+    } axis[];
+};
+
+/* gfortran passes p%x, z%re and expressions as copies, and a mapping of one would outlive it. A
+ * copy's bounds start at 0, where those of a variable are reset to 1. */
+bool ferry_f_refuse_copy(const struct native_descriptor *array, int *stat)
+{
+    bool is_copy = array->rank > 0 && array->data;
+    for (int i = 0; i < array->rank; i++)
+        is_copy = is_copy && array->axis[i].lower == 0 && array->axis[i].upper >= 0;
+    if (!is_copy || owner_of(array->data).kind != 0)
+        return false;
+    shim_finish(shim_fail("ferry_map", FERRY_ERR_ARGUMENT,
+                          "array is not contiguous, or is an expression: gfortran has passed a "
+                          "copy, as it does for p%%x and z%%re; map a whole array, by its name"),
+                stat);
+    return true;
 }
 
 /* These two stay exported: programs compiled with release 0.1 call them directly. */

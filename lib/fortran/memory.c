@@ -4,68 +4,54 @@
 #include "fortran/descriptor.h"
 #include "fortran/number.h"
 
-struct shape {
-    CFI_index_t extent[FERRY_MAX_RANK], lower[FERRY_MAX_RANK];
-    size_t bytes;
+/* type(new_block) */
+struct new_block {
+    void *address;
+    int64_t extent[FERRY_MAX_RANK], lower[FERRY_MAX_RANK];
 };
 
-static ferry_status read_shape(const char *routine, const CFI_cdesc_t *array,
-                               const CFI_cdesc_t *extent, const CFI_cdesc_t *lbound,
-                               struct shape *shape)
+/* `bytes` goes in as the size of an element. */
+static ferry_status read_shape(const char *routine, int rank, const CFI_cdesc_t *extent,
+                               const CFI_cdesc_t *lbound, struct new_block *block, int64_t *bytes)
 {
-    const int rank = (unsigned char)array->rank;
     int64_t counts[FERRY_MAX_RANK], firsts[FERRY_MAX_RANK];
     TRY(read_integers(routine, "extent", extent, rank, counts));
     if (lbound)
         TRY(read_integers(routine, "lbound", lbound, rank, firsts));
 
-    CFI_index_t bytes = (CFI_index_t)array->elem_len, past_last;
+    int64_t past_last;
     for (int axis = 0; axis < rank; axis++) {
         if (counts[axis] < 0)
             return shim_fail(routine, FERRY_ERR_ARGUMENT, "extent(%d) is %" PRId64 ", below 0",
                              axis + 1, counts[axis]);
-        if (__builtin_mul_overflow(bytes, counts[axis], &bytes))
+        if (__builtin_mul_overflow(*bytes, counts[axis], bytes))
             return shim_fail(routine, FERRY_ERR_MEMORY,
                              "extent(%d) is %" PRId64 ", and the size in bytes overflows", axis + 1,
                              counts[axis]);
-        shape->extent[axis] = counts[axis];
-        shape->lower[axis] = lbound ? firsts[axis] : 1;
-        if (__builtin_add_overflow(shape->lower[axis], counts[axis], &past_last))
+        block->extent[axis] = counts[axis];
+        block->lower[axis] = lbound ? firsts[axis] : 1;
+        if (__builtin_add_overflow(block->lower[axis], counts[axis], &past_last))
             return shim_fail(routine, FERRY_ERR_ARGUMENT, "lbound(%d) + extent(%d) overflows",
                              axis + 1, axis + 1);
     }
-    shape->bytes = bytes ? (size_t)bytes : 1; /* an empty array is still associated */
+    *bytes = *bytes ? *bytes : 1; /* an empty array is still associated */
     return FERRY_OK;
 }
 
-static ferry_status allocate(CFI_cdesc_t *array, const CFI_cdesc_t *extent, int device,
-                             const int *kind, const CFI_cdesc_t *lbound,
-                             ferry_stream *const *stream)
+void ferry_f_allocate_block(struct new_block *block, int rank, int bits, const CFI_cdesc_t *extent,
+                            const int *device, const int *kind, const CFI_cdesc_t *lbound,
+                            ferry_stream *const *stream, int *stat)
 {
-    const bool pooled = stream != NULL;
-    const char *const routine = pooled ? "ferry_pool_alloc" : "ferry_alloc";
     const int memory = kind ? *kind : FERRY_MEM_DEVICE;
-    struct shape shape = {0};
-    void *block;
-    TRY(read_shape(routine, array, extent, lbound, &shape));
-    TRY(shim_library(pooled ? ferry_pool_alloc(device, memory, shape.bytes, &block, *stream)
-                            : ferry_alloc(device, memory, shape.bytes, &block)));
-
-    CFI_CDESC_T(FERRY_MAX_RANK) storage;
-    CFI_cdesc_t *const target = (CFI_cdesc_t *)&storage;
-    if (CFI_establish(target, block, CFI_attribute_pointer, array->type, array->elem_len,
-                      array->rank, shape.extent) == CFI_SUCCESS &&
-        CFI_setpointer(array, target, shape.lower) == CFI_SUCCESS)
-        return FERRY_OK;
-    ferry_free(block);
-    return shim_fail(routine, FERRY_ERR_RUNTIME, "the Fortran runtime refused to associate array");
-}
-
-static ferry_status nullify_if(ferry_status freed, CFI_cdesc_t *array)
-{
-    if (freed == FERRY_OK)
-        CFI_setpointer(array, NULL, NULL);
-    return shim_library(freed);
+    int64_t bytes = bits / 8;
+    *block = (struct new_block){0};
+    ferry_status status = read_shape(stream ? "ferry_pool_alloc" : "ferry_alloc", rank, extent,
+                                     lbound, block, &bytes);
+    if (status == FERRY_OK)
+        status = shim_library(
+            stream ? ferry_pool_alloc(*device, memory, (size_t)bytes, &block->address, *stream)
+                   : ferry_alloc(*device, memory, (size_t)bytes, &block->address));
+    shim_finish(status, stat);
 }
 
 /* As with DEALLOCATE: a section that only starts where the block does is not the block. */
@@ -84,34 +70,27 @@ static ferry_status check_whole(const char *routine, const CFI_cdesc_t *array)
     return FERRY_OK;
 }
 
-static ferry_status free_array(CFI_cdesc_t *array)
+bool ferry_f_free_block(const CFI_cdesc_t *array, ferry_stream *const *stream, int *stat)
 {
-    TRY(check_whole("ferry_free", array));
-    return nullify_if(ferry_free(array->base_addr), array);
+    ferry_status status = check_whole(stream ? "ferry_pool_free" : "ferry_free", array);
+    if (status == FERRY_OK)
+        status = shim_library(stream ? ferry_pool_free(array->base_addr, *stream)
+                                     : ferry_free(array->base_addr));
+    shim_finish(status, stat);
+    return status == FERRY_OK;
 }
 
-static ferry_status free_to_pool(CFI_cdesc_t *array, ferry_stream *stream)
-{
-    TRY(check_whole("ferry_pool_free", array));
-    return nullify_if(ferry_pool_free(array->base_addr, stream), array);
-}
-
-/* A pointer argument cannot be of assumed type, and two interfaces cannot share a C name. */
+/* Programs compiled with release 0.1 call these directly. */
 #define POINTER_ENTRIES(suffix)                                                                    \
-    void ferry_f_alloc_##suffix(CFI_cdesc_t *array, const CFI_cdesc_t *extent, const int *device,  \
-                                const int *kind, const CFI_cdesc_t *lbound,                        \
-                                ferry_stream *const *stream, int *stat)                            \
-    {                                                                                              \
-        shim_finish(allocate(array, extent, *device, kind, lbound, stream), stat);                 \
-    }                                                                                              \
-    ENTRY void ferry_f_free_##suffix(CFI_cdesc_t *array, int *stat)                                \
-    {                                                                                              \
-        shim_finish(free_array(array), stat);                                                      \
-    }                                                                                              \
     ENTRY void ferry_f_pool_free_##suffix(CFI_cdesc_t *array, ferry_stream *const *stream,         \
                                           int *stat)                                               \
     {                                                                                              \
-        shim_finish(free_to_pool(array, *stream), stat);                                           \
+        if (ferry_f_free_block(array, stream, stat))                                               \
+            CFI_setpointer(array, NULL, NULL);                                                     \
+    }                                                                                              \
+    ENTRY void ferry_f_free_##suffix(CFI_cdesc_t *array, int *stat)                                \
+    {                                                                                              \
+        ferry_f_pool_free_##suffix(array, NULL, stat);                                             \
     }
 
 POINTER_ENTRIES(i8)

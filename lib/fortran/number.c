@@ -80,10 +80,8 @@ static bool store(struct number number, int type, union element *out)
 }
 
 /* Refused on FERRY_HOST too, so that a program that works there also works on a device. */
-static ferry_status describe_host(const char *routine, const char *name, const CFI_cdesc_t *array,
-                                  ferry_view *view)
+static ferry_status check_on_host(const char *routine, const char *name, const ferry_view *view)
 {
-    TRY(describe(routine, name, array, view));
     if (!is_empty(view) && owner_of(view->data).kind == FERRY_MEM_DEVICE)
         return shim_fail(routine, FERRY_ERR_DEVICE,
                          "%s is in device memory, but the host must read it (as a factor, "
@@ -92,14 +90,39 @@ static ferry_status describe_host(const char *routine, const char *name, const C
     return FERRY_OK;
 }
 
+static ferry_status check_host_scalar(const char *routine, const char *name, const ferry_view *view)
+{
+    TRY(check_on_host(routine, name, view));
+    if (view->rank != 0)
+        return shim_fail(routine, FERRY_ERR_ARGUMENT, "%s has rank %d, but must be a scalar", name,
+                         view->rank);
+    return FERRY_OK;
+}
+
+ferry_status read_logical(const char *routine, const char *name, const CFI_cdesc_t *scalar,
+                          int type, union element *out)
+{
+    ferry_view view;
+    if (!is_logical(scalar))
+        return shim_fail(routine, FERRY_ERR_ARGUMENT,
+                         "dst has a type that holds no number: %s must be logical too", name);
+    TRY(describe_data(routine, name, scalar, &view));
+    TRY(check_host_scalar(routine, name, &view));
+
+    /* Both gfortran and flang store truth as the integer 1. */
+    unsigned char bytes[sizeof *out] = {0};
+    const size_t lowest = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0 : ferry_type_size(type) - 1;
+    bytes[lowest] = memcmp(view.data, bytes, scalar->elem_len) != 0;
+    memcpy(out, bytes, sizeof bytes);
+    return FERRY_OK;
+}
+
 ferry_status read_number(const char *routine, const char *name, const CFI_cdesc_t *scalar, int type,
                          union element *out)
 {
     ferry_view view;
-    TRY(describe_host(routine, name, scalar, &view));
-    if (view.rank != 0)
-        return shim_fail(routine, FERRY_ERR_ARGUMENT, "%s has rank %d, but must be a scalar", name,
-                         view.rank);
+    TRY(describe(routine, name, scalar, &view));
+    TRY(check_host_scalar(routine, name, &view));
 
     const struct number number = load(view.data, view.type);
     if (store(number, type, out))
@@ -119,7 +142,8 @@ ferry_status read_integers(const char *routine, const char *name, const CFI_cdes
                            int count, int64_t *out)
 {
     ferry_view view;
-    TRY(describe_host(routine, name, list, &view));
+    TRY(describe(routine, name, list, &view));
+    TRY(check_on_host(routine, name, &view));
     if (!is_integer_type(view.type) || view.rank > 1)
         return shim_fail(routine, FERRY_ERR_ARGUMENT,
                          "%s is %s of rank %d, but must be a list of integers", name,

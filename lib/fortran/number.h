@@ -19,6 +19,10 @@ union element {
 ferry_status read_number(const char *routine, const char *name, const CFI_cdesc_t *scalar, int type,
                          union element *out);
 
+/* The same for a logical of any kind, and the `type` that describe_data() gives another. */
+ferry_status read_logical(const char *routine, const char *name, const CFI_cdesc_t *scalar,
+                          int type, union element *out);
+
 /* Reads exactly `count` integers of any kind from a list in host memory, or one from a scalar. */
 ferry_status read_integers(const char *routine, const char *name, const CFI_cdesc_t *list,
                            int count, int64_t *out);

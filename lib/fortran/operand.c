@@ -124,12 +124,21 @@ ferry_status call_add_view(struct call *call, const char *name, const ferry_view
 }
 
 ferry_status call_add(struct call *call, const char *name, const CFI_cdesc_t *array,
-                      const struct place *on, const struct box *box, ferry_view **view)
+                      const struct place *on, ferry_view **view)
 {
     ferry_view described;
-    TRY(box ? describe_box(call->routine, name, array, box, &described)
-            : describe(call->routine, name, array, &described));
+    TRY(describe(call->routine, name, array, &described));
     return call_add_view(call, name, &described, on, view);
+}
+
+ferry_status call_add_data(struct call *call, const char *name, const CFI_cdesc_t *array,
+                           const struct place *on, const struct box *box, ferry_view **view)
+{
+    ferry_view described;
+    TRY(describe_box(call->routine, name, array, box, &described));
+    TRY(call_add_view(call, name, &described, on, view));
+    call->operands[call->count - 1].logical = is_logical(array);
+    return FERRY_OK;
 }
 
 ferry_status call_add_element(struct call *call, const char *name, const ferry_view *element,
@@ -177,14 +186,24 @@ ferry_status call_conform(const struct call *call, int count)
     return FERRY_OK;
 }
 
+static struct text declaration(const struct operand *operand)
+{
+    struct text text;
+    if (operand->logical)
+        snprintf(text.is, sizeof text.is, "logical(%zu)", ferry_type_size(operand->view.type));
+    else
+        snprintf(text.is, sizeof text.is, "%s", type_text(operand->view.type));
+    return text;
+}
+
 ferry_status call_same_type(const struct call *call, int count)
 {
     const struct operand *const first = call->operands;
     for (const struct operand *other = first + 1; other < first + count; other++)
-        if (first->view.type != other->view.type)
+        if (first->view.type != other->view.type || first->logical != other->logical)
             return shim_fail(call->routine, FERRY_ERR_ARGUMENT,
                              "the types differ: %s is %s, and %s is %s", first->name,
-                             type_text(first->view.type), other->name, type_text(other->view.type));
+                             declaration(first).is, other->name, declaration(other).is);
     return FERRY_OK;
 }
 

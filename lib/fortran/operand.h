@@ -32,6 +32,7 @@ static inline bool is_host_memory(struct owner owner)
 struct operand {
     ferry_view view;
     const char *name;
+    bool logical;  /* then its view has the type of a number of that width */
     bool unified;  /* it can serve on the host too */
     bool follower; /* a result: it may stay on the host while the others are on a device */
 };
@@ -63,9 +64,13 @@ bool means_device_copy(const ferry_view *host, const struct place *on);
 
 void call_begin(struct call *call, const char *routine, ferry_stream *const *stream);
 
-/* Adds an array as an operand, with `on` and `box` unless they are null. */
+/* Adds an array of numbers as an operand. `on` may be null. */
 ferry_status call_add(struct call *call, const char *name, const CFI_cdesc_t *array,
-                      const struct place *on, const struct box *box, ferry_view **view);
+                      const struct place *on, ferry_view **view);
+
+/* As call_add(), for the part in a box of an array that is only moved, and so may be logical. */
+ferry_status call_add_data(struct call *call, const char *name, const CFI_cdesc_t *array,
+                           const struct place *on, const struct box *box, ferry_view **view);
 
 /* As call_add(), for what describe() gave. */
 ferry_status call_add_view(struct call *call, const char *name, const ferry_view *described,
