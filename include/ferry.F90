@@ -50,7 +50,7 @@ module ferry
   public :: ferry_dotc, ferry_sum, ferry_asum, ferry_nrm2, ferry_iamax, ferry_gather, ferry_scatter
   public :: ferry_scatter_add, ferry_gemv, ferry_eval, ferry_eval_explain
   public :: ferry_map, ferry_unmap, ferry_update, ferry_is_mapped, ferry_mapped_address
-  public :: ferry_pointer_get
+  public :: ferry_pointer_get, ferry_stream_call_named, ferry_range_begin
 
   ! Two procedures, so that programs that were compiled before there was `on` still link and run.
   interface ferry_ratio

@@ -20,6 +20,7 @@
 #include "ferry/memory.h"
 #include "ferry/pool.h"
 #include "ferry/stream.h"
+#include "ferry/trace.h"
 #include "ferry/view.h"
 
 #endif

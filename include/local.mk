@@ -17,4 +17,5 @@ pkginclude_HEADERS += \
     include/ferry/reduce.h \
     include/ferry/scalar.h \
     include/ferry/stream.h \
+    include/ferry/trace.h \
     include/ferry/view.h

@@ -3,6 +3,7 @@
 #include "api/check.h"
 #include "api/operands.h"
 #include "core/entry.h"
+#include "core/trace.h"
 #include "formula/cache.h"
 #include "kernels/shape.h"
 #include "stream/stream.h"
@@ -88,6 +89,8 @@ static ferry_status check_and_hold(const char *formula, int count, const ferry_o
 static ferry_status run_formula(const void *args)
 {
     const struct formula_op *const op = args;
+    if (settings.trace_path)
+        trace_note_formula(formula_text(op->formula));
     ferry_status status = FERRY_OK;
     union pass_storage storage;
     for (const struct pass_template *template = op->formula->passes; template && status == FERRY_OK;

@@ -1,4 +1,5 @@
 #include "core/counters.h"
+#include "core/trace.h"
 
 #include "core/error.h"
 
@@ -23,6 +24,7 @@ void count_launch(int device)
 
 void count_transfer(int dst_device, int src_device, size_t bytes)
 {
+    trace_direction(dst_device, src_device);
     add(&counts[dst_device + 1].transfers, dst_device, 1);
     add(&counts[dst_device + 1].bytes_in, dst_device, (int64_t)bytes);
     add(&counts[src_device + 1].transfers, src_device, 1);

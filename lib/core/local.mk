@@ -12,9 +12,15 @@ libferry_la_SOURCES += \
     lib/core/launcher.c \
     lib/core/launcher.h \
     lib/core/fp_state.h \
+    lib/core/names.c \
+    lib/core/names.h \
     lib/core/progress.c \
     lib/core/progress.h \
+    lib/core/ranges.c \
+    lib/core/ranges.h \
     lib/core/settings.c \
     lib/core/settings.h \
     lib/core/trace.c \
-    lib/core/trace.h
+    lib/core/trace.h \
+    lib/core/trace_file.c \
+    lib/core/trace_file.h

@@ -121,11 +121,36 @@ static ferry_status read_isa(void)
     return FERRY_OK;
 }
 
+/* A switch is not a file's name. */
+static const char *read_trace_path(void)
+{
+    static const char *const switches[][2] = {
+        {"off", "on"},   {"no", "yes"},         {"false", "true"},     {"n", "y"},
+        {"f", "t"},      {".false.", ".true."}, {"disable", "enable"}, {"disabled", "enabled"},
+        {"none", "all"},
+    };
+    static const char default_path[] = "ferry-trace.json";
+    const char *const text = variable("FERRY_TRACE");
+    if (!text)
+        return NULL;
+    for (size_t i = 0; i < sizeof switches / sizeof *switches; i++) {
+        if (is_word(text, switches[i][0]))
+            return NULL;
+        if (is_word(text, switches[i][1]))
+            return default_path;
+    }
+    char *end = NULL;
+    const long number = strtol(text, &end, 10);
+    if (*skip_spaces(end))
+        return text;
+    return number ? default_path : NULL;
+}
+
 ferry_status settings_read(void)
 {
     settings.streaming_bytes = 12 * MIB;
     settings.staging_bytes = 64 * MIB;
-    settings.trace_path = variable("FERRY_TRACE");
+    settings.trace_path = read_trace_path();
     TRY(read_shape());
     TRY(read_isa());
     TRY(read_number("FERRY_STREAMING_BYTES", 0, INT64_MAX, &settings.streaming_bytes));

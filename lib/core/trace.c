@@ -3,66 +3,46 @@
 #include "core/arithmetic.h"
 #include "core/clock.h"
 #include "core/entry.h"
+#include "core/launcher.h"
+#include "core/ranges.h"
+#include "core/trace_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
+#include <ferry/memory.h>
+
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { ESCAPED_BYTES = 6 * TRACK_NAME_BYTES + 1, ENTRY_BYTES = ESCAPED_BYTES + 256 };
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int file;
-static off_t end_of_entries;
 static long process;
-static int64_t origin;
+static int64_t origin; /* by clock_nanoseconds() */
+static _Thread_local struct trace_slice *running;
 
-/* Each entry overwrites the closing brackets and writes them again, so the file is whole JSON at
-   any time, even after a crash. Numbers are printed as integers, which no locale changes. */
-__attribute__((format(printf, 1, 2))) static bool append(const char *format, ...)
+struct entry {
+    size_t length;
+    char text[TRACE_ENTRY_BYTES];
+};
+
+_Static_assert(6 * (NAME_TEXT_BYTES + FORMULA_TEXT_BYTES) + 330 < TRACE_ENTRY_BYTES,
+               "an entry holds a name and a formula, escaped, and its numbers");
+
+/* Numbers are printed as integers, which no locale changes. */
+__attribute__((format(printf, 2, 3))) static void print(struct entry *entry, const char *format,
+                                                        ...)
 {
-    static const char closing[] = "\n]}\n";
-    char entry[ENTRY_BYTES + sizeof closing];
+    const size_t room = sizeof entry->text - entry->length;
     va_list arguments;
     va_start(arguments, format);
-    const int length = vsnprintf(entry, ENTRY_BYTES, format, arguments);
+    const int length = vsnprintf(entry->text + entry->length, room, format, arguments);
     va_end(arguments);
-    memcpy(entry + length, closing, sizeof closing);
-    const size_t total = (size_t)length + strlen(closing);
-
-    pthread_mutex_lock(&lock);
-    const bool written = pwrite(file, entry, total, end_of_entries) == (ssize_t)total;
-    if (written)
-        end_of_entries += length;
-    pthread_mutex_unlock(&lock);
-    return written;
+    entry->length += (size_t)min64(length, (int64_t)room - 1);
 }
 
-ferry_status trace_open(const char *path)
+static void print_thousandths(struct entry *entry, const char *key, int64_t value)
 {
-    process = (long)getpid();
-    origin = clock_nanoseconds();
-
-    char name[4096];
-    const char *const mark = strstr(path, "%p");
-    const int length =
-        mark ? snprintf(name, sizeof name, "%.*s%ld%s", (int)(mark - path), path, process, mark + 2)
-             : snprintf(name, sizeof name, "%s", path);
-    errno = ENAMETOOLONG;
-    file = (size_t)length < sizeof name
-               ? open(name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666)
-               : -1;
-    if (file < 0 || !append("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{\"ph\":\"M\",\"name\":"
-                            "\"process_name\",\"pid\":%ld,\"args\":{\"name\":\"Ferry\"}}",
-                            process))
-        return FAIL(FERRY_ERR_SETTING, "FERRY_TRACE is \"%.300s\", which cannot be written: %s",
-                    path, strerror(errno));
-    return FERRY_OK;
+    print(entry, "\"%s\":%" PRId64 ".%03d,", key, value / 1000, (int)(value % 1000));
 }
 
 /* The length of the well-formed UTF-8 sequence at `text`, or 0. */
@@ -82,32 +62,108 @@ static int utf8_length(const unsigned char *text)
     return length;
 }
 
-static void escape(char *out, const char *name)
+/* Prints the whole characters in the first `most` bytes, for inside a string. True if that is all.
+ */
+static bool print_text(struct entry *entry, const char *users_text, int most)
 {
-    const unsigned char *const text = (const unsigned char *)name;
+    const unsigned char *const text = (const unsigned char *)users_text;
     for (int at = 0; text[at];) {
         const int length = utf8_length(text + at);
         const int consumed = length ? length : 1;
-        if (at + consumed > TRACK_NAME_BYTES)
-            break;
+        if (at + consumed > most)
+            return false;
         if (!length || text[at] < ' ' || text[at] == '"' || text[at] == '\\') {
-            out += snprintf(out, 7, "\\u%04x", length ? text[at] : 0xFFFDU);
+            print(entry, "\\u%04x", length ? text[at] : 0xFFFDU);
         } else {
-            memcpy(out, text + at, (size_t)length);
-            out += length;
+            memcpy(entry->text + entry->length, text + at, (size_t)length);
+            entry->length += (size_t)length;
         }
         at += consumed;
     }
-    *out = '\0';
+    return true;
+}
+
+static void print_device(struct entry *entry, int device)
+{
+    if (device == FERRY_HOST)
+        print(entry, "host");
+    else
+        print(entry, "device %d", device);
+}
+
+static void submit(const struct entry *entry)
+{
+    /* A callback that forks returns in the child too. */
+    if (!process_was_forked())
+        trace_file_append(entry->text, entry->length);
+}
+
+/* Times count from a round date, which processes agree on without talking. It is a recent one, as
+   viewers read microseconds into doubles. Returns it, in seconds since 1970. */
+static int64_t choose_origin(void)
+{
+    enum { ROUND_SECONDS = 1000000 };
+    int64_t date = 0, narrowest = INT64_MAX;
+    for (int attempt = 0; attempt < 3; attempt++) { /* the thread may lose its core in one */
+        struct timespec now;
+        const int64_t before = clock_nanoseconds();
+        (void)clock_gettime(CLOCK_REALTIME, &now);
+        const int64_t gap = clock_nanoseconds() - before;
+        if (gap < narrowest) {
+            narrowest = gap;
+            date = now.tv_sec - now.tv_sec % ROUND_SECONDS;
+            origin = before - (now.tv_sec - date) * 1000000000 - now.tv_nsec;
+        }
+    }
+    return date;
+}
+
+/* ferry-trace-merge relies on this layout, and on one entry a line. */
+ferry_status trace_open(const char *path)
+{
+    process = (long)getpid();
+    const int rank = launcher_ranks().global;
+    struct entry opening = {0};
+    print(&opening,
+          "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"origin\":%" PRId64 "},\"traceEvents\":[\n"
+          "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%ld,\"args\":{\"name\":",
+          choose_origin(), process);
+    if (rank == NO_RANK)
+        print(&opening, "\"Ferry\"}}");
+    else
+        print(&opening,
+              "\"rank %d\"}},\n{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":%ld,"
+              "\"args\":{\"sort_index\":%d}}",
+              rank, process, rank);
+
+    static char last_words[160];
+    (void)snprintf(last_words, sizeof last_words,
+                   ",\n{\"ph\":\"M\",\"name\":\"process_labels\",\"pid\":%ld,\"args\":{\"labels\":"
+                   "\"cut short: the file could not grow\"}}",
+                   process);
+    return trace_file_open(path, rank, opening.text, last_words);
+}
+
+/* This runs after the functions of atexit, one of which finishes the streams' work. */
+__attribute__((destructor)) static void trace_close(void)
+{
+    if (!settings.trace_path)
+        return;
+    ranges_end_all();
+    trace_file_close();
 }
 
 void trace_name_track(uint64_t track, const char *name)
 {
-    char escaped[ESCAPED_BYTES];
-    escape(escaped, name);
-    append(",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%ld,\"tid\":%" PRIu64
-           ",\"args\":{\"name\":\"%s\"}}",
-           process, track, escaped);
+    struct entry entry;
+    entry.length = 0;
+    print(&entry,
+          ",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%ld,\"tid\":%" PRIu64
+          ",\"args\":{\"name\":\"",
+          process, track);
+    (void)print_text(&entry, name, NAME_TEXT_BYTES);
+    print(&entry, "\"}}");
+    submit(&entry);
 }
 
 uint64_t trace_new_track(const char *name)
@@ -121,24 +177,146 @@ uint64_t trace_new_track(const char *name)
 uint64_t trace_thread_track(void)
 {
     static _Thread_local uint64_t track;
+    if (running)
+        return running->track;
     if (!track) {
-        char name[48];
-        (void)snprintf(name, sizeof name, "FERRY_NOW on thread %" PRIu64, caller.id);
+        char name[48] = "helper thread";
+        if (caller.id)
+            (void)snprintf(name, sizeof name, "host thread %" PRIu64, caller.id);
         track = trace_new_track(name);
     }
     return track;
 }
 
-void trace_operation(uint64_t track, const char *call, int64_t start, int64_t bytes,
-                     ferry_status status)
+int64_t trace_now(void)
 {
-    const int64_t duration = max64(clock_nanoseconds() - start, 1);
-    const int64_t since = start - origin;
-    const int64_t megabytes_a_second = (int64_t)((double)bytes * 1e3 / (double)duration);
-    append(",\n{\"ph\":\"X\",\"name\":\"%s\",\"pid\":%ld,\"tid\":%" PRIu64 ",\"ts\":%" PRId64
-           ".%03d,\"dur\":%" PRId64 ".%03d,\"args\":{\"bytes\":%" PRId64 ",\"GB/s\":%" PRId64
-           ".%03d,\"status\":\"%s\"}}",
-           call, process, track, since / 1000, (int)(since % 1000), duration / 1000,
-           (int)(duration % 1000), bytes, megabytes_a_second / 1000,
-           (int)(megabytes_a_second % 1000), ferry_status_name(status));
+    static _Thread_local int64_t last;
+    last = max64(clock_nanoseconds(), last + 1);
+    return last;
+}
+
+/* Prints a slice that has just ended, up to the first of its arguments. Returns its duration. */
+static int64_t print_slice(struct entry *entry, const char *category, const char *name,
+                           int64_t start)
+{
+    const int64_t duration = max64(trace_now() - start, 1);
+    entry->length = 0;
+    print(entry, ",\n{\"ph\":\"X\",\"name\":\"");
+    (void)print_text(entry, name ? name : "ferry", NAME_TEXT_BYTES);
+    print(entry, "\",\"cat\":\"%s\",\"pid\":%ld,\"tid\":%" PRIu64 ",", category, process,
+          trace_thread_track());
+    print_thousandths(entry, "ts", start - origin);
+    print_thousandths(entry, "dur", duration);
+    print(entry, "\"args\":{");
+    return duration;
+}
+
+void trace_operation_begin(struct trace_slice *slice, uint64_t track, int64_t start)
+{
+    *slice =
+        (struct trace_slice){.outer = running, .track = track, .call = caller.call, .start = start};
+    running = slice;
+}
+
+void trace_note_direction(int dst_device, int src_device)
+{
+    if (!running)
+        return;
+    const bool same = running->dst_device == dst_device && running->src_device == src_device;
+    running->directions = running->directions == 0 || (running->directions == 1 && same) ? 1 : 2;
+    running->dst_device = dst_device;
+    running->src_device = src_device;
+}
+
+void trace_note_formula(const char *text)
+{
+    if (running)
+        (void)snprintf(running->formula, sizeof running->formula, "%s", text);
+}
+
+static void print_direction(struct entry *entry, const struct trace_slice *slice)
+{
+    print(entry, "\"direction\":\"");
+    if (slice->directions > 1) {
+        print(entry, "several");
+    } else if (slice->src_device == slice->dst_device) {
+        print(entry, "within ");
+        print_device(entry, slice->dst_device);
+    } else {
+        print_device(entry, slice->src_device);
+        print(entry, " to ");
+        print_device(entry, slice->dst_device);
+    }
+    print(entry, "\",");
+}
+
+void trace_operation_end(struct trace_slice *slice, int64_t bytes, ferry_status status)
+{
+    struct entry entry;
+    const int64_t duration = print_slice(&entry, "operation", slice->call, slice->start);
+    running = slice->outer;
+    if (slice->formula[0]) {
+        print(&entry, "\"formula\":\"");
+        const bool whole = print_text(&entry, slice->formula, FORMULA_TEXT_BYTES);
+        print(&entry, "%s\",", whole ? "" : "...");
+    } else if (slice->directions) {
+        print_direction(&entry, slice);
+    }
+    print(&entry, "\"bytes\":%" PRId64 ",", bytes);
+    print_thousandths(&entry, "GB/s", (int64_t)((double)bytes * 1e3 / (double)duration));
+    print(&entry, "\"status\":\"%s\"}}", ferry_status_name(status));
+    submit(&entry);
+}
+
+void trace_range(int64_t start, const char *name)
+{
+    struct entry entry;
+    (void)print_slice(&entry, "range", name, start);
+    /* Some viewers would add even empty arguments to the name. */
+    entry.length -= strlen(",\"args\":{");
+    print(&entry, "}");
+    submit(&entry);
+}
+
+void trace_waited(int64_t start, const char *awaited)
+{
+    if (!start)
+        return;
+    struct entry entry;
+    (void)print_slice(&entry, "wait", caller.call, start);
+    print(&entry, "\"waits for\":\"%s\"}}", awaited);
+    submit(&entry);
+}
+
+static void finish_memory_slice(struct entry *entry, int device, int kind, uintptr_t block)
+{
+    print(entry, "\"kind\":\"%s\",\"for\":\"",
+          kind == FERRY_MEM_DEVICE   ? "device"
+          : kind == FERRY_MEM_PINNED ? "pinned"
+                                     : "unified");
+    print_device(entry, device);
+    if (block)
+        print(entry, "\",\"block\":\"%#" PRIxPTR "\"}}", block);
+    else
+        print(entry, "\",\"block\":\"refused\"}}");
+    submit(entry);
+}
+
+void trace_allocated(int64_t start, int device, int kind, size_t bytes, uintptr_t block)
+{
+    if (!start)
+        return;
+    struct entry entry;
+    (void)print_slice(&entry, "allocate", caller.call, start);
+    print(&entry, "\"allocates\":%zu,", bytes);
+    finish_memory_slice(&entry, device, kind, block);
+}
+
+void trace_freed(int64_t start, int device, int kind, uintptr_t block)
+{
+    if (!start)
+        return;
+    struct entry entry;
+    (void)print_slice(&entry, "free", caller.call, start);
+    finish_memory_slice(&entry, device, kind, block);
 }

@@ -18,6 +18,12 @@ struct cached_formula {
     uint64_t hash, key[];
 };
 
+/* The key is a word of sizes, and then the text with its zero. */
+static inline const char *formula_text(const struct cached_formula *formula)
+{
+    return (const char *)(formula->key + 1);
+}
+
 /* The text has `length` bytes, at most MAX_TEXT_BYTES, and the operands are checked. The result is
    held, on any thread, until it is released. */
 ferry_status formula_hold(const char *text, size_t length, int count, const ferry_operand *operands,

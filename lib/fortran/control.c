@@ -85,6 +85,24 @@ ENTRY void ferry_f_stream_call(ferry_callback callback, void *const *args, const
     finish(ferry_stream_call(callback, HANDLE(args), bytes ? *bytes : 0, HANDLE(stream)), stat);
 }
 
+void ferry_f_stream_call_named(const char *name, ferry_callback callback, void *const *args,
+                               const size_t *bytes, ferry_stream *const *stream, int *stat)
+{
+    finish(
+        ferry_stream_call_named(name, callback, HANDLE(args), bytes ? *bytes : 0, HANDLE(stream)),
+        stat);
+}
+
+void ferry_f_range_begin(const char *name, int *stat)
+{
+    finish(ferry_range_begin(name), stat);
+}
+
+ENTRY void ferry_f_range_end(int *stat)
+{
+    finish(ferry_range_end(), stat);
+}
+
 ENTRY void ferry_f_stream_wait(ferry_stream *const *stream, ferry_event *const *event, int *stat)
 {
     finish(ferry_stream_wait(*stream, *event), stat);

@@ -1,5 +1,6 @@
 #include "runtime/raw_memory.h"
 
+#include "core/trace.h"
 #include "runtime/extensions.h"
 #include "runtime/standard.h"
 
@@ -107,18 +108,23 @@ void raw_memory_advise(int device, char *data, size_t bytes)
 
 void *raw_memory_alloc(int device, int kind, size_t bytes, struct raw_memory *raw)
 {
+    const int64_t start = trace_start();
     char *const data = allocate(device, kind, bytes, raw);
     if (data)
         raw_memory_advise(device, data, bytes);
+    trace_allocated(start, device, kind, bytes, data ? (uintptr_t)raw->base : 0);
     return data;
 }
 
 void raw_memory_free(int device, int kind, struct raw_memory raw)
 {
+    const int64_t start = trace_start();
+    const uintptr_t block = (uintptr_t)raw.base;
     if (raw.from_libc)
         free(raw.base);
     else
         runtime_free(device, kind, raw.base);
+    trace_freed(start, device, kind, block);
 }
 
 /* A CPU device's pinned memory is malloc's. */

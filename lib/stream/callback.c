@@ -1,7 +1,11 @@
 /* The user's own functions, in stream order. */
 #include "core/entry.h"
+#include "core/names.h"
+#include "core/ranges.h"
 #include "runtime/device.h"
 #include "stream/internal.h"
+
+#include <ferry/trace.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +26,9 @@ ferry_status run_callback(const void *op)
     /* So that a region with no device clause runs where the stream is. */
     const int device = running_stream ? running_stream->device : FERRY_HOST;
     const int outer = device == FERRY_HOST ? device : device_swap_default(device);
+    const int64_t outer_ranges = ranges_enter_callback();
     const int result = call->function((void *)(call->bytes ? call->arguments : call->uncopied));
+    ranges_leave_callback(outer_ranges);
     if (device != FERRY_HOST)
         device_swap_default(outer);
     caller.call = name;
@@ -31,10 +37,9 @@ ferry_status run_callback(const void *op)
     return FERRY_OK;
 }
 
-ferry_status ferry_stream_call(ferry_callback function, const void *args, size_t bytes,
-                               ferry_stream *stream)
+static ferry_status submit_call(ferry_callback function, const void *args, size_t bytes,
+                                ferry_stream *stream)
 {
-    TRY(enter(__func__));
     NEED(function);
     if (bytes)
         NEED(args);
@@ -56,4 +61,22 @@ ferry_status ferry_stream_call(ferry_callback function, const void *args, size_t
     if (op != &small)
         free(op);
     return status;
+}
+
+ferry_status ferry_stream_call(ferry_callback function, const void *args, size_t bytes,
+                               ferry_stream *stream)
+{
+    TRY(enter(__func__));
+    return submit_call(function, args, bytes, stream);
+}
+
+ferry_status ferry_stream_call_named(const char *name, ferry_callback function, const void *args,
+                                     size_t bytes, ferry_stream *stream)
+{
+    TRY(enter(__func__));
+    NEED(name);
+    const char *const kept = *name ? name_keep(name) : NULL;
+    if (kept)
+        caller.call = kept;
+    return submit_call(function, args, bytes, stream);
 }

@@ -1,5 +1,4 @@
 /* Running operations: at once, on a worker, or in a target task. */
-#include "core/clock.h"
 #include "core/entry.h"
 #include "core/settings.h"
 #include "core/trace.h"
@@ -19,10 +18,11 @@ bool inside_stream_work(void)
 
 static ferry_status run_traced(uint64_t track, work_function *run, const void *op, int64_t bytes)
 {
-    const char *const call = caller.call;
-    const int64_t start = run == finish_update ? running_stream->update_began : clock_nanoseconds();
+    struct trace_slice slice;
+    trace_operation_begin(&slice, track,
+                          run == finish_update ? running_stream->update_began : trace_now());
     const ferry_status status = run(op);
-    trace_operation(track, call, start, bytes, status);
+    trace_operation_end(&slice, bytes, status);
     return status;
 }
 

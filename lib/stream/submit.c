@@ -1,6 +1,7 @@
 /* Putting work on streams, in order with the default stream. */
 #include "core/entry.h"
 #include "core/settings.h"
+#include "core/trace.h"
 #include "runtime/device.h"
 #include "runtime/task.h"
 #include "runtime/threads.h"
@@ -139,8 +140,11 @@ ferry_status stream_enqueue(ferry_stream *stream, const struct stream_point *awa
         task_start(stream);
 
     /* A callback could be what the queue is waiting for. */
-    if (room_at && !inside_stream_work())
+    if (room_at && !inside_stream_work()) {
+        const int64_t start = trace_start();
         progress_wait(&queue->completed, room_at);
+        trace_waited(start, "room in the queue");
+    }
     if (point)
         *point = (struct stream_point){stream, ticket};
     return status;

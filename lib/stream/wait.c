@@ -1,5 +1,6 @@
 /* Waiting for streams from the host. */
 #include "core/entry.h"
+#include "core/trace.h"
 #include "runtime/device.h"
 #include "runtime/task.h"
 #include "stream/internal.h"
@@ -31,10 +32,14 @@ ferry_status point_wait(struct stream_point point)
 {
     if (point_reached(point))
         return FERRY_OK;
+    const int64_t start = trace_start();
+    ferry_status status = FERRY_OK;
     if (inside_stream_work())
-        return wait_in_callback(point);
-    progress_wait(&point.stream->queue.completed, point.ticket);
-    return FERRY_OK;
+        status = wait_in_callback(point);
+    else
+        progress_wait(&point.stream->queue.completed, point.ticket);
+    trace_waited(start, "queued work");
+    return status;
 }
 
 static bool is_callers_task_stream(const ferry_stream *stream)
@@ -47,8 +52,11 @@ ferry_status stream_drain(ferry_stream *stream)
 {
     /* A taskwait spins, and would take a core from the kernels. Only the user's constructs need
        one; with a private token, the queue's own count says as much and lets the caller sleep. */
-    if (is_callers_task_stream(stream) && stream->token_is_public)
+    if (is_callers_task_stream(stream) && stream->token_is_public) {
+        const int64_t start = trace_start();
         task_wait(&stream->token);
+        trace_waited(start, "target tasks");
+    }
     return point_wait(stream_end(stream));
 }
 

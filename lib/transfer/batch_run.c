@@ -2,6 +2,7 @@
 #include "transfer/batch_run.h"
 
 #include "core/error.h"
+#include "core/trace.h"
 #include "memory/loan.h"
 #include "runtime/transfer.h"
 
@@ -155,6 +156,7 @@ ferry_status batch_run(const struct batch *batch)
 {
     if (batch->count == 1)
         return route_run(batch->route, batch->moves);
+    trace_direction(batch->route.device[DST], batch->route.device[SRC]);
     if (!route_crosses(batch->route))
         return run_within(batch->route.device[DST], batch->moves, batch->count);
 

@@ -4,6 +4,7 @@
 
 #include "core/arithmetic.h"
 #include "core/entry.h"
+#include "core/trace.h"
 #include "kernels/cpu/launch.h"
 #include "kernels/shape.h"
 #include "runtime/transfer.h"
@@ -148,6 +149,7 @@ ferry_status cross(struct route route, const struct move *move)
 
 ferry_status route_run(struct route route, const struct move *move)
 {
+    trace_direction(route.device[DST], route.device[SRC]);
     if (route_crosses(route))
         return cross(route, move);
     move_launch(route.device[DST], move);

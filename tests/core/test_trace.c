@@ -3,10 +3,14 @@
 #include "support/child.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* A strict JSON reader. Each function gives the end of what it read, or null. */
@@ -86,14 +90,19 @@ static int occurrences(const char *text, const char *words)
     return count;
 }
 
-/* The track of the first entry that has these words. */
-static long track_of(const char *text, const char *words)
+/* A number of the first entry that has these words. */
+static double number_of(const char *text, const char *words, const char *key)
 {
     const char *line = strstr(text, words);
     assert_non_null(line);
-    while (line[-1] != '\n')
+    while (line > text && line[-1] != '\n')
         line--;
-    return strtol(strstr(line, "\"tid\":") + strlen("\"tid\":"), NULL, 10);
+    return strtod(strstr(line, key) + strlen(key), NULL);
+}
+
+static long track_of(const char *text, const char *words)
+{
+    return (long)number_of(text, words, "\"tid\":");
 }
 
 static void make_a_trace(void)
@@ -145,7 +154,7 @@ static void a_trace_is_json_with_a_track_for_each_stream(void **state)
     assert_int_equal(length, strlen(text));
     assert_true(is_json(text));
     assert_int_equal(occurrences(text, "\"traceEvents\""), 1);
-    assert_int_equal(occurrences(text, "\"ph\":\"X\""), 106);
+    assert_int_equal(occurrences(text, "\"cat\":\"operation\""), 106);
     assert_int_equal(occurrences(text, "\"GB/s\""), 106);
     assert_int_equal(occurrences(text, "\"ferry_fill\""), 50);
     assert_int_equal(occurrences(text, "\"bytes\":3210,"), 50);
@@ -154,6 +163,426 @@ static void a_trace_is_json_with_a_track_for_each_stream(void **state)
     assert_int_equal(track_of(text, "\"ferry_fill\""), track_of(text, "\"fills\""));
     assert_int_equal(track_of(text, "\"ferry_memcpy\""), track_of(text, "\"copi\xC3\xA9s\""));
     assert_int_not_equal(track_of(text, "\"ferry_fill\""), track_of(text, "\"ferry_memcpy\""));
+}
+
+/* Valid until the next call. */
+static const char *read_json(int file)
+{
+    static char text[1 << 23];
+    size_t length = 0;
+    assert_true(file >= 0);
+    for (ssize_t got; (got = read(file, text + length, sizeof text - 1 - length)) > 0;)
+        length += (size_t)got;
+    close(file);
+    text[length] = '\0';
+    assert_int_equal(strlen(text), length);
+    assert_true(is_json(text));
+    return text;
+}
+
+static const char *take_trace(const char *name)
+{
+    const char *const text = read_json(open(name, O_RDONLY));
+    assert_int_equal(unlink(name), 0);
+    return text;
+}
+
+static char folder[32];
+
+/* Before Ferry's first call. */
+static void enter_folder(void)
+{
+    (void)snprintf(folder, sizeof folder, "./traces.XXXXXX");
+    assert_non_null(mkdtemp(folder));
+    assert_int_equal(chdir(folder), 0);
+    setenv("FERRY_TRACE", "t.json", 1);
+}
+
+/* This fails if there is a file that the test has not taken. */
+static void leave_folder(void)
+{
+    assert_int_equal(chdir(".."), 0);
+    assert_int_equal(rmdir(folder), 0);
+}
+
+static void assert_slices_nest(const char *text)
+{
+    static struct {
+        double track, start, end;
+    } slices[1000];
+    size_t count = 0;
+    for (; (text = strstr(text, "\n{\"ph\":\"X\"")) && count < COUNT_OF(slices); count++) {
+        slices[count].track = number_of(++text, "{", "\"tid\":");
+        slices[count].start = number_of(text, "{", "\"ts\":");
+        slices[count].end = slices[count].start + number_of(text, "{", "\"dur\":");
+    }
+    assert_in_range(count, 10, COUNT_OF(slices) - 1);
+    for (size_t a = 0; a < count; a++)
+        for (size_t b = 0; b < count; b++)
+            assert_false(slices[a].track == slices[b].track && slices[a].start < slices[b].start &&
+                         slices[b].start < slices[a].end && slices[a].end < slices[b].end);
+}
+
+/* It cannot end its caller's range, and leaves one of its own open. */
+static int misuse_ranges(void *name)
+{
+    return ferry_range_end() != FERRY_ERR_ARGUMENT || ferry_range_begin(name);
+}
+
+static int fail_with_seven(void *unused)
+{
+    (void)unused;
+    return 7;
+}
+
+static void use_names_and_ranges(ferry_stream *stream)
+{
+    char name[] = "my \"kernel\"\n\xFF";
+    assert_fails(ferry_range_end(), FERRY_ERR_ARGUMENT, "no range is open");
+    assert_fails(ferry_range_begin(NULL), FERRY_ERR_ARGUMENT, "name");
+    assert_fails(ferry_stream_call_named(NULL, misuse_ranges, name, 0, stream), FERRY_ERR_ARGUMENT,
+                 "name");
+    assert_ok(ferry_range_begin("outer\\"));
+    assert_ok(ferry_stream_call_named(name, misuse_ranges, "queued range", 0, stream));
+    name[0] = '?';
+    assert_ok(ferry_stream_call_named("at once", misuse_ranges, "inner range", 0, FERRY_NOW));
+    assert_ok(ferry_stream_sync(stream));
+    assert_ok(ferry_stream_call_named("smoother", fail_with_seven, NULL, 0, stream));
+    assert_fails(ferry_stream_sync(stream), FERRY_ERR_CALLBACK, "smoother: function returned 7");
+    assert_ok(ferry_range_end());
+    assert_fails(ferry_range_end(), FERRY_ERR_ARGUMENT, "no range is open");
+}
+
+static void names_and_ranges_work_with_no_trace(void **state)
+{
+    (void)state;
+    FOR_EACH_KIND(kind)
+    {
+        ferry_stream *const stream = new_stream(test_device(), kind);
+        use_names_and_ranges(stream);
+        assert_ok(ferry_stream_destroy(stream));
+    }
+}
+
+static void names_beyond_the_limit_are_not_kept(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD(NULL);
+    char name[32];
+    for (int i = 0; i <= 65536; i++) {
+        (void)snprintf(name, sizeof name, "step %d", i);
+        assert_fails(ferry_stream_call_named(name, NULL, NULL, 0, FERRY_NOW), FERRY_ERR_ARGUMENT,
+                     i < 65536 ? name : "ferry_stream_call_named");
+    }
+    assert_fails(ferry_stream_call_named("step 5", fail_with_seven, NULL, 0, FERRY_NOW),
+                 FERRY_ERR_CALLBACK, "step 5:");
+}
+
+static void a_trace_shows_names_formulas_directions_memory_and_waits(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD(NULL);
+    enter_folder();
+    const int device = test_device();
+    ferry_stream *const stream = new_stream(device, FERRY_STREAM_SHARED);
+    assert_ok(ferry_stream_set_name(stream, "the stream"));
+    use_names_and_ranges(stream);
+
+    static float host[64];
+    char long_formula[600];
+    (void)snprintf(long_formula, sizeof long_formula, "x = %590s", "2");
+    float *const there = device_alloc(device, sizeof host);
+    ferry_view view;
+    assert_ok(ferry_view_init(&view, there, device, FERRY_F32, 1, (int64_t[]){64}, NULL));
+    assert_ok(FERRY_COPY(there, device, host, FERRY_HOST, 64, stream));
+    assert_ok(ferry_eval("x += 1\nx *= x", 1, &(ferry_operand){.view = &view}, stream));
+    assert_ok(ferry_eval(long_formula, 1, &(ferry_operand){.view = &view}, stream));
+    assert_ok(FERRY_COPY(there, device, there + 32, device, 8, stream));
+    assert_ok(FERRY_COPY(host, FERRY_HOST, there, device, 16, stream));
+    assert_ok(ferry_free(there));
+    /* A thread that comes late to a sync has nothing to wait for. */
+    const char *const wait = "\"ferry_device_sync\",\"cat\":\"wait\"";
+    for (int i = 1; i < 50 && !strstr(read_json(open("t.json", O_RDONLY)), wait); i++) {
+        queue_sleep(stream, 10 * i);
+        assert_ok(ferry_device_sync(device));
+    }
+
+    const char *const text = take_trace("t.json");
+    assert_slices_nest(text);
+    const long thread = track_of(text, "\"host thread 1\""), queue = track_of(text, "the stream");
+    assert_int_equal(track_of(text, "\"outer\\u005c\""), thread);
+    assert_int_equal(track_of(text, "\"at once\""), thread);
+    assert_int_equal(track_of(text, "\"inner range\""), thread);
+    assert_int_equal(track_of(text, wait), thread);
+    assert_int_equal(track_of(text, "\"allocates\":256,"), thread);
+    assert_int_equal(track_of(text, "\"ferry_free\",\"cat\":\"free\""), thread);
+    assert_int_equal(track_of(text, "\"my \\u0022kernel\\u0022\\u000a\\ufffd\""), queue);
+    assert_int_equal(track_of(text, "\"queued range\""), queue);
+    assert_int_equal(track_of(text, "\"formula\":\"x += 1\\u000ax *= x\""), queue);
+    assert_int_equal(occurrences(text, "   ...\""), 1);
+    if (device == FERRY_HOST) {
+        assert_int_equal(occurrences(text, "\"within host\""), 3);
+    } else {
+        assert_int_equal(occurrences(text, "\"host to device 0\",\"bytes\":256,"), 1);
+        assert_int_equal(occurrences(text, "\"within device 0\""), 1);
+        assert_int_equal(occurrences(text, "\"device 0 to host\",\"bytes\":64,"), 1);
+    }
+    leave_folder();
+}
+
+/* The cases below fork before Ferry's first call, and so each fork starts Ferry afresh. */
+static void mark(int count)
+{
+    for (int i = 0; i < count; i++)
+        if (ferry_range_begin("mark") || ferry_range_end())
+            _exit(2);
+}
+
+static pid_t start_fork(void (*run)(int), int argument)
+{
+    (void)fflush(NULL);
+    const pid_t child = fork();
+    if (child == 0) {
+        run(argument);
+        exit(0);
+    }
+    return child;
+}
+
+static int status_of(pid_t child)
+{
+    int status = -1;
+    (void)waitpid(child, &status, 0);
+    return status;
+}
+
+static void in_fork(void (*run)(int), int argument)
+{
+    assert_int_equal(status_of(start_fork(run, argument)), 0);
+}
+
+static int marks_in(const char *name)
+{
+    return occurrences(take_trace(name), "\"mark\"");
+}
+
+static void a_switch_is_not_the_name_of_a_file(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD(NULL);
+    enter_folder();
+    const char *const off[] = {"0", " Off ", "NO", "false", "", " \t"};
+    const char *const on[] = {"1", "ON", " yes", "True", "2"};
+    for (size_t i = 0; i < COUNT_OF(off); i++) {
+        setenv("FERRY_TRACE", off[i], 1);
+        in_fork(mark, 1);
+        assert_int_equal(access("ferry-trace.json", F_OK), -1);
+    }
+    for (size_t i = 0; i < COUNT_OF(on); i++) {
+        setenv("FERRY_TRACE", on[i], 1);
+        in_fork(mark, 1);
+        assert_int_equal(marks_in("ferry-trace.json"), 1);
+    }
+    setenv("FERRY_TRACE", "0.json", 1);
+    in_fork(mark, 1);
+    assert_int_equal(marks_in("0.json"), 1);
+    leave_folder();
+}
+
+static void limit_and_mark(int bytes)
+{
+    if (setrlimit(RLIMIT_FSIZE, &(struct rlimit){(rlim_t)bytes, (rlim_t)bytes}))
+        _exit(3);
+    mark(1500);
+}
+
+static void mark_and_limit(int bytes)
+{
+    mark(100);
+    limit_and_mark(bytes);
+}
+
+static void fill_and_die(int bytes)
+{
+    limit_and_mark(bytes);
+    (void)raise(SIGKILL);
+}
+
+static void mark_and_die(int count)
+{
+    mark(count);
+    (void)raise(SIGKILL);
+}
+
+static void a_file_that_cannot_grow_or_a_kill_leaves_json(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD(NULL);
+    enter_folder();
+    const int limits[] = {1001, 65536, 65538, 70001};
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        if (i % 2)
+            assert_true(WIFSIGNALED(status_of(start_fork(fill_and_die, limits[i]))));
+        else
+            in_fork(limit_and_mark, limits[i]);
+        const char *const text = take_trace("t.json");
+        assert_in_range(strlen(text), limits[i] - 500, limits[i]);
+        assert_int_equal(occurrences(text, "cut short"), 1);
+    }
+    for (int limit = 1001; limit < 30000; limit += 20000) {
+        in_fork(mark_and_limit, limit);
+        assert_in_range(marks_in("t.json"), 100, 300);
+    }
+    assert_true(WIFSIGNALED(status_of(start_fork(mark_and_die, 3000))));
+    assert_int_equal(marks_in("t.json"), 3000);
+    leave_folder();
+}
+
+static int ends[2];
+
+/* If the pipe is its own, it loses its only reader. */
+static void open_pipe_and_mark(int count)
+{
+    char name[32];
+    if (ends[1] == 0 && pipe(ends))
+        _exit(3);
+    (void)snprintf(name, sizeof name, "/dev/fd/%d", ends[1]);
+    setenv("FERRY_TRACE", name, 1);
+    mark(1);
+    close(ends[0]);
+    mark(count);
+}
+
+static void a_pipe_gets_json_and_may_close(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD("PMI_RANK=1");
+    in_fork(open_pipe_and_mark, 10);
+    assert_int_equal(pipe(ends), 0);
+    const pid_t writer = start_fork(open_pipe_and_mark, 2000);
+    close(ends[1]);
+    assert_int_equal(occurrences(read_json(ends[0]), "\"mark\""), 2001);
+    assert_int_equal(status_of(writer), 0);
+}
+
+static void *mark_for_ever(void *started)
+{
+    mark(1);
+    ++*(atomic_int *)started;
+    for (;;) {
+        mark(10);
+        sleep_ms(1);
+    }
+    return NULL;
+}
+
+static void exit_among_threads(int count)
+{
+    static atomic_int started;
+    for (int i = 0; i < count; i++) {
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, mark_for_ever, &started) || pthread_detach(thread))
+            _exit(3);
+    }
+    if (!await(&started, count) || ferry_range_begin("open at exit"))
+        _exit(4);
+}
+
+static void do_nothing(int unused)
+{
+    (void)unused;
+}
+
+static void mark_around_a_fork(int count)
+{
+    if (ferry_range_begin("mark") || status_of(start_fork(do_nothing, 0)))
+        _exit(3);
+    mark(count - 1);
+}
+
+static void mark_once_told(int count)
+{
+    char signal;
+    if (read(ends[0], &signal, 1) != 1)
+        _exit(3);
+    mark(count);
+}
+
+static void threads_and_other_processes_leave_the_trace_whole(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD(NULL);
+    enter_folder();
+    in_fork(exit_among_threads, 3);
+    assert_int_equal(occurrences(take_trace("t.json"), "open at exit"), 1);
+    in_fork(mark_around_a_fork, 5);
+    assert_int_equal(marks_in("t.json"), 5);
+
+    assert_int_equal(pipe(ends), 0);
+    const pid_t second = start_fork(mark_once_told, 2);
+    mark(3);
+    assert_int_equal(write(ends[1], "", 1), 1);
+    assert_int_equal(status_of(second), 0);
+    char name[32];
+    (void)snprintf(name, sizeof name, "t.pid%ld.json", (long)second);
+    assert_int_equal(marks_in(name), 2);
+    assert_int_equal(marks_in("t.json"), 3);
+    leave_folder();
+}
+
+static void mark_as_rank(int rank)
+{
+    char text[32];
+    (void)snprintf(text, sizeof text, "%d", rank);
+    setenv("PMIX_RANK", text, 1);
+    (void)snprintf(text, sizeof text, "\"pid\":5, by %d", rank);
+    if (ferry_range_begin(text))
+        _exit(2);
+    sleep_ms(2);
+}
+
+static void merge(int unused)
+{
+    (void)unused;
+    unsetenv("LD_PRELOAD");
+    execlp("sh", "sh", "-c", "\"$top_srcdir/tools/ferry-trace-merge\" t.1.json t.json r2 old >all",
+           NULL);
+    _exit(3);
+}
+
+static void ranks_have_a_file_each_and_merge_on_one_clock(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD(NULL);
+    enter_folder();
+    in_fork(mark_as_rank, 0);
+    in_fork(mark_as_rank, 1);
+    setenv("FERRY_TRACE", "r%r", 1);
+    in_fork(mark_as_rank, 2);
+    FILE *const old = fopen("old", "w");
+    assert_non_null(old);
+    const double origin = number_of(read_json(open("t.json", O_RDONLY)), "{", "\"origin\":");
+    (void)fprintf(old,
+                  "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"origin\":%.0f},\"traceEvents\":[\n"
+                  "{\"ph\":\"X\",\"name\":\"old\",\"pid\":9,\"ts\":1.000}\n]}\n",
+                  origin - 1e6);
+    (void)fclose(old);
+    in_fork(merge, 0);
+    const double unmerged = number_of(take_trace("t.json"), "by 0", "\"ts\":");
+    assert_int_equal(unlink("t.1.json") | unlink("r2") | unlink("old"), 0);
+
+    const char *const text = take_trace("all");
+    const double shift = number_of(text, "by 0", "\"ts\":") - unmerged;
+    assert_true(shift > 1e12 - 0.01 && shift < 1e12 + 0.01);
+    assert_true(number_of(text, "\"old\"", "\"ts\":") == 1);
+    assert_true(number_of(text, "by 1", "\"ts\":") > number_of(text, "by 0", "\"ts\":") + 2000);
+    assert_true(number_of(text, "by 2", "\"ts\":") > number_of(text, "by 1", "\"ts\":") + 2000);
+    assert_int_equal(occurrences(text, "\\u0022pid\\u0022:5,"), 3);
+    assert_true(number_of(text, "\"rank 1\"", "\"pid\":") == 1 &&
+                number_of(text, "by 1", "\"pid\":") == 1);
+    assert_true(number_of(text, "\"rank 0\"", "\"pid\":") == 2 &&
+                number_of(text, "by 0", "\"pid\":") == 2);
+    leave_folder();
 }
 
 enum { KEYS = FERRY_COUNT_ALLOCATIONS + 1 };
@@ -216,6 +645,14 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_json_reader_refuses_what_it_should),
         cmocka_unit_test(a_trace_is_json_with_a_track_for_each_stream),
+        cmocka_unit_test(names_and_ranges_work_with_no_trace),
+        cmocka_unit_test(names_beyond_the_limit_are_not_kept),
+        cmocka_unit_test(a_trace_shows_names_formulas_directions_memory_and_waits),
+        cmocka_unit_test(a_switch_is_not_the_name_of_a_file),
+        cmocka_unit_test(a_file_that_cannot_grow_or_a_kill_leaves_json),
+        cmocka_unit_test(a_pipe_gets_json_and_may_close),
+        cmocka_unit_test(threads_and_other_processes_leave_the_trace_whole),
+        cmocka_unit_test(ranks_have_a_file_each_and_merge_on_one_clock),
         cmocka_unit_test(counters_count_each_devices_own_work),
     };
     return RUN_TESTS(tests);

@@ -22,6 +22,7 @@ program test_streams
   call ferrys_memory_does_not_wait()
   call ordinary_memory_waits()
   call events_order_streams()
+  call names_and_ranges()
   call failures_of_queued_work()
   call queries()
   call ferry_stream_destroy(stream)
@@ -91,6 +92,17 @@ contains
     call ferry_unmap(host, device, FERRY_NO_COPY)
     call ferry_free(x)
     call ferry_free(pinned)
+  end subroutine
+
+  subroutine names_and_ranges()
+    integer, target :: anything
+    call ferry_range_begin('a step')
+    call ferry_stream_call_named('my kernel  ', dawdle, c_loc(anything), stream=stream)
+    call ferry_stream_sync(stream, stat)
+    call refused(FERRY_ERR_CALLBACK, 'my kernel: function returned 1')
+    call ferry_range_end()
+    call ferry_range_end(stat)
+    call refused(FERRY_ERR_ARGUMENT, 'no range is open')
   end subroutine
 
   subroutine events_order_streams()
