@@ -25,6 +25,12 @@ include_flags = -include config.h -I$(srcdir)/include -I$(srcdir)/lib -I$(srcdir
                 -I$(srcdir)/tools $(CMOCKA_CFLAGS)
 runtime_link_flags = $(SANITIZER_LDFLAGS) $(OPENMP_LDFLAGS)
 
+# libtool's own run path is the configured one. These serve a tree that was moved.
+if MOVABLE
+beside_library = -Wl,-rpath,'$$ORIGIN'
+beside_program = -Wl,-rpath,'$$ORIGIN/$(BINDIR_TO_LIBDIR)'
+endif
+
 AM_CPPFLAGS = $(include_flags) $(SANITIZER_CPPFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(DWARF_CFLAGS) $(OPENMP_CFLAGS)
 # -no-install gives real programs, not libtool's wrapper scripts.
@@ -80,7 +86,8 @@ libferry_la_SOURCES =
 libferry_la_CFLAGS = $(library_cflags)
 libferry_la_LIBADD = $(library_parts) $(gomp_device_library) $(OFFLOAD_LIBS) -lm
 libferry_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(NODELETE_LDFLAGS) $(runtime_link_flags) \
-                      $(OFFLOAD_LTFLAGS) $(gpu_optimisation)
+                      $(OFFLOAD_LTFLAGS) $(LIBRARY_OFFLOAD_LTFLAGS) $(gpu_optimisation) \
+                      $(beside_library)
 libferry_la_DEPENDENCIES = $(library_parts) lib/ferry.map
 EXTRA_DIST += lib/ferry.map
 if HAVE_VERSION_SCRIPT

@@ -4,6 +4,7 @@ AC_CONFIG_SRCDIR([m4/ferry_offload.m4])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
+FERRY_CHECK_FOLDERS
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
@@ -30,9 +31,16 @@ AS_CASE([$ferry_rocm], [''], [],
   [no], [FERRY_SUMMARY([ROCm], [no device libraries: your own target regions cannot call libm])],
   [FERRY_SUMMARY([ROCm], [your own target regions get its device libraries: $ferry_rocm])])
 AS_IF([test -n "$ferry_caution"], [FERRY_SUMMARY([WARNING], [$ferry_caution])])
+
 # Ferry's own kernels are the same wherever it is built: they never use those libraries.
 AS_IF([test "${ferry_rocm:-no}" != no], [LIBRARY_OFFLOAD_CFLAGS=-nogpulib])
+# For NVIDIA, GCC gives each lane of a simd loop 128 bytes of stack, however many its variables take.
+# And GCC 15 crashes where the life of such a variable ends.
+AS_IF([test "$ferry_family$ferry_nvidia" = gcc1], [
+  LIBRARY_OFFLOAD_CFLAGS=-fstack-reuse=none
+  LIBRARY_OFFLOAD_LTFLAGS=-Wc,-foffload-options=nvptx-none=-msoft-stack-reserve-local=4096])
 AC_SUBST([LIBRARY_OFFLOAD_CFLAGS])
+AC_SUBST([LIBRARY_OFFLOAD_LTFLAGS])
 
 AC_DEFINE_UNQUOTED([FERRY_TARGETS], ["$ferry_targets"], [The targets of this build.])
 FERRY_FLAG([FERRY_OFFLOAD], [$ferry_offload], [1 if the build has any offload target.])
@@ -66,10 +74,7 @@ FERRY_PEERS
 # Automake makes no prerequisite of a substituted name; Makefile.am says why that is wanted.
 AC_SUBST([LIBFERRY], [libferry.la])
 
-# With it, a program finds the library under any prefix. The system's own folders need none.
-AS_IF([test "$prefix" != /usr], [RPATH_LDFLAGS='-Wl,-rpath,${libdir}'])
-AC_SUBST([RPATH_LDFLAGS])
-FERRY_SUMMARY([prefix], [`test "$prefix" = NONE && echo $ac_default_prefix || echo "$prefix"`])
+FERRY_RELOCATION
 
 AC_CONFIG_FILES([Makefile ferry.pc ferry-offload.pc
                  cmake/FerryConfig.cmake cmake/FerryConfigVersion.cmake])

@@ -51,12 +51,12 @@ AS_IF([test "$ferry_request" = auto], [ferry_choose_targets],
   AS_IF([test $ferry_cpu = 0 && test -z "$host_alias" && test $ferry_sees_device = no],
     [ferry_why="$ferry_why; this machine has no device that can run it"])])
 AS_IF([test $ferry_offload = 1], [CC=$ferry_cc])
-AC_MSG_CHECKING([for offload targets])
-AC_MSG_RESULT([$ferry_targets ($ferry_why)])
 AS_IF([test -n "$ferry_caution"], [AC_MSG_WARN([$ferry_caution])])
 AS_IF([test "$ferry_rocm" = no], [AC_MSG_WARN([$CC finds no ROCm device libraries for these GPUs,
 so target regions that call libm or multiply complex numbers will not link. Ferry's do neither.
 Set ROCM_PATH; or on Debian, install rocm-device-libs.])])
+AC_MSG_CHECKING([for offload targets])
+AC_MSG_RESULT([$ferry_targets ($ferry_why)])
 AS_IF([test "${with_cuda:-no}" != no && test -z "$ferry_cuda"],
   [AC_MSG_WARN([--with-cuda has no effect without --with-offload=nvidia and Clang])])
 AS_IF([test -n "$ferry_given_cflags$ferry_given_ldflags" && test $ferry_custom = 0],
@@ -343,6 +343,8 @@ from CUDA_VERSION in $ferry_cuda/include/cuda.h, which is 12060 for CUDA 12.6."]
     [ferry_said 'ompdevice|devicertl|libomptarget-(nvptx|amdgpu)|[[Uu]]ndefined .*__kmpc_target_init'],
     [ferry_cure="It lacks OpenMP's runtime for GPUs. On Debian that is in $ferry_package, but
 not for every LLVM: 19 and 21 have it."],
+    [ferry_said 'lld: error: unknown abi version'],
+    [ferry_cure="It found the ld.lld of an older LLVM (on Debian, install lld-$ferry_clang_version)."],
     [ferry_said 'xecut|nable to find|No such file'], [
       ferry_cure=
       test $ferry_nvidia = 0 || test -x "${ferry_ptxas%/*}/nvlink" ||

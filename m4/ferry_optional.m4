@@ -28,6 +28,8 @@ AC_DEFUN([FERRY_OPTIONAL_LIBRARIES], [
 AC_REQUIRE([PKG_PROG_PKG_CONFIG])
 FERRY_OPTIONAL([CMOCKA], [cmocka], [cmocka], [], [AC_LANG_CALL([], [_cmocka_run_group_tests])],
   [libcmocka-dev], [the tests])
+# cmocka 2 deprecates macros whose successors version 1 lacks.
+PKG_CHECK_EXISTS([cmocka >= 2], [CMOCKA_CFLAGS="$CMOCKA_CFLAGS -DCMOCKA_DISABLE_DEPRECATION_WARNINGS"])
 FERRY_OPTIONAL([OPENBLAS], [openblas], [openblas], [],
   [AC_LANG_PROGRAM([[#include <cblas.h>]], [[return openblas_get_num_threads();]])],
   [libopenblas-dev], [comparisons with OpenBLAS])

@@ -1,5 +1,5 @@
 bin_PROGRAMS += tools/ferry-info
-tools_ferry_info_LDFLAGS = $(runtime_link_flags)
+tools_ferry_info_LDFLAGS = $(runtime_link_flags) $(beside_program)
 tools_ferry_info_LDADD = $(LIBFERRY) $(DL_LIBS)
 
 dist_bin_SCRIPTS = tools/ferry-trace-merge

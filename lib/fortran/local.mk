@@ -40,5 +40,5 @@ libferry_fortran_la_SOURCES = \
     lib/fortran/formula.c
 libferry_fortran_la_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) $(DWARF_CFLAGS) -fvisibility=hidden
 libferry_fortran_la_LIBADD = lib/fortran/libmodule.la libferry.la
-libferry_fortran_la_LDFLAGS = -version-info 0:0:0 $(runtime_link_flags)
+libferry_fortran_la_LDFLAGS = -version-info 0:0:0 $(runtime_link_flags) $(beside_library)
 endif

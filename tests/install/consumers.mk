@@ -35,3 +35,17 @@ loops-and-kernel: own_loops.f90
 kernel-object loops-and-kernel: kernel.o
 	$(FC) -fopenmp $^ -o $@ $(shell pkg-config --cflags --libs ferry-fortran) \
 	    $(shell pkg-config --variable=gfortran_ldflags ferry-offload)
+
+# A program whose main function and kernels all lie in a static library, and the manual's cure.
+liball.a: c-offload
+	$(AR) rcs $@ c-offload.o
+
+all-in-archive: liball.a
+	$(OFFLOAD_CC) $< -o $@ $(shell pkg-config --libs ferry-offload)
+
+all-in-archive-cured: liball.a
+	$(OFFLOAD_CC) $< -o $@ $(shell pkg-config --libs ferry-offload) \
+	    $(shell pkg-config --variable=libdir ferry)/ferry/offload-link/anchor.o
+
+libm-kernel: libm_kernel.c
+	$(OFFLOAD_CC) -O2 $< -o $@ $(shell pkg-config --cflags --libs ferry-offload) -lm

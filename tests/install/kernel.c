@@ -1,4 +1,4 @@
-/* A kernel for kernel_caller.f90. */
+/* A kernel for kernel_caller.f90 and kernel_caller.cpp. */
 #include <omp.h>
 
 /* Doubles a mapped array, and returns whether that ran on the host. */

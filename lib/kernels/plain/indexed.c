@@ -57,6 +57,26 @@ INLINE void copy_bits(char *to, const char *from, int type)
             ((eight_bytes *)to)[part] = ((const eight_bytes *)from)[part];
 }
 
+/* A function of its own, or GCC 15 crashes on the loop that calls it. */
+INLINE void indexed_element(const struct indexed *op, int64_t position)
+{
+    char *at[NEST_OPERANDS];
+    locate(&op->nest, position, at);
+    at[LOOKED_UP] += (int64_t)index_offset(at[INDEX], op->index_width, op->base) * op->pitch;
+    char *const to = op->kind == GATHER ? at[IN_ORDER] : at[LOOKED_UP];
+    const char *const from = op->kind == GATHER ? at[LOOKED_UP] : at[IN_ORDER];
+    if (op->kind != SCATTER_ADD && !op->scaled) {
+        copy_bits(to, from, op->type);
+        return;
+    }
+    const struct number value = scaled_element(factor_value(op->alpha, type_is_single(op->type)),
+                                               number_at(from, op->type), op->conjugate);
+    if (op->kind == SCATTER_ADD)
+        add_atomically(to, op->type, value);
+    else
+        number_store(to, op->type, value);
+}
+
 void plain_indexed(const struct indexed *op)
 {
     const int device = op->device;
@@ -65,22 +85,6 @@ void plain_indexed(const struct indexed *op)
     PLAIN_LOOP(device)
     for (int64_t i = 0; i < count; i++) {
         RECEIVE(struct indexed, here);
-        char *at[NEST_OPERANDS];
-        locate(&here->nest, i, at);
-        at[LOOKED_UP] +=
-            (int64_t)index_offset(at[INDEX], here->index_width, here->base) * here->pitch;
-        char *const to = here->kind == GATHER ? at[IN_ORDER] : at[LOOKED_UP];
-        const char *const from = here->kind == GATHER ? at[LOOKED_UP] : at[IN_ORDER];
-        if (here->kind != SCATTER_ADD && !here->scaled) {
-            copy_bits(to, from, here->type);
-            continue;
-        }
-        const struct number value =
-            scaled_element(factor_value(here->alpha, type_is_single(here->type)),
-                           number_at(from, here->type), here->conjugate);
-        if (here->kind == SCATTER_ADD)
-            add_atomically(to, here->type, value);
-        else
-            number_store(to, here->type, value);
+        indexed_element(here, i);
     }
 }

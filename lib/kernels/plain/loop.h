@@ -30,7 +30,8 @@
 #endif
 
 /* `simd` is for the compilers whose GPU threads are whole warps. Clang's are not, and it would warn
-   at every link that it cannot vectorise these loops. */
+   at every link that it cannot vectorise these loops. GCC gives each lane a stack of a fixed size,
+   which configure sets and tests/build/lanes.test checks. */
 #ifdef __clang__
 #define PLAIN_LANES if (simd : 0)
 #else
