@@ -24,12 +24,13 @@ install_packages() {
     "$@" install -y --no-install-recommends $missing >/dev/null
 }
 
-# install_cuda12 FOLDER fetches the CUDA tools that Clang 19 can use, unless they are there.
-install_cuda12() {
-    [ -x "$1/bin/ptxas" ] || micromamba create -qy -p "$1" -c conda-forge cuda-nvcc-tools=12.6 cuda-nvdisasm || return
-    mkdir -p "$1/include"
+# install_cuda VERSION FOLDER fetches the CUDA tools that Clang needs, unless they are there.
+install_cuda() {
+    [ -x "$2/bin/ptxas" ] || micromamba create -qy -p "$2" -c conda-forge cuda-nvcc-tools="$1" || return
+    mkdir -p "$2/include"
     # Without it, Clang takes the toolkit for the newest that it knows.
-    [ -f "$1/include/cuda.h" ] || echo '#define CUDA_VERSION 12060' >"$1/include/cuda.h"
+    [ -f "$2/include/cuda.h" ] ||
+        echo "#define CUDA_VERSION $((${1%.*} * 1000 + ${1#*.} * 10))" >"$2/include/cuda.h"
 }
 
 # configure_in FOLDER [OPTION...] configures a build there, unless it has just these options.
@@ -55,6 +56,7 @@ configure_in() (
 configure_with_device() {
     folder=$1
     shift
+    case $PWD in *' '*) echo "Ferry cannot be built in '$PWD', which has a space." >&2; return 1 ;; esac
     case " $* " in
     *' --with-offload'* | *' --without-offload '* | *' --disable-openmp '*) configure_in "$folder" "$@" ;;
     *)
