@@ -1,6 +1,7 @@
 #include "api/arithmetic.h"
 
 #include "api/check.h"
+#include "api/observed.h"
 #include "core/settings.h"
 #include "layout/nest.h"
 #include "runtime/transfer.h"
@@ -126,6 +127,11 @@ static ferry_status run_pass(const void *op)
     return pass_run(op);
 }
 
+static void note_pass_op(struct step *step, const void *op)
+{
+    note_pass(step, op);
+}
+
 ferry_status submit_variant(const struct named_variant *variant, struct pass *pass,
                             ferry_stream *stream)
 {
@@ -134,8 +140,8 @@ ferry_status submit_variant(const struct named_variant *variant, struct pass *pa
         pass_set_factor(pass, 0, *variant->alpha);
     if (variant->beta)
         pass_set_factor(pass, 1, *variant->beta);
-    return stream_submit(stream, pass->device, run_pass, pass, pass_bytes(pass),
-                         settings.trace_path ? pass_traffic(pass) : 0);
+    return submit_operation(stream, pass->device, run_pass, pass, pass_bytes(pass),
+                            settings.trace_path ? pass_traffic(pass) : 0, note_pass_op, pass);
 }
 
 struct zeroing {
@@ -151,6 +157,11 @@ static ferry_status run_zeroing(const void *op)
                         (size_t)zeroing->bytes);
 }
 
+static void note_result(struct step *step, const void *result)
+{
+    note_view(step, result, false, true);
+}
+
 /* With no elements nothing is launched, but a result, if there is one, becomes 0. */
 static ferry_status submit_empty(const struct named_call *call, ferry_stream *stream)
 {
@@ -160,7 +171,8 @@ static ferry_status submit_empty(const struct named_call *call, ferry_stream *st
     TRY(check_result(call));
     const struct zeroing op = {call->result->data, call->result->device,
                                type_width(call->result->type)};
-    return stream_submit(stream, device, run_zeroing, &op, sizeof op, op.bytes);
+    return submit_operation(stream, device, run_zeroing, &op, sizeof op, op.bytes, note_result,
+                            call->result);
 }
 
 static bool is_exactly(const struct factor *factor, double value)

@@ -1,6 +1,7 @@
 /* Checking, planning and submitting a batch of copies. */
 #include "api/batch.h"
 
+#include "api/observed.h"
 #include "core/entry.h"
 #include "layout/overlap.h"
 #include "layout/view.h"
@@ -131,12 +132,20 @@ static ferry_status run_batch(const void *op)
     return batch_run(op);
 }
 
+static void note_batch(struct step *step, const void *op)
+{
+    const struct batch *const batch = op;
+    for (int i = 0; i < batch->count; i++)
+        note_move(step, &batch->moves[i], batch->route.device, NULL);
+}
+
 ferry_status batch_submit(const struct batch *batch, ferry_stream *stream)
 {
     const int device = route_device_for(batch->route, stream);
     if (batch->count == 0)
         return stream_check(stream, device);
-    return stream_submit(stream, device, run_batch, batch, batch_size(batch->count), batch->bytes);
+    return submit_operation(stream, device, run_batch, batch, batch_size(batch->count),
+                            batch->bytes, note_batch, batch);
 }
 
 ferry_status ferry_copy_batch(int count, const ferry_view *dst, const ferry_view *src,

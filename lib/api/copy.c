@@ -2,6 +2,7 @@
 #include "api/copy.h"
 
 #include "api/check.h"
+#include "api/observed.h"
 #include "core/entry.h"
 #include "kernels/shape.h"
 #include "layout/overlap.h"
@@ -50,11 +51,17 @@ static ferry_status run_move(const void *args)
     return route_run(op->route, &op->move);
 }
 
+static void note_move_op(struct step *step, const void *args)
+{
+    const struct move_op *const op = args;
+    note_move(step, &op->move, op->route.device, NULL);
+}
+
 static ferry_status submit_move(const struct move_op *op, ferry_stream *stream)
 {
-    return stream_submit(stream, route_device_for(op->route, stream), run_move, op,
-                         offsetof(struct move_op, move) + move_size(&op->move),
-                         move_bytes(&op->move));
+    return submit_operation(stream, route_device_for(op->route, stream), run_move, op,
+                            offsetof(struct move_op, move) + move_size(&op->move),
+                            move_bytes(&op->move), note_move_op, op);
 }
 
 ferry_status copy_views(const ferry_view *dst, const ferry_view *src, bool conjugate,

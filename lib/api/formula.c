@@ -1,6 +1,7 @@
 #include "api/formula.h"
 
 #include "api/check.h"
+#include "api/observed.h"
 #include "api/operands.h"
 #include "core/entry.h"
 #include "core/trace.h"
@@ -104,6 +105,19 @@ static ferry_status run_formula(const void *args)
     return status;
 }
 
+static void note_formula(struct step *step, const void *args)
+{
+    const struct formula_op *const op = args;
+    union pass_storage storage;
+    for (const struct pass_template *template = op->formula->passes; template;
+         template = template->next) {
+        if (template->is_idle)
+            continue;
+        pass_instantiate(&storage.pass, template, op->argument);
+        note_pass(step, &storage.pass);
+    }
+}
+
 ferry_status submit_formula(const char *text, int count, const ferry_operand *operands,
                             ferry_stream *stream)
 {
@@ -115,10 +129,10 @@ ferry_status submit_formula(const char *text, int count, const ferry_operand *op
             op.argument[k].address = operands[k].view->data;
         else
             op.argument[k].factor = factor_of(operands[k].scalar);
-    const ferry_status status =
-        stream_submit(stream, device, run_formula, &op,
-                      offsetof(struct formula_op, argument) + (size_t)count * sizeof *op.argument,
-                      op.formula->traffic);
+    const ferry_status status = submit_operation(stream, device, run_formula, &op,
+                                                 offsetof(struct formula_op, argument) +
+                                                     (size_t)count * sizeof *op.argument,
+                                                 op.formula->traffic, note_formula, &op);
     if (status != FERRY_OK && stream != FERRY_NOW)
         formula_release(op.formula);
     return status;

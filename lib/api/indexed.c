@@ -1,4 +1,5 @@
 #include "api/check.h"
+#include "api/observed.h"
 #include "api/operands.h"
 #include "core/entry.h"
 #include "memory/loan.h"
@@ -135,6 +136,19 @@ static ferry_status run_indexed(const void *args)
     return FERRY_OK;
 }
 
+static void note_indexed(struct step *step, const void *context)
+{
+    const struct indexed_call *const call = context;
+    const ferry_view *const index = call->operand[INDEX].view;
+    const bool gathers = call->kind == GATHER;
+    if (call->alpha)
+        note_factor(step, factor_of(call->alpha), index->device);
+    note_view(step, index, true, false);
+    note_view(step, call->operand[IN_ORDER].view, !gathers, gathers);
+    OBSERVER->note(step, &(struct access_note){call->operand[LOOKED_UP].view, call->kind != SCATTER,
+                                               !gathers, index, call->axis, call->base});
+}
+
 static ferry_status submit_indexed(const struct indexed_call *call, ferry_stream *stream)
 {
     TRY(check_indexed(call));
@@ -145,8 +159,9 @@ static ferry_status submit_indexed(const struct indexed_call *call, ferry_stream
     plan_indexed(&op, call);
     const int64_t bytes_each =
         (2 + (op.kind == SCATTER_ADD)) * type_width(op.type) + op.index_width;
-    return stream_submit(stream, op.device, run_indexed, &op,
-                         sizeof op - nest_unused_bytes(&op.nest), view_count(dense) * bytes_each);
+    return submit_operation(stream, op.device, run_indexed, &op,
+                            sizeof op - nest_unused_bytes(&op.nest), view_count(dense) * bytes_each,
+                            note_indexed, call);
 }
 
 ferry_status ferry_gather(const ferry_view *dst, const ferry_view *src, int axis,

@@ -16,6 +16,8 @@ libferry_la_SOURCES += \
     lib/api/gemv.c \
     lib/api/indexed.c \
     lib/api/map.c \
+    lib/api/observed.c \
+    lib/api/observed.h \
     lib/api/operands.c \
     lib/api/operands.h \
     lib/api/plan.c \

@@ -1,5 +1,6 @@
 #include "api/check.h"
 #include "api/copy.h"
+#include "api/observed.h"
 #include "core/entry.h"
 #include "layout/view.h"
 #include "memory/mapping.h"
@@ -46,6 +47,12 @@ static ferry_status move(const ferry_view *host, const ferry_view *copy, unsigne
 {
     return direction == FERRY_TO_DEVICE ? copy_views(copy, host, false, stream)
                                         : copy_views(host, copy, false, stream);
+}
+
+/* ferry-sanitize would not see when a construct runs. */
+static bool goes_as_construct(ferry_stream *stream)
+{
+    return !stream_is_watched(stream) && stream_takes_update(stream);
 }
 
 static ferry_status submit_update(struct span range, int device, unsigned direction,
@@ -171,8 +178,8 @@ ferry_status ferry_update(int device, void *host, size_t bytes, unsigned directi
         return FERRY_OK;
     char *copy;
     TRY(mapping_require(device, range, &copy));
-    return stream_takes_update(stream) ? submit_update(range, device, direction, stream)
-                                       : move_range(range, device, copy, direction, stream);
+    return goes_as_construct(stream) ? submit_update(range, device, direction, stream)
+                                     : move_range(range, device, copy, direction, stream);
 }
 
 ferry_status ferry_update_view(int device, const ferry_view *host, unsigned direction,
@@ -189,7 +196,6 @@ ferry_status ferry_update_view(int device, const ferry_view *host, unsigned dire
         return FERRY_OK;
     /* No two of its elements overlap, so it fills its span if the sizes agree. */
     const bool contiguous = view_count(host) * type_width(host->type) == range.bytes;
-    return contiguous && stream_takes_update(stream)
-               ? submit_update(range, device, direction, stream)
-               : move(host, &copy, direction, stream);
+    return contiguous && goes_as_construct(stream) ? submit_update(range, device, direction, stream)
+                                                   : move(host, &copy, direction, stream);
 }

@@ -1,6 +1,7 @@
 /* Batches that are checked, planned and perhaps timed once, and run many times. */
 #include "api/batch.h"
 #include "api/device.h"
+#include "api/observed.h"
 #include "core/arithmetic.h"
 #include "core/clock.h"
 #include "core/entry.h"
@@ -138,6 +139,14 @@ static ferry_status run_plan(const void *args)
     return status;
 }
 
+static void note_plan(struct step *step, const void *args)
+{
+    const struct plan_op *const op = args;
+    const struct batch *const batch = op->plan->batch;
+    for (int i = 0; i < batch->count; i++)
+        note_move(step, &batch->moves[i], batch->route.device, op->shift);
+}
+
 static ferry_status submit_plan(const struct plan_op *op, ferry_stream *stream)
 {
     const struct batch *const batch = op->plan->batch;
@@ -147,7 +156,7 @@ static ferry_status submit_plan(const struct plan_op *op, ferry_stream *stream)
         return FERRY_OK;
     op->plan->references++;
     const ferry_status status =
-        stream_submit(stream, device, run_plan, op, sizeof *op, batch->bytes);
+        submit_operation(stream, device, run_plan, op, sizeof *op, batch->bytes, note_plan, op);
     if (status != FERRY_OK && stream != FERRY_NOW)
         op->plan->references--;
     return status;

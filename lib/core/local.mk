@@ -14,6 +14,7 @@ libferry_la_SOURCES += \
     lib/core/fp_state.h \
     lib/core/names.c \
     lib/core/names.h \
+    lib/core/observer.h \
     lib/core/progress.c \
     lib/core/progress.h \
     lib/core/ranges.c \

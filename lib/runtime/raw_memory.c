@@ -1,5 +1,6 @@
 #include "runtime/raw_memory.h"
 
+#include "core/observer.h"
 #include "core/trace.h"
 #include "runtime/extensions.h"
 #include "runtime/standard.h"
@@ -106,10 +107,19 @@ void raw_memory_advise(int device, char *data, size_t bytes)
         ask_for_huge_pages(data, bytes);
 }
 
+/* ferry-sanitize protects a block's pages, so nothing else may lie in them. */
+static char *allocate_whole_pages(int device, int kind, size_t bytes, struct raw_memory *raw)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    char *const data = allocate(device, kind, bytes + -bytes % page + page, raw);
+    return data ? data + -(uintptr_t)data % page : NULL;
+}
+
 void *raw_memory_alloc(int device, int kind, size_t bytes, struct raw_memory *raw)
 {
     const int64_t start = trace_start();
-    char *const data = allocate(device, kind, bytes, raw);
+    const bool guarded = is_observed() && kind != FERRY_MEM_DEVICE;
+    char *const data = (guarded ? allocate_whole_pages : allocate)(device, kind, bytes, raw);
     if (data)
         raw_memory_advise(device, data, bytes);
     trace_allocated(start, device, kind, bytes, data ? (uintptr_t)raw->base : 0);

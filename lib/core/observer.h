@@ -1,0 +1,54 @@
+/* What the library tells ferry-sanitize, which is preloaded: the bytes that each operation touches,
+   and when it runs. The tool learns all else by standing in front of the public calls. */
+#ifndef FERRY_CORE_OBSERVER_H
+#define FERRY_CORE_OBSERVER_H
+
+#include <ferry/stream.h>
+#include <ferry/view.h>
+
+#include <stdbool.h>
+
+/* The tool's record of one operation. */
+struct step;
+
+struct access_note {
+    const ferry_view *view;
+    bool reads, writes;
+    /* If set, only those positions along `axis` are touched that it lists, counted from `base`. */
+    const ferry_view *index;
+    int axis;
+    int64_t base;
+};
+
+struct observer {
+    /* Whether the stream's operations must be steps. */
+    bool (*watches)(ferry_stream *stream);
+
+    /* Keeps a copy of the `size` bytes at `op`. Null if the operation is not to be observed. */
+    struct step *(*open)(ferry_stream *stream, const char *call, ferry_status (*run)(const void *),
+                         const void *op, size_t size);
+    /* In the order in which the operation makes them. */
+    void (*note)(struct step *step, const struct access_note *note);
+    void (*before_submit)(struct step *step);
+    /* Is submitted in the operation's place, with a pointer to the step as its arguments. */
+    ferry_status (*run)(const void *step);
+    void (*after_submit)(struct step *step, ferry_status status);
+};
+
+/* The number changes with anything above, so that another release's tool is not found. */
+#define OBSERVER_SYMBOL ferry_observer_1
+
+#ifdef __ELF__
+extern const struct observer OBSERVER_SYMBOL __attribute__((weak, visibility("default")));
+#define OBSERVER (&OBSERVER_SYMBOL)
+#else
+#define OBSERVER ((const struct observer *)NULL)
+#endif
+
+static inline bool is_observed(void)
+{
+    const struct observer *const observer = OBSERVER;
+    return __builtin_expect(observer != NULL, 0);
+}
+
+#endif
