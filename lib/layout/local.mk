@@ -5,5 +5,6 @@ libferry_la_SOURCES += \
     lib/layout/nest.h \
     lib/layout/overlap.c \
     lib/layout/overlap.h \
+    lib/layout/span.c \
     lib/layout/view.c \
     lib/layout/view.h
