@@ -59,7 +59,11 @@ typedef struct ferry_plan ferry_plan;
 FERRY_API ferry_status ferry_plan_create(int count, const ferry_view *dst, const ferry_view *src,
                                          unsigned flags, ferry_plan **out);
 
-/** Runs a plan on the arrays that it was made for. Threads and streams may share a plan. */
+/**
+ * Runs a plan on the arrays that it was made for. Threads and streams may share a plan.
+ *
+ * If one lay in a block or mapping of Ferry's that has been freed since, the run is refused.
+ */
 FERRY_API ferry_status ferry_plan_run(ferry_plan *plan, ferry_stream *stream);
 
 /**

@@ -4,8 +4,9 @@
  *
  * Each device, and the host, has one pool of #FERRY_MEM_DEVICE and one of #FERRY_MEM_PINNED.
  * Ferry's own staging and scratch come from them too. A pool rounds each size up to a multiple of
- * 64 bytes, and beyond that by at most an eighth; its limit and its statistics count the rounded
- * sizes.
+ * 64 bytes, and beyond that by at most an eighth, if there is room; its limit and its statistics
+ * count whole blocks. It holds at most twice the most that was needed at once, and 8 MiB more. At
+ * that bound, unless it has a limit, a cached block may serve a request of half its size.
  */
 #ifndef FERRY_POOL_H
 #define FERRY_POOL_H
@@ -33,7 +34,8 @@ FERRY_API ferry_status ferry_pool_alloc(int device, int kind, size_t bytes, void
  *
  * That stream can reuse the block at once, and anything else when that work is done. No other
  * stream may still need it; #FERRY_NOW says that none does. A null pointer is a no-op. ferry_free()
- * takes these blocks too, and waits for every stream.
+ * takes these blocks too, and waits for every stream. From now on Ferry's calls refuse the block,
+ * except in callbacks that come before the free.
  *
  * Work from before the block's allocation needs no care: the pool still waits for it, and `stream`,
  * if it is busy, is ordered after it.

@@ -3,7 +3,7 @@
 
 #include "api/observed.h"
 #include "core/entry.h"
-#include "layout/overlap.h"
+#include "layout/regions.h"
 #include "layout/view.h"
 #include "stream/stream.h"
 
@@ -32,46 +32,13 @@ static ferry_status check_block(const ferry_view *dst, const ferry_view *src, in
     return FERRY_OK;
 }
 
-struct region {
-    uintptr_t start, end;
-    const ferry_view *view;
-    int block;
-    bool written;
-    int next_written; /* in sorted order */
-};
-
-static int by_start(const void *a, const void *b)
-{
-    const uintptr_t first = ((const struct region *)a)->start;
-    const uintptr_t second = ((const struct region *)b)->start;
-    return (first > second) - (first < second);
-}
-
-/* Sorted by address, so only regions whose spans meet are compared, and never two sources. The
-   budget bounds the time that very many interleaved blocks can take. */
 static ferry_status check_regions(struct region *regions, int count)
 {
-    int64_t budget = 1 << 20;
-    qsort(regions, (size_t)count, sizeof *regions, by_start);
-    for (int i = count - 1, written = count; i >= 0; i--) {
-        regions[i].next_written = written;
-        written = regions[i].written ? i : written;
-    }
-    for (int i = 0; i < count; i++) {
-        const struct region *const a = &regions[i];
-        for (int j = a->written ? i + 1 : a->next_written;
-             j < count && regions[j].start < a->end && budget > 0;
-             j = a->written ? j + 1 : regions[j].next_written) {
-            const struct region *const b = &regions[j];
-            if (a->block == b->block)
-                continue;
-            budget--;
-            if (views_overlap(a->view, b->view))
-                return FAIL(FERRY_ERR_OVERLAP, "%s[%d] overlaps %s[%d]", a->written ? "dst" : "src",
-                            a->block, b->written ? "dst" : "src", b->block);
-        }
-    }
-    return FERRY_OK;
+    const struct region *pair[2];
+    if (!regions_overlap(regions, count, pair))
+        return FERRY_OK;
+    return FAIL(FERRY_ERR_OVERLAP, "%s[%d] overlaps %s[%d]", pair[0]->written ? "dst" : "src",
+                pair[0]->block, pair[1]->written ? "dst" : "src", pair[1]->block);
 }
 
 static ferry_status check_blocks_apart(int count, const ferry_view *dst, const ferry_view *src,
@@ -87,8 +54,8 @@ static ferry_status check_blocks_apart(int count, const ferry_view *dst, const f
         const struct span span = view_span(view);
         const uintptr_t start = (uintptr_t)span.start;
         if (span.bytes && (thorough || span.bytes == view_count(view) * type_width(view->type)))
-            regions[used++] = (struct region){
-                start, start + (uintptr_t)span.bytes, view, written ? i : i - count, written, 0};
+            regions[used++] = (struct region){view, written ? i : i - count, written, start,
+                                              .end = start + (uintptr_t)span.bytes};
     }
     const ferry_status status = check_regions(regions, used);
     free(regions);

@@ -1,14 +1,12 @@
 /* The public questions about devices, and their reset. */
-#include "api/device.h"
-
+#include "runtime/device.h"
+#include "api/plan.h"
 #include "core/entry.h"
 #include "core/launcher.h"
 #include "memory/memory.h"
-#include "runtime/device.h"
 #include "runtime/raw_memory.h"
 #include "stream/stream.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 int ferry_default_device(void)
@@ -98,13 +96,6 @@ ferry_status ferry_counter_get(int device, int key, int64_t *value)
     return counter_read(device, key, value);
 }
 
-static _Atomic uint64_t resets[MAX_DEVICES + 1];
-
-uint64_t device_resets(int device)
-{
-    return resets[device + 1];
-}
-
 ferry_status ferry_device_reset(int device)
 {
     TRY(enter(__func__));
@@ -112,7 +103,7 @@ ferry_status ferry_device_reset(int device)
     TRY(memory_check_release(device));
     struct failure held = {0};
     TRY(streams_release_device(device, &held));
-    resets[device + 1]++;
+    plans_release_device(device);
     failure_keep_first(&held, memory_release_device(device));
     return failure_raise(&held);
 }

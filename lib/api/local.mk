@@ -9,7 +9,6 @@ libferry_la_SOURCES += \
     lib/api/copy.c \
     lib/api/copy.h \
     lib/api/device.c \
-    lib/api/device.h \
     lib/api/elementwise.c \
     lib/api/formula.c \
     lib/api/formula.h \
@@ -21,6 +20,7 @@ libferry_la_SOURCES += \
     lib/api/operands.c \
     lib/api/operands.h \
     lib/api/plan.c \
+    lib/api/plan.h \
     lib/api/reduce.c \
     lib/api/scalar.c \
     lib/api/vectors.c \

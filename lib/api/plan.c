@@ -1,51 +1,98 @@
 /* Batches that are checked, planned and perhaps timed once, and run many times. */
+#include "api/plan.h"
+
 #include "api/batch.h"
-#include "api/device.h"
 #include "api/observed.h"
 #include "core/arithmetic.h"
 #include "core/clock.h"
+#include "core/counters.h"
 #include "core/entry.h"
+#include "core/handle.h"
 #include "kernels/shape.h"
 #include "layout/overlap.h"
+#include "memory/list.h"
+#include "memory/pointer.h"
 #include "stream/stream.h"
 
 #include <ferry/copy.h>
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct ferry_plan {
+/* A block of Ferry's that a plan copies to or from. */
+struct plan_memory {
+    struct block_ref ref;
+    int view; /* the first that lies in it */
+};
+
+/* What a ferry_plan is the handle of. */
+struct plan {
     atomic_int references; /* the user's, and one for each queued run */
     int count;
     bool conjugate;
     uint64_t resets; /* of its devices, when it was made */
     struct batch *batch;
+    int *move_of; /* for each block, its index in the batch, or -1 if it has nothing to do */
+    struct plan_memory *memory;
+    int memory_count;
     struct device_table table;
+    bool has_table;     /* or had one, before a reset */
+    struct link link;   /* among those that hold a table */
     ferry_view views[]; /* the destinations, then the sources */
 };
 
 struct plan_op {
-    ferry_plan *plan;
+    struct plan *plan;
     int64_t shift[2];
 };
 
+static _Atomic uint64_t resets[MAX_DEVICES + 1];
+
+static pthread_mutex_t tables_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct link with_tables = EMPTY_LIST(with_tables);
+
 static uint64_t resets_on(struct route route)
 {
-    return device_resets(route.device[DST]) + device_resets(route.device[SRC]);
+    return resets[route.device[DST] + 1] + resets[route.device[SRC] + 1];
 }
 
-static void discard(ferry_plan *plan)
+static void drop_table(struct plan *plan)
 {
-    /* A reset has freed the table already. */
-    if (plan->batch && plan->resets == resets_on(plan->batch->route))
-        scratch_give_back(&plan->table.memory);
+    scratch_give_back(&plan->table.memory);
+    link_remove(&plan->link);
+    list_init(&plan->link);
+}
+
+void plans_release_device(int device)
+{
+    resets[device + 1]++;
+    pthread_mutex_lock(&tables_lock);
+    for (const struct link *link = list_first(&with_tables); link;) {
+        struct plan *const plan = RECORD_OF(link, struct plan, link);
+        link = list_next(&with_tables, link);
+        if (plan->batch->route.device[DST] == device)
+            drop_table(plan);
+    }
+    pthread_mutex_unlock(&tables_lock);
+}
+
+static void discard(struct plan *plan)
+{
+    if (plan->has_table) {
+        pthread_mutex_lock(&tables_lock);
+        drop_table(plan);
+        pthread_mutex_unlock(&tables_lock);
+    }
+    free(plan->move_of);
+    free(plan->memory);
     free(plan->batch);
     free(plan);
 }
 
-static void release(ferry_plan *plan)
+static void release(struct plan *plan)
 {
     if (--plan->references == 0)
         discard(plan);
@@ -83,15 +130,68 @@ static void choose_variant(int device, struct move *move)
     move->variant = chosen;
 }
 
-static ferry_status prepare(ferry_plan *plan, bool measure)
+static ferry_status out_of_memory(int count)
+{
+    return FAIL(FERRY_ERR_MEMORY, "no host memory for a plan of %d blocks", count);
+}
+
+/* Neighbouring views mostly lie in one block, which a run then checks once. */
+static ferry_status note_memory(struct plan *plan)
+{
+    plan->memory = malloc((2 * (size_t)plan->count + 1) * sizeof *plan->memory);
+    if (!plan->memory)
+        return out_of_memory(plan->count);
+    const struct block *last = NULL;
+    for (int i = 0; i < 2 * plan->count; i++) {
+        if (view_count(&plan->views[i]) == 0)
+            continue;
+        const struct block_ref ref = block_ref_at(plan->views[i].data);
+        if (ref.block && ref.block != last)
+            plan->memory[plan->memory_count++] = (struct plan_memory){ref, i};
+        last = ref.block;
+    }
+    return FERRY_OK;
+}
+
+/* Most plans have a move for each block, and need no index. */
+static ferry_status index_moves(struct plan *plan)
+{
+    if (plan->batch->count == plan->count)
+        return FERRY_OK;
+    plan->move_of = malloc((size_t)plan->count * sizeof *plan->move_of);
+    if (!plan->move_of)
+        return out_of_memory(plan->count);
+    for (int i = 0, moves = 0; i < plan->count; i++) {
+        struct move move;
+        const bool has_work =
+            plan_copy(&move, &plan->views[i], &plan->views[plan->count + i], plan->conjugate);
+        plan->move_of[i] = has_work ? moves++ : -1;
+    }
+    return FERRY_OK;
+}
+
+static ferry_status make_table(struct plan *plan, int device)
+{
+    const ferry_status status =
+        table_upload(&plan->table, device, plan->batch->moves, plan->batch->count);
+    plan->has_table = true;
+    pthread_mutex_lock(&tables_lock);
+    list_append(&with_tables, &plan->link);
+    pthread_mutex_unlock(&tables_lock);
+    return status;
+}
+
+static ferry_status prepare(struct plan *plan, bool measure)
 {
     struct batch *batch = NULL;
     TRY(batch_create(plan->count, plan->views, plan->views + plan->count, plan->conjugate, &batch));
     plan->batch = batch;
+    TRY(note_memory(plan));
+    TRY(index_moves(plan));
     const int device = batch->route.device[DST];
     plan->resets = resets_on(batch->route);
     if (batch_needs_table(batch->route, batch->count))
-        return table_upload(&plan->table, device, batch->moves, batch->count);
+        return make_table(plan, device);
     for (int i = 0; measure && !route_crosses(batch->route) && i < batch->count; i++)
         choose_variant(device, &batch->moves[i]);
     return FERRY_OK;
@@ -108,9 +208,9 @@ ferry_status ferry_plan_create(int count, const ferry_view *dst, const ferry_vie
                     flags);
     TRY(check_batch(count, dst, src, true));
 
-    ferry_plan *const plan = calloc(1, sizeof *plan + 2 * (size_t)count * sizeof *dst);
+    struct plan *const plan = calloc(1, sizeof *plan + 2 * (size_t)count * sizeof *dst);
     if (!plan)
-        return FAIL(FERRY_ERR_MEMORY, "no host memory for a plan of %d blocks", count);
+        return out_of_memory(count);
     plan->references = 1;
     plan->count = count;
     plan->conjugate = flags & FERRY_PLAN_CONJ;
@@ -118,9 +218,12 @@ ferry_status ferry_plan_create(int count, const ferry_view *dst, const ferry_vie
         plan->views[i] = dst[i];
         plan->views[count + i] = src[i];
     }
-    const ferry_status status = prepare(plan, flags & FERRY_PLAN_MEASURE);
+    void *handle = NULL;
+    ferry_status status = prepare(plan, flags & FERRY_PLAN_MEASURE);
     if (status == FERRY_OK)
-        *out = plan;
+        status = handle_open(HANDLE_PLAN, plan, &handle);
+    if (status == FERRY_OK)
+        *out = handle;
     else
         discard(plan);
     return status;
@@ -129,7 +232,7 @@ ferry_status ferry_plan_create(int count, const ferry_view *dst, const ferry_vie
 static ferry_status run_plan(const void *args)
 {
     const struct plan_op *const op = args;
-    ferry_plan *const plan = op->plan;
+    struct plan *const plan = op->plan;
     ferry_status status = FERRY_OK;
     if (plan->table.memory.data)
         table_launch(&plan->table, plan->batch->route.device[DST], op->shift[DST], op->shift[SRC]);
@@ -162,23 +265,48 @@ static ferry_status submit_plan(const struct plan_op *op, ferry_stream *stream)
     return status;
 }
 
-static ferry_status check_plan(const ferry_plan *plan)
+static ferry_status refuse_handle(const ferry_plan *plan)
 {
     NEED(plan);
-    if (plan->resets != resets_on(plan->batch->route))
+    return FAIL(FERRY_ERR_ARGUMENT, "plan %p was destroyed, or is no plan", (const void *)plan);
+}
+
+static ferry_status find_runnable(const ferry_plan *handle, struct plan **out)
+{
+    *out = handle_object(HANDLE_PLAN, handle);
+    if (!*out)
+        return refuse_handle(handle);
+    if ((*out)->resets != resets_on((*out)->batch->route))
         return FAIL(FERRY_ERR_ARGUMENT, "plan was made before its device was reset");
+    return FERRY_OK;
+}
+
+static ferry_status check_memory(const struct plan *plan)
+{
+    for (int i = 0; i < plan->memory_count; i++) {
+        const struct plan_memory memory = plan->memory[i];
+        if (block_ref_is_live(memory.ref) ||
+            block_ref_serves_callback(memory.ref, plan->views[memory.view].data))
+            continue;
+        return FAIL(FERRY_ERR_ARGUMENT,
+                    "plan's %s[%d] is in memory that has since been freed, unmapped or released; "
+                    "ferry_plan_run_on takes other arrays",
+                    memory.view < plan->count ? "dst" : "src", memory.view % plan->count);
+    }
     return FERRY_OK;
 }
 
 ferry_status ferry_plan_run(ferry_plan *plan, ferry_stream *stream)
 {
     TRY(enter(__func__));
-    TRY(check_plan(plan));
-    return submit_plan(&(struct plan_op){.plan = plan}, stream);
+    struct plan_op op = {0};
+    TRY(find_runnable(plan, &op.plan));
+    TRY(check_memory(op.plan));
+    return submit_plan(&op, stream);
 }
 
 /* Moves are cheap to make again, and on other arrays a block may gain or lose its work. */
-static ferry_status submit_replanned(const ferry_plan *plan, const ferry_view *dst,
+static ferry_status submit_replanned(const struct plan *plan, const ferry_view *dst,
                                      const ferry_view *src, ferry_stream *stream)
 {
     struct batch *batch = NULL;
@@ -223,11 +351,9 @@ static bool moved_together(int count, const ferry_view *views, const ferry_view 
     return *shift % 16 == 0;
 }
 
-ferry_status ferry_plan_run_on(ferry_plan *plan, const ferry_view *dst, const ferry_view *src,
-                               ferry_stream *stream)
+static ferry_status run_on(struct plan *plan, const ferry_view *dst, const ferry_view *src,
+                           ferry_stream *stream)
 {
-    TRY(enter(__func__));
-    TRY(check_plan(plan));
     const int count = plan->count;
     TRY(check_batch(count, dst, src, false));
     TRY(check_same_layouts("dst", count, dst, plan->views));
@@ -239,21 +365,21 @@ ferry_status ferry_plan_run_on(ferry_plan *plan, const ferry_view *dst, const fe
     return table_fits ? submit_plan(&op, stream) : submit_replanned(plan, dst, src, stream);
 }
 
-ferry_status ferry_plan_explain(const ferry_plan *plan, int block, char *text, size_t capacity)
+ferry_status ferry_plan_run_on(ferry_plan *plan, const ferry_view *dst, const ferry_view *src,
+                               ferry_stream *stream)
 {
     TRY(enter(__func__));
-    NEED(plan);
+    struct plan *record;
+    TRY(find_runnable(plan, &record));
+    return run_on(record, dst, src, stream);
+}
+
+static ferry_status explain(const struct plan *plan, int block, char *text, size_t capacity)
+{
     if (block < 0 || block >= plan->count)
         return FAIL(FERRY_ERR_ARGUMENT, "block is %d, but the plan has %d", block, plan->count);
-    int index = -1;
-    bool has_work = false;
-    for (int i = 0; i <= block; i++) {
-        struct move move;
-        has_work =
-            plan_copy(&move, &plan->views[i], &plan->views[plan->count + i], plan->conjugate);
-        index += has_work;
-    }
-    const struct move *const move = has_work ? &plan->batch->moves[index] : NULL;
+    const int index = plan->move_of ? plan->move_of[block] : block;
+    const struct move *const move = index >= 0 ? &plan->batch->moves[index] : NULL;
     TRY(route_describe(plan->batch->route, move, text, capacity));
     if (move && shares_transfer(plan->batch, move))
         (void)snprintf(text, capacity, "staged: %lld bytes, in a transfer shared with other blocks",
@@ -261,10 +387,21 @@ ferry_status ferry_plan_explain(const ferry_plan *plan, int block, char *text, s
     return FERRY_OK;
 }
 
+ferry_status ferry_plan_explain(const ferry_plan *plan, int block, char *text, size_t capacity)
+{
+    TRY(enter(__func__));
+    const struct plan *const record = handle_object(HANDLE_PLAN, plan);
+    return record ? explain(record, block, text, capacity) : refuse_handle(plan);
+}
+
 ferry_status ferry_plan_destroy(ferry_plan *plan)
 {
     TRY(enter(__func__));
-    if (plan)
-        release(plan);
+    if (!plan)
+        return FERRY_OK;
+    struct plan *const record = handle_close(HANDLE_PLAN, plan);
+    if (!record)
+        return refuse_handle(plan);
+    release(record);
     return FERRY_OK;
 }

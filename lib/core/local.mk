@@ -15,6 +15,7 @@ libferry_la_SOURCES += \
     lib/core/names.c \
     lib/core/names.h \
     lib/core/observer.h \
+    lib/core/list.h \
     lib/core/progress.c \
     lib/core/progress.h \
     lib/core/ranges.c \

@@ -6,5 +6,7 @@ libferry_la_SOURCES += \
     lib/layout/overlap.c \
     lib/layout/overlap.h \
     lib/layout/span.c \
+    lib/layout/regions.c \
+    lib/layout/regions.h \
     lib/layout/view.c \
     lib/layout/view.h

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The half of an acquire that runs in stream order. */
 struct arrival {
@@ -35,28 +36,10 @@ static struct arrival plan_arrival(struct copy *copy, int64_t first_byte, int64_
     return (struct arrival){copy, pages, whole, mode != FERRY_READ};
 }
 
-/* Neighbours that share only an edge or a halo both stay, and so does a copy around `pages`. */
-static bool engulfs(struct pages pages, struct pages other)
-{
-    const struct pages shared = pages_shared(pages, other);
-    return pages_cover(pages, other) || (!pages_cover(other, pages) &&
-                                         2 * (shared.end - shared.first) > other.end - other.first);
-}
-
-/* A copy on the same device that no one uses, and that lies mostly inside `copy`. */
-static struct copy *find_engulfed(const struct copy *copy)
-{
-    for (struct copy *other = copy->array->home->next; other; other = other->next)
-        if (other->device == copy->device && other->users == 0 && !other->leaving &&
-            engulfs(copy->pages, other->pages))
-            return other;
-    return NULL;
-}
-
 static ferry_status fetch(const struct arrival *arrival)
 {
-    accesses_prune(arrival->copy->array);
-    for (struct copy *engulfed; (engulfed = find_engulfed(arrival->copy));)
+    accesses_prune(SHORT_SWEEP);
+    for (struct copy *engulfed; (engulfed = residency_find_engulfed(arrival->copy));)
         TRY(residency_retire(engulfed, arrival->copy));
     TRY(copy_refresh(arrival->copy, before_discarded(arrival)));
     return copy_refresh(arrival->copy, after_discarded(arrival));
@@ -75,7 +58,7 @@ static void take_ownership(const struct arrival *arrival, bool fetched)
 static ferry_status run_arrival(const void *op)
 {
     const struct arrival *const arrival = op;
-    ferry_managed *const array = arrival->copy->array;
+    struct array *const array = arrival->copy->array;
     managed_lock();
     moving_begin(array);
     const ferry_status status = fetch(arrival);
@@ -85,17 +68,11 @@ static ferry_status run_arrival(const void *op)
     return status;
 }
 
-static bool conflict(const struct access *a, const struct access *b)
-{
-    return (a->writes || b->writes) && pages_meet(a->pages, b->pages);
-}
-
 /* A prefetch is waited for, except by a callback, which it may itself be waiting for. */
-static ferry_status refuse_conflicts(const ferry_managed *array, const struct access *wanted)
+static ferry_status refuse_conflicts(const struct array *array, const struct access *wanted)
 {
-    for (const struct access *other = array->accesses; other; other = other->next) {
-        if (other->released || !conflict(wanted, other) ||
-            (other->prefetch && !inside_stream_work()))
+    for (const struct access *other = NULL; (other = next_conflict(array->held, wanted, other));) {
+        if (other->prefetch && !inside_stream_work())
             continue;
         const struct pages shared = pages_shared(wanted->pages, other->pages);
         return FAIL(
@@ -108,65 +85,107 @@ static ferry_status refuse_conflicts(const ferry_managed *array, const struct ac
     return FERRY_OK;
 }
 
-/* `access` is listed already, so no new prefetch can come between. */
-static void await_prefetches(const ferry_managed *array, const struct access *access)
+/* Any reader that a writer still meets is a prefetch. The writer is listed already, so no new one
+   can come between. */
+static void await_prefetches(const struct array *array, const struct access *access)
 {
-    for (const struct access *other = array->accesses; other;) {
-        if (other->prefetch && !other->released && conflict(access, other)) {
-            managed_await_change();
-            other = array->accesses;
-        } else {
-            other = other->next;
-        }
-    }
+    if (!access->writes)
+        return;
+    while (array->held[false].root && tree_first_match(&array->held[false], meeting(access->pages)))
+        managed_await_change();
 }
 
-/* The last point that `access` must follow in the next stream after `after`, in order of address.
-   Going by streams needs no list, and none of its own is added while the lock is let go. */
-static struct stream_point next_to_follow(const ferry_managed *array, const struct access *access,
-                                          const ferry_stream *after)
+/* Points to follow, which mostly fit in `few`. */
+struct points {
+    struct stream_point *at;
+    size_t count, room;
+    struct stream_point few[8];
+};
+
+static int latest_first(const void *first, const void *second)
 {
-    struct stream_point next = {0};
-    for (const struct access *other = array->accesses; other; other = other->next) {
-        if (!other->released || !conflict(access, other))
-            continue;
-        const struct stream_point points[] = {other->ready, other->done};
-        for (int i = 0; i < 2; i++) {
-            const uintptr_t stream = (uintptr_t)points[i].stream;
-            if (stream > (uintptr_t)after &&
-                (!next.stream || stream < (uintptr_t)next.stream ||
-                 (points[i].stream == next.stream && points[i].ticket > next.ticket)))
-                next = points[i];
-        }
-    }
-    return next;
+    const struct stream_point *const a = first, *const b = second;
+    if (a->stream != b->stream)
+        return stream_key(a->stream) < stream_key(b->stream) ? -1 : 1;
+    return (a->ticket < b->ticket) - (a->ticket > b->ticket);
 }
 
-/* `*in_flight` says whether any conflicting work may not be done yet. */
-static ferry_status follow_conflicts(const ferry_managed *array, const struct access *access,
-                                     ferry_stream *stream, bool *in_flight)
+static void points_free(const struct points *points)
 {
-    *in_flight = false;
-    struct stream_point point = {0};
-    while ((point = next_to_follow(array, access, point.stream)).stream) {
-        managed_unlock();
-        const ferry_status status = stream_follow(stream, point);
-        managed_lock();
-        TRY(status);
-        *in_flight |= !point_reached(point);
+    if (points->at != points->few)
+        free(points->at);
+}
+
+/* Among the first few, a stream has one point: its latest. */
+static ferry_status points_add(struct points *points, struct stream_point point)
+{
+    if (point_reached(point))
+        return FERRY_OK;
+    for (size_t i = 0; i < points->count && i < sizeof points->few / sizeof point; i++) {
+        if (points->at[i].stream == point.stream) {
+            points->at[i] = point.ticket > points->at[i].ticket ? point : points->at[i];
+            return FERRY_OK;
+        }
     }
+    if (points->count == points->room) {
+        struct stream_point *const more = malloc(2 * points->room * sizeof point);
+        if (!more)
+            return FAIL(FERRY_ERR_MEMORY, "out of memory on the host, for the streams to follow");
+        memcpy(more, points->at, points->count * sizeof point);
+        points_free(points);
+        points->at = more;
+        points->room *= 2;
+    }
+    points->at[points->count++] = point;
     return FERRY_OK;
 }
 
-static ferry_status arrive(ferry_managed *array, struct access *access,
+/* `access` is held, so no conflicting one is added while the lock is let go. */
+static ferry_status follow_conflicts(const struct array *array, const struct access *access,
+                                     ferry_stream *stream, struct points *points)
+{
+    for (const struct access *other = NULL;
+         (other = next_conflict(array->in_flight, access, other));) {
+        TRY(points_add(points, other->ready));
+        TRY(points_add(points, other->done));
+    }
+    if (points->count == 0)
+        return FERRY_OK;
+    managed_unlock();
+    qsort(points->at, points->count, sizeof *points->at, latest_first);
+    ferry_status status = FERRY_OK;
+    for (size_t i = 0; i < points->count && status == FERRY_OK; i++)
+        if (i == 0 || points->at[i].stream != points->at[i - 1].stream)
+            status = stream_follow(stream, points->at[i]);
+    managed_lock();
+    return status;
+}
+
+/* `*in_flight` says whether any conflicting work may not be done yet. */
+static ferry_status order_after_conflicts(const struct array *array, const struct access *access,
+                                          ferry_stream *stream, bool *in_flight)
+{
+    struct points points;
+    points.at = points.few;
+    points.count = 0;
+    points.room = sizeof points.few / sizeof *points.few;
+    const ferry_status status = follow_conflicts(array, access, stream, &points);
+    *in_flight = false;
+    for (size_t i = 0; i < points.count; i++)
+        *in_flight |= !point_reached(points.at[i]);
+    points_free(&points);
+    return status;
+}
+
+static ferry_status arrive(struct array *array, struct access *access,
                            const struct arrival *arrival, ferry_stream *stream)
 {
     bool in_flight;
-    TRY(follow_conflicts(array, access, stream, &in_flight));
+    TRY(order_after_conflicts(array, access, stream, &in_flight));
     const int64_t stale = copy_stale_bytes(arrival->copy, before_discarded(arrival)) +
                           copy_stale_bytes(arrival->copy, after_discarded(arrival));
     if (!in_flight && stale == 0 && !(arrival->writes && array->moving) &&
-        !find_engulfed(arrival->copy)) {
+        !residency_find_engulfed(arrival->copy)) {
         take_ownership(arrival, true);
         return FERRY_OK;
     }
@@ -189,10 +208,9 @@ struct acquisition {
     bool prefetch;
 };
 
-static ferry_status check_acquisition(const ferry_managed *array,
+static ferry_status check_acquisition(const struct array *array,
                                       const struct acquisition *acquisition)
 {
-    TRY(array_check(array));
     const int64_t count = array->host.bytes / type_width(array->type);
     if (acquisition->count < 0)
         return FAIL(FERRY_ERR_ARGUMENT, "count is %" PRId64 ", which is negative",
@@ -211,7 +229,7 @@ static ferry_status check_acquisition(const ferry_managed *array,
 }
 
 /* `*out` is null for an empty range, which holds nothing. */
-static ferry_status acquire_locked(ferry_managed *array, const struct acquisition *acquisition,
+static ferry_status acquire_locked(struct array *array, const struct acquisition *acquisition,
                                    struct access **out)
 {
     *out = NULL;
@@ -220,35 +238,29 @@ static ferry_status acquire_locked(ferry_managed *array, const struct acquisitio
         return FERRY_OK;
     const int64_t width = type_width(array->type), first_byte = acquisition->first * width;
     const int64_t end_byte = first_byte + acquisition->count * width;
-    const struct access wanted = {.pages = pages_of_bytes(first_byte, end_byte),
-                                  .count = acquisition->count,
-                                  .writes = acquisition->mode != FERRY_READ,
-                                  .prefetch = acquisition->prefetch};
-    accesses_prune(array);
+    struct access wanted;
+    wanted.pages = pages_of_bytes(first_byte, end_byte);
+    wanted.writes = acquisition->mode != FERRY_READ;
+    wanted.prefetch = acquisition->prefetch;
+    accesses_prune(SHORT_SWEEP);
     TRY(refuse_conflicts(array, &wanted));
 
-    struct access *const access = malloc(sizeof *access);
+    struct access *const access = access_add(array, &wanted);
     if (!access)
         return FAIL(FERRY_ERR_MEMORY, "out of memory on the host, for the record of an acquire");
-    *access = wanted;
-    access->next = array->accesses;
-    array->accesses = access;
     await_prefetches(array, access);
 
-    struct copy *copy;
-    ferry_status status = residency_hold(array, acquisition->device, wanted.pages, &copy);
+    ferry_status status = residency_hold(array, acquisition->device, access);
     if (status == FERRY_OK) {
-        access->copy = copy;
-        const struct arrival arrival = plan_arrival(copy, first_byte, end_byte, acquisition->mode);
+        const struct arrival arrival =
+            plan_arrival(access->copy, first_byte, end_byte, acquisition->mode);
         status = arrive(array, access, &arrival, acquisition->stream);
     }
-    if (status != FERRY_OK) {
+    if (status == FERRY_OK)
+        *out = access;
+    else
         access_remove(array, access);
-        return status;
-    }
-    access->data = copy->data + (first_byte - copy->pages.first * PAGE);
-    *out = access;
-    return FERRY_OK;
+    return status;
 }
 
 static ferry_status check_side(int device, const ferry_stream *stream)
@@ -257,21 +269,36 @@ static ferry_status check_side(int device, const ferry_stream *stream)
     return stream_check(stream, device);
 }
 
-static ferry_status acquire(ferry_managed *array, const struct acquisition *acquisition,
-                            ferry_view *view)
+static ferry_status acquire_view(const ferry_managed *handle, struct acquisition *acquisition,
+                                 bool whole, ferry_view *view)
+{
+    struct array *array;
+    TRY(array_find(handle, &array));
+    const int64_t width = type_width(array->type);
+    if (whole)
+        acquisition->count = array->host.bytes / width;
+    struct access *access;
+    TRY(acquire_locked(array, acquisition, &access));
+    *view = (ferry_view){.device = acquisition->device,
+                         .type = array->type,
+                         .rank = 1,
+                         .extent = {acquisition->count},
+                         .stride = {width}};
+    if (access) {
+        const struct copy *const copy = access->copy;
+        view->data = copy->data + (acquisition->first * width - copy->pages.first * PAGE);
+        access_note_view(array, access, view);
+    }
+    return FERRY_OK;
+}
+
+static ferry_status acquire(const ferry_managed *handle, struct acquisition *acquisition,
+                            bool whole, ferry_view *view)
 {
     NEED(view);
     TRY(check_side(acquisition->device, acquisition->stream));
-    struct access *access;
     managed_lock();
-    const ferry_status status = acquire_locked(array, acquisition, &access);
-    if (status == FERRY_OK)
-        *view = (ferry_view){.data = access ? (void *)access->data : NULL,
-                             .device = acquisition->device,
-                             .type = array->type,
-                             .rank = 1,
-                             .extent = {acquisition->count},
-                             .stride = {type_width(array->type)}};
+    const ferry_status status = acquire_view(handle, acquisition, whole, view);
     managed_unlock();
     return status;
 }
@@ -281,8 +308,7 @@ ferry_status ferry_managed_acquire(ferry_managed *array, int device, int mode, f
 {
     TRY(enter(__func__));
     NEED(array);
-    const int64_t count = array->host.bytes / type_width(array->type);
-    return acquire(array, &(struct acquisition){0, count, device, mode, stream, false}, view);
+    return acquire(array, &(struct acquisition){0, 0, device, mode, stream, false}, true, view);
 }
 
 ferry_status ferry_managed_acquire_range(ferry_managed *array, int64_t first, int64_t count,
@@ -290,7 +316,20 @@ ferry_status ferry_managed_acquire_range(ferry_managed *array, int64_t first, in
                                          ferry_stream *stream)
 {
     TRY(enter(__func__));
-    return acquire(array, &(struct acquisition){first, count, device, mode, stream, false}, view);
+    return acquire(array, &(struct acquisition){first, count, device, mode, stream, false}, false,
+                   view);
+}
+
+static ferry_status prefetch_locked(const ferry_managed *handle,
+                                    const struct acquisition *acquisition)
+{
+    struct array *array;
+    TRY(array_find(handle, &array));
+    struct access *access;
+    TRY(acquire_locked(array, acquisition, &access));
+    if (access)
+        access_release(array, access, access->ready);
+    return FERRY_OK;
 }
 
 ferry_status ferry_managed_prefetch(ferry_managed *array, int64_t first, int64_t count, int device,
@@ -298,35 +337,29 @@ ferry_status ferry_managed_prefetch(ferry_managed *array, int64_t first, int64_t
 {
     TRY(enter(__func__));
     TRY(check_side(device, stream));
-    struct access *access;
     managed_lock();
-    const ferry_status status = acquire_locked(
-        array, &(struct acquisition){first, count, device, FERRY_READ, stream, true}, &access);
-    if (access)
-        access_release(array, access, access->ready);
+    const ferry_status status = prefetch_locked(
+        array, &(struct acquisition){first, count, device, FERRY_READ, stream, true});
     managed_announce_change();
     managed_unlock();
     return status;
 }
 
-static ferry_status release_locked(ferry_managed *array, const ferry_view *view,
+static ferry_status release_locked(const ferry_managed *handle, const ferry_view *view,
                                    struct stream_point done)
 {
-    TRY(array_check(array));
+    struct array *array;
+    TRY(array_find(handle, &array));
     if (view->rank == 1 && view->extent[0] == 0)
         return FERRY_OK;
-    /* Readers of one range are alike, so any of them will do. */
-    for (struct access *access = array->accesses; access; access = access->next) {
-        if (!access->released && access->data && access->data == view->data && view->rank == 1 &&
-            access->count == view->extent[0] && access->copy->device == view->device) {
-            access_release(array, access, done);
-            return FERRY_OK;
-        }
-    }
-    return FAIL(FERRY_ERR_ARGUMENT,
-                "view, at %p, is of no unreleased acquire of array: it was released already, "
-                "edited, or is another array's",
-                view->data);
+    struct access *const access = access_of_view(array, view);
+    if (!access)
+        return FAIL(FERRY_ERR_ARGUMENT,
+                    "view, at %p, is of no unreleased acquire of array: it was released already, "
+                    "edited, or is another array's",
+                    view->data);
+    access_release(array, access, done);
+    return FERRY_OK;
 }
 
 ferry_status ferry_managed_release(ferry_managed *array, const ferry_view *view,

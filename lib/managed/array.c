@@ -1,5 +1,6 @@
 /* The life of a managed array. */
 #include "core/entry.h"
+#include "core/handle.h"
 #include "managed/state.h"
 #include "memory/memory.h"
 #include "memory/range_set.h"
@@ -7,50 +8,51 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-TAILQ_HEAD(array_list, ferry_managed);
-
-static struct array_list arrays = TAILQ_HEAD_INITIALIZER(arrays);
-static struct array_list spare_records = TAILQ_HEAD_INITIALIZER(spare_records);
+static struct link arrays = EMPTY_LIST(arrays);
 static struct range_set adopted;
 
-ferry_status array_check(const ferry_managed *array)
+ferry_status array_find(const ferry_managed *handle, struct array **out)
 {
-    NEED(array);
-    if (!array->home)
-        return FAIL(FERRY_ERR_ARGUMENT, "array %p was destroyed", (const void *)array);
+    if (!handle)
+        return FAIL(FERRY_ERR_ARGUMENT, "array is null");
+    *out = handle_object(HANDLE_MANAGED, handle);
+    if (!*out || (*out)->dying)
+        return FAIL(FERRY_ERR_ARGUMENT, "array %p was destroyed, or is no managed array",
+                    (const void *)handle);
     return FERRY_OK;
 }
 
-static bool is_adopted(const ferry_managed *array)
+static struct array *array_after(const struct link *link)
+{
+    return RECORD_OF(list_next(&arrays, link), struct array, link);
+}
+
+static bool is_adopted(const struct array *array)
 {
     return !array->allocation && array->host.bytes > 0;
 }
 
-static struct copy *copy_on(const ferry_managed *array, int device)
+/* The first that does not start before the page. */
+static struct copy *copy_on(const struct array *array, int device, int64_t page)
 {
-    struct copy *copy = array->home->next;
-    while (copy && copy->device != device)
-        copy = copy->next;
-    return copy;
-}
-
-static struct access *access_on(const ferry_managed *array, int device)
-{
-    struct access *access = array->accesses;
-    while (access && !(access->copy && access->copy->device == device))
-        access = access->next;
-    return access;
+    const struct tree_node *node = tree_from(&array->copies, page, 0);
+    while (node && copy_at(node)->device != device)
+        node = tree_after(node);
+    return copy_at(node);
 }
 
 /* The acquires on the device end with it. */
-static ferry_status leave_device(ferry_managed *array, int device)
+static ferry_status leave_device(struct array *array, int device)
 {
     moving_begin(array);
     ferry_status status = FERRY_OK;
-    for (struct access *access; (access = access_on(array, device));)
-        access_remove(array, access);
-    for (struct copy *copy; status == FERRY_OK && (copy = copy_on(array, device));)
+    int64_t page = 0;
+    for (struct copy *copy; (copy = copy_on(array, device, page)) && status == FERRY_OK;) {
+        page = copy->pages.first;
+        while (!copy_is_idle(copy))
+            access_remove(array, copy_oldest_user(copy));
         status = residency_retire(copy, array->home);
+    }
     moving_end(array);
     return status;
 }
@@ -61,15 +63,15 @@ static ferry_status release_device(int device)
         return FERRY_OK;
     ferry_status status = FERRY_OK;
     managed_lock();
-    for (ferry_managed *array = TAILQ_FIRST(&arrays); array && status == FERRY_OK;) {
+    for (struct array *array = array_after(&arrays); array && status == FERRY_OK;) {
         /* The wait for an array that is being destroyed would lose the place in the list. */
         if (array->moving) {
             managed_await_change();
-            array = TAILQ_FIRST(&arrays);
+            array = array_after(&arrays);
             continue;
         }
         status = leave_device(array, device);
-        array = TAILQ_NEXT(array, link);
+        array = array_after(&array->link);
     }
     managed_unlock();
     return status;
@@ -78,7 +80,7 @@ static ferry_status release_device(int device)
 static void report_arrays(struct report *report)
 {
     managed_lock();
-    for (const ferry_managed *array = TAILQ_FIRST(&arrays); array; array = TAILQ_NEXT(array, link))
+    for (const struct array *array = array_after(&arrays); array; array = array_after(&array->link))
         report_line(report, "managed array", FERRY_HOST, array->host.start, array->host.bytes,
                     array->label);
     managed_unlock();
@@ -105,28 +107,29 @@ static ferry_status add_array(struct span host, int type, void *allocation, ferr
     if (!allocation && host.bytes > 0 && range_set_find(&adopted, host))
         return FAIL(FERRY_ERR_BUSY, "host, at %p, overlaps a buffer that is adopted already",
                     (void *)host.start);
-    if (TAILQ_EMPTY(&spare_records)) {
-        ferry_managed *const record = calloc(1, sizeof *record);
-        if (!record)
-            return out_of_records();
-        TAILQ_INSERT_TAIL(&spare_records, record, link);
-    }
-    ferry_managed *const array = TAILQ_FIRST(&spare_records);
+    struct array *const array = calloc(1, sizeof *array);
+    if (!array)
+        return out_of_records();
     array->host = host;
     array->type = type;
     array->allocation = allocation;
     struct copy *const home = copy_new(array, FERRY_HOST, pages_of_bytes(0, host.bytes));
-    if (!home || (is_adopted(array) && !range_set_add(&adopted, &array->host))) {
+    void *handle = NULL;
+    if (!home || handle_open(HANDLE_MANAGED, array, &handle) != FERRY_OK ||
+        (is_adopted(array) && !range_set_add(&adopted, &array->host))) {
+        (void)handle_close(HANDLE_MANAGED, handle);
         free(home);
+        free(array);
         return out_of_records();
     }
     home->data = host.start;
     copy_mark(home, home->pages, true);
     array->home = home;
-    TAILQ_REMOVE(&spare_records, array, link);
-    TAILQ_INSERT_TAIL(&arrays, array, link);
+    array->in_block = is_adopted(array) && registry_find(host.start);
+    homes_in_blocks += array->in_block;
+    list_append(&arrays, &array->link);
     STORE(reclaimer, &managed_arrays);
-    *out = array;
+    *out = handle;
     return FERRY_OK;
 }
 
@@ -176,63 +179,57 @@ ferry_status ferry_managed_adopt(void *host, int type, int64_t count, ferry_mana
         NEED(host);
     const struct span span = {host, count * type_width(type)};
     TRY(memory_check_range("host", FERRY_HOST, host, span.bytes));
-    const bool in_block = count > 0 && registry_find(host);
     managed_lock();
     const ferry_status status = add_array(span, type, NULL, out);
-    if (status == FERRY_OK && in_block) {
-        (*out)->in_block = true;
-        homes_in_blocks++;
-    }
     managed_unlock();
     return status;
 }
 
-static int64_t count_held(const ferry_managed *array)
-{
-    int64_t held = 0;
-    for (const struct access *access = array->accesses; access; access = access->next)
-        held += !access->released;
-    return held;
-}
-
-static ferry_status await_rest(ferry_managed *array)
+/* Another thread may destroy the array during each wait. */
+static ferry_status await_rest(const ferry_managed *handle, struct array **out)
 {
     for (;;) {
-        TRY(array_check(array));
-        if (count_held(array) > 0)
+        TRY(array_find(handle, out));
+        struct array *const array = *out;
+        if (array->held_count > 0)
             return FAIL(FERRY_ERR_BUSY, "array is still acquired, %" PRId64 " times",
-                        count_held(array));
-        accesses_prune(array);
-        if (array->accesses)
-            TRY(managed_await_point(access_pending(array->accesses)));
-        else if (array->moving)
+                        array->held_count);
+        const struct tree_node *const node = array->in_flight[!array->in_flight[0].root].root;
+        if (node) {
+            struct access *const access = RECORD_OF(node, struct access, place);
+            const struct stream_point pending = access_pending(access);
+            if (pending.stream)
+                TRY(managed_await_point(pending));
+            else
+                access_remove(array, access);
+        } else if (array->moving) {
             managed_await_change();
-        else
+        } else {
             return FERRY_OK;
+        }
     }
 }
 
-static ferry_status destroy_locked(ferry_managed *array)
+/* The caller frees `*out`, which by then no one else can find. */
+static ferry_status destroy_locked(const ferry_managed *handle, struct array **out)
 {
-    TRY(await_rest(array));
-    struct copy *const home = array->home;
+    TRY(await_rest(handle, out));
+    struct array *const array = *out;
+    array->dying = true;
     moving_begin(array);
-    ferry_status status = is_adopted(array) ? copy_refresh(home, home->pages) : FERRY_OK;
-    while (status == FERRY_OK && home->next)
-        status = residency_retire(home->next, NULL);
+    ferry_status status =
+        is_adopted(array) ? copy_refresh(array->home, array->home->pages) : FERRY_OK;
+    while (status == FERRY_OK && array->copies.root)
+        status = residency_retire(copy_at(tree_last(&array->copies)), NULL);
     moving_end(array);
+    array->dying = false;
     TRY(status);
 
     if (is_adopted(array))
         range_set_remove(&adopted, &array->host);
     homes_in_blocks -= array->in_block;
-    array->in_block = false;
-    free(array->label);
-    free(home);
-    array->label = NULL;
-    array->home = NULL;
-    TAILQ_REMOVE(&arrays, array, link);
-    TAILQ_INSERT_TAIL(&spare_records, array, link);
+    link_remove(&array->link);
+    (void)handle_close(HANDLE_MANAGED, handle);
     return FERRY_OK;
 }
 
@@ -241,12 +238,16 @@ ferry_status ferry_managed_destroy(ferry_managed *array)
     TRY(enter(__func__));
     if (!array)
         return FERRY_OK;
+    struct array *record;
     managed_lock();
-    const ferry_status status = destroy_locked(array);
-    void *const allocation = status == FERRY_OK ? array->allocation : NULL;
+    const ferry_status status = destroy_locked(array, &record);
     managed_unlock();
-    free(allocation);
-    return status;
+    TRY(status);
+    free(record->allocation);
+    free(record->label);
+    free(record->home);
+    free(record);
+    return FERRY_OK;
 }
 
 ferry_status ferry_managed_set_label(ferry_managed *array, const char *label)
@@ -254,11 +255,12 @@ ferry_status ferry_managed_set_label(ferry_managed *array, const char *label)
     TRY(enter(__func__));
     char *unused;
     TRY(label_copy(label, &unused));
+    struct array *record;
     managed_lock();
-    const ferry_status status = array_check(array);
+    const ferry_status status = array_find(array, &record);
     if (status == FERRY_OK) {
-        char *const old = array->label;
-        array->label = unused;
+        char *const old = record->label;
+        record->label = unused;
         unused = old;
     }
     managed_unlock();
@@ -266,17 +268,15 @@ ferry_status ferry_managed_set_label(ferry_managed *array, const char *label)
     return status;
 }
 
-static ferry_status get_locked(const ferry_managed *array, int key, int64_t *value)
+static ferry_status get_locked(const ferry_managed *handle, int key, int64_t *value)
 {
-    TRY(array_check(array));
-    int64_t resident = 0;
-    for (const struct copy *copy = array->home->next; copy; copy = copy->next)
-        resident += bytes_in(array, copy->pages);
+    struct array *array;
+    TRY(array_find(handle, &array));
     const int64_t values[] = {
         [FERRY_MANAGED_TYPE] = array->type,
         [FERRY_MANAGED_COUNT] = array->host.bytes / type_width(array->type),
-        [FERRY_MANAGED_ACQUIRED] = count_held(array),
-        [FERRY_MANAGED_RESIDENT] = resident,
+        [FERRY_MANAGED_ACQUIRED] = array->held_count,
+        [FERRY_MANAGED_RESIDENT] = array->resident_bytes,
     };
     *value = values[key];
     return FERRY_OK;

@@ -6,7 +6,7 @@
 
 enum { WORD = 64 };
 
-struct copy *copy_new(ferry_managed *array, int device, struct pages pages)
+struct copy *copy_new(struct array *array, int device, struct pages pages)
 {
     const size_t words = (size_t)divide_up(pages.end - pages.first, WORD);
     struct copy *const copy = calloc(1, sizeof *copy + words * sizeof copy->current[0]);
@@ -14,6 +14,7 @@ struct copy *copy_new(ferry_managed *array, int device, struct pages pages)
         copy->array = array;
         copy->device = device;
         copy->pages = pages;
+        list_init(&copy->accesses);
     }
     return copy;
 }
@@ -84,22 +85,27 @@ static ferry_status move_pages(struct copy *to, const struct copy *from, struct 
 static const struct copy *source_for(const struct copy *copy, int64_t page)
 {
     const struct pages one = {page, page + 1};
-    const struct copy *source = NULL;
-    for (const struct copy *other = copy->array->home; other; other = other->next)
-        if ((!source || other->device == copy->device) && pages_cover(other->pages, one) &&
-            find_page(other, one, true) == page)
+    const struct copy *const home = copy->array->home;
+    const struct copy *source = find_page(home, one, true) == page ? home : NULL;
+    FOR_EACH_MATCH (node, &copy->array->copies, meeting(one)) {
+        const struct copy *const other = copy_at(node);
+        if ((!source || other->device == copy->device) && find_page(other, one, true) == page)
             source = other;
+    }
     return source;
 }
 
 ferry_status copy_refresh(struct copy *copy, struct pages pages)
 {
-    for (struct pages run; next_run(copy, &pages, false, &run); pages.first = run.end) {
-        const struct copy *const source = source_for(copy, run.first);
-        if (!source)
-            return FAIL(FERRY_ERR_RUNTIME, "a page of array is current nowhere");
-        run.end = find_page(source, pages_shared(run, source->pages), false);
-        TRY(move_pages(copy, source, run));
+    for (struct pages stale; next_run(copy, &pages, false, &stale);) {
+        while (stale.first < stale.end) {
+            const struct copy *const source = source_for(copy, stale.first);
+            if (!source)
+                return FAIL(FERRY_ERR_RUNTIME, "a page of array is current nowhere");
+            const int64_t end = find_page(source, pages_shared(stale, source->pages), false);
+            TRY(move_pages(copy, source, (struct pages){stale.first, end}));
+            stale.first = end;
+        }
     }
     return FERRY_OK;
 }
@@ -115,8 +121,12 @@ ferry_status copy_bequeath(const struct copy *copy, struct copy *heir)
 
 void copy_outdate_others(const struct copy *copy, struct pages pages)
 {
-    for (struct pages run; next_run(copy, &pages, true, &run);)
-        for (struct copy *other = copy->array->home; other; other = other->next)
-            if (other != copy)
-                copy_mark(other, run, false);
+    struct array *const array = copy->array;
+    for (struct pages run; next_run(copy, &pages, true, &run);) {
+        if (copy != array->home)
+            copy_mark(array->home, run, false);
+        FOR_EACH_MATCH (node, &array->copies, meeting(run))
+            if (node != &copy->place)
+                copy_mark(copy_at(node), run, false);
+    }
 }

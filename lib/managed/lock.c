@@ -33,14 +33,14 @@ ferry_status managed_await_point(struct stream_point point)
     return status;
 }
 
-void moving_begin(ferry_managed *array)
+void moving_begin(struct array *array)
 {
     while (array->moving)
         managed_await_change();
     array->moving = true;
 }
 
-void moving_end(ferry_managed *array)
+void moving_end(struct array *array)
 {
     array->moving = false;
     managed_announce_change();

@@ -14,23 +14,25 @@ enum { SMALLEST_CHUNK_PAGES = 64, CHUNKS_AN_ARRAY = 64, CHUNKS_A_BUDGET = 32 };
    acquires. All such slack together stays within this fraction of the budget. */
 enum { SLACK_DIVISOR = 16 };
 
-TAILQ_HEAD(copy_list, copy);
-
 struct budget {
     int64_t limit, peak, evictions;
-    int64_t resident;            /* `acquired`, and the copies in `unheld` */
+    int64_t resident;            /* `acquired`, and the copies in the lists */
     int64_t acquired;            /* held copies, and those being allocated */
     int64_t slack;               /* of the copies in `acquired` */
     int64_t allocating, freeing; /* just now, so the statistics leave them out */
-    struct copy_list unheld;
+    /* The copies that no one holds, oldest first. One that an eviction finds in flight moves from
+       the first list to the second, so that it is passed only once, and when idle to the third. */
+    struct link unheld, in_flight, overdue;
 };
 
 static struct budget *budget_of(int device)
 {
     static struct budget budgets[1 + MAX_DEVICES];
     struct budget *const budget = &budgets[1 + device];
-    if (!budget->unheld.tqh_last) {
-        TAILQ_INIT(&budget->unheld);
+    if (!budget->unheld.next) {
+        list_init(&budget->unheld);
+        list_init(&budget->in_flight);
+        list_init(&budget->overdue);
         budget->limit = INT64_MAX;
     }
     return budget;
@@ -46,12 +48,12 @@ static int64_t bytes_of(const struct copy *copy)
     return bytes_in(copy->array, copy->pages);
 }
 
-static int64_t slack_of(const ferry_managed *array, struct pages cover, struct pages wanted)
+static int64_t slack_of(const struct array *array, struct pages cover, struct pages wanted)
 {
     return bytes_in(array, cover) - bytes_in(array, wanted);
 }
 
-static bool slack_fits(const ferry_managed *array, int device, struct pages cover,
+static bool slack_fits(const struct array *array, int device, struct pages cover,
                        struct pages wanted)
 {
     const struct budget *const budget = budget_of(device);
@@ -65,25 +67,83 @@ static void count_slack(struct copy *copy, struct pages wanted)
     budget_of(copy->device)->slack += copy->slack;
 }
 
-static void hold(struct copy *copy, struct pages wanted)
+/* One tree holds the idle copies of all devices, each in a range of its own. */
+static struct pages idle_key(const struct copy *copy)
 {
-    copy->users++;
-    if (copy->holders++ == 0 && copy->block) {
-        struct budget *const budget = budget_of(copy->device);
-        TAILQ_REMOVE(&budget->unheld, copy, age);
-        budget->acquired += bytes_of(copy);
-        count_slack(copy, wanted);
+    const int64_t base = copy->device * (2 * VIEW_MAX_BYTES / PAGE);
+    return (struct pages){base + copy->pages.first, base + copy->pages.end};
+}
+
+static void add_holder(struct copy *copy, struct access *access)
+{
+    access->copy = copy;
+    list_append(&copy->accesses, &access->use);
+    /* Operations refuse a view of a copy that no one holds. */
+    if (copy->holders++ == 0 && copy->block)
+        STORE(copy->block->bytes, bytes_of(copy));
+}
+
+static void hold(struct copy *copy, struct access *access)
+{
+    if (copy->holders == 0 && copy->block) {
+        if (copy_is_idle(copy))
+            tree_drop(&copy->array->idle_copies, &copy->idle_place);
+        link_remove(&copy->age);
+        copy->passed_over = false;
+        budget_of(copy->device)->acquired += bytes_of(copy);
+        count_slack(copy, access->pages);
     }
+    add_holder(copy, access);
 }
 
 void residency_let_go(struct copy *copy)
 {
     if (--copy->holders == 0 && copy->block) {
         struct budget *const budget = budget_of(copy->device);
-        TAILQ_INSERT_TAIL(&budget->unheld, copy, age);
+        list_append(&budget->unheld, &copy->age);
         budget->acquired -= bytes_of(copy);
         budget->slack -= copy->slack;
+        STORE(copy->block->bytes, 0);
     }
+}
+
+static void move_to(struct link *list, struct copy *copy)
+{
+    link_remove(&copy->age);
+    list_append(list, &copy->age);
+}
+
+void residency_drop_user(struct access *access)
+{
+    struct copy *const copy = access->copy;
+    link_remove(&access->use);
+    if (!copy->block || !copy_is_idle(copy))
+        return;
+    const struct pages key = idle_key(copy);
+    tree_add(&copy->array->idle_copies, &copy->idle_place, key.first, key.end);
+    if (copy->passed_over)
+        move_to(&budget_of(copy->device)->overdue, copy);
+}
+
+/* Neighbours that share only an edge or a halo both stay, and so does a copy around `pages`. */
+static bool engulfs(struct pages pages, struct pages other)
+{
+    const struct pages shared = pages_shared(pages, other);
+    return pages_cover(pages, other) || (!pages_cover(other, pages) &&
+                                         2 * (shared.end - shared.first) > other.end - other.first);
+}
+
+struct copy *residency_find_engulfed(const struct copy *copy)
+{
+    if (!copy->block)
+        return NULL;
+    const struct tree_query query = meeting(idle_key(copy));
+    FOR_EACH_MATCH (node, &copy->array->idle_copies, query) {
+        struct copy *const other = RECORD_OF(node, struct copy, idle_place);
+        if (!other->leaving && engulfs(copy->pages, other->pages))
+            return other;
+    }
+    return NULL;
 }
 
 static ferry_status hand_over(struct copy *copy, struct copy *heir)
@@ -104,6 +164,7 @@ static ferry_status retire(struct copy *copy, struct copy *heir, struct block **
     }
     struct budget *const budget = budget_of(copy->device);
     if (spare) {
+        block_end_life(copy->block);
         *spare = copy->block;
     } else {
         /* It stays listed meanwhile, so that a thread short of room waits and does not fail. */
@@ -113,11 +174,11 @@ static ferry_status retire(struct copy *copy, struct copy *heir, struct block **
         managed_lock();
         budget->freeing -= bytes_of(copy);
     }
-    TAILQ_REMOVE(&budget->unheld, copy, age);
+    link_remove(&copy->age);
+    tree_drop(&copy->array->idle_copies, &copy->idle_place);
+    tree_drop(&copy->array->copies, &copy->place);
+    copy->array->resident_bytes -= bytes_of(copy);
     budget->resident -= bytes_of(copy);
-    for (struct copy *other = copy->array->home; other; other = other->next)
-        if (other->next == copy)
-            other->next = copy->next;
     free(copy);
     return FERRY_OK;
 }
@@ -127,12 +188,22 @@ ferry_status residency_retire(struct copy *copy, struct copy *heir)
     return retire(copy, heir, NULL);
 }
 
-static struct stream_point pending_on(const struct copy *copy)
+static struct copy *oldest_in(const struct link *list)
 {
-    for (const struct access *access = copy->array->accesses; access; access = access->next)
-        if (access->copy == copy)
-            return access_pending(access);
-    return (struct stream_point){0}; /* it finished while its neighbours were looked at */
+    return RECORD_OF(list_first(list), struct copy, age);
+}
+
+static struct copy *oldest_idle(struct budget *budget, enum sweep sweep)
+{
+    accesses_prune(sweep);
+    struct copy *copy = oldest_in(&budget->overdue);
+    if (copy)
+        return copy;
+    while ((copy = oldest_in(&budget->unheld)) && !copy_is_idle(copy)) {
+        copy->passed_over = true;
+        move_to(&budget->in_flight, copy);
+    }
+    return copy;
 }
 
 struct eviction {
@@ -146,21 +217,18 @@ struct eviction {
 /* Evicts the least recently used copy that is not in flight, or else waits for one. */
 static ferry_status eviction_step(struct budget *budget, struct eviction *eviction)
 {
-    struct copy *victim = TAILQ_FIRST(&budget->unheld);
-    for (; victim; victim = TAILQ_NEXT(victim, age)) {
-        accesses_prune(victim->array);
-        if (victim->users == 0)
-            break;
-    }
+    struct copy *victim = oldest_idle(budget, SHORT_SWEEP);
+    if (!victim)
+        victim = oldest_idle(budget, FULL_SWEEP);
     eviction->progress = true;
     if (!victim) {
-        const struct copy *const oldest = TAILQ_FIRST(&budget->unheld);
+        const struct copy *const oldest = oldest_in(&budget->in_flight);
         if (oldest && eviction->patience == MAY_WAIT)
-            return managed_await_point(pending_on(oldest));
+            return managed_await_point(access_pending(copy_oldest_user(oldest)));
         eviction->progress = false;
         return FERRY_OK;
     }
-    ferry_managed *const array = victim->array;
+    struct array *const array = victim->array;
     if (array->moving) {
         managed_await_change(); /* after which the victim may be gone */
         return FERRY_OK;
@@ -233,13 +301,13 @@ static ferry_status allocate(int device, int64_t bytes, struct block **block)
     return status;
 }
 
-static ferry_status hold_new(ferry_managed *array, int device, struct pages pages,
-                             struct pages wanted, struct copy **out)
+static ferry_status hold_new(struct array *array, int device, struct pages pages,
+                             struct access *access)
 {
     struct copy *const copy = copy_new(array, device, pages);
     if (!copy)
         return FAIL(FERRY_ERR_MEMORY, "out of memory on the host, for the record of a copy");
-    count_slack(copy, wanted);
+    count_slack(copy, access->pages);
     const ferry_status status = allocate(device, bytes_of(copy), &copy->block);
     if (status != FERRY_OK) {
         budget_of(device)->slack -= copy->slack;
@@ -247,13 +315,13 @@ static ferry_status hold_new(ferry_managed *array, int device, struct pages page
         return status;
     }
     copy->data = block_data(copy->block);
-    copy->holders = copy->users = 1;
-    copy->next = array->home->next;
-    array->home->next = *out = copy;
+    tree_add(&array->copies, &copy->place, pages.first, pages.end);
+    array->resident_bytes += bytes_of(copy);
+    add_holder(copy, access);
     return FERRY_OK;
 }
 
-static struct pages widen(const ferry_managed *array, int device, struct pages pages)
+static struct pages widen(const struct array *array, int device, struct pages pages)
 {
     const int64_t all = array->home->pages.end;
     const int64_t chunk = max64(1, min64(max64(SMALLEST_CHUNK_PAGES, all / CHUNKS_AN_ARRAY),
@@ -263,13 +331,16 @@ static struct pages widen(const ferry_managed *array, int device, struct pages p
 }
 
 /* The one whose holding takes the least from the budget, unless that is too much. */
-static struct copy *best_cover(const ferry_managed *array, int device, struct pages pages)
+static struct copy *best_cover(const struct array *array, int device, struct pages pages)
 {
+    if (device == FERRY_HOST)
+        return array->home;
     struct copy *best = NULL;
-    for (struct copy *copy = array->home; copy; copy = copy->next) {
-        if (copy->device != device || copy->leaving || !pages_cover(copy->pages, pages))
+    FOR_EACH_MATCH (node, &array->copies, ranges_covering(pages.first, pages.end)) {
+        struct copy *const copy = copy_at(node);
+        if (copy->device != device || copy->leaving)
             continue;
-        if (copy->holders > 0 || device == FERRY_HOST)
+        if (copy->holders > 0)
             return copy;
         if (!best || bytes_of(copy) < bytes_of(best))
             best = copy;
@@ -277,21 +348,23 @@ static struct copy *best_cover(const ferry_managed *array, int device, struct pa
     return best && slack_fits(array, device, best->pages, pages) ? best : NULL;
 }
 
-ferry_status residency_hold(ferry_managed *array, int device, struct pages pages, struct copy **out)
+ferry_status residency_hold(struct array *array, int device, struct access *access)
 {
+    const struct pages pages = access->pages;
+    struct copy *cover;
     /* The copy that another thread is placing may serve, and two might not fit. A callback does
        not wait, as that thread may be waiting for it. */
-    while (!(*out = best_cover(array, device, pages)) && array->placing && !inside_stream_work())
+    while (!(cover = best_cover(array, device, pages)) && array->placing && !inside_stream_work())
         managed_await_change();
-    if (*out) {
-        hold(*out, pages);
+    if (cover) {
+        hold(cover, access);
         return FERRY_OK;
     }
     array->placing++;
     const struct pages wide = widen(array, device, pages);
-    ferry_status status = hold_new(array, device, wide, pages, out);
+    ferry_status status = hold_new(array, device, wide, access);
     if (status == FERRY_ERR_MEMORY && !pages_cover(pages, wide))
-        status = hold_new(array, device, pages, pages, out);
+        status = hold_new(array, device, pages, access);
     array->placing--;
     managed_announce_change();
     return status;

@@ -28,7 +28,7 @@ ferry_status ferry_alloc(int device, int kind, size_t bytes, void **out)
 static bool free_block(struct block *block, uint8_t use)
 {
     if (use == BLOCK_POOLED)
-        return pool_put(block, BLOCK_POOLED, (struct stream_point){0});
+        return pool_put(block, BLOCK_POOLED);
     if (!atomic_compare_exchange_strong(&block->use, &use, BLOCK_NONE))
         return false;
     block_destroy(block);

@@ -2,8 +2,11 @@ libferry_la_SOURCES += \
     lib/memory/alloc.c \
     lib/memory/block.c \
     lib/memory/block.h \
+    lib/memory/block_cache.c \
+    lib/memory/block_cache.h \
     lib/memory/constant.c \
     lib/memory/constant.h \
+    lib/memory/list.h \
     lib/memory/loan.c \
     lib/memory/loan.h \
     lib/memory/mapping.c \
@@ -17,4 +20,8 @@ libferry_la_SOURCES += \
     lib/memory/registry.c \
     lib/memory/registry.h \
     lib/memory/report.c \
-    lib/memory/report.h
+    lib/memory/report.h \
+    lib/memory/tree.c \
+    lib/memory/tree.h \
+    lib/memory/waitlist.c \
+    lib/memory/waitlist.h

@@ -5,6 +5,7 @@
 #include "memory/block.h"
 #include "memory/mapping.h"
 #include "memory/memory.h"
+#include "memory/pool.h"
 
 #include <inttypes.h>
 
@@ -21,6 +22,20 @@ static inline bool usable_on(const struct block *block, int device)
                : device == LOAD(block->device) && kind != FERRY_MEM_PINNED;
 }
 
+/* A callback runs in its stream's order, and so may come before a free or release that was queued
+   behind it. */
+static ferry_status check_alive(const char *name, const void *start, const struct block *block)
+{
+    const int use = LOAD(block->use);
+    if (LOAD(block->bytes) > 0 ||
+        (inside_stream_work() && use != BLOCK_SCRATCH && use != BLOCK_CONSTANT &&
+         (use != BLOCK_CACHED || !pool_block_is_spent(block))))
+        return FERRY_OK;
+    return FAIL(FERRY_ERR_ARGUMENT, "%s is at %p, in %s", name, start,
+                use == BLOCK_MANAGED ? "a managed array's copy whose acquires were all released"
+                                     : "a block that was freed already");
+}
+
 __attribute__((cold, noinline)) static ferry_status check_doubtful(const char *name, int device,
                                                                    const void *start, int64_t bytes,
                                                                    const struct block *block)
@@ -35,6 +50,7 @@ __attribute__((cold, noinline)) static ferry_status check_doubtful(const char *n
         return FAIL(FERRY_ERR_ARGUMENT, "%s reaches %" PRId64 " bytes below its block at %p", name,
                     -offset_in(entered, start), block_data(entered));
     }
+    TRY(check_alive(name, start, block));
     const int kind = LOAD(block->kind), owner = LOAD(block->device);
     if (!usable_on(block, device)) {
         if (kind == FERRY_MEM_PINNED)
@@ -93,6 +109,21 @@ void window_open(struct host_window *window, const void *start)
     const uintptr_t end =
         block ? LOAD(block->start) + (uint64_t)LOAD(block->bytes) : found.next_start;
     *window = (struct host_window){version, (uintptr_t)start, end};
+}
+
+struct block_ref block_ref_at(const void *address)
+{
+    const struct block *block = registry_find(address);
+    if (block && LOAD(block->use) == BLOCK_MAPPED &&
+        mappings_forget_copies_in((struct span){(char *)address, 1}))
+        block = registry_find(address);
+    return (struct block_ref){block, block ? LOAD(block->life) : 0};
+}
+
+bool block_ref_serves_callback(struct block_ref ref, const void *address)
+{
+    return inside_stream_work() && registry_find(address) == ref.block &&
+           check_alive("", address, ref.block) == FERRY_OK;
 }
 
 static bool is_users(const struct block *block)

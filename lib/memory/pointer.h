@@ -20,6 +20,22 @@ static inline bool window_holds(const struct host_window *window, const void *st
 /* Sets the window to run from `start` as far as the host may go, if that is sure to last. */
 void window_open(struct host_window *window, const void *start);
 
+/* A block, for as long as it stays its present user's. */
+struct block_ref {
+    const struct block *block; /* null for foreign memory */
+    uint32_t life;
+};
+
+struct block_ref block_ref_at(const void *address);
+
+/* Of one that is not live, at that address: whether this is a callback that may still use it. */
+bool block_ref_serves_callback(struct block_ref ref, const void *address);
+
+static inline bool block_ref_is_live(struct block_ref ref)
+{
+    return LOAD(ref.block->life) == ref.life && LOAD(ref.block->bytes) > 0;
+}
+
 /* Fails with the reason why the current call cannot free `ptr`. */
 __attribute__((cold)) ferry_status pointer_refuse_to_free(const void *ptr);
 

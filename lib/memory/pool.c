@@ -1,9 +1,9 @@
-/* Freed blocks wait in a list for each size class, newest first, each with the place in its stream
-   at which it was freed. Blocks are never split or merged. */
+/* Pools: their limits, their statistics, and how much they keep. */
 #include "memory/pool.h"
 
 #include "core/arithmetic.h"
 #include "core/entry.h"
+#include "memory/block_cache.h"
 #include "memory/constant.h"
 #include "memory/memory.h"
 #include "memory/pointer.h"
@@ -15,19 +15,23 @@
 #include <pthread.h>
 #include <sched.h>
 
-enum {
-    SMALLEST_STEP_BITS = 6,
-    STEPS_BITS = 3, /* eight classes from each power of two to the next */
-    CLASSES = (61 - SMALLEST_STEP_BITS) << STEPS_BITS,
-};
+/* A pool holds at most twice what was needed at once, and this much more. */
+enum { SPARE_BYTES = 8 << 20 };
+
+/* Above this, new blocks are rounded eight times more finely than their classes: what a live block
+   wastes cannot be taken back when the device is full. */
+enum { LARGE_BYTES = 1 << 20 };
 
 struct pool {
     /* A spin lock: it is held for a few instructions, and a mutex would double a hit's cost. */
     _Atomic bool locked;
+    _Atomic bool has_surplus; /* which was in flight when it should have been released */
     bool limited;
-    int64_t limit, in_use, cached, peak, hits, misses;
-    int64_t promised; /* to threads that are asking the runtime */
-    struct block *lists[CLASSES];
+    int64_t limit, in_use, peak, hits, misses;
+    int64_t promised;              /* to threads that are asking the runtime */
+    int64_t needed;                /* the most at once, but no more than it has held ever since */
+    struct stream_point last_trim; /* just after the latest one that was queued */
+    struct block_cache cache;
 };
 
 static struct pool pools[1 + MAX_DEVICES][2];
@@ -48,64 +52,34 @@ static void unlock(struct pool *pool)
     STORE(pool->locked, false);
 }
 
-struct size_class {
-    int index;
-    int64_t bytes;
-};
-
-static struct size_class size_class_of(int64_t bytes)
-{
-    const uint64_t last = (uint64_t)bytes - 1;
-    const int step_bits =
-        63 - STEPS_BITS - __builtin_clzll(last | 1U << (SMALLEST_STEP_BITS + STEPS_BITS));
-    const int steps = (int)(last >> step_bits);
-    return (struct size_class){.index = ((step_bits - SMALLEST_STEP_BITS) << STEPS_BITS) + steps,
-                               .bytes = (int64_t)(steps + 1) << step_bits};
-}
-
-static bool is_idle(const struct block *block)
-{
-    return !block->freed.stream || point_reached(block->freed);
-}
-
 static void count_in_use(struct pool *pool, int64_t bytes)
 {
     pool->in_use += bytes;
     pool->peak = max64(pool->peak, pool->in_use);
 }
 
-/* Unlinks idle blocks, largest first, up to `bytes`. `*pending` gets the oldest point passed over
-   in the last class looked at. */
-static struct block *unlink_idle(struct pool *pool, int64_t bytes, struct stream_point *pending)
+static int64_t held_bytes(const struct pool *pool)
 {
-    struct block *idle = NULL;
-    for (int i = CLASSES - 1; i >= 0; i--) {
-        for (struct block **link = &pool->lists[i], *block; bytes > 0 && (block = *link);) {
-            if (!is_idle(block)) {
-                *pending = block->freed;
-                link = &block->next;
-                continue;
-            }
-            *link = block->next;
-            block->next = idle;
-            idle = block;
-            bytes -= LOAD(block->capacity);
-            pool->cached -= LOAD(block->capacity);
-        }
-    }
-    return idle;
+    return pool->in_use + pool->promised + pool->cache.bytes;
 }
 
-bool pool_release(int device, int kind, int64_t bytes, enum patience patience)
+static int64_t surplus_of(const struct pool *pool)
+{
+    return held_bytes(pool) - 2 * pool->needed - SPARE_BYTES;
+}
+
+/* Says whether it released any. `*pending` gets the point of a block that is still in flight. */
+static bool release_idle(struct pool *pool, int64_t bytes, enum release_order order,
+                         struct stream_point *pending)
 {
     /* So that a thread that finds nothing left knows that the runtime has it back. */
     static pthread_mutex_t releasing = PTHREAD_MUTEX_INITIALIZER;
-    struct pool *const pool = pool_of(device, kind);
-    struct stream_point pending = {0};
-
     pthread_mutex_lock(&releasing);
     lock(pool);
-    struct block *idle = unlink_idle(pool, bytes, &pending);
+    struct block *idle = cache_take_idle(&pool->cache, bytes, order);
+    *pending = waitlist_first(&pool->cache.waiting);
+    pool->needed = min64(pool->needed, held_bytes(pool));
+    STORE(pool->has_surplus, surplus_of(pool) > 0);
     unlock(pool);
     const bool released = idle != NULL;
     for (struct block *next; idle; idle = next) {
@@ -113,24 +87,55 @@ bool pool_release(int device, int kind, int64_t bytes, enum patience patience)
         block_destroy(idle);
     }
     pthread_mutex_unlock(&releasing);
-
-    return released || (patience == MAY_WAIT && pending.stream && point_wait(pending) == FERRY_OK);
+    return released;
 }
 
-static inline struct block *take_cached(struct pool *pool, struct size_class size,
-                                        const ferry_stream *stream)
+bool pool_release(int device, int kind, int64_t bytes, enum patience patience)
 {
-    for (struct block **link = &pool->lists[size.index], *block; (block = *link);
-         link = &block->next) {
-        if (block->freed.stream == stream || is_idle(block)) {
-            *link = block->next;
-            pool->cached -= size.bytes;
-            pool->hits++;
-            count_in_use(pool, size.bytes);
-            return block;
-        }
+    struct stream_point pending;
+    return release_idle(pool_of(device, kind), bytes, LARGEST_FIRST, &pending) ||
+           (patience == MAY_WAIT && pending.stream && point_wait(pending) == FERRY_OK);
+}
+
+static void release_surplus(struct pool *pool)
+{
+    lock(pool);
+    const int64_t surplus = surplus_of(pool);
+    STORE(pool->has_surplus, surplus > 0);
+    unlock(pool);
+    struct stream_point pending;
+    if (surplus > 0)
+        (void)release_idle(pool, surplus, SPARE_FIRST, &pending);
+}
+
+static ferry_status run_trim(const void *op)
+{
+    release_surplus(*(struct pool *const *)op);
+    return FERRY_OK;
+}
+
+/* After a free. A program that runs ahead of its stream may make no later call to the pool, so the
+   stream itself releases the surplus. Frees with no work between them share one trim. */
+__attribute__((noinline)) static void trim_after(struct pool *pool, ferry_stream *stream,
+                                                 struct stream_point freed)
+{
+    if (!stream || point_reached(freed)) {
+        release_surplus(pool);
+        return;
     }
-    return NULL;
+    lock(pool);
+    const bool queued =
+        pool->last_trim.stream == freed.stream && pool->last_trim.ticket == freed.ticket;
+    unlock(pool);
+    /* If this fails the free is still good, and the next one tries again. */
+    if (queued ||
+        stream_submit(stream, FERRY_HOST, run_trim, (const void *)&pool, sizeof(struct pool *),
+                      0) != FERRY_OK ||
+        stream_mark(stream, &freed) != FERRY_OK)
+        return;
+    lock(pool);
+    pool->last_trim = freed;
+    unlock(pool);
 }
 
 /* Counts `bytes` against the limit, and releases cached blocks if that takes it. */
@@ -145,7 +150,7 @@ static ferry_status promise(int device, int kind, int64_t bytes, enum patience p
         served = pool->hits + pool->misses;
         const int64_t limit = pool->limit, taken = pool->in_use + pool->promised;
         const int64_t room = pool->limited ? limit - taken : INT64_MAX;
-        const int64_t excess = pool->cached + bytes - room;
+        const int64_t excess = pool->cache.bytes + bytes - room;
         if (excess <= 0)
             pool->promised += bytes;
         unlock(pool);
@@ -160,21 +165,74 @@ static ferry_status promise(int device, int kind, int64_t bytes, enum patience p
     }
 }
 
-__attribute__((noinline)) static ferry_status take_new(int device, int kind, int64_t bytes,
-                                                       enum block_use use, struct block **out)
+static ferry_status take_new(int device, int kind, int64_t bytes, enum block_use use,
+                             struct block **out)
 {
     const enum patience patience = use == BLOCK_SCRATCH ? NEVER_WAIT : MAY_WAIT;
-    TRY(promise(device, kind, bytes, patience));
-    const ferry_status status = block_create(device, kind, bytes, use, patience, out);
     struct pool *const pool = pool_of(device, kind);
+    TRY(promise(device, kind, bytes, patience));
+    lock(pool);
+    const int64_t needed_before = pool->needed;
+    pool->needed = max64(pool->needed, pool->in_use + pool->promised);
+    unlock(pool);
+    release_surplus(pool);
+    const ferry_status status = block_create(device, kind, bytes, use, patience, out);
     lock(pool);
     pool->promised -= bytes;
     if (status == FERRY_OK) {
         pool->misses++;
         count_in_use(pool, bytes);
+    } else {
+        pool->needed = min64(needed_before, held_bytes(pool));
     }
     unlock(pool);
     return status;
+}
+
+static inline void count_hit(struct pool *pool, const struct block *block)
+{
+    pool->hits++;
+    count_in_use(pool, LOAD(block->capacity));
+}
+
+static struct block *search_cache(struct pool *pool, int64_t bytes, const ferry_stream *stream)
+{
+    struct block_cache *const cache = &pool->cache;
+    const int64_t most = size_class_of(bytes).bytes;
+    struct block *const block = cache_take(cache, bytes, most, stream);
+    if (block)
+        return block;
+    /* A loop that outruns its stream needs the blocks in flight too, in every round. */
+    if (cache_awaits(cache, bytes, most))
+        pool->needed = max64(pool->needed, pool->in_use + cache->waiting_bytes + most);
+    /* A larger block is better than to release one that the next round may want. Under a limit,
+       its waste could fail a later request. */
+    const bool full = !pool->limited && surplus_of(pool) + most > 0;
+    return full ? cache_take(cache, bytes, 2 * bytes, stream) : NULL;
+}
+
+__attribute__((noinline)) static ferry_status take_slowly(int device, int kind, int64_t bytes,
+                                                          enum block_use use,
+                                                          const ferry_stream *stream,
+                                                          struct block **out)
+{
+    struct pool *const pool = pool_of(device, kind);
+    lock(pool);
+    *out = search_cache(pool, bytes, stream);
+    if (*out)
+        count_hit(pool, *out);
+    unlock(pool);
+    if (*out)
+        return FERRY_OK;
+
+    const struct size_class size = size_class_of(bytes);
+    const int64_t exact = round_up(bytes, MEMORY_ALIGNMENT);
+    const int64_t rounded = bytes > LARGE_BYTES
+                                ? round_up(bytes, INT64_C(1) << (size.step_bits - STEPS_BITS))
+                                : size.bytes;
+    const ferry_status status = take_new(device, kind, rounded, use, out);
+    return status == FERRY_ERR_MEMORY && exact < rounded ? take_new(device, kind, exact, use, out)
+                                                         : status;
 }
 
 __attribute__((always_inline)) static inline ferry_status take(int device, int kind, size_t bytes,
@@ -183,43 +241,54 @@ __attribute__((always_inline)) static inline ferry_status take(int device, int k
                                                                struct block **out)
 {
     TRY(block_check_size(bytes));
-    const struct size_class size = size_class_of((int64_t)bytes);
     struct pool *const pool = pool_of(device, kind);
     lock(pool);
-    struct block *block = take_cached(pool, size, stream);
+    struct block *block = cache_take_newest(&pool->cache, (int64_t)bytes, stream);
+    if (block)
+        count_hit(pool, block);
     unlock(pool);
     if (!block)
-        TRY(take_new(device, kind, size.bytes, use, &block));
-    STORE(block->bytes, (int64_t)bytes);
+        TRY(take_slowly(device, kind, (int64_t)bytes, use, stream, &block));
+    STORE(block->bytes, use == BLOCK_POOLED ? (int64_t)bytes : 0);
     STORE(block->use, (uint8_t)use);
     *out = block;
     return FERRY_OK;
 }
 
-__attribute__((always_inline)) static inline bool put(struct block *block, enum block_use use,
-                                                      struct stream_point freed)
+/* `freed` is a point of `stream`, or if that is FERRY_NOW, of any. */
+__attribute__((always_inline)) static inline bool
+put(struct block *block, enum block_use use, ferry_stream *stream, struct stream_point freed)
 {
     if (LOAD(block->label))
         registry_set_label(block, NULL);
     struct pool *const pool = pool_of(LOAD(block->device), LOAD(block->kind));
-    const struct size_class size = size_class_of(LOAD(block->capacity));
     lock(pool);
     const bool live = LOAD(block->use) == (int)use;
     if (live) {
         STORE(block->use, BLOCK_CACHED);
+        block_end_life(block);
         block->freed = freed;
-        block->next = pool->lists[size.index];
-        pool->lists[size.index] = block;
-        pool->in_use -= size.bytes;
-        pool->cached += size.bytes;
+        cache_put(&pool->cache, block);
+        pool->in_use -= LOAD(block->capacity);
     }
     unlock(pool);
+    if (LOAD(pool->has_surplus))
+        trim_after(pool, stream, freed);
     return live;
 }
 
-bool pool_put(struct block *block, enum block_use use, struct stream_point freed)
+bool pool_put(struct block *block, enum block_use use)
 {
-    return put(block, use, freed);
+    return put(block, use, FERRY_NOW, (struct stream_point){0});
+}
+
+bool pool_block_is_spent(const struct block *block)
+{
+    struct pool *const pool = pool_of(LOAD(block->device), LOAD(block->kind));
+    lock(pool);
+    const bool spent = LOAD(block->use) == BLOCK_CACHED && block_is_idle(block);
+    unlock(pool);
+    return spent;
 }
 
 ferry_status scratch_take(int device, int kind, size_t bytes, struct scratch *scratch)
@@ -236,7 +305,7 @@ ferry_status scratch_take(int device, int kind, size_t bytes, struct scratch *sc
 void scratch_give_back(struct scratch *scratch)
 {
     if (scratch->block)
-        pool_put(scratch->block, BLOCK_SCRATCH, (struct stream_point){0});
+        pool_put(scratch->block, BLOCK_SCRATCH);
     *scratch = (struct scratch){0};
 }
 
@@ -291,9 +360,9 @@ ferry_status ferry_pool_free(void *ptr, ferry_stream *stream)
     struct stream_point freed = {0};
     if (stream)
         TRY(stream_mark(stream, &freed));
-    if (block->freed.stream != stream && !is_idle(block))
+    if (block->freed.stream != stream && !block_is_idle(block))
         TRY(cover_last_free(block, stream, &freed));
-    return put(block, BLOCK_POOLED, freed) ? FERRY_OK : pointer_refuse_to_free(ptr);
+    return put(block, BLOCK_POOLED, stream, freed) ? FERRY_OK : pointer_refuse_to_free(ptr);
 }
 
 ferry_status ferry_pool_trim(int device, int kind, size_t keep)
@@ -302,7 +371,7 @@ ferry_status ferry_pool_trim(int device, int kind, size_t keep)
     TRY(check_pool(device, kind));
     struct pool *const pool = pool_of(device, kind);
     lock(pool);
-    const int64_t excess = pool->cached - clamp_size(keep);
+    const int64_t excess = pool->cache.bytes - clamp_size(keep);
     unlock(pool);
     pool_release(device, kind, excess, NEVER_WAIT);
     if (kind == FERRY_MEM_DEVICE && keep == 0)
@@ -318,9 +387,10 @@ ferry_status ferry_pool_set_limit(int device, int kind, size_t bytes)
     const int64_t limit = clamp_size(bytes);
     for (bool progress = true;;) {
         lock(pool);
-        const int64_t taken = pool->in_use + pool->promised, excess = taken + pool->cached - limit;
+        const int64_t taken = pool->in_use + pool->promised,
+                      excess = taken + pool->cache.bytes - limit;
         if (excess <= 0) {
-            pool->limited = true;
+            pool->limited = limit < INT64_MAX;
             pool->limit = limit;
         }
         unlock(pool);
@@ -345,7 +415,7 @@ ferry_status ferry_pool_get(int device, int kind, int key, int64_t *value)
     lock(pool);
     const int64_t values[] = {
         [FERRY_POOL_IN_USE] = pool->in_use,
-        [FERRY_POOL_CACHED] = pool->cached,
+        [FERRY_POOL_CACHED] = pool->cache.bytes,
         [FERRY_POOL_PEAK] = pool->peak,
         [FERRY_POOL_HITS] = pool->hits,
         [FERRY_POOL_MISSES] = pool->misses,

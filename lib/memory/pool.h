@@ -4,8 +4,11 @@
 
 #include "memory/block.h"
 
-/* Caches a block until `freed` is reached. False if it no longer has that use: a second free. */
-bool pool_put(struct block *block, enum block_use use, struct stream_point freed);
+/* Caches a block that no work needs. False if it no longer has that use: a second free. */
+bool pool_put(struct block *block, enum block_use use);
+
+/* Whether a block is cached, and all the work before its free is done. */
+bool pool_block_is_spent(const struct block *block);
 
 /* Destroys cached blocks, of `bytes` together if there are as many, and says whether trying to
    allocate again could help. */

@@ -114,10 +114,11 @@ struct block *registry_add(void *start, int64_t bytes, int device, int kind, enu
     if (block) {
         spare_records = block->next;
         block->raw = raw;
+        block->freed = (struct stream_point){0};
         struct block *const below = walk_locked((uintptr_t)start);
         step_version();
         STORE(block->start, (uintptr_t)start);
-        STORE(block->bytes, bytes);
+        STORE(block->bytes, use == BLOCK_SCRATCH || use == BLOCK_CONSTANT ? 0 : bytes);
         STORE(block->capacity, bytes);
         STORE(block->device, (int16_t)device);
         STORE(block->kind, (uint8_t)kind);
@@ -140,6 +141,7 @@ void registry_remove(struct block *block)
     STORE(below->next_start, LOAD(block->next_start));
     STORE(block->next_start, 0); /* so no hint to it matches */
     STORE(block->use, BLOCK_NONE);
+    block_end_life(block);
     step_version();
     free(LOAD(block->label));
     STORE(block->label, NULL);

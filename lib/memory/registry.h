@@ -2,6 +2,7 @@
 #ifndef FERRY_MEMORY_REGISTRY_H
 #define FERRY_MEMORY_REGISTRY_H
 
+#include "memory/tree.h"
 #include "runtime/raw_memory.h"
 #include "stream/stream.h"
 
@@ -27,11 +28,12 @@ enum block_use {
 struct block {
     _Atomic uintptr_t start;
     _Atomic uintptr_t next_start; /* of the block above, so that a record also describes a gap */
-    _Atomic int64_t bytes;        /* as asked for */
+    _Atomic int64_t bytes;        /* that the user may touch now: 0 if it is not theirs */
     _Atomic int64_t capacity;
     _Atomic int16_t device;
     _Atomic uint8_t kind;
     _Atomic uint8_t use;
+    _Atomic uint32_t life; /* changes whenever its memory ceases to be its user's */
     struct block *_Atomic child[2];
     char *_Atomic label;
     union {
@@ -40,7 +42,15 @@ struct block {
     };
     struct block *next;        /* in a list of its owner's */
     struct stream_point freed; /* while cached */
+    struct tree_node by_size, by_point;
 };
+
+/* Only its one owner calls this. */
+static inline void block_end_life(struct block *block)
+{
+    STORE(block->bytes, 0);
+    STORE(block->life, LOAD(block->life) + 1);
+}
 
 static inline void *block_data(const struct block *block)
 {

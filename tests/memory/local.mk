@@ -8,6 +8,13 @@ tests_memory_test_map_LDADD = $(TEST_LIBS)
 tests_memory_test_map_CFLAGS = $(TARGET_CFLAGS)
 tests_memory_test_map_LDFLAGS = $(TARGET_LINK_FLAGS)
 
+check_PROGRAMS += tests/memory/test_lifetimes tests/memory/test_many
+TESTS += tests/memory/test_lifetimes tests/memory/test_many
+shape_tests += tests/memory/test_lifetimes
+tests_memory_test_lifetimes_LDADD = $(TEST_LIBS)
+tests_memory_test_many_SOURCES = tests/memory/test_many.c lib/memory/tree.c
+tests_memory_test_many_LDADD = $(TEST_LIBS)
+
 if FERRY_OFFLOAD_CPU
 check_PROGRAMS += tests/memory/test_refusals
 TESTS += tests/memory/test_refusals

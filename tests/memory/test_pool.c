@@ -319,6 +319,107 @@ static void a_reused_block_remembers_the_work_of_its_last_owner(void **state)
     assert_nothing_is_held();
 }
 
+#define MIB (KIB * KIB)
+
+static void use_buffer(size_t bytes, ferry_stream *stream)
+{
+    void *const block = take(bytes, stream);
+    fill_bytes(block, test_device(), 1, 1, stream);
+    assert_ok(ferry_pool_free(block, stream));
+}
+
+/* Its peak is 12 MiB, so the pool may keep twice that and 8 more. All its sizes come to 150. */
+static void one_buffer_of_many_sizes_leaves_little_cached(void **state)
+{
+    (void)state;
+    enum { SIZES = 24 };
+    const size_t steps[] = {1, SIZES - 1, 7}; /* up, down, and to and fro */
+    for (size_t order = 0; order < COUNT_OF(steps); order++) {
+        for (size_t i = 0; i < SIZES; i++) {
+            use_buffer(((i + (order > 0)) * steps[order] % SIZES + 1) * MIB / 2, FERRY_NOW);
+            assert_in_range(statistic(FERRY_POOL_CACHED), 1, 32 * MIB);
+        }
+        assert_nothing_is_held();
+    }
+
+    static atomic_bool open;
+    ferry_stream *const stream = new_stream(test_device(), FERRY_STREAM_SHARED);
+    close_gate(stream, &open);
+    for (size_t mib = 1; mib <= 12; mib++)
+        use_buffer(mib * MIB, stream);
+    open = true;
+    assert_ok(ferry_stream_destroy(stream));
+    assert_in_range(statistic(FERRY_POOL_CACHED), 1, 32 * MIB);
+    assert_nothing_is_held();
+}
+
+static void a_loop_over_more_sizes_than_are_kept_becomes_warm(void **state)
+{
+    (void)state;
+    int64_t misses = 0;
+    for (int round = 0; round < 6; round++) {
+        misses = statistic(FERRY_POOL_MISSES);
+        for (size_t mib = 1; mib <= 12; mib++)
+            use_buffer(mib * MIB, FERRY_NOW);
+    }
+    assert_int_equal(statistic(FERRY_POOL_MISSES), misses);
+    assert_nothing_is_held();
+}
+
+static void a_loop_that_outruns_its_stream_keeps_its_blocks(void **state)
+{
+    (void)state;
+    static atomic_bool open;
+    ferry_stream *const stream = new_stream(test_device(), FERRY_STREAM_SHARED);
+    const int64_t before = statistic(FERRY_POOL_MISSES);
+    for (int round = 0; round < 2; round++) {
+        close_gate(stream, &open);
+        for (int i = 0; i < 8; i++)
+            assert_ok(ferry_pool_free(take(2 * MIB, FERRY_NOW), stream));
+        open = true;
+        assert_ok(ferry_stream_sync(stream));
+    }
+    assert_int_equal(statistic(FERRY_POOL_MISSES) - before, 8);
+    assert_ok(ferry_stream_destroy(stream));
+    assert_nothing_is_held();
+}
+
+static void take_both_twice(size_t first, size_t second)
+{
+    const int64_t before = statistic(FERRY_POOL_MISSES);
+    for (int round = 0; round < 2; round++) {
+        void *const a = take(first, FERRY_NOW), *const b = take(second, FERRY_NOW);
+        assert_ok(ferry_pool_free(a, FERRY_NOW));
+        assert_ok(ferry_pool_free(b, FERRY_NOW));
+    }
+    assert_int_equal(statistic(FERRY_POOL_MISSES) - before, 2);
+}
+
+static void the_exact_size_is_tried_under_a_limit(void **state)
+{
+    (void)state;
+    set_limit(97 * KIB);
+    take_both_twice(48 * KIB, 49 * KIB);
+    set_limit(SIZE_MAX);
+    /* That block is of the class of 52 KiB, and too small for it. */
+    void *const block = take(52 * KIB, FERRY_NOW);
+    assert_int_equal(statistic(FERRY_POOL_IN_USE), 52 * KIB);
+    assert_ok(ferry_pool_free(block, FERRY_NOW));
+    assert_nothing_is_held();
+}
+
+static void rounding_does_not_fill_a_device(void **state)
+{
+    (void)state;
+    require_strict();
+    strict_cap(96 * MIB);
+    take_both_twice(45 * MIB, 49 * MIB);
+    assert_nothing_is_held();
+    strict_cap(50 * KIB);
+    use_buffer(49 * KIB, FERRY_NOW);
+    assert_nothing_is_held();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -332,6 +433,11 @@ int main(void)
         cmocka_unit_test(bad_calls_change_nothing),
         cmocka_unit_test(threads_share_a_small_pool),
         cmocka_unit_test(a_reused_block_remembers_the_work_of_its_last_owner),
+        cmocka_unit_test(one_buffer_of_many_sizes_leaves_little_cached),
+        cmocka_unit_test(a_loop_over_more_sizes_than_are_kept_becomes_warm),
+        cmocka_unit_test(a_loop_that_outruns_its_stream_keeps_its_blocks),
+        cmocka_unit_test(the_exact_size_is_tried_under_a_limit),
+        cmocka_unit_test(rounding_does_not_fill_a_device),
     };
     return RUN_TESTS(tests);
 }
