@@ -111,6 +111,12 @@ lib_libavx512_la_SOURCES = $(cpu_kernel_sources)
 lib_libavx512_la_CFLAGS = $(cpu_kernel_cflags) -DCPU_ISA=avx512 $(AVX512_CFLAGS)
 endif
 
+# Ferry needs IEEE arithmetic, whatever the flags say. In a link, these options would also make
+# the whole process flush to zero.
+without_fast_math = $(filter-out -ffast-math -funsafe-math-optimizations,$(1:-Ofast=-O3))
+override CFLAGS := $(call without_fast_math,$(CFLAGS)) $(IEEE_CFLAGS)
+override FCFLAGS := $(call without_fast_math,$(FCFLAGS))
+
 # CFLAGS comes last on the command line, so its usual -O2 would undo an -O3 given above.
 $(cpu_kernel_objects): override CFLAGS := $(patsubst -O2,-O3,$(CFLAGS))
 

@@ -21,6 +21,11 @@ AS_VAR_IF([$2], [yes], [ferry_linked=1], [ferry_linked=0])
 AC_DEFUN([FERRY_PLATFORM], [
 AC_CHECK_FUNCS([__cxa_thread_atexit_impl])
 
+# Intel's compilers are not exact even by default, and have an option of their own.
+AC_CHECK_DECL([__INTEL_LLVM_COMPILER], [IEEE_CFLAGS=-fp-model=precise],
+  [AC_CHECK_DECL([__NVCOMPILER], [IEEE_CFLAGS=-Kieee], [IEEE_CFLAGS=-fno-fast-math])])
+AC_SUBST([IEEE_CFLAGS])
+
 AC_SUBST([AVX2_CFLAGS], ['-mavx2 -mfma'])
 AC_SUBST([AVX512_CFLAGS], ['-mavx2 -mfma -mavx512f -mavx512bw -mavx512vl -mavx512dq'])
 FERRY_TRY_LINK([a choice of x86 vector width at run time], [ferry_cv_x86_dispatch],

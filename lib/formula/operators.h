@@ -3,6 +3,10 @@
 #ifndef FERRY_FORMULA_OPERATORS_H
 #define FERRY_FORMULA_OPERATORS_H
 
+#if __FINITE_MATH_ONLY__ || defined(__FAST_MATH__)
+#error "Ferry needs IEEE arithmetic: it would give wrong results with fast-math options."
+#endif
+
 /* A row is X(name, spellings, inputs, rule, value).
 
    The machine knows only real numbers. `value` is what it computes from the inputs a, b and c,
