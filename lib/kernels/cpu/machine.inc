@@ -232,8 +232,8 @@ INLINE void load_pairs(real *re, real *im, const char *from, int type)
 {
     EACH_VECTOR (i) {
         const vector low = load_as(from, 2 * i, type), high = load_as(from, 2 * i + 1, type);
-        store(re + i * lanes, __builtin_shufflevector(low, high, EACH_PAIR(EVEN_LANES)), lanes);
-        store(im + i * lanes, __builtin_shufflevector(low, high, EACH_PAIR(ODD_LANES)), lanes);
+        store(re + i * lanes, MERGE(low, high, EVEN_LANES), lanes);
+        store(im + i * lanes, MERGE(low, high, ODD_LANES), lanes);
     }
 }
 
@@ -247,8 +247,8 @@ INLINE void load_doubled_as(real *to, const char *from, int type)
 {
     for (int64_t i = 0; i < BLOCK_VECTORS; i += 2) {
         const vector v = load_as(from, i / 2, type);
-        store(to + i * lanes, __builtin_shufflevector(v, v, EACH_PAIR(LOW_JOINED)), lanes);
-        store(to + (i + 1) * lanes, __builtin_shufflevector(v, v, EACH_PAIR(HIGH_JOINED)), lanes);
+        store(to + i * lanes, SHUFFLE(v, LOW_JOINED), lanes);
+        store(to + (i + 1) * lanes, SHUFFLE(v, HIGH_JOINED), lanes);
     }
 }
 
@@ -295,9 +295,8 @@ INLINE void store_block_as(const struct machine *machine, const struct channel *
     }
     EACH_VECTOR (i) {
         const vector a = load(re + i * lanes, lanes), b = load(im + i * lanes, lanes);
-        store_as(to, 2 * i, __builtin_shufflevector(a, b, EACH_PAIR(LOW_JOINED)), type, streaming);
-        store_as(to, 2 * i + 1, __builtin_shufflevector(a, b, EACH_PAIR(HIGH_JOINED)), type,
-                 streaming);
+        store_as(to, 2 * i, MERGE(a, b, LOW_JOINED), type, streaming);
+        store_as(to, 2 * i + 1, MERGE(a, b, HIGH_JOINED), type, streaming);
     }
 }
 

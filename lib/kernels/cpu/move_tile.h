@@ -4,6 +4,7 @@
 
 #include "core/arithmetic.h"
 #include "kernels/cpu/move_prefetch.h"
+#include "kernels/cpu/shuffle.h"
 
 /* Cell (i, j) goes from src + src_row[j] + i * src_step to dst + dst_row[i] + j * dst_step. */
 struct tile {
@@ -18,12 +19,6 @@ struct tile {
 };
 
 #define UNROLL _Pragma("GCC unroll 16")
-
-#if defined(__clang__) || __GNUC__ >= 12
-#define SHUFFLE(type, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#else
-#define SHUFFLE(type, a, b, ...) __builtin_shuffle(a, b, (type){__VA_ARGS__})
-#endif
 
 /* F(0, x), F(1, x), ...: the indices of a shuffle. */
 #define EACH_2(F, x) F(0, x), F(1, x)

@@ -35,8 +35,8 @@ KERNEL_INLINE void NAMED(transpose_rows)(ROW rows[LANES])
         for (int i = 0; i < LANES; i += 2) {
             const int a = i - i % CELLS_A_GROUP / 2;
             const int b = a + CELLS_A_GROUP / 2;
-            next[i] = SHUFFLE(ROW, rows[a], rows[b], EACH(INTERLEAVE, 0));
-            next[i + 1] = SHUFFLE(ROW, rows[a], rows[b], EACH(INTERLEAVE, 1));
+            next[i] = PICK_LANES(ROW, rows[a], rows[b], EACH(INTERLEAVE, 0));
+            next[i + 1] = PICK_LANES(ROW, rows[a], rows[b], EACH(INTERLEAVE, 1));
         }
         UNROLL
         for (int i = 0; i < LANES; i++)
@@ -49,8 +49,8 @@ KERNEL_INLINE void NAMED(transpose_rows)(ROW rows[LANES])
         for (int i = 0; i < LANES / 2; i++) {
             const int a = 2 * i - i % CELLS_A_GROUP;
             const int b = a + CELLS_A_GROUP;
-            next[i] = SHUFFLE(ROW, rows[a], rows[b], EACH(ALTERNATE, 0));
-            next[i + LANES / 2] = SHUFFLE(ROW, rows[a], rows[b], EACH(ALTERNATE, 1));
+            next[i] = PICK_LANES(ROW, rows[a], rows[b], EACH(ALTERNATE, 0));
+            next[i + LANES / 2] = PICK_LANES(ROW, rows[a], rows[b], EACH(ALTERNATE, 1));
         }
         UNROLL
         for (int i = 0; i < LANES; i++)

@@ -121,10 +121,8 @@ INLINE void sum_strip(const struct products *products, const struct strip *strip
         2 * count > lanes ? sum_down(strip, 2 * first + lanes, 2 * count - lanes, is_still, crosses)
                           : (struct terms){{0}, {0}};
     const vector sum[PART_PRODUCTS] = {
-        __builtin_shufflevector(low.direct, high.direct, EACH_PAIR(EVEN_LANES)),
-        __builtin_shufflevector(low.direct, high.direct, EACH_PAIR(ODD_LANES)),
-        __builtin_shufflevector(low.cross, high.cross, EACH_PAIR(EVEN_LANES)),
-        __builtin_shufflevector(low.cross, high.cross, EACH_PAIR(ODD_LANES))};
+        MERGE(low.direct, high.direct, EVEN_LANES), MERGE(low.direct, high.direct, ODD_LANES),
+        MERGE(low.cross, high.cross, EVEN_LANES), MERGE(low.cross, high.cross, ODD_LANES)};
     for (int i = 0; i < products->takes; i++)
         add_to_totals(totals + products->take[i].reduction * products->pitch + first,
                       products->take[i].negative ? -sum[products->take[i].product]

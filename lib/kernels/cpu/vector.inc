@@ -2,6 +2,7 @@
    lanes. */
 #include "formula/factor.h"
 #include "formula/scalar_lanes.h"
+#include "kernels/cpu/shuffle.h"
 #include "kernels/cpu/streaming.h"
 
 #include <string.h>
@@ -50,7 +51,8 @@ typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
     ((pair) + VECTOR_BYTES / REAL_BYTES / 2), ((pair) + 3 * VECTOR_BYTES / REAL_BYTES / 2)
 #define REAL_SIGN(pair) ~MAGNITUDE_BITS, 0
 #define IMAG_SIGN(pair) 0, ~MAGNITUDE_BITS
-#define SHUFFLE(v, f)   __builtin_shufflevector(v, v, EACH_PAIR(f))
+#define MERGE(a, b, f)  PICK_LANES(bits, a, b, EACH_PAIR(f))
+#define SHUFFLE(v, f)   MERGE(v, v, f)
 
 static const int64_t lanes = VECTOR_BYTES / REAL_BYTES;
 
@@ -163,8 +165,7 @@ INLINE vector part_of_pairs(vector low, vector high, int part)
     return INTRINSIC(_mm512_permutex2var)(low, (__m512i)((bits){EACH_PAIR(EVEN_LANES)} + part),
                                           high);
 #else
-    return part ? __builtin_shufflevector(low, high, EACH_PAIR(ODD_LANES))
-                : __builtin_shufflevector(low, high, EACH_PAIR(EVEN_LANES));
+    return part ? MERGE(low, high, ODD_LANES) : MERGE(low, high, EVEN_LANES);
 #endif
 }
 
@@ -186,16 +187,29 @@ typedef AS_MANY(float) as_many_floats;
 typedef AS_MANY(int32_t) as_many_int32s;
 typedef AS_MANY(int64_t) as_many_int64s;
 
+#if defined(__clang__) || __GNUC__ >= 9
+#define CONVERT(v, type) __builtin_convertvector(v, type)
+#else
+#define CONVERT(v, type)                                                                           \
+    ({                                                                                             \
+        const __typeof__(v) from = (v);                                                            \
+        type converted;                                                                            \
+        for (int lane = 0; lane < lanes; lane++)                                                   \
+            converted[lane] = from[lane];                                                          \
+        converted;                                                                                 \
+    })
+#endif
+
 INLINE vector to_single(vector v)
 {
-    return __builtin_convertvector(__builtin_convertvector(v, as_many_floats), vector);
+    return CONVERT(CONVERT(v, as_many_floats), vector);
 }
 
 #define LOAD_CONVERTED(type)                                                                       \
     do {                                                                                           \
         type raw;                                                                                  \
         memcpy(&raw, array + index * (int64_t)sizeof raw, sizeof raw);                             \
-        return __builtin_convertvector(raw, vector);                                               \
+        return CONVERT(raw, vector);                                                               \
     } while (0)
 
 /* Vector number `index` of an array of a real or an integer type, converted. */
@@ -214,7 +228,7 @@ INLINE vector load_as(const char *array, int64_t index, int type)
 INLINE void store_as(char *array, int64_t index, vector v, int type, bool streaming)
 {
     if (type != REAL_TYPE) {
-        const as_many_floats narrow = __builtin_convertvector(v, as_many_floats);
+        const as_many_floats narrow = CONVERT(v, as_many_floats);
         memcpy(array + index * (int64_t)sizeof narrow, &narrow, sizeof narrow);
     } else if (streaming) {
         STORE_STREAMING(array + index * VECTOR_BYTES, v);
