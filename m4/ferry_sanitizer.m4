@@ -18,7 +18,7 @@ AS_IF([test -n "$SANITIZER_CPPFLAGS"], [
   done
   AS_IF([test -z "$ferry_library"],
     [AC_MSG_ERROR([--enable-sanitizer needs Clang and its runtimes (on Debian, libclang-rt-19-dev)])])
-  SANITIZER_CPPFLAGS="$SANITIZER_CPPFLAGS -fno-omit-frame-pointer"
+  SANITIZER_CPPFLAGS="$SANITIZER_CPPFLAGS -fno-omit-frame-pointer -DINSTRUMENTED"
   SANITIZER_LDFLAGS="-L${ferry_path%/*} -Wl,-rpath,${ferry_path%/*} -l$ferry_library"
   FERRY_SUMMARY([sanitizer], [$enable_sanitizer])])
 AC_SUBST([SANITIZER], [${enable_sanitizer-no}])

@@ -8,10 +8,9 @@
  * for empty views is 0.
  *
  * A double result does not widen the arithmetic on single-precision operands. On a CPU, products
- * and sums of up to 32 terms are floats: terms over 1e37 in magnitude may give an infinity or a
- * NaN, and products under 1.2e-38 lose digits or vanish. Between those, the error is under 1e-6 of
- * the sum of the terms' magnitudes. A GPU uses doubles throughout. ferry_nrm2() has no such limit
- * of range.
+ * and sums of up to 32 terms are floats, unless they overflow: so products under 1.2e-38 lose
+ * digits or vanish. Above that, the error is under 1e-6 of the sum of the terms' magnitudes. A GPU
+ * uses doubles throughout. ferry_nrm2() has no such limit of range.
  *
  * The same call gives the same bits on every run with the same device and settings, whatever the
  * number of threads. A NaN among the elements gives NaN.

@@ -2,6 +2,7 @@
 #include "api/observed.h"
 #include "api/operands.h"
 #include "core/entry.h"
+#include "core/fp_state.h"
 #include "memory/loan.h"
 #include "runtime/transfer.h"
 #include "stream/stream.h"
@@ -132,7 +133,9 @@ static ferry_status run_indexed(const void *args)
     const struct shape *const shape = shape_of(op->device);
     if (!op->trusted)
         TRY(check_entries(shape, op));
+    const struct fp_state before = fp_hold(); /* as for a pass */
     shape->indexed(op);
+    fp_restore(before);
     return FERRY_OK;
 }
 

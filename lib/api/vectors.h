@@ -4,6 +4,7 @@
 
 #include "api/arithmetic.h"
 #include "api/check.h"
+#include "core/fp_state.h"
 #include "kernels/cpu/kernels.h"
 #include "kernels/cpu/special.h"
 #include "memory/memory.h"
@@ -97,20 +98,38 @@ INLINE bool runs_on_this_thread(const struct vectors *call, const ferry_stream *
            device_shape(FERRY_HOST) == SHAPE_CPU;
 }
 
-/* A pass would take longer than a short row does. The result has the same bits as the pass's. */
-INLINE void run_on_this_thread(const struct vectors *call)
+INLINE void run_row(const struct vectors *call)
 {
     const bool scales = call->name == NAMED_SCAL;
     const struct factors factors = {call->alpha, scales ? call->alpha : call->beta, call->flags,
                                     false};
+    const bool is_complex = type_is_complex(call->type);
+    void *const lead = (void *)(has_y(call->name) ? call->y.data : call->x.data);
     struct partial sum;
-    row_kernel_for(call->name, call->type, &factors,
-                   false)(&factors, (void *)(has_y(call->name) ? call->y.data : call->x.data),
-                          (void *)call->x.data, NULL, call->n << type_is_complex(call->type), &sum);
+    row_kernel_for(call->name, call->type, &factors, false)(&factors, lead, (void *)call->x.data,
+                                                            NULL, call->n << is_complex, &sum);
+    if (named_reduces(call->name) && needs_doubles(call->name, type_is_single(call->type), sum))
+        sum = sum_in_doubles(call->name, is_complex, call->flags, lead, call->x.data,
+                             call->n << is_complex);
     if (named_reduces(call->name))
         number_store(call->result, call->result_type,
                      (struct number){call->name == NAMED_NRM2 ? norm_result(sum) : 0 + sum.first,
                                      0 + sum.second});
+}
+
+/* A pass would take longer than a short row does. The result has the same bits as the pass's.
+   Turning the traps off would double the time, so it is done only where a number that is not part
+   of the result can raise one: in a norm's first try, and past the end with an infinite factor. */
+INLINE void run_on_this_thread(const struct vectors *call)
+{
+    const bool holds =
+        call->name == NAMED_NRM2 || is_infinite(call->alpha) || is_infinite(call->beta);
+    struct fp_state before = {0};
+    if (holds)
+        before = fp_hold();
+    run_row(call);
+    if (holds)
+        fp_restore(before);
 }
 
 /* Only a copy's address escapes, so the call itself can stay in registers. */

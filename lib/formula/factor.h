@@ -80,18 +80,56 @@ INLINE struct number number_quotient(struct number a, struct number b)
     return (struct number){(a.re + a.im * slope) / divisor, (a.im - a.re * slope) / divisor};
 }
 
+INLINE bool is_infinite(struct number z)
+{
+    return __builtin_isinf(z.re) || __builtin_isinf(z.im);
+}
+
+/* For a power from -1022 to 1023. */
+INLINE struct number times_two_to(struct number z, int32_t power)
+{
+    const union {
+        uint64_t bits;
+        double value;
+    } scale = {(uint64_t)(power + 1023) << 52};
+    return (struct number){z.re * scale.value, z.im * scale.value};
+}
+
+/* The power of two to take out of a number so that a product of three stays in range. It is 0 for
+   a moderate one, whose smaller part then keeps all its digits. */
+INLINE int32_t excess_of(struct number z)
+{
+    const union {
+        struct number z;
+        uint64_t bits[2];
+    } parts = {z};
+    const int32_t re = (int32_t)(parts.bits[0] >> 52 & 0x7ff);
+    const int32_t im = (int32_t)(parts.bits[1] >> 52 & 0x7ff);
+    const int32_t power = (re > im ? re : im) - 1023;
+    return power > 1020 ? 1020 : power < -1020 ? -1020 : power > 300 || power < -300 ? power : 0;
+}
+
+/* factor * top / bottom, which leaves a double's range only if its value does. */
+INLINE struct number number_ratio(struct number factor, struct number top, struct number bottom)
+{
+    /* A real division is one operation, and right as it is. */
+    const bool compound = bottom.im != 0 || factor.im != 0 || __builtin_fabs(factor.re) != 1;
+    const int32_t f = compound ? excess_of(factor) : 0, t = compound ? excess_of(top) : 0;
+    const int32_t b = compound ? excess_of(bottom) : 0, all = f + t - b, third = all / 3;
+    const struct number value = number_product(
+        times_two_to(factor, -f), number_quotient(times_two_to(top, -t), times_two_to(bottom, -b)));
+    return times_two_to(times_two_to(times_two_to(value, third), third), all - 2 * third);
+}
+
 /* Reads the device's memory, so only kernels call it. */
 INLINE struct number factor_value(struct factor factor, bool single)
 {
+    const struct number one = {1, 0};
     struct number value = {factor.real, factor.imag};
-    if (factor.numerator || factor.denominator) {
-        struct number ratio = {1, 0};
-        if (factor.numerator)
-            ratio = number_at(factor.numerator, factor.numerator_type);
-        if (factor.denominator)
-            ratio = number_quotient(ratio, number_at(factor.denominator, factor.denominator_type));
-        value = number_product(value, ratio);
-    }
+    if (factor.numerator || factor.denominator)
+        value = number_ratio(
+            value, factor.numerator ? number_at(factor.numerator, factor.numerator_type) : one,
+            factor.denominator ? number_at(factor.denominator, factor.denominator_type) : one);
     return single ? (struct number){(float)value.re, (float)value.im} : value;
 }
 

@@ -203,7 +203,8 @@ static int32_t larger_part(struct lowering *lowering, struct term term)
     return emit2(lowering, OP_MAX, re, emit1(lowering, OP_ABS, term.im));
 }
 
-/* Smith's method, on halves of numbers so large that a sum of two could overflow. */
+/* Smith's method. Numbers so large that a sum of two could overflow are halved first, and small
+   ones are lifted clear of the subnormals. */
 RULE(divide)
 {
     if (!is_complex(in[1]))
@@ -214,8 +215,10 @@ RULE(divide)
     const bool single = lowering->blueprint->single && lowering->list == &lowering->lists[LOOP];
     const int32_t huge =
         emit2(lowering, OP_GREATER, size, literal(lowering, single ? 0x1p126 : 0x1p1022));
-    const int32_t half = literal(lowering, 0.5);
-    const int32_t scale = choose(lowering, huge, half, literal(lowering, 1));
+    const int32_t half = literal(lowering, 0.5), one = literal(lowering, 1);
+    const int32_t small = emit2(lowering, OP_LESS, size, one);
+    const int32_t unless_huge = choose(lowering, small, literal(lowering, 0x1p100), one);
+    const int32_t scale = choose(lowering, huge, half, unless_huge);
     top = by_real(lowering, OP_MULTIPLY, top, scale);
     bottom = by_real(lowering, OP_MULTIPLY, bottom, scale);
 

@@ -55,7 +55,9 @@ static const char *text_of(const struct named_variant *variant, enum knowledge a
     case NAMED_NRM2:
         return "r = $norm(x)";
     case NAMED_IAMAX:
-        return is_complex ? "r = $largest(abs(real(x)) + abs(imag(x)))" : "r = $largest(abs(x))";
+        return is_complex ? "r = $largest(where(abs(real(x)) + abs(imag(x)) < 1/0,"
+                            "abs(real(x)) + abs(imag(x)), -(abs(real(x))/2 + abs(imag(x))/2)))"
+                          : "r = $largest(abs(x))"; /* as size_key does */
     case NAMED_NONE:
     case NAMED_CALLS:
         break;

@@ -1,8 +1,11 @@
 /* Recursive descent, with Fortran's precedence. Letters are ASCII's, whatever the locale. */
 #include "formula/parse.h"
 
+#include "core/fp_state.h"
 #include "formula/scalar_lanes.h"
 
+#include <fenv.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -413,16 +416,6 @@ static ferry_status parse_primary(struct parser *parser, uint16_t *out)
 
 static ferry_status parse_signed(struct parser *parser, uint16_t *out);
 
-static double whole_power(double base, int64_t exponent)
-{
-    double result = 1;
-    for (int64_t left = llabs(exponent); left; left >>= 1) {
-        result *= left & 1 ? base : 1;
-        base *= left > 1 ? base : 1;
-    }
-    return exponent < 0 ? 1 / result : result;
-}
-
 static ferry_status parse_power(struct parser *parser, uint16_t *out)
 {
     TRY(parse_primary(parser, out));
@@ -442,7 +435,7 @@ static ferry_status parse_power(struct parser *parser, uint16_t *out)
         return REFUSE(parser->formula, start,
                       "an exponent must be a whole constant, under 2^31 in size");
     *out = base.kind == NODE_LITERAL
-               ? add_literal(parser, word, whole_power(base.number, (int64_t)exponent.number))
+               ? add_literal(parser, word, pow(base.number, exponent.number))
                : add_node(parser, (struct node){NODE_POWER, 1, .child = {*out}, .word = word,
                                                 .number = exponent.number});
     return FERRY_OK;
@@ -516,7 +509,7 @@ static ferry_status parse_statement(struct parser *parser)
     return FERRY_OK;
 }
 
-ferry_status formula_parse(struct formula *formula, const char *text, bool internal)
+static ferry_status parse_text(struct formula *formula, const char *text, bool internal)
 {
     /* A node takes a character, a reference two with what follows it, and a statement four. */
     const size_t length = strlen(text);
@@ -541,6 +534,16 @@ ferry_status formula_parse(struct formula *formula, const char *text, bool inter
     if (formula->statements == 0)
         return REFUSE(formula, parser.token, "the formula is empty: it has no statement");
     return FERRY_OK;
+}
+
+/* The constants are worked out once for all callers, so no caller's rounding or traps apply. */
+ferry_status formula_parse(struct formula *formula, const char *text, bool internal)
+{
+    const struct fp_state before = fp_save();
+    (void)fesetenv(FE_DFL_ENV);
+    const ferry_status status = parse_text(formula, text, internal);
+    fp_restore(before);
+    return status;
 }
 
 void formula_free(struct formula *formula)

@@ -10,7 +10,7 @@
 /* fold:    `first` is the result so far, and the rest is unused.
    norm:    `first` sums moderate squares; `second` and `third` those of numbers that were first
             divided and multiplied by NORM_SCALE. This is Blue's method.
-   largest: `first` is the largest term, none being negative, and `second` where it first occurs. */
+   largest: `first` is the largest term in key_beats's order, and `second` where it first occurs. */
 struct partial {
     double first, second, third;
 };
@@ -65,6 +65,26 @@ INLINE struct partial largest_term(double term, int64_t position)
     return (struct partial){term, (double)position, 0};
 }
 
+/* |re| + |im| in the element's precision. One that overflows is kept as its half, negated. */
+INLINE double size_key(double re, double im, bool single)
+{
+    const double a = __builtin_fabs(re), b = __builtin_fabs(im);
+    const double sum = single ? (float)a + (float)b : a + b;
+    const double half = single ? (float)a / 2 + (float)b / 2 : a / 2 + b / 2;
+    return sum == __builtin_inf() ? -half : sum;
+}
+
+/* For numbers. As unsigned integers, negative ones follow the others, in the order of their size.
+ */
+INLINE bool key_beats(double key, double other)
+{
+    const union {
+        double key[2];
+        uint64_t bits[2];
+    } both = {{key, other}};
+    return both.bits[0] > both.bits[1];
+}
+
 /* A NaN beats every number; among equals the earlier position wins. */
 INLINE struct partial largest_join(enum opcode op, struct partial a, struct partial b)
 {
@@ -72,7 +92,7 @@ INLINE struct partial largest_join(enum opcode op, struct partial a, struct part
     const bool a_is_nan = __builtin_isnan(a.first), b_is_nan = __builtin_isnan(b.first);
     const bool take_b = a_is_nan != b_is_nan             ? b_is_nan
                         : a_is_nan || a.first == b.first ? b.second < a.second
-                                                         : b.first > a.first;
+                                                         : key_beats(b.first, a.first);
     return (struct partial){take_b ? b.first : a.first, take_b ? b.second : a.second, 0};
 }
 

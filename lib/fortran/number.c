@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/fp_state.h"
 #include "fortran/operand.h"
 
 /* Integers stay apart from reals, since a double cannot hold them all. */
@@ -124,8 +125,12 @@ ferry_status read_number(const char *routine, const char *name, const CFI_cdesc_
     TRY(describe(routine, name, scalar, &view));
     TRY(check_host_scalar(routine, name, &view));
 
+    /* A number that does not fit is an error, and must not trap while that is found out. */
+    const struct fp_state before = fp_hold();
     const struct number number = load(view.data, view.type);
-    if (store(number, type, out))
+    const bool fits = store(number, type, out);
+    fp_restore(before);
+    if (fits)
         return FERRY_OK;
     const char *const target = type_text(type);
     if (number.is_integer)

@@ -5,6 +5,7 @@
 
 #include "core/arithmetic.h"
 #include "core/error.h"
+#include "core/fp_state.h"
 #include "memory/loan.h"
 #include "transfer/crossing.h"
 
@@ -13,11 +14,15 @@
 /* A kernel's small writes cross the bus one by one. Many more would take as long as a transfer. */
 enum { MAX_VISIBLE_BYTES = 64 << 10 };
 
+/* Kernels compute things that they then discard, such as the other branch of a `where` or a plain
+   sum of huge squares. So, as on a GPU, they never trap and raise no flag. */
 static ferry_status run_in_shape(const struct shape *shape, const struct pass *pass)
 {
     struct loan loan = new_loan;
+    const struct fp_state before = fp_hold();
     const ferry_status status =
         (pass->program->reductions ? shape->reduce : shape->map)(pass, &loan.lender);
+    fp_restore(before);
     loan_repay(&loan);
     return status;
 }

@@ -29,13 +29,15 @@ tests_api_libarrays_la_LDFLAGS =
 blas_test_libs = tests/api/libarrays.la $(TEST_LIBS)
 
 blas_tests = tests/api/test_elementwise tests/api/test_gemv tests/api/test_indexed \
-             tests/api/test_plain tests/api/test_queued tests/api/test_reduce tests/api/test_typed
+             tests/api/test_plain tests/api/test_queued tests/api/test_range \
+             tests/api/test_reduce tests/api/test_typed
 tests_api_test_elementwise_LDADD = $(blas_test_libs)
 tests_api_test_gemv_CPPFLAGS = $(AM_CPPFLAGS) $(OPENBLAS_CFLAGS)
 tests_api_test_gemv_LDADD = $(blas_test_libs) $(OPENBLAS_LIBS)
 tests_api_test_indexed_LDADD = $(blas_test_libs)
 tests_api_test_plain_LDADD = tests/api/libproperty.la $(blas_test_libs)
 tests_api_test_queued_LDADD = $(blas_test_libs)
+tests_api_test_range_LDADD = $(blas_test_libs)
 tests_api_test_reduce_LDADD = $(blas_test_libs)
 tests_api_test_refusals_LDADD = $(blas_test_libs)
 tests_api_test_typed_LDADD = $(blas_test_libs)

@@ -1,6 +1,7 @@
 #include "kernels/cpu/launch.h"
 
 #include "core/counters.h"
+#include "core/fp_state.h"
 #include "runtime/extensions.h"
 #include "runtime/threads.h"
 
@@ -13,6 +14,7 @@ struct launch {
     cpu_kernel *kernel;
     const void *args;
     int device, threads;
+    struct fp_state fp; /* the caller's, which a team's threads do not always inherit */
 };
 
 static void run_alone(const struct host_code *code)
@@ -28,8 +30,13 @@ static void run_in_team(const struct host_code *code)
     /* By value, which spares each thread a cache line of the caller's. */
     cpu_kernel *const kernel = launch->kernel;
     const void *const args = launch->args;
-#pragma omp parallel num_threads(launch->threads) firstprivate(kernel, args)
-    kernel(args, omp_get_thread_num(), omp_get_num_threads());
+    const struct fp_state fp = launch->fp;
+#pragma omp parallel num_threads(launch->threads) firstprivate(kernel, args, fp)
+    {
+        const struct fp_state own = fp_adopt(fp);
+        kernel(args, omp_get_thread_num(), omp_get_num_threads());
+        fp_restore(own);
+    }
 #else
     run_alone(code);
 #endif
@@ -48,11 +55,14 @@ static void start_on_device(void *argument)
 
 void cpu_launch_in_runtime(int device, cpu_kernel *kernel, const void *args, int threads)
 {
-    struct launch launch = {{threads > 1 ? run_in_team : run_alone}, kernel, args, device, threads};
-    if (threads > 1)
-        run_parallel_work(start_on_device, &launch);
-    else
+    struct launch launch = {{run_alone}, kernel, args, device, .threads = threads};
+    if (threads <= 1) {
         start_on_device(&launch);
+        return;
+    }
+    launch.code.run = run_in_team;
+    launch.fp = fp_save();
+    run_parallel_work(start_on_device, &launch);
 }
 
 int cpu_threads_available(void)

@@ -17,7 +17,9 @@ libferry_la_SOURCES += \
     lib/kernels/cpu/products.c \
     lib/kernels/cpu/products.h \
     lib/kernels/cpu/reduce.c \
+    lib/kernels/cpu/room.h \
     lib/kernels/cpu/shape.c \
+    lib/kernels/cpu/shuffle.h \
     lib/kernels/cpu/special.c \
     lib/kernels/cpu/special.h \
     lib/kernels/cpu/streaming.h \

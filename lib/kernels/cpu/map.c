@@ -2,6 +2,7 @@
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "kernels/cpu/kernels.h"
+#include "kernels/cpu/room.h"
 #include "kernels/cpu/streaming.h"
 #include "kernels/cpu/sweep.h"
 #include "kernels/cpu/tiles.h"
@@ -16,6 +17,7 @@ struct mapping {
     int64_t count;
     const struct pass *pass;
     int32_t lead_width;
+    struct room room;
 };
 
 static int64_t share_edge(const struct mapping *mapping, int part, int parts)
@@ -44,11 +46,11 @@ static int64_t prepare_for_memory(struct sweep *sweep, const struct spot *spot, 
     return head;
 }
 
-__attribute__((noinline)) static void sweep_share(const struct mapping *mapping, int64_t first,
-                                                  int64_t end)
+__attribute__((noinline)) static void sweep_share(const struct mapping *mapping, int part,
+                                                  int64_t first, int64_t end)
 {
     const struct pass *const pass = mapping->pass;
-    struct slot slots[workshop_slots(pass->program)];
+    THREAD_SLOTS(slots, mapping->room, part);
     struct workshop workshop;
     workshop_open(&workshop, pass, slots);
     if (workshop.special.kernel && workshop.special.dense) {
@@ -77,7 +79,7 @@ static void do_share(const void *args, int part, int parts)
     if (mapping->special.kernel)
         (void)special_dense(&mapping->special, first, end);
     else if (first < end)
-        sweep_share(mapping, first, end);
+        sweep_share(mapping, part, first, end);
 }
 
 ferry_status cpu_map(const struct pass *pass, struct lender *lender)
@@ -91,6 +93,9 @@ ferry_status cpu_map(const struct pass *pass, struct lender *lender)
         pass->serial ? 1 : cpu_threads_for(cpu_work(pass, mapping.count), THREAD_BYTES);
     if (pass->rank > 1 && tiles_are_worthwhile(pass))
         return map_in_tiles(pass, threads, lender);
+    void *nothing;
+    mapping.room.slots = workshop_slots(pass->program);
+    TRY(room_borrow(&mapping.room, threads, lender, 0, &nothing));
     cpu_launch(pass->device, do_share, &mapping, threads);
     return FERRY_OK;
 }

@@ -53,11 +53,11 @@ static int64_t end_of_run(const struct tiling *tiling, const int64_t *row, int64
 
 static void stream_through_buffer(const struct tiling *tiling, const struct tile *whole)
 {
-    _Alignas(LINE_BYTES) char buffer[STRIP_BYTES];
-    int64_t buffer_row[MAX_BLOCK_SIDE];
     const int64_t pitch = whole->writes * tiling->cell;
     const int64_t lanes = tiling_lanes(tiling);
     const int64_t height = min64(max64(LEAST_STRIP_BYTES / pitch / lanes, 1) * lanes, whole->reads);
+    _Alignas(LINE_BYTES) char buffer[height * pitch];
+    int64_t buffer_row[height];
     for (int64_t i = 0; i < height; i++)
         buffer_row[i] = i * pitch;
     struct tile strip = *whole;
@@ -121,7 +121,8 @@ void ISA_NAME(cpu_move_tiled)(const struct cpu_schedule *schedule, int64_t first
     struct mask mask;
     mask_init(&mask, schedule->move);
     struct walk walk;
-    walk_start(&walk, tiling, first);
+    int64_t tables[walk_table_entries(tiling)]; /* no larger than needed: stacks can be small */
+    walk_start(&walk, tiling, first, tables);
 
     struct tile_block next = walk_next(&walk, &(struct tile_block){0});
     for (int64_t unit = first; unit < end; unit++) {

@@ -41,7 +41,7 @@ static const struct side *side_at(struct side sides[2], const struct side *in_us
     return spare;
 }
 
-void walk_start(struct walk *walk, const struct tiling *tiling, int64_t unit)
+void walk_start(struct walk *walk, const struct tiling *tiling, int64_t unit, int64_t *tables)
 {
     walk->tiling = tiling;
     const int64_t matrix_blocks = tiling->read.blocks * tiling->write.blocks;
@@ -52,8 +52,10 @@ void walk_start(struct walk *walk, const struct tiling *tiling, int64_t unit)
     const int64_t band = min64(tiling->band, tiling->write.blocks - walk->band_start);
     walk->read_index = unit / band;
     walk->write_index = walk->band_start + unit % band;
-    for (int i = 0; i < 2; i++)
-        walk->reads[i].index = walk->writes[i].index = -1;
+    for (int i = 0; i < 2; i++, tables += walk_table_entries(tiling) / 2) {
+        walk->reads[i] = (struct side){.index = -1, .other = tables};
+        walk->writes[i] = (struct side){.index = -1, .other = tables + tiling->read.block};
+    }
 }
 
 static void walk_advance(struct walk *walk)

@@ -9,7 +9,7 @@ struct side {
     int64_t index; /* of the block along the run, or -1 */
     int64_t start, count;
     int64_t other_base; /* added to each of `other` */
-    int64_t other[MAX_BLOCK_SIDE];
+    int64_t *other;
 };
 
 struct tile_block {
@@ -26,7 +26,12 @@ struct walk {
     struct side reads[2], writes[2];
 };
 
-void walk_start(struct walk *walk, const struct tiling *tiling, int64_t unit);
+static inline int64_t walk_table_entries(const struct tiling *tiling)
+{
+    return 2 * (tiling->read.block + tiling->write.block);
+}
+
+void walk_start(struct walk *walk, const struct tiling *tiling, int64_t unit, int64_t *tables);
 
 /* The previous block, which is all zero at the start, stays valid. */
 struct tile_block walk_next(struct walk *walk, const struct tile_block *previous);

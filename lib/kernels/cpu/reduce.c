@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "kernels/cpu/kernels.h"
 #include "kernels/cpu/products.h"
+#include "kernels/cpu/room.h"
 #include "kernels/cpu/sweep.h"
 #include "kernels/plain/kernels.h"
 
@@ -18,6 +19,7 @@ enum {
     FEW_RESULTS = 16,
     FEW_TERMS = 48, /* too few to fill vectors */
     SCALAR_SEARCH = 32,
+    FEW_PARTIAL_BYTES = 4 << 10, /* they stay on the caller's stack */
     SPECIAL_TOTALS = sizeof(struct partial) / sizeof(double),
 };
 
@@ -29,6 +31,7 @@ struct reducing {
     int64_t pitch,
         piece_totals; /* from one reduction's totals to the next's, and all of a piece's */
     double *partials; /* of all pieces, if there are several chunks */
+    struct room room; /* a thread's slots, and then its own totals */
     bool across;      /* a vector holds one term each of several results */
     _Alignas(64) atomic_int arrived[MAX_PIECES / 2];
 };
@@ -52,12 +55,33 @@ static struct partial special_range(struct reducer *reducer, int64_t first, int6
     return sweep_special(&reducer->loop, &spot, first, end - first);
 }
 
+/* From `start` on, where the special kernel's sums of two parts have overflowed. */
+static int64_t find_largest_of_huge(struct reducer *reducer, int64_t start)
+{
+    const struct pass *const pass = reducer->shared->pass;
+    const int type = pass->program->port[LEAD].type;
+    char *const origin[MAX_PORTS] = {pass_address(pass, LEAD)};
+    struct space space;
+    struct spot spot;
+    space_of(&space, pass, pass->reduced);
+    spot_seek(&spot, &space, origin, start);
+    struct partial best = {0};
+    for (; start < reducer->shared->terms; start++, spot_advance(&spot, &space, 1)) {
+        const struct number value = number_at(spot.at[LEAD], type);
+        best = partial_take(REDUCE_LARGEST, best,
+                            size_key(value.re, value.im, type_is_single(type)), start);
+    }
+    return (int64_t)best.second;
+}
+
 /* The special kernel knows the largest magnitude, and the run that has it first. */
 static int64_t find_largest(struct reducer *reducer, struct partial run)
 {
     const struct pass *const pass = reducer->shared->pass;
     const int64_t terms = reducer->shared->terms;
     int64_t start = (int64_t)run.second;
+    if (reducer->special->is_complex && __builtin_isinf(run.first))
+        return find_largest_of_huge(reducer, start);
     /* Halving leaves most of the search to the vector code. */
     for (int64_t half = REREAD_BYTES / 2 >> __builtin_ctz(reducer->special->width[LEAD]);
          half >= SCALAR_SEARCH; half /= 2) {
@@ -205,11 +229,12 @@ static void finish_group(struct reducer *reducer, int64_t group, double *totals)
     sweep_totals(&reducer->finish, &spot, results_in(shared, group), totals, shared->pitch);
 }
 
-static void do_pieces(struct reducer *reducer, int64_t piece, int64_t end)
+/* `own` holds a piece's totals, if there is one chunk. */
+static void do_pieces(struct reducer *reducer, int64_t piece, int64_t end, double *own)
 {
     struct reducing *const shared = reducer->shared;
     const int64_t chunks = shared->chunks;
-    _Alignas(MAX_VECTOR_BYTES) double own[chunks > 1 ? 1 : shared->piece_totals];
+
     while (piece < end) {
         const int64_t group = piece < chunks ? 0 : piece / chunks,
                       first_chunk = piece - group * chunks;
@@ -230,12 +255,12 @@ static void do_pieces(struct reducer *reducer, int64_t piece, int64_t end)
     }
 }
 
-__attribute__((noinline)) static void sweep_pieces(struct reducer *reducer, int64_t first,
+__attribute__((noinline)) static void sweep_pieces(struct reducer *reducer, int part, int64_t first,
                                                    int64_t end)
 {
     const struct reducing *const shared = reducer->shared;
     const struct pass *const pass = shared->pass;
-    struct slot slots[workshop_slots(pass->program)];
+    THREAD_SLOTS(slots, shared->room, part);
     struct workshop workshop;
     workshop_open(&workshop, pass, slots);
     reducer->workshop = &workshop;
@@ -252,7 +277,7 @@ __attribute__((noinline)) static void sweep_pieces(struct reducer *reducer, int6
         reducer->products.takes = 0;
     reducer->loop.machine.across = shared->across;
     sweep_expect_memory(&reducer->loop);
-    do_pieces(reducer, first, end);
+    do_pieces(reducer, first, end, (double *)(slots + workshop_slots(pass->program)));
     reducer->workshop = NULL;
     reducer->special = NULL;
 }
@@ -266,10 +291,11 @@ static void do_share(const void *args, int part, int parts)
     const int64_t pieces = reducer.shared->groups * reducer.shared->chunks;
     const int64_t first = share_start(pieces, part, parts),
                   end = share_start(pieces, part + 1, parts);
+    struct partial own;
     if (reducer.special->kernel)
-        do_pieces(&reducer, first, end);
+        do_pieces(&reducer, first, end, &own.first);
     else if (first < end)
-        sweep_pieces(&reducer, first, end);
+        sweep_pieces(&reducer, part, first, end);
 }
 
 static void cut_into_pieces(struct reducing *shared)
@@ -330,18 +356,20 @@ ferry_status cpu_reduce(const struct pass *pass, struct lender *lender)
     special_before_launch(&shared.special, pass);
     cut_into_pieces(&shared);
 
-    _Alignas(64) double few[MAX_PIECES * SPECIAL_TOTALS];
-    shared.partials = few;
     const int64_t pieces = shared.groups * shared.chunks;
-    if (shared.chunks > 1) {
-        const size_t bytes = (size_t)(pieces * shared.piece_totals) * sizeof(double);
-        if (bytes > sizeof few)
-            TRY(lender->scratch(lender, FERRY_HOST, bytes, (void **)&shared.partials));
-        for (int64_t group = 0; group < shared.groups; group++)
-            atomic_init(&shared.arrived[group], 0);
-    }
-    const int threads =
-        cpu_threads_for(cpu_work(pass, shared.terms * shared.results), THREAD_BYTES);
-    cpu_launch(pass->device, do_share, &shared, (int)min64(threads, pieces));
+    const int threads = (int)min64(
+        cpu_threads_for(cpu_work(pass, shared.terms * shared.results), THREAD_BYTES), pieces);
+    const int64_t piece_bytes = shared.piece_totals * (int64_t)sizeof(double);
+    const int64_t partial_bytes = shared.chunks > 1 ? pieces * piece_bytes : 0;
+    shared.room.slots = workshop_slots(pass->program) +
+                        (shared.chunks > 1 ? 0 : divide_up(piece_bytes, sizeof(struct slot)));
+    _Alignas(64) double few[FEW_PARTIAL_BYTES / sizeof(double)];
+    void *lent;
+    TRY(room_borrow(&shared.room, threads, lender,
+                    partial_bytes > FEW_PARTIAL_BYTES ? partial_bytes : 0, &lent));
+    shared.partials = partial_bytes > FEW_PARTIAL_BYTES ? lent : few;
+    for (int64_t group = 0; shared.chunks > 1 && group < shared.groups; group++)
+        atomic_init(&shared.arrived[group], 0);
+    cpu_launch(pass->device, do_share, &shared, threads);
     return FERRY_OK;
 }

@@ -62,9 +62,7 @@ void special_before_launch(struct special *special, const struct pass *pass)
 
 struct partial special_dense(const struct special *special, int64_t first, int64_t end)
 {
-    const bool rereads = special->name == NAMED_NRM2 || special->name == NAMED_IAMAX;
-    const int64_t longest =
-        rereads ? REREAD_BYTES >> __builtin_ctz(special->width[LEAD]) : INT64_MAX;
+    const int64_t longest = special_longest_run(special);
     struct partial total = special_start(special, first);
     for (int64_t count; first < end; first += count) {
         count = min64(end - first, longest);
@@ -74,4 +72,25 @@ struct partial special_dense(const struct special *special, int64_t first, int64
         total = special_run(special, total, at, first, count);
     }
     return total;
+}
+
+struct partial sum_in_doubles(enum named name, bool is_complex, uint32_t flags, const float *lead,
+                              const float *second, int64_t reals)
+{
+    struct partial sum = {0};
+    for (int64_t i = 0; i < reals; i += 1 + is_complex) {
+        const double re = lead[i], im = is_complex ? lead[i + 1] : 0;
+        if (name == NAMED_DOT && is_complex) {
+            const double x_im = flags & FERRY_CONJ_X ? -second[i + 1] : second[i + 1];
+            sum.first += second[i] * re - x_im * im;
+            sum.second += second[i] * im + x_im * re;
+        } else {
+            sum.first += name == NAMED_DOT    ? second[i] * re
+                         : name == NAMED_SUM  ? re
+                         : name == NAMED_ASUM ? __builtin_fabs(re) + __builtin_fabs(im)
+                                              : re * re + im * im;
+            sum.second += name == NAMED_SUM ? im : 0;
+        }
+    }
+    return sum;
 }

@@ -117,11 +117,10 @@ void special_for_pass(struct special *special, const struct pass *pass);
 /* As that, but with no kernel unless the arrays are dense, and the caller may read the scalars. */
 void special_before_launch(struct special *special, const struct pass *pass);
 
-static inline int64_t special_longest_run(const struct program *program)
+static inline int64_t special_longest_run(const struct special *special)
 {
-    const bool rereads = program->named == NAMED_NRM2 || program->named == NAMED_IAMAX;
-    return rereads ? REREAD_BYTES >> __builtin_ctz(type_width(program->port[LEAD].type))
-                   : INT64_MAX;
+    const bool rereads = special->name == NAMED_NRM2 || special->name == NAMED_IAMAX;
+    return rereads ? REREAD_BYTES >> __builtin_ctz(special->width[LEAD]) : INT64_MAX;
 }
 
 /* A special sum uses all three fields as a norm does. The position that iamax gets is the start of
@@ -137,12 +136,26 @@ INLINE struct partial special_start(const struct special *special, int64_t posit
     return (struct partial){0, special->name == NAMED_IAMAX ? (double)position : 0, 0};
 }
 
+struct partial sum_in_doubles(enum named name, bool is_complex, uint32_t flags, const float *lead,
+                              const float *second, int64_t reals);
+
+/* A sum of floats can overflow on the way to a result that is in range. It is then done again. */
+INLINE bool needs_doubles(enum named name, bool single, struct partial sum)
+{
+    return single && name != NAMED_NRM2 && name != NAMED_IAMAX &&
+           !(__builtin_isfinite(sum.first) && __builtin_isfinite(sum.second));
+}
+
 INLINE struct partial special_run(const struct special *special, struct partial total,
                                   char *const *at, int64_t position, int64_t count)
 {
     struct partial part = {0};
     special->kernel(&special->factors, at[LEAD], at[SECOND], at[THIRD],
                     count << special->is_complex, &part);
+    if (needs_doubles(special->name, special->width[LEAD] >> special->is_complex == 4, part))
+        part = sum_in_doubles(special->name, special->is_complex, special->factors.flags,
+                              (const float *)at[LEAD], (const float *)at[SECOND],
+                              count << special->is_complex);
     if (special->name == NAMED_IAMAX)
         part.second = (double)position;
     return special_join(special, total, part);

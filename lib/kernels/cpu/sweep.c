@@ -114,7 +114,7 @@ void sweep_prepare(struct sweep *sweep, struct workshop *workshop, const struct 
             (struct channel){{FERRY_F64, (uint8_t)r, .reads = true}, .width = sizeof(double)};
 
     sweep->longest = pass->serial        ? 1
-                     : sweep->is_special ? special_longest_run(program)
+                     : sweep->is_special ? special_longest_run(&workshop->special)
                                          : INT64_MAX;
     if (packed_bytes)
         sweep->longest = sweep->is_special

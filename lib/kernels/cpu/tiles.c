@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "kernels/cpu/kernels.h"
 #include "kernels/cpu/move_kernels.h"
+#include "kernels/cpu/room.h"
 #include "kernels/cpu/sweep.h"
 
 enum {
@@ -23,6 +24,7 @@ struct tiled_map {
     int axis;       /* along which the transposed ports are dense */
     uint32_t ports; /* a bit for each of them */
     int64_t height, strip_rows, across, down, tiles;
+    struct room room;
     char *scratch;
     int64_t scratch_bytes; /* a thread's */
 };
@@ -190,7 +192,7 @@ static void do_share(const void *args, int part, int parts)
 {
     const struct tiled_map *const map = args;
     const struct pass *const pass = map->pass;
-    struct slot slots[workshop_slots(pass->program)];
+    THREAD_SLOTS(slots, map->room, part);
     struct workshop workshop;
     workshop_open(&workshop, pass, slots);
     struct tiler tiler = {map, .prefetches = pass_traffic(pass) >= FROM_MEMORY_BYTES / 4};
@@ -235,8 +237,9 @@ ferry_status map_in_tiles(const struct pass *pass, int threads, struct lender *l
     map.down = divide_up(pass_axis(pass, map.axis)->extent, map.height);
     map.tiles = map.across * map.down * pass_positions(pass, ~(1U | 1U << map.axis));
     threads = (int)min64(threads, map.tiles);
-    TRY(lender->scratch(lender, FERRY_HOST, (size_t)(threads * map.scratch_bytes),
-                        (void **)&map.scratch));
+    map.room.slots = workshop_slots(pass->program);
+    TRY(room_borrow(&map.room, threads, lender, threads * map.scratch_bytes,
+                    (void **)&map.scratch));
     cpu_launch(pass->device, do_share, &map, threads);
     return FERRY_OK;
 }

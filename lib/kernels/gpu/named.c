@@ -195,7 +195,8 @@ INLINE enum reduction joining_of(enum named call)
 /* A lane's positions ascend, so it keeps the first of equals, and its first NaN. */
 INLINE void take_magnitude(struct partial *best, double magnitude, int64_t position)
 {
-    const bool beats = !(magnitude <= best->first) && !__builtin_isnan(best->first);
+    const bool beats = !__builtin_isnan(best->first) &&
+                       (__builtin_isnan(magnitude) || key_beats(magnitude, best->first));
     best->first = beats ? magnitude : best->first;
     best->second = beats ? (double)position : best->second;
 }
@@ -220,7 +221,7 @@ INLINE void take_word(const struct vectors *v, enum named call, struct partial *
             sum->first += __builtin_fabs(a) + __builtin_fabs(b);
         } else if (call == NAMED_IAMAX) {
             const double even = __builtin_fabs(a), odd = __builtin_fabs(b);
-            const double both = v->single ? (float)even + (float)odd : even + odd;
+            const double both = size_key(a, b, v->single);
             const int64_t real = v->head + first + i;
             take_magnitude(sum, v->is_complex ? both : even, real >> v->is_complex);
             take_magnitude(sum, v->is_complex ? 0 : odd, real + 1);

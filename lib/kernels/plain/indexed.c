@@ -1,5 +1,6 @@
 #include "core/arithmetic.h"
 #include "core/error.h"
+#include "kernels/plain/fp.h"
 #include "kernels/plain/loop.h"
 #include "runtime/transfer.h"
 
@@ -82,9 +83,12 @@ void plain_indexed(const struct indexed *op)
     const int device = op->device;
     const int64_t count = nest_count(&op->nest);
     SEND(op, sizeof *op - nest_unused_bytes(&op->nest));
+    SEND_FP;
     PLAIN_LOOP(device)
     for (int64_t i = 0; i < count; i++) {
         RECEIVE(struct indexed, here);
+        ENTER_FP;
         indexed_element(here, i);
+        LEAVE_FP;
     }
 }

@@ -2,6 +2,7 @@
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "formula/partial.h"
+#include "kernels/plain/fp.h"
 #include "kernels/plain/loop.h"
 
 /* The words of a pass that change from call to call: its addresses, and then its scalars. */
@@ -136,6 +137,7 @@ static ferry_status prepare(const struct pass *pass, struct lender *lender, stru
 }
 
 #define RECEIVE_CONTEXT                                                                            \
+    ENTER_FP;                                                                                      \
     RECEIVE(struct changing, words);                                                               \
     const struct context context = {(const struct program *)program, (const struct pass *)rest,    \
                                     words};                                                        \
@@ -151,11 +153,13 @@ ferry_status plain_map(const struct pass *pass, struct lender *lender)
     const uintptr_t program = tables.program, rest = tables.pass;
     const int64_t count = pass_positions(pass, ~0U), in_turn = pass->serial ? count : 1;
     SEND(&changing, sizeof changing);
+    SEND_FP;
     PLAIN_LOOP(device)
     for (int64_t i = 0; i < count / in_turn; i++) {
         RECEIVE_CONTEXT;
         for (int64_t k = 0; k < in_turn; k++)
             run_stage(&context, &context.program->loop, value, i + k, 0, NULL);
+        LEAVE_FP;
     }
     return FERRY_OK;
 }
@@ -195,6 +199,7 @@ ferry_status plain_reduce(const struct pass *pass, struct lender *lender)
 
     const uintptr_t program = tables.program, rest = tables.pass, partials = (uintptr_t)scratch;
     SEND(&changing, sizeof changing);
+    SEND_FP;
     PLAIN_LOOP(device)
     for (int64_t i = 0; i < results * chunks; i++) {
         RECEIVE_CONTEXT;
@@ -208,6 +213,7 @@ ferry_status plain_reduce(const struct pass *pass, struct lender *lender)
             run_stage(&context, &context.program->loop, value, i / chunks, term, sums);
         if (!partials)
             finish(&context, value, i, sums, 1);
+        LEAVE_FP;
     }
     if (!partials)
         return FERRY_OK;
@@ -216,6 +222,7 @@ ferry_status plain_reduce(const struct pass *pass, struct lender *lender)
         RECEIVE_CONTEXT;
         finish(&context, value, i,
                (const struct partial *)partials + i * chunks * context.program->reductions, chunks);
+        LEAVE_FP;
     }
     return FERRY_OK;
 }
