@@ -58,7 +58,12 @@ void task_update(char *token, int device, char *host, size_t bytes, bool to_devi
 void task_wait(char *token)
 {
     (void)token;
-#ifdef _OPENMP
+#if defined(_OPENMP) && !defined(__clang__) && __GNUC__ < 9
+    /* What OpenMP 5.0 defines the other form to mean. */
+#pragma omp task if (0) depend(inout : token[0])
+    {
+    }
+#elif defined(_OPENMP)
 #pragma omp taskwait depend(inout : token[0])
 #endif
 }
