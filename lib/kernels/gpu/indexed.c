@@ -132,24 +132,26 @@ ferry_status gpu_find_bad_index(const struct indexed *op, struct lender *lender,
 #pragma omp target teams GPU_GRID(op->device, grid) is_device_ptr(index, firsts)
     {
         /* The bus has no atomic minimum. */
-        int64_t least;
+        struct {
+            int64_t position;
+        } least;
         GPU_TEAM_SHARED(least)
 #pragma omp parallel default(firstprivate) GPU_SHARES(least)
         {
             const struct gpu_thread self = gpu_this_thread();
             for (int64_t chunk = self.team; chunk < chunks; chunk += self.teams) {
                 if (self.thread == 0)
-                    least = count;
+                    least.position = count;
                 TEAM_BARRIER();
                 const int64_t at = chunk * self.threads + self.thread, step = chunks * self.threads;
                 const int64_t first =
                     width == 4 ? first_bad_entry(index, stride, 4, base, extent, at, step, count)
                                : first_bad_entry(index, stride, 8, base, extent, at, step, count);
                 if (first < count)
-                    __atomic_fetch_min(&least, first, __ATOMIC_RELAXED);
+                    __atomic_fetch_min(&least.position, first, __ATOMIC_RELAXED);
                 TEAM_BARRIER();
                 if (self.thread == 0)
-                    firsts[chunk] = least;
+                    firsts[chunk] = least.position;
             }
         }
     }

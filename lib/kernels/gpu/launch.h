@@ -59,7 +59,8 @@ GPU_INLINE struct gpu_thread gpu_this_thread(void)
 
 /* GPU_TEAM_SHARED follows the declaration of a variable in the teams region, and GPU_SHARES is the
    clause that names it on the parallel construct. On the CPU device the allocator would print a
-   warning; on a GPU it makes the variable shared, and Clang allows no clause. */
+   warning; on a GPU it makes the variable shared, and Clang allows no clause. It must be a struct:
+   of a scalar, each thread would get a copy. */
 #if GPU_CODE
 #define GPU_TEAM_SHARED(name) GPU_PRAGMA(omp allocate(name) allocator(omp_pteam_mem_alloc))
 #define GPU_SHARES(name)
