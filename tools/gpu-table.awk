@@ -2,12 +2,21 @@
 # bench/peers/table.c prints them. For the section "overlap" it is two lines of two times, in
 # microseconds: from the trace, and then from bench/peers/overlap.c.
 
-function report(name, versus, unit, ours, theirs, target, vetoed) {
-    ratio = theirs ? sprintf("%.3f", ours / theirs) : ""
+# For times of one piece of work, `inverse` makes the ratio one of speeds.
+function report(name, versus, unit, ours, theirs, target, vetoed, inverse) {
+    if (section == "plain")
+        target = 0
+    quotient = !theirs ? 0 : inverse ? theirs / ours : ours / theirs
+    ratio = theirs ? sprintf("%.3f", quotient) : ""
     verdict = rehearsal ? "rehearsal" : !target ? "" : !theirs ? "no peer" : \
-              ours / theirs >= target && !vetoed ? "met" : "MISSED"
+              quotient >= target && !vetoed ? "met" : "MISSED"
     print section, name, device, threads + 0, teams + 0, versus, unit, sprintf("%.4g", ours),
           theirs ? sprintf("%.4g", theirs) : "", ratio, target ? target : "", verdict
+}
+
+# GB/s, or microseconds for a row of no bytes.
+function figure() {
+    return $4 ? $4 / $5 / 1e9 : $5 * 1e6
 }
 
 BEGIN { FS = OFS = "," }
@@ -27,7 +36,7 @@ section == "overlap" {
 }
 
 FILENAME == ARGV[1] {
-    peer[$1] = $4 / $5 / 1e9
+    peer[$1] = figure()
     peer_device = $6
     next
 }
@@ -35,8 +44,8 @@ FILENAME == ARGV[1] {
 {
     # The peer knows the card's name, and OpenMP does not.
     device = peer_device && !rehearsal ? peer_device : $6
-    speed = $4 / $5 / 1e9
-    report($1, rehearsal ? peer_device : $2, "GB/s", speed, peer[$1], $3)
+    speed = figure()
+    report($1, rehearsal ? peer_device : $2, $4 ? "GB/s" : "us", speed, peer[$1], $3, 0, !$4)
 }
 
 /^permutation / && peer[$1] {

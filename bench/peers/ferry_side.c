@@ -1,4 +1,4 @@
-#include "side.h"
+#include "cg.h"
 
 #include <ferry.h>
 
@@ -14,6 +14,8 @@ static int device;
 static ferry_view dst[HALO_BLOCKS], src[HALO_BLOCKS];
 static int blocks;
 static ferry_plan *plan;
+static ferry_stream *streams[QUEUES] = {[QUEUE_NONE] = FERRY_NOW};
+static double *rr, *next_rr;
 
 const char *side_start(bool rehearsal)
 {
@@ -23,6 +25,8 @@ const char *side_start(bool rehearsal)
     if (rehearsal ? kind != FERRY_KIND_CPU : kind != FERRY_KIND_NVIDIA && kind != FERRY_KIND_AMD)
         bench_fail("this would time the %s, and not %s; ferry-info says why",
                    ferry_device_name(device), rehearsal ? "the CPU device" : "a GPU");
+    CHECK(ferry_stream_create(device, FERRY_STREAM_TASKS, &streams[QUEUE_TASKS]));
+    CHECK(ferry_stream_create(device, FERRY_STREAM_SHARED, &streams[QUEUE_SHARED]));
     return ferry_device_name(device);
 }
 
@@ -61,6 +65,11 @@ void side_prepare(const struct work *work)
             src[b] = on_device(work->x + box->from, FERRY_F32, 3, extent, pitches);
             dst[b] = on_device(work->y + box->to, FERRY_F32, 3, extent, NULL);
         }
+    } else if (work->kind == WORK_CG) {
+        const struct cg_vectors v = cg_vectors_at(work->y, work->count);
+        rr = v.scalars + 1;
+        next_rr = v.scalars + 2;
+        CHECK(ferry_ddot(device, work->count, v.r, 1, v.r, 1, rr, device, FERRY_NOW));
     }
     CHECK(ferry_plan_destroy(plan));
     plan = NULL;
@@ -84,6 +93,80 @@ static ferry_status combine(const struct work *work)
     return ferry_eval(formulas[work->terms], 1 + 2 * work->terms, operands, FERRY_NOW);
 }
 
+struct product {
+    double *out;
+    const double *in;
+    int side, count;
+};
+
+static int multiply(void *args)
+{
+    const struct product *const product = args;
+    double *const out = product->out;
+    const double *const in = product->in;
+    const int side = product->side, count = product->count;
+#pragma omp target teams distribute parallel for is_device_ptr(out, in)
+    for (int at = 0; at < count; at++)
+        out[at] = laplacian(in, side, count, at);
+    return 0;
+}
+
+static double iterate(const struct work *work)
+{
+    ferry_stream *const stream = streams[work->queue];
+    const int64_t n = work->count;
+    const struct cg_vectors v = cg_vectors_at(work->y, n);
+    const struct product product = {v.ap, v.p, (int)work->row, (int)n};
+    double *const pap = v.scalars, result = 0;
+    for (int call = 0; call < work->calls; call++) {
+        CHECK(ferry_stream_call(multiply, &product, sizeof product, stream));
+        CHECK(FERRY_EVAL(stream,
+                         "pap = sum(p*ap);"
+                         "r -= alpha*ap; next_rr = sum(r*r);"
+                         "x += alpha*p; p = r + beta*p",
+                         FERRY_ARRAY(pap, device, 1), FERRY_ARRAY(v.p, device, n),
+                         FERRY_ARRAY(v.ap, device, n), FERRY_ARRAY(v.r, device, n),
+                         FERRY_RATIO(1, rr, pap, device), FERRY_ARRAY(next_rr, device, 1),
+                         FERRY_ARRAY(v.x, device, n), FERRY_RATIO(1, next_rr, rr, device)));
+        double *const spare = rr;
+        rr = next_rr;
+        next_rr = spare;
+    }
+    CHECK(FERRY_COPY(&result, FERRY_HOST, rr, device, 1, stream));
+    CHECK(ferry_stream_sync(stream));
+    return result;
+}
+
+static double run_in_doubles(const struct work *work)
+{
+    double *const x = (void *)work->x, *const y = (void *)work->y, result = 0;
+    const int64_t n = work->count;
+    if (work->kind == WORK_CG)
+        return iterate(work);
+    CHECK(work->kind == WORK_AXPY ? ferry_daxpy(device, n, work->scalar, x, 1, y, 1, FERRY_NOW)
+          : work->kind == WORK_DOT
+              ? ferry_ddot(device, n, x, 1, y, 1, &result, FERRY_HOST, FERRY_NOW)
+              : ferry_dnrm2(device, n, x, 1, &result, FERRY_HOST, FERRY_NOW));
+    return result;
+}
+
+static void run_construct(const struct work *work)
+{
+    const float *const x = work->x, a = work->scalar;
+    float *const y = work->y;
+    const int n = (int)work->count;
+    if (work->sleeps) {
+#pragma omp target teams distribute parallel for is_device_ptr(x, y)
+        for (int i = 0; i < n; i++)
+            y[i] += a * x[i];
+    } else {
+#pragma omp target teams distribute parallel for is_device_ptr(x, y) nowait
+        for (int i = 0; i < n; i++)
+            y[i] += a * x[i];
+#pragma omp taskwait
+    }
+}
+
 static ferry_status run(const struct work *work, float *result)
 {
     const int64_t n = work->count;
@@ -101,7 +184,13 @@ static ferry_status run(const struct work *work, float *result)
         return ferry_conj(&y, &x, FERRY_NOW);
     }
     case WORK_AXPY:
-        return ferry_saxpy(device, n, work->scalar, work->x, 1, work->y, 1, FERRY_NOW);
+        for (int call = 0; call < work->calls; call++)
+            CHECK(
+                ferry_saxpy(device, n, work->scalar, work->x, 1, work->y, 1, streams[work->queue]));
+        return work->queue == QUEUE_NONE ? FERRY_OK : ferry_stream_sync(streams[work->queue]);
+    case WORK_CONSTRUCT:
+        run_construct(work);
+        return FERRY_OK;
     case WORK_DOT:
         return ferry_sdot(device, n, work->x, 1, work->y, 1, result, FERRY_HOST, FERRY_NOW);
     case WORK_NRM2:
@@ -140,6 +229,8 @@ static ferry_status run(const struct work *work, float *result)
 
 double side_run(const struct work *work)
 {
+    if (work->doubles)
+        return run_in_doubles(work);
     float result = 0;
     CHECK(run(work, &result));
     return result;

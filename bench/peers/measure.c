@@ -1,7 +1,10 @@
 #include "measure.h"
 
+#include "cg.h"
+
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 enum {
@@ -23,19 +26,40 @@ static void set_host(float *host, int64_t first, int64_t count)
         host[i] = value_at(first + i);
 }
 
+static void upload_x(const struct work *arrays, int64_t host_count)
+{
+    const int64_t floats = floats_in_number(arrays), count = arrays->count * floats;
+    const int64_t piece = host_count / floats / PERIOD * PERIOD;
+    if (arrays->doubles)
+        for (int64_t i = 0; i < piece; i++)
+            memcpy(arrays->host + 2 * i, &(double){value_at(i)}, sizeof(double));
+    else
+        set_host(arrays->host, 0, piece);
+    for (int64_t done = 0; done < count; done += piece * floats)
+        side_run(
+            &(struct work){.kind = WORK_UPLOAD,
+                           .y = arrays->x + done,
+                           .host = arrays->host,
+                           .count = count - done < piece * floats ? count - done : piece * floats});
+}
+
 struct work measure_arrays(int64_t count, int64_t host_count)
 {
     const struct work arrays = {.x = side_alloc(count, false),
                                 .y = side_alloc(count, false),
                                 .host = side_alloc(host_count, true),
-                                .count = count};
-    const int64_t piece = host_count / PERIOD * PERIOD;
-    set_host(arrays.host, 0, piece);
-    for (int64_t done = 0; done < count; done += piece)
-        side_run(&(struct work){.kind = WORK_UPLOAD,
-                                .y = arrays.x + done,
-                                .host = arrays.host,
-                                .count = count - done < piece ? count - done : piece});
+                                .count = count,
+                                .calls = 1};
+    upload_x(&arrays, host_count);
+    return arrays;
+}
+
+struct work measure_doubles(struct work arrays, int64_t host_count)
+{
+    arrays.x = side_alloc(arrays.count, false);
+    arrays.count /= 2;
+    arrays.doubles = true;
+    upload_x(&arrays, host_count);
     return arrays;
 }
 
@@ -81,7 +105,7 @@ static float combination_at(const struct work *work, int64_t index)
 {
     float sum = 0;
     for (int t = 0; t < work->terms; t++)
-        sum += work->scalar * value_at(index + t * work->count);
+        sum += work->scalar * value_at(work->first + index + t * work->count);
     return sum;
 }
 
@@ -94,7 +118,8 @@ static float expected_at(const struct work *work, int64_t index)
     case WORK_CONJUGATE:
         return index % 2 ? -value_at(index) : value_at(index);
     case WORK_AXPY:
-        return work->scalar * value_at(index);
+    case WORK_CONSTRUCT:
+        return (float)work->calls * work->scalar * value_at(work->first + index);
     case WORK_PERMUTE:
         return value_at(permuted_source(work, index));
     case WORK_DOWNLOAD_ROWS:
@@ -112,17 +137,69 @@ static float expected_at(const struct work *work, int64_t index)
     case WORK_ADD_TURNED:
         return work->scalar * value_at(index % work->row * work->row + index / work->row);
     default:
-        return value_at(index);
+        return value_at(work->first + index);
     }
+}
+
+/* To so many numbers into the work's y. */
+static void copy_x(const struct work *work, int64_t offset)
+{
+    const int64_t floats = floats_in_number(work);
+    side_run(&(struct work){.kind = WORK_COPY,
+                            .x = work->x,
+                            .y = work->y + offset * floats,
+                            .count = work->count * floats});
+}
+
+static void clear_y(const struct work *work)
+{
+    side_run(&(struct work){
+        .kind = WORK_FILL, .y = work->y, .count = work->count * floats_in_number(work)});
+}
+
+static double fetch_y(const struct work *work, int64_t index)
+{
+    const int64_t floats = floats_in_number(work);
+    side_run(&(struct work){
+        .kind = WORK_DOWNLOAD, .x = work->y + index * floats, .host = work->host, .count = floats});
+    double wide;
+    memcpy(&wide, work->host, sizeof wide);
+    return work->doubles ? wide : work->host[0];
+}
+
+/* The right-hand side is the work's x. */
+static void start_cg(const struct work *work)
+{
+    clear_y(work);
+    copy_x(work, work->count);
+    copy_x(work, 2 * work->count);
+}
+
+static void check_cg(const char *name, const struct work *work)
+{
+    double *const memory = calloc(4 * (size_t)work->count, sizeof *memory);
+    if (!memory)
+        bench_fail("out of memory");
+    const struct cg_vectors vectors = cg_vectors_at(memory, work->count);
+    for (int64_t i = 0; i < work->count; i++)
+        vectors.r[i] = vectors.p[i] = value_at(i);
+    const double expected = cg_on_host(work, vectors), result = side_run(work);
+    const int64_t middle = work->count / 2;
+    const double expected_x = vectors.x[middle], x = fetch_y(work, middle);
+    free(memory);
+    if (!(fabs(result - expected) <= 1e-8 * expected &&
+          fabs(x - expected_x) <= 1e-8 * fabs(expected_x)))
+        bench_fail("%s: r . r is %g, not %g, or an unknown is %g, not %g", name, result, expected,
+                   x, expected_x);
 }
 
 static void check_reduction(const char *name, const struct work *work)
 {
-    side_run(&(struct work){.kind = WORK_COPY, .x = work->x, .y = work->y, .count = work->count});
+    copy_x(work, 0);
     double expected = 0;
     for (int64_t i = 0; i < PERIOD; i++) {
         const int64_t times = (work->count - i + PERIOD - 1) / PERIOD;
-        expected += (double)times * value_at(i) * value_at(i);
+        expected += (double)times * value_at(work->first + i) * value_at(work->first + i);
     }
     expected = work->kind == WORK_NRM2 ? sqrt(expected) : expected;
     const double result = side_run(work);
@@ -135,18 +212,15 @@ static void check_elements(const char *name, const struct work *work)
     const bool to_host = work->kind == WORK_DOWNLOAD || work->kind == WORK_DOWNLOAD_ROWS;
     if (to_host || work->kind == WORK_UPLOAD)
         set_host(work->host, to_host ? PERIOD / 2 : 0, work->count);
-    side_run(&(struct work){.kind = WORK_FILL, .y = work->y, .count = work->count});
+    clear_y(work);
     side_run(work);
 
     for (int64_t sample = 0; sample <= SAMPLES; sample++) {
         const int64_t index = (work->count - 1) * sample * sample / SAMPLES / SAMPLES;
-        if (!to_host)
-            side_run(&(struct work){
-                .kind = WORK_DOWNLOAD, .x = work->y + index, .host = work->host, .count = 1});
-        const float found = work->host[to_host ? index : 0];
+        const double found = to_host ? work->host[index] : fetch_y(work, index);
         const float expected = expected_at(work, index);
         /* All other work is exact in floats. */
-        if (!(fabsf(found - expected) <= (is_gemv(work) ? 1e-4F * expected : 0)))
+        if (!(fabs(found - expected) <= (is_gemv(work) ? 1e-4F * expected : 0)))
             bench_fail("%s: element %lld is %g, not %g", name, (long long)index, found, expected);
     }
 }
@@ -168,8 +242,13 @@ static int ascending(const void *a, const void *b)
 
 double measure(const char *name, const struct work *work, int turns)
 {
+    if (work->kind == WORK_CG)
+        start_cg(work);
     side_prepare(work);
-    if (work->kind == WORK_DOT || work->kind == WORK_NRM2 || work->kind == WORK_SUM_OF_PRODUCTS)
+    if (work->kind == WORK_CG)
+        check_cg(name, work);
+    else if (work->kind == WORK_DOT || work->kind == WORK_NRM2 ||
+             work->kind == WORK_SUM_OF_PRODUCTS)
         check_reduction(name, work);
     else
         check_elements(name, work);

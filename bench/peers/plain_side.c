@@ -1,5 +1,5 @@
 /* Plain loops on the host, which take the vendor's place in a rehearsal and nowhere else. */
-#include "side.h"
+#include "cg.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -50,8 +50,25 @@ static void pack_box(float *y, const float *x, const struct box *box, int64_t pi
                    x + box->from + pitch * (j + pitch * k), box->extent[0], 1);
 }
 
+static double run_in_doubles(const struct work *work)
+{
+    if (work->kind == WORK_CG)
+        return cg_on_host(work, cg_vectors_at(work->y, work->count));
+    double *const y = (void *)work->y, sum = 0;
+    const double *const x = (void *)work->x, *const other = work->kind == WORK_DOT ? y : x;
+    for (int64_t i = 0; i < work->count; i++) {
+        if (work->kind == WORK_AXPY)
+            y[i] += work->scalar * x[i];
+        else
+            sum += x[i] * other[i];
+    }
+    return work->kind == WORK_NRM2 ? sqrt(sum) : sum;
+}
+
 double side_run(const struct work *work)
 {
+    if (work->doubles)
+        return run_in_doubles(work);
     float *const y = work->y;
     const float *const x = work->x;
     const int64_t n = work->count;
@@ -64,8 +81,9 @@ double side_run(const struct work *work)
         gather(y, &work->scalar, n, 0);
         break;
     case WORK_AXPY:
-        for (int64_t i = 0; i < n; i++)
-            y[i] += work->scalar * x[i];
+        for (int call = 0; call < work->calls; call++)
+            for (int64_t i = 0; i < n; i++)
+                y[i] += work->scalar * x[i];
         break;
     case WORK_PERMUTE:
         for (int64_t i = 0; i < work->extent[0]; i++)

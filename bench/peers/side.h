@@ -27,12 +27,17 @@ enum work_kind {
     WORK_HALO,          /* y = boxes of the cube x, one after another */
     WORK_GEMV,          /* y = A v, where x is a square A, and v is its first column */
     WORK_GEMV_TURNED,   /* the same with A transposed */
+    WORK_CG,            /* iterations on a grid of planes whose side is `row`; returns r . r */
+    WORK_CONSTRUCT, /* as WORK_AXPY, by a `target` construct without Ferry; not asked of a peer */
     /* Formulas, which are not asked of a peer. x0, x1 and so on are neighbouring parts of x. */
     WORK_COMBINATION,     /* y = scalar * (x0 + x1 + ...), with a factor for each of the `terms` */
     WORK_COMPLEX_STEP,    /* y = x0 + (scalar + i) * x1, in pairs */
     WORK_ADD_TURNED,      /* y = scalar * x transposed + y, of squares whose side is `row` */
     WORK_SUM_OF_PRODUCTS, /* returns x . y */
 };
+
+/* Where Ferry's calls go. A peer queues them all on its one stream. */
+enum queue { QUEUE_NONE, QUEUE_TASKS, QUEUE_SHARED, QUEUES };
 
 /* In floats. Axis 0 is fastest. */
 struct box {
@@ -43,7 +48,12 @@ struct box {
 struct work {
     enum work_kind kind;
     float *x, *y, *host;
-    int64_t count; /* floats that are produced */
+    int64_t count; /* numbers that are produced */
+    int64_t first; /* x starts so many numbers into the known values */
+    bool doubles;  /* x and y hold doubles; for WORK_AXPY, WORK_DOT, WORK_NRM2 and WORK_CG */
+    int calls;     /* before the one wait; for WORK_AXPY and WORK_CG */
+    enum queue queue;
+    bool sleeps; /* the wait of a peer or of WORK_CONSTRUCT blocks, and does not spin */
     float scalar;
     bool planned; /* Ferry makes a plan first, and times its candidates */
     int terms;
@@ -53,6 +63,11 @@ struct work {
     struct box boxes[HALO_BLOCKS];
 };
 
+static inline int64_t floats_in_number(const struct work *work)
+{
+    return work->doubles ? 2 : 1;
+}
+
 extern const bool side_is_ferry;
 
 /* Fails unless there is a GPU to work on, or this is a rehearsal. Returns the device's name. */
@@ -60,7 +75,8 @@ const char *side_start(bool rehearsal);
 
 float *side_alloc(int64_t count, bool pinned);
 
-/* Before the first run of each piece of work, and outside its timing. */
+/* Before the first run of each piece of work, and outside its timing. The vectors of WORK_CG are
+ * set. */
 void side_prepare(const struct work *work);
 
 /* Returns when the work is complete. */

@@ -1,6 +1,8 @@
 /* The cases of the GPU table. Each side prints the same rows, and tools/gpu-table.awk joins them:
  *
  *     case,what the peer does,target ratio,bytes,seconds,device
+ *
+ * A row of 0 bytes is judged by its time alone.
  */
 #include "../permutations.h"
 #include "measure.h"
@@ -15,6 +17,10 @@ enum {
     REHEARSAL_FLOATS = 1 << 18,
     ROW_PITCH = 256,
     HALO_SIDE = 34,
+    SMALL_FLOATS = 256,
+    MEDIUM_NUMBERS = 1 << 20,
+    CHAIN = 20,
+    CG_ITERATIONS = 10, /* between looks at the residual, as in examples/cg.c */
     NAME_BYTES = 256,
 };
 
@@ -42,12 +48,13 @@ static struct work work_of(enum work_kind kind, int64_t count)
     return work;
 }
 
-/* `passes` is how many times Ferry's work reads or writes its count of floats. */
+/* `passes` is how many times Ferry's work reads or writes its count of numbers. */
 static void row(const char *name, const char *versus, double target, int passes,
                 struct work for_ferry, struct work for_peer)
 {
     const double seconds = measure(name, side_is_ferry ? &for_ferry : &for_peer, turns);
-    const long long bytes = passes * for_ferry.count * (long long)sizeof(float);
+    const long long bytes =
+        passes * for_ferry.count * floats_in_number(&for_ferry) * (long long)sizeof(float);
     printf("%s,%s,%g,%lld,%.9f,%s\n", name, versus, target, bytes, seconds, device_name);
     (void)fflush(stdout);
 }
@@ -103,6 +110,86 @@ static void formula_rows(void)
     const int side = side_of_square(n);
     row_of_equals("gemv", "cublasSgemv", 0.9, side, work_of(WORK_GEMV, side));
     row_of_equals("transposed gemv", "cublasSgemv", 0.9, side, work_of(WORK_GEMV_TURNED, side));
+}
+
+static void double_rows(struct work doubles)
+{
+    doubles.scalar = 2;
+    doubles.kind = WORK_AXPY;
+    row_of_equals("axpy of doubles", "cublasDaxpy", 0.97, 3, doubles);
+    doubles.kind = WORK_DOT;
+    row_of_equals("dot of doubles", "cublasDdot", 0.92, 2, doubles);
+    doubles.kind = WORK_NRM2;
+    row_of_equals("nrm2 of doubles", "cublasDnrm2", 0.92, 1, doubles);
+}
+
+static void cg_row(struct work doubles)
+{
+    doubles.kind = WORK_CG;
+    doubles.count = doubles.count / 8 < MEDIUM_NUMBERS ? doubles.count / 8 : MEDIUM_NUMBERS;
+    doubles.row = side_of_square(doubles.count / 64);
+    doubles.calls = CG_ITERATIONS;
+    doubles.queue = QUEUE_SHARED;
+    char name[NAME_BYTES];
+    (void)snprintf(name, sizeof name, "%d iterations of cg on %lld unknowns", doubles.calls,
+                   (long long)doubles.count);
+    row_of_equals(name, "cuBLAS calls", 1, 0, doubles);
+}
+
+/* x starts one float past an aligned address, and y so many. */
+static struct work misaligned(enum work_kind kind, int64_t count, int y_offset)
+{
+    struct work work = work_of(kind, count - 4);
+    work.x += work.first = 1;
+    work.y += y_offset;
+    return work;
+}
+
+static void misaligned_rows(void)
+{
+    const int64_t n = arrays.count;
+    row_of_equals("axpy of x+1 and y+1", "cublasSaxpy", 0.97, 3, misaligned(WORK_AXPY, n, 1));
+    row_of_equals("axpy of x+1 and y", "cublasSaxpy", 0.97, 3, misaligned(WORK_AXPY, n, 0));
+    row_of_equals("dot of x+1 and y+1", "cublasSdot", 0.92, 2, misaligned(WORK_DOT, n, 1));
+    row_of_equals("dot of x+1 and y", "cublasSdot", 0.92, 2, misaligned(WORK_DOT, n, 0));
+    row_of_equals("copy of x+1 to y", "cudaMemcpy", 0, 2, misaligned(WORK_COPY, n, 0));
+    row("fill of y+1", "cudaMemcpy", 0.97, 1, misaligned(WORK_FILL, n, 1),
+        work_of(WORK_COPY, n / 2));
+    for (int y_offset = 1; y_offset >= 0; y_offset--) {
+        struct work combination = misaligned(WORK_COMBINATION, n / 2, y_offset);
+        combination.terms = 2;
+        formula_row(y_offset ? "formula of x+1 and y+1" : "formula of x+1 and y", 3, combination);
+    }
+}
+
+static void small_call_rows(void)
+{
+    static const char *const places[QUEUES] = {"with FERRY_NOW", "on a task stream",
+                                               "on a shared stream"};
+    struct work work = work_of(WORK_AXPY, SMALL_FLOATS);
+    for (int queue = QUEUE_NONE; queue < QUEUES; queue++)
+        for (int chained = 0; chained <= (queue != QUEUE_NONE); chained++)
+            for (int sleeps = 0; sleeps <= 1; sleeps++) {
+                work.queue = (enum queue)queue;
+                work.calls = chained ? CHAIN : 1;
+                work.sleeps = sleeps;
+                char name[NAME_BYTES];
+                (void)snprintf(name, sizeof name, "%d small call%s %s; peer %s", work.calls,
+                               chained ? "s" : "", places[queue], sleeps ? "blocks" : "spins");
+                row_of_equals(name,
+                              sleeps ? "cublasSaxpy and blocking" : "cublasSaxpy and spinning", 0,
+                              0, work);
+            }
+}
+
+/* One run of Ferry's side is here the peer of another. */
+static void construct_rows(bool sleeps)
+{
+    struct work work = work_of(WORK_CONSTRUCT, SMALL_FLOATS);
+    work.sleeps = sleeps;
+    row_of_equals("polled nowait of a small kernel", "the sleeping wait", 0, 0, work);
+    work.count = arrays.count;
+    row_of_equals("polled nowait of a longer kernel", "the sleeping wait", 0, 0, work);
 }
 
 static void transfer_rows(int64_t host_count)
@@ -195,37 +282,62 @@ static void permutation_rows(struct permutations cases, bool with_plans)
     }
 }
 
+enum rows { ALL_ROWS, SWEPT_ROWS, SLEEPING_ROWS, POLLED_ROWS };
+
+static void print_rows(enum rows rows, int64_t count, struct permutations cases)
+{
+    const bool constructs = rows == SLEEPING_ROWS || rows == POLLED_ROWS;
+    if (constructs && count > MEDIUM_NUMBERS)
+        count = MEDIUM_NUMBERS;
+    arrays = measure_arrays(count, count / 4);
+    if (constructs) {
+        construct_rows(rows == SLEEPING_ROWS);
+        return;
+    }
+    streaming_rows();
+    formula_rows();
+    permutation_rows(cases, rows == ALL_ROWS);
+    halo_rows();
+    if (rows != ALL_ROWS)
+        return;
+    transfer_rows(count / 4);
+    misaligned_rows();
+    const struct work doubles = measure_doubles(arrays, count / 4);
+    double_rows(doubles);
+    cg_row(doubles);
+    small_call_rows();
+}
+
 int main(int argc, char **argv)
 {
     bool rehearsal = false;
-    bool sweep = false;
+    enum rows rows = ALL_ROWS;
     int next = 1;
     for (; next < argc; next++) {
         if (strcmp(argv[next], "--rehearsal") == 0)
             rehearsal = true;
         else if (strcmp(argv[next], "--sweep") == 0)
-            sweep = true;
+            rows = SWEPT_ROWS;
+        else if (side_is_ferry && strcmp(argv[next], "--sleeping") == 0)
+            rows = SLEEPING_ROWS;
+        else if (side_is_ferry && strcmp(argv[next], "--polled") == 0)
+            rows = POLLED_ROWS;
         else
             break;
     }
     if (next < argc - 1 || (next < argc && argv[next][0] == '-')) {
-        printf("Usage: %s [--rehearsal] [--sweep] [FILE-OF-PERMUTATIONS]\n"
+        printf("Usage: %s [OPTION...] [FILE-OF-PERMUTATIONS]\n"
                "  --rehearsal  small arrays, and the CPU device in place of a GPU\n"
-               "  --sweep      fewer turns, and only the rows that depend on the grid\n",
+               "  --sweep      fewer turns, and only the main rows that depend on the grid\n"
+               "  --sleeping   on Ferry's side, only bare `target` constructs\n"
+               "  --polled     the same, with `nowait`\n",
                argv[0]);
         return argc == 2 && strcmp(argv[1], "--help") == 0 ? 0 : 2;
     }
     const struct permutations cases = next < argc ? read_permutations(argv[next]) : hptt_shapes;
 
     device_name = side_start(rehearsal);
-    turns = rehearsal ? 1 : sweep ? 5 : turns;
-    const int64_t count = rehearsal ? REHEARSAL_FLOATS : GIB_OF_FLOATS;
-    arrays = measure_arrays(count, count / 4);
-    streaming_rows();
-    formula_rows();
-    permutation_rows(cases, !sweep);
-    halo_rows();
-    if (!sweep)
-        transfer_rows(count / 4);
+    turns = rehearsal ? 1 : rows == SWEPT_ROWS ? 5 : turns;
+    print_rows(rows, rehearsal ? REHEARSAL_FLOATS : GIB_OF_FLOATS, cases);
     return 0;
 }
