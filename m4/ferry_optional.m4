@@ -29,7 +29,9 @@ AC_REQUIRE([PKG_PROG_PKG_CONFIG])
 FERRY_OPTIONAL([CMOCKA], [cmocka], [cmocka], [], [AC_LANG_CALL([], [_cmocka_run_group_tests])],
   [libcmocka-dev], [the tests])
 # cmocka 2 deprecates macros whose successors version 1 lacks.
-PKG_CHECK_EXISTS([cmocka >= 2], [CMOCKA_CFLAGS="$CMOCKA_CFLAGS -DCMOCKA_DISABLE_DEPRECATION_WARNINGS"])
+# Its first releases spell the switch in the second way.
+PKG_CHECK_EXISTS([cmocka >= 2], [CMOCKA_CFLAGS="$CMOCKA_CFLAGS \
+-DCMOCKA_DISABLE_DEPRECATION_WARNINGS -DCMOCKA_DISABLE_DEPRECTATION_WARNINGS"])
 FERRY_OPTIONAL([OPENBLAS], [openblas], [openblas], [],
   [AC_LANG_PROGRAM([[#include <cblas.h>]], [[return openblas_get_num_threads();]])],
   [libopenblas-dev], [comparisons with OpenBLAS])
