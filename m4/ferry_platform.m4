@@ -19,7 +19,7 @@ AS_VAR_IF([$2], [yes], [ferry_linked=1], [ferry_linked=0])
 ])
 
 AC_DEFUN([FERRY_PLATFORM], [
-AC_CHECK_FUNCS([__cxa_thread_atexit_impl])
+AC_CHECK_FUNCS([__cxa_thread_atexit_impl sched_setaffinity])
 
 # Intel's compilers are not exact even by default, and have an option of their own.
 AC_CHECK_DECL([__INTEL_LLVM_COMPILER], [IEEE_CFLAGS=-fp-model=precise],

@@ -1,5 +1,6 @@
 #include "core/entry.h"
 
+#include "core/cancel.h"
 #include "core/settings.h"
 #include "core/trace.h"
 
@@ -18,8 +19,10 @@ static void caller_ends(void *unused)
     (void)unused;
     caller_ended = true;
     void (*const hook)(void) = end_hook;
+    const int before = cancel_hold();
     if (hook && !forked)
         hook();
+    cancel_restore(before);
 }
 
 #ifdef HAVE___CXA_THREAD_ATEXIT_IMPL
@@ -49,11 +52,12 @@ static bool watch_for_end(void)
 }
 #endif
 
-/* The child has this thread alone; without its id, each of its calls takes the slow path. */
+/* The child has this thread alone; each of its calls takes the slow path. */
 static void mark_forked(void)
 {
     forked = true;
     caller.id = 0;
+    caller.ready = false;
 }
 
 static ferry_status start(void)
@@ -69,7 +73,7 @@ static void start_once(void)
     failure_keep_first(&start_failure, start());
 }
 
-ferry_status enter_first_time(void)
+static ferry_status enter_first_time(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static _Atomic uint64_t last_id;
@@ -82,6 +86,20 @@ ferry_status enter_first_time(void)
     if (!watch_for_end())
         return FAIL(FERRY_ERR_MEMORY, "no memory to register this thread");
     caller.id = ++last_id;
+    return FERRY_OK;
+}
+
+ferry_status enter_slowly(void)
+{
+    if (caller.id) {
+        pthread_testcancel();
+    } else {
+        const int before = cancel_hold();
+        const ferry_status status = enter_first_time();
+        cancel_restore(before);
+        TRY(status);
+    }
+    caller.ready = true;
     return FERRY_OK;
 }
 

@@ -9,6 +9,7 @@
 struct caller {
     const char *call; /* names failures and trace entries */
     uint64_t id;      /* 0 until the thread's first call; never reused */
+    bool ready;       /* its next call has nothing to check */
 };
 
 /* For what the shortest calls read: a shared library's usual model makes each read a function call.
@@ -21,14 +22,20 @@ struct caller {
 
 extern QUICK_THREAD_LOCAL struct caller caller;
 
-ferry_status enter_first_time(void);
+ferry_status enter_slowly(void);
 
 /* Fails on a bad setting, and in a forked child. */
 static inline ferry_status enter(const char *call)
 {
     struct caller *const self = &caller;
     self->call = call;
-    return __builtin_expect(self->id != 0, 1) ? FERRY_OK : enter_first_time();
+    return __builtin_expect(self->ready, 1) ? FERRY_OK : enter_slowly();
+}
+
+/* After a wait that held cancellation off. Else a loop of such calls could not be cancelled. */
+static inline void cancel_at_next_entry(void)
+{
+    caller.ready = false;
 }
 
 /* For calls that are pure arithmetic, and so cannot fail for those reasons. */

@@ -1,5 +1,6 @@
 libferry_la_SOURCES += \
     lib/core/arithmetic.h \
+    lib/core/cancel.h \
     lib/core/clock.h \
     lib/core/counters.c \
     lib/core/counters.h \
@@ -12,6 +13,7 @@ libferry_la_SOURCES += \
     lib/core/launcher.c \
     lib/core/launcher.h \
     lib/core/fp_state.h \
+    lib/core/list.h \
     lib/core/names.c \
     lib/core/names.h \
     lib/core/observer.h \

@@ -36,8 +36,6 @@ struct extensions {
     void (*defer)(char *token, void (*run)(void *), void *argument);
     /* With `defer`: whether this thread is in such a task, where no parallel region may open. */
     bool (*in_deferred_task)(void);
-    /* With `defer`: has another thread run the work, and waits. False if there is no thread. */
-    bool (*hand_over)(void (*run)(void *), void *argument);
     /* With `defer`: whether the caller is in a `task` construct. */
     bool (*in_explicit_task)(void);
 

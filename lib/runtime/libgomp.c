@@ -2,7 +2,12 @@
 
 #include "runtime/standard.h"
 
+#include <pthread.h>
 #include <stdlib.h>
+
+#if CAN_RELEASE_TEAM
+#include <omp.h>
+#endif
 
 #if FERRY_GOMP_DEVICE
 #include "gomp-device/device.h"
@@ -29,4 +34,36 @@ bool relay_copy(char *dst, int dst_device, const char *src, int src_device, size
     }
     free(on_heap);
     return copied;
+}
+
+#if FERRY_LIBGOMP
+static _Thread_local bool lost;
+
+static void lose_team(void)
+{
+    lost = true;
+}
+
+/* The fork may come before the first call. */
+__attribute__((constructor)) static void watch_for_fork(void)
+{
+    (void)pthread_atfork(NULL, NULL, lose_team);
+}
+
+bool team_was_lost(void)
+{
+    return lost;
+}
+#else
+bool team_was_lost(void)
+{
+    return false;
+}
+#endif
+
+void release_team(void)
+{
+#if CAN_RELEASE_TEAM
+    (void)omp_pause_resource_all(omp_pause_soft);
+#endif
 }

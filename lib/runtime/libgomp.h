@@ -1,4 +1,4 @@
-/* The way round a fault of GCC's libgomp, which the standard runtime needs there too. */
+/* The ways round the faults of GCC's libgomp, which the standard runtime needs there too. */
 #ifndef FERRY_RUNTIME_LIBGOMP_H
 #define FERRY_RUNTIME_LIBGOMP_H
 
@@ -13,5 +13,18 @@ static inline bool copy_needs_relay(int dst_device, int src_device)
 
 /* Copies between two devices by way of the host. */
 bool relay_copy(char *dst, int dst_device, const char *src, int src_device, size_t bytes);
+
+/* In a forked child, libgomp waits for ever for the team that the forking thread had. Whether the
+   caller is that thread. */
+bool team_was_lost(void);
+
+#if FERRY_RUNTIME_GNU && __GNUC__ >= 9
+#define CAN_RELEASE_TEAM 1
+#else
+#define CAN_RELEASE_TEAM 0
+#endif
+
+/* Ends the threads that libgomp keeps for the caller's regions, and no others. */
+void release_team(void);
 
 #endif

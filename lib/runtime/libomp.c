@@ -1,6 +1,8 @@
 #include "runtime/libomp.h"
 
 #include "core/entry.h"
+#include "runtime/task.h"
+#include "runtime/thread_state.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -14,21 +16,44 @@
 #if HAS_HELPERS
 static int helpers;
 
-/* No call tells, so read libomp's own settings as it does: a false value is 0, off, or any start of
-   "false", "no" or "disabled"; of its 8 threads, or at most 16, the first runs no task. */
+/* libomp's false values are 0, off, and any start of "false", "no" or "disabled". */
+static bool is_false(const char *value)
+{
+    return *value && (strchr("0fFnNdD", *value) || !strncasecmp(value, "of", 2) ||
+                      !strncasecmp(value, ".f", 2));
+}
+
+static long number_in(const char *variable, long otherwise)
+{
+    const char *const text = getenv(variable);
+    char *end = NULL;
+    const long number = text ? strtol(text, &end, 10) : 0;
+    return text && end != text ? number : otherwise;
+}
+
+/* The helpers are a parallel region, and LLVM 19 waits for ever for any that it did not get. A
+   limit on all of the process's threads may be reached at any time. */
+static bool whole_team_is_certain(long threads)
+{
+    const char *const dynamic = getenv("OMP_DYNAMIC");
+    const char *const library = getenv("KMP_LIBRARY");
+    return (!dynamic || is_false(dynamic)) && (!library || !strchr("sS", *library)) &&
+           number_in("OMP_THREAD_LIMIT", threads) >= threads &&
+           number_in("OMP_MAX_ACTIVE_LEVELS", 1) != 0 && !getenv("KMP_DEVICE_THREAD_LIMIT") &&
+           !getenv("KMP_ALL_THREADS") && !getenv("KMP_MAX_THREADS");
+}
+
+/* No call tells, so read libomp's own settings as it does. Of its 8 threads, or at most 16, the
+   first runs no task. */
 static void count_helpers(void)
 {
+    enum { TASKS_ARE_QUEUED = 2 };
     const char *const use = getenv("LIBOMP_USE_HIDDEN_HELPER_TASK");
-    if (use && *use &&
-        (strchr("0fFnNdD", *use) || !strncasecmp(use, "of", 2) || !strncasecmp(use, ".f", 2)))
+    if ((use && is_false(use)) || number_in("KMP_TASKING", TASKS_ARE_QUEUED) < TASKS_ARE_QUEUED)
         return;
-    const char *const number = getenv("LIBOMP_NUM_HIDDEN_HELPER_THREADS");
-    const long asked = number ? strtol(number, NULL, 10) : 8;
-    const long threads = asked < 16 ? asked : 16;
-    /* LLVM 19 waits for ever for helpers that this limit does not let it start. */
-    const char *const limit = getenv("OMP_THREAD_LIMIT");
-    const long allowed = limit ? strtol(limit, NULL, 10) : threads;
-    if (threads > 1 && allowed >= threads)
+    const long asked = number_in("LIBOMP_NUM_HIDDEN_HELPER_THREADS", 8);
+    const long threads = asked <= MAX_HELPERS ? asked : MAX_HELPERS + 1;
+    if (threads > 1 && whole_team_is_certain(threads))
         helpers = (int)threads - 1;
 }
 
@@ -88,7 +113,10 @@ void helpers_start(void (*first_task)(int device), int device)
     (void)clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec++;
     const bool locked = pthread_rwlock_timedwrlock(&starting, &deadline) == 0;
+    sigset_t mask;
+    signals_block(&mask);
     first_task(device);
+    signals_restore(&mask);
     started = true;
     registration_end(locked);
 }

@@ -1,10 +1,8 @@
 /* What LLVM's libomp and libomptarget add to the standard, and the ways round their faults.
    libomp.c has those that `nowait` needs with any runtime. tests/runtime/llvm_faults.c shows each.
  */
-#include "core/progress.h"
 #include "runtime/extensions.h"
 #include "runtime/libomp.h"
-#include "runtime/threads.h"
 
 #include <ferry/memory.h>
 
@@ -141,69 +139,6 @@ static void task_defer(char *token, void (*run)(void *), void *argument)
     ((helper_entry *)entry)(run_address, argument_address);
 }
 
-/* LLVM 19 gives a new task the current team of some helper. If that one is inside a parallel
-   region, even a serial one, the task is lost or crashes. So another thread stands in for the
-   helper. It is parked for ever, like a stream's worker, and for the same reason. */
-struct stand_in {
-    struct progress asked, done;
-    void (*run)(void *);
-    void *argument;
-    struct stand_in *next_idle;
-};
-
-/* Latest first: its team of threads is still awake. */
-static struct stand_in *idle;
-static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static void *stand_in_for_ever(void *argument)
-{
-    struct stand_in *const self = argument;
-    worker_register();
-    for (uint64_t turn = 1;; turn++) {
-        progress_wait(&self->asked, turn);
-        self->run(self->argument);
-        progress_raise(&self->done, turn);
-    }
-    return NULL;
-}
-
-static struct stand_in *new_stand_in(void)
-{
-    struct stand_in *const made = aligned_alloc(_Alignof(struct stand_in), sizeof *made);
-    if (!made)
-        return NULL;
-    *made = (struct stand_in){.asked = PROGRESS_INITIALIZER, .done = PROGRESS_INITIALIZER};
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, stand_in_for_ever, made)) {
-        free(made);
-        return NULL;
-    }
-    pthread_detach(thread);
-    return made;
-}
-
-static bool run_by_stand_in(void (*run)(void *), void *argument)
-{
-    pthread_mutex_lock(&idle_lock);
-    struct stand_in *mine = idle;
-    idle = mine ? mine->next_idle : NULL;
-    pthread_mutex_unlock(&idle_lock);
-    mine = mine ? mine : new_stand_in();
-    if (!mine)
-        return false;
-    const uint64_t turn = mine->asked.count + 1;
-    mine->run = run;
-    mine->argument = argument;
-    progress_raise(&mine->asked, turn);
-    progress_wait(&mine->done, turn);
-
-    pthread_mutex_lock(&idle_lock);
-    mine->next_idle = idle;
-    idle = mine;
-    pthread_mutex_unlock(&idle_lock);
-    return true;
-}
-
 /* Its kernels' threads would spin for 200 ms after each. This affects no other thread's. */
 static void shorten_spinning(void)
 {
@@ -224,7 +159,6 @@ const struct extensions extensions = {
 #endif
     .defer = task_defer,
     .in_deferred_task = in_deferred_task,
-    .hand_over = run_by_stand_in,
     .in_explicit_task = in_explicit_task,
     .start_worker = shorten_spinning,
 };

@@ -17,10 +17,14 @@ libferry_la_SOURCES += \
     lib/runtime/standard.h \
     lib/runtime/task.c \
     lib/runtime/task.h \
+    lib/runtime/thread_state.c \
+    lib/runtime/thread_state.h \
     lib/runtime/threads.c \
     lib/runtime/threads.h \
     lib/runtime/transfer.c \
-    lib/runtime/transfer.h
+    lib/runtime/transfer.h \
+    lib/runtime/worker.c \
+    lib/runtime/worker.h
 
 if FERRY_OFFLOAD
 device_sources += lib/runtime/standard.c

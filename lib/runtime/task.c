@@ -1,9 +1,11 @@
 #include "runtime/task.h"
 
+#include "core/cancel.h"
 #include "core/entry.h"
 #include "runtime/extensions.h"
 #include "runtime/libomp.h"
 #include "runtime/standard.h"
+#include "runtime/thread_state.h"
 #include "runtime/threads.h"
 
 /* When a thread that used OpenMP ends, libomp 19 to 23 shuts down its helpers, and the next
@@ -28,10 +30,24 @@ int tasks_at_once(void)
     return helper_count();
 }
 
+bool inside_deferred_task(void)
+{
+    return extensions.in_deferred_task && extensions.in_deferred_task();
+}
+
+static bool stack_is_small;
+
+bool helpers_have_stack(void)
+{
+    return !stack_is_small;
+}
+
 void task_run(char *token, void (*run)(void *), void *argument)
 {
     if (tasks_are_deferred()) {
+        const int before = cancel_hold();
         extensions.defer(token, run, argument);
+        cancel_restore(before);
         return;
     }
     task_wait(token);
@@ -58,6 +74,7 @@ void task_update(char *token, int device, char *host, size_t bytes, bool to_devi
 void task_wait(char *token)
 {
     (void)token;
+    const int before = cancel_hold();
 #if defined(_OPENMP) && !defined(__clang__) && __GNUC__ < 9
     /* What OpenMP 5.0 defines the other form to mean. */
 #pragma omp task if (0) depend(inout : token[0])
@@ -66,6 +83,7 @@ void task_wait(char *token)
 #elif defined(_OPENMP)
 #pragma omp taskwait depend(inout : token[0])
 #endif
+    cancel_restore(before);
 }
 
 static void do_nothing(void *unused)
@@ -75,7 +93,9 @@ static void do_nothing(void *unused)
 
 static void run_first_task(int device)
 {
+    enum { ENOUGH_STACK = 512 << 10 };
     static char token, unmapped;
+    stack_is_small = openmp_stack_bytes() && openmp_stack_bytes() < ENOUGH_STACK;
     if (extensions.defer)
         extensions.defer(&token, do_nothing, NULL);
     else

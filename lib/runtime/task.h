@@ -11,8 +11,15 @@ void tasks_prepare(int device);
 /* Whether task_run leaves its work to run in the background. Once false it stays so. */
 bool tasks_are_deferred(void);
 
-/* How many deferred tasks can run at once. */
+/* How many deferred tasks can run at once, each on one of the runtime's helper threads. */
+enum { MAX_HELPERS = 15 };
 int tasks_at_once(void);
+
+/* Whether this thread is running a deferred task. No code of the user's may run there. */
+bool inside_deferred_task(void);
+
+/* Whether a helper has the stack that Ferry's operations need. */
+bool helpers_have_stack(void);
 
 /* Whether the end of any thread would strand the tasks that are under way. */
 bool tasks_need_all_threads(void);

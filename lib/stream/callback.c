@@ -37,6 +37,31 @@ ferry_status run_callback(const void *op)
     return FERRY_OK;
 }
 
+static ferry_status submit_in(struct call_op *op, ferry_callback function, const void *args,
+                              size_t bytes, ferry_stream *stream)
+{
+    const size_t header = offsetof(struct call_op, arguments);
+    op->function = function;
+    op->uncopied = args;
+    op->bytes = bytes;
+    if (bytes)
+        memcpy((char *)op + header, args, bytes);
+    return stream_submit(stream, FERRY_HOST, run_callback, op, header + bytes, 0);
+}
+
+static ferry_status submit_large_call(ferry_callback function, const void *args, size_t bytes,
+                                      ferry_stream *stream)
+{
+    struct call_op *const large = malloc(offsetof(struct call_op, arguments) + bytes);
+    if (!large)
+        return FAIL(FERRY_ERR_MEMORY, "no host memory to copy args, of %zu bytes", bytes);
+    volatile ferry_status status = FERRY_OK;
+    pthread_cleanup_push(free, large);
+    status = submit_in(large, function, args, bytes, stream);
+    pthread_cleanup_pop(true);
+    return status;
+}
+
 static ferry_status submit_call(ferry_callback function, const void *args, size_t bytes,
                                 ferry_stream *stream)
 {
@@ -46,21 +71,11 @@ static ferry_status submit_call(ferry_callback function, const void *args, size_
     if (bytes > MAX_ARGUMENT_BYTES)
         return FAIL(FERRY_ERR_ARGUMENT, "bytes is %zu, over the limit of 1 GiB", bytes);
 
-    const size_t header = offsetof(struct call_op, arguments);
-    struct call_op small;
-    struct call_op *const op = bytes > SMALL_ARGUMENT_BYTES ? malloc(header + bytes) : &small;
-    if (!op)
-        return FAIL(FERRY_ERR_MEMORY, "no host memory to copy args, of %zu bytes", bytes);
-    op->function = function;
-    op->uncopied = args;
-    op->bytes = bytes;
-    if (bytes)
-        memcpy((char *)op + header, args, bytes);
-    const ferry_status status =
-        stream_submit(stream, FERRY_HOST, run_callback, op, header + bytes, 0);
-    if (op != &small)
-        free(op);
-    return status;
+    if (bytes <= SMALL_ARGUMENT_BYTES) {
+        struct call_op small;
+        return submit_in(&small, function, args, bytes, stream);
+    }
+    return submit_large_call(function, args, bytes, stream);
 }
 
 ferry_status ferry_stream_call(ferry_callback function, const void *args, size_t bytes,

@@ -10,16 +10,35 @@
    destroying the event, disturbs nobody who has bound to this one. */
 struct mark {
     atomic_int references;
-    struct stream_point point;
-    int64_t time; /* the rest is valid once the point is reached */
+    struct position position;
+    int64_t time; /* the rest is valid once the position is reached */
     struct failure failure;
     uint64_t failures_returned; /* by its stream, before that one */
 };
 
-struct ferry_event {
-    pthread_mutex_t lock;
+/* The lock is not in the event, so that a call can look its handle up while it holds it. */
+struct event {
     struct mark *latest;
 };
+
+enum { LOCKS = 64 };
+
+static struct {
+    _Alignas(64) pthread_mutex_t mutex;
+} locks[LOCKS] = {[0 ... LOCKS - 1] = {PTHREAD_MUTEX_INITIALIZER}};
+
+static pthread_mutex_t *lock_of(const ferry_event *event)
+{
+    return &locks[(uintptr_t)event % LOCKS].mutex;
+}
+
+static ferry_status refuse(const char *name, const ferry_event *event)
+{
+    if (!event)
+        return FAIL(FERRY_ERR_ARGUMENT, "%s is null", name);
+    return FAIL(FERRY_ERR_ARGUMENT, "%s %p was destroyed, or is no event", name,
+                (const void *)event);
+}
 
 static void release(struct mark *mark)
 {
@@ -27,14 +46,16 @@ static void release(struct mark *mark)
         free(mark);
 }
 
-static struct mark *bind(ferry_event *event)
+/* Gives a reference to the latest record, or null if there is none. */
+static ferry_status bind(const char *name, const ferry_event *event, struct mark **mark)
 {
-    pthread_mutex_lock(&event->lock);
-    struct mark *const mark = event->latest;
-    if (mark)
-        mark->references++;
-    pthread_mutex_unlock(&event->lock);
-    return mark;
+    pthread_mutex_lock(lock_of(event));
+    const struct event *const found = handle_object(HANDLE_EVENT, event);
+    *mark = found ? found->latest : NULL;
+    if (*mark)
+        (*mark)->references++;
+    pthread_mutex_unlock(lock_of(event));
+    return found ? FERRY_OK : refuse(name, event);
 }
 
 ferry_status ferry_event_create(unsigned flags, ferry_event **out)
@@ -44,21 +65,29 @@ ferry_status ferry_event_create(unsigned flags, ferry_event **out)
     *out = NULL;
     if (flags)
         return FAIL(FERRY_ERR_ARGUMENT, "flags is %#x, but events have no flags", flags);
-    *out = malloc(sizeof **out);
-    if (!*out)
+    struct event *const event = calloc(1, sizeof *event);
+    if (!event)
         return FAIL(FERRY_ERR_MEMORY, "no host memory for an event");
-    **out = (ferry_event){.lock = PTHREAD_MUTEX_INITIALIZER};
-    return FERRY_OK;
+    void *handle = NULL;
+    const ferry_status status = handle_open(HANDLE_EVENT, event, &handle);
+    if (status != FERRY_OK)
+        free(event);
+    *out = handle;
+    return status;
 }
 
 ferry_status ferry_event_destroy(ferry_event *event)
 {
     TRY(enter(__func__));
-    if (event) {
-        release(event->latest);
-        pthread_mutex_destroy(&event->lock);
-        free(event);
-    }
+    if (!event)
+        return FERRY_OK;
+    pthread_mutex_lock(lock_of(event));
+    struct event *const found = handle_close(HANDLE_EVENT, event);
+    pthread_mutex_unlock(lock_of(event));
+    if (!found)
+        return refuse("event", event);
+    release(found->latest);
+    free(found);
     return FERRY_OK;
 }
 
@@ -72,13 +101,13 @@ static ferry_status run_record(const void *op)
 }
 
 /* Queues `run`, which releases the reference that is taken for it here. */
-static ferry_status enqueue_with(struct mark *mark, ferry_stream *stream, work_function *run,
-                                 const struct stream_point *awaited, struct stream_point *point)
+static ferry_status enqueue_with(struct mark *mark, struct stream *stream, work_function *run,
+                                 struct position awaited, struct position *end)
 {
-    const struct record record = {.run = run, .call = caller.call, .size = sizeof(struct mark *)};
+    const struct operation operation = {run, (const void *)&mark, sizeof(struct mark *),
+                                        caller.call, 0};
     mark->references++;
-    const ferry_status status =
-        stream_enqueue(stream, awaited, &record, (const void *)&mark, point);
+    const ferry_status status = stream_enqueue(stream, awaited, &operation, end);
     if (status != FERRY_OK)
         mark->references--;
     return status;
@@ -87,21 +116,24 @@ static ferry_status enqueue_with(struct mark *mark, ferry_stream *stream, work_f
 ferry_status ferry_event_record(ferry_event *event, ferry_stream *stream)
 {
     TRY(enter(__func__));
-    NEED(event);
-    TRY(stream_check(stream, FERRY_HOST));
+    if (!handle_object(HANDLE_EVENT, event))
+        return refuse("event", event);
+    struct stream *on = NULL;
+    TRY(stream_use(stream, FERRY_HOST, &on));
     struct mark *mark = malloc(sizeof *mark);
     if (!mark)
         return FAIL(FERRY_ERR_MEMORY, "no host memory to record an event");
     *mark = (struct mark){.references = 1, .time = clock_nanoseconds()};
     const ferry_status status =
-        stream == FERRY_NOW ? FERRY_OK : enqueue_with(mark, stream, run_record, NULL, &mark->point);
-    if (status == FERRY_OK) {
-        pthread_mutex_lock(&event->lock);
-        struct mark *const replaced = event->latest;
-        event->latest = mark;
+        on ? enqueue_with(mark, on, run_record, (struct position){0}, &mark->position) : FERRY_OK;
+    pthread_mutex_lock(lock_of(event));
+    struct event *const found = handle_object(HANDLE_EVENT, event);
+    if (found && status == FERRY_OK) {
+        struct mark *const replaced = found->latest;
+        found->latest = mark;
         mark = replaced;
-        pthread_mutex_unlock(&event->lock);
     }
+    pthread_mutex_unlock(lock_of(event));
     release(mark);
     return status;
 }
@@ -111,7 +143,7 @@ ferry_status ferry_event_record(ferry_event *event, ferry_stream *stream)
 static bool still_fails(const struct mark *mark)
 {
     return mark->failure.status != FERRY_OK &&
-           mark->failures_returned == mark->point.stream->failures_returned;
+           mark->failures_returned == mark->position.stream->failures_returned;
 }
 
 ferry_status ferry_event_query(ferry_event *event, int *done)
@@ -119,8 +151,9 @@ ferry_status ferry_event_query(ferry_event *event, int *done)
     TRY(enter(__func__));
     NEED(event);
     NEED(done);
-    struct mark *const mark = bind(event);
-    *done = !mark || point_reached(mark->point);
+    struct mark *mark = NULL;
+    TRY(bind("event", event, &mark));
+    *done = !mark || position_reached(mark->position);
     const ferry_status status =
         mark && *done && still_fails(mark) ? failure_raise(&mark->failure) : FERRY_OK;
     release(mark);
@@ -135,23 +168,36 @@ static ferry_status run_inherit_failure(const void *op)
     return status;
 }
 
-static ferry_status wait_for(struct mark *mark, ferry_stream *stream)
+static void release_on_cancel(void *mark)
 {
-    if (point_reached(mark->point) && !still_fails(mark))
+    release(mark);
+}
+
+static ferry_status wait_on_host(struct mark *mark)
+{
+    volatile ferry_status status = FERRY_OK;
+    pthread_cleanup_push(release_on_cancel, mark);
+    status = position_wait(mark->position);
+    pthread_cleanup_pop(false);
+    return status == FERRY_OK ? failure_raise(&mark->failure) : status;
+}
+
+static ferry_status wait_for(struct mark *mark, struct stream *stream)
+{
+    if (position_reached(mark->position) && !still_fails(mark))
         return FERRY_OK;
-    if (stream == FERRY_NOW) {
-        TRY(point_wait(mark->point));
-        return failure_raise(&mark->failure);
-    }
-    return enqueue_with(mark, stream, run_inherit_failure, &mark->point, NULL);
+    return stream ? enqueue_with(mark, stream, run_inherit_failure, mark->position, NULL)
+                  : wait_on_host(mark);
 }
 
 static ferry_status wait_for_latest(ferry_event *event, ferry_stream *stream)
 {
     NEED(event);
-    TRY(stream_check(stream, FERRY_HOST));
-    struct mark *const mark = bind(event);
-    const ferry_status status = mark ? wait_for(mark, stream) : FERRY_OK;
+    struct stream *waiter = NULL;
+    TRY(stream_use(stream, FERRY_HOST, &waiter));
+    struct mark *mark = NULL;
+    TRY(bind("event", event, &mark));
+    const ferry_status status = mark ? wait_for(mark, waiter) : FERRY_OK;
     release(mark);
     return status;
 }
@@ -170,10 +216,11 @@ ferry_status ferry_stream_wait(ferry_stream *stream, ferry_event *event)
 
 static ferry_status time_of(const char *name, ferry_event *event, int64_t *time)
 {
-    struct mark *const mark = bind(event);
+    struct mark *mark = NULL;
+    TRY(bind(name, event, &mark));
     if (!mark)
         return FAIL(FERRY_ERR_ARGUMENT, "%s was never recorded", name);
-    const bool complete = point_reached(mark->point);
+    const bool complete = position_reached(mark->position);
     if (complete)
         *time = mark->time;
     release(mark);

@@ -1,4 +1,5 @@
 /* Creating, reusing and destroying streams, and what happens to them when threads end. */
+#include "core/cancel.h"
 #include "core/entry.h"
 #include "core/trace.h"
 #include "runtime/device.h"
@@ -10,108 +11,91 @@
 #include <stdlib.h>
 
 static pthread_mutex_t creation_lock = PTHREAD_MUTEX_INITIALIZER;
-static ferry_stream *_Atomic all_streams;
+static struct link live = EMPTY_LIST(live);
+static struct link spare[2] = {EMPTY_LIST(spare[0]), EMPTY_LIST(spare[1])}; /* by is_shared */
+static struct device_order orders[MAX_DEVICES + 1];
+static _Thread_local size_t own_task_streams;
 
-/* Indexed by device + 1. One lock for a device's ordered streams gives their work one order. */
-static struct {
-    _Alignas(64) pthread_mutex_t order;
-    _Alignas(64) ferry_stream *_Atomic default_stream;
-} devices[MAX_DEVICES + 1];
-
-ferry_stream *first_stream(void)
+struct device_order *order_of(int device)
 {
-    return all_streams;
+    return &orders[device + 1];
 }
 
-ferry_stream *existing_default_stream(int device)
+ferry_status stream_find(const ferry_stream *handle, struct stream **stream)
 {
-    return devices[device + 1].default_stream;
-}
-
-ferry_status stream_check_alive(const ferry_stream *stream)
-{
-    if (!stream)
+    if (!handle)
         return FAIL(FERRY_ERR_ARGUMENT, "stream is null");
-    if (!stream->flags)
-        return FAIL(FERRY_ERR_ARGUMENT, "stream %p was destroyed, or its device was reset",
-                    (const void *)stream);
+    *stream = stream_of(handle);
+    if (!*stream)
+        return FAIL(FERRY_ERR_ARGUMENT,
+                    "stream %p was destroyed, or its device was reset, or it is no stream",
+                    (const void *)handle);
     return FERRY_OK;
 }
 
+void each_live_stream(void (*visit)(struct stream *, void *), void *context)
+{
+    pthread_mutex_lock(&creation_lock);
+    for (struct link *link = live.next, *next = NULL; link != &live; link = next) {
+        next = link->next;
+        visit(LIST_ITEM(link, struct stream, in_roster), context);
+    }
+    pthread_mutex_unlock(&creation_lock);
+}
+
 /* Its own tasks end with it, and some runtimes would strand those of other threads too. */
+static ferry_status finish_tasks(struct stream *stream, void *unused)
+{
+    (void)unused;
+    const bool at_risk = stream->creator == caller.id || tasks_need_all_threads();
+    return !stream->is_shared && at_risk ? stream_drain(stream) : FERRY_OK;
+}
+
+static void disown(struct stream *stream, void *unused)
+{
+    (void)unused;
+    if (stream->creator == caller.id)
+        stream->creator_ended = true;
+}
+
 static void finish_tasks_before_thread_ends(void)
 {
     if (inside_stream_work())
         return;
-    for (ferry_stream *stream = first_stream(); stream; stream = stream->next) {
-        const bool own = !stream->has_worker && stream->creator == caller.id;
-        if (own || (!stream->has_worker && tasks_need_all_threads()))
-            (void)stream_drain(stream);
-        if (own)
-            stream->creator_ended = true;
-    }
+    (void)each_busy_stream(finish_tasks, NULL);
+    if (own_task_streams)
+        each_live_stream(disown, NULL);
 }
 
-enum { ANY_DEVICE = FERRY_HOST - 1 };
-
-static bool is_idle(int device)
-{
-    for (ferry_stream *stream = first_stream(); stream; stream = stream->next)
-        if ((device == ANY_DEVICE || stream->device == device) &&
-            !point_reached(stream_end(stream)))
-            return false;
-    return true;
-}
-
-/* The runtime crashes if it is torn down under running work. Callbacks may queue more, but another
-   thread that never stops submitting must not hold the exit up for ever. */
-static void finish_work_before_exit(void)
-{
-    enum { MAX_ROUNDS = 64 };
-    if (process_was_forked())
-        return;
-    for (int round = 0; round < MAX_ROUNDS; round++)
-        if (streams_wait_all() != FERRY_OK || is_idle(ANY_DEVICE))
-            return;
-}
-
-/* At first use, not in a constructor: the handler must run before the runtime's own. */
 static ferry_status prepare_first_stream(void)
 {
     static bool prepared;
     if (prepared)
         return FERRY_OK;
-    if (atexit(finish_work_before_exit))
-        return FAIL(FERRY_ERR_MEMORY, "no memory to register an exit handler");
-    for (int i = 0; i <= MAX_DEVICES; i++)
-        pthread_mutex_init(&devices[i].order, NULL);
+    TRY(exit_prepare());
+    for (struct device_order *order = orders; order <= &orders[MAX_DEVICES]; order++) {
+        pthread_mutex_init(&order->lock, NULL);
+        order->unfollowed = (struct link)EMPTY_LIST(order->unfollowed);
+    }
     on_caller_end(finish_tasks_before_thread_ends);
     prepared = true;
     return FERRY_OK;
 }
 
-static ferry_status add_stream(bool has_worker, ferry_stream **out)
+static ferry_status add_spare(bool is_shared)
 {
     TRY(prepare_first_stream());
-    ferry_stream *const stream = aligned_alloc(_Alignof(ferry_stream), sizeof *stream);
+    struct stream *const stream = aligned_alloc(_Alignof(struct stream), sizeof *stream);
     if (!stream)
         return FAIL(FERRY_ERR_MEMORY, "no host memory for a stream");
-    *stream = (ferry_stream){
-        .next = all_streams,
-        .has_worker = has_worker,
+    *stream = (struct stream){
+        .queue = QUEUE_INITIALIZER,
+        .is_shared = is_shared,
         .own_submit_lock = PTHREAD_MUTEX_INITIALIZER,
         .task_lock = PTHREAD_MUTEX_INITIALIZER,
         .failure_lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    ferry_status status = queue_init(&stream->queue);
-    if (status == FERRY_OK && has_worker)
-        status = worker_start(stream);
-    if (status != FERRY_OK) {
-        queue_discard(&stream->queue);
-        free(stream);
-        return status;
-    }
-    all_streams = *out = stream;
+    link_after(&spare[is_shared], &stream->in_roster);
     return FERRY_OK;
 }
 
@@ -130,29 +114,43 @@ static uint64_t new_track(const char *kind, int device)
 /* With creation_lock held. `kind` names its track. */
 static ferry_status open_stream(int device, unsigned flags, const char *kind, ferry_stream **out)
 {
-    const bool has_worker = flags & FERRY_STREAM_SHARED;
-    if (!has_worker)
+    const bool is_shared = flags & FERRY_STREAM_SHARED;
+    if (!is_shared)
         tasks_prepare(device);
-    ferry_stream *stream = first_stream();
-    while (stream && (stream->flags || stream->has_worker != has_worker))
-        stream = stream->next;
-    if (!stream)
-        TRY(add_stream(has_worker, &stream));
+    if (spare[is_shared].next == &spare[is_shared])
+        TRY(add_spare(is_shared));
+    struct stream *const stream = LIST_ITEM(spare[is_shared].next, struct stream, in_roster);
+    void *handle = NULL;
+    TRY(handle_open(HANDLE_STREAM, stream, &handle));
+    link_remove(&stream->in_roster);
+    link_after(&live, &stream->in_roster);
 
     stream->device = device;
     stream->track = new_track(kind, device);
     stream->submit_lock =
-        flags == FERRY_STREAM_SHARED ? &devices[device + 1].order : &stream->own_submit_lock;
+        flags == FERRY_STREAM_SHARED ? &order_of(device)->lock : &stream->own_submit_lock;
     stream->follows_default = 0;
-    if (!has_worker) {
+    if (!is_shared) {
         stream->creator = caller.id;
         stream->creator_ended = false;
         stream->level = parallel_level();
-        stream->token_is_public = false;
+        own_task_streams++;
     }
     stream->flags = flags;
-    *out = stream;
+    stream->handle = *out = handle;
     return FERRY_OK;
+}
+
+static int lock_creation(void)
+{
+    pthread_mutex_lock(&creation_lock);
+    return cancel_hold();
+}
+
+static void unlock_creation(int cancel_state)
+{
+    pthread_mutex_unlock(&creation_lock);
+    cancel_restore(cancel_state);
 }
 
 ferry_status ferry_stream_create(int device, unsigned flags, ferry_stream **out)
@@ -170,10 +168,10 @@ ferry_status ferry_stream_create(int device, unsigned flags, ferry_stream **out)
     if (kind == FERRY_STREAM_TASKS && inside_stream_work())
         return FAIL(FERRY_ERR_THREAD, "a callback cannot have a task stream; create one with "
                                       "FERRY_STREAM_SHARED");
-    pthread_mutex_lock(&creation_lock);
+    const int cancel_state = lock_creation();
     const ferry_status status =
         open_stream(device, flags, kind == FERRY_STREAM_TASKS ? "task" : "shared", out);
-    pthread_mutex_unlock(&creation_lock);
+    unlock_creation(cancel_state);
     return status;
 }
 
@@ -183,25 +181,48 @@ ferry_status ferry_stream_default(int device, ferry_stream **out)
     NEED(out);
     *out = NULL;
     TRY(device_check("device", device));
-    *out = existing_default_stream(device);
-    if (*out)
-        return FERRY_OK;
-    pthread_mutex_lock(&creation_lock);
-    *out = existing_default_stream(device);
-    const ferry_status status =
-        *out ? FERRY_OK : open_stream(device, FERRY_STREAM_SHARED, "default", out);
-    devices[device + 1].default_stream = *out;
-    pthread_mutex_unlock(&creation_lock);
+    struct device_order *const order = order_of(device);
+    ferry_status status = FERRY_OK;
+    if (!order->default_stream) {
+        const int cancel_state = lock_creation();
+        if (!order->default_stream) {
+            status = open_stream(device, FERRY_STREAM_SHARED, "default", out);
+            order->default_stream = stream_of(*out);
+        }
+        unlock_creation(cancel_state);
+    }
+    if (status == FERRY_OK)
+        *out = order->default_stream->handle;
     return status;
 }
 
-static void retire(ferry_stream *stream, struct failure *failure)
+static void close_stream(struct stream *stream)
 {
-    stream_take_failure(stream, failure);
-    if (stream != existing_default_stream(stream->device)) {
-        stream->creator = 0;
-        stream->flags = 0;
+    handle_close(HANDLE_STREAM, stream->handle);
+    stream->handle = NULL;
+    own_task_streams -= stream->creator == caller.id;
+    stream->creator = 0;
+    stream->token_is_public = false;
+    if (stream->in_unfollowed.next)
+        link_remove(&stream->in_unfollowed);
+    link_remove(&stream->in_roster);
+    link_after(&spare[stream->is_shared], &stream->in_roster);
+}
+
+/* With creation_lock held. False, with nothing done, if the stream has work. */
+static bool retire(struct stream *stream, struct failure *failure)
+{
+    pthread_mutex_t *const lock = stream->submit_lock;
+    pthread_mutex_lock(lock);
+    const bool idle = position_reached(stream_end(stream));
+    if (idle) {
+        stream_take_failure(stream, failure);
+        queue_shrink(&stream->queue);
+        if (stream != order_of(stream->device)->default_stream)
+            close_stream(stream);
     }
+    pthread_mutex_unlock(lock);
+    return idle;
 }
 
 ferry_status ferry_stream_destroy(ferry_stream *stream)
@@ -209,28 +230,52 @@ ferry_status ferry_stream_destroy(ferry_stream *stream)
     TRY(enter(__func__));
     if (stream == FERRY_NOW)
         return FERRY_OK;
-    TRY(stream_check_alive(stream));
-    if (stream == existing_default_stream(stream->device))
-        return FAIL(FERRY_ERR_ARGUMENT, "stream is a default stream, which is never destroyed");
-    if (!stream->creator_ended && stream != running_stream)
-        TRY(stream_check(stream, FERRY_HOST));
-    /* Its callbacks may queue more on it. */
-    do
-        TRY(stream_drain(stream));
-    while (!point_reached(stream_end(stream)));
-
     struct failure failure = {0};
-    retire(stream, &failure);
+    /* Its callbacks may queue more on it, and another thread may destroy it first. */
+    for (bool retired = false; !retired;) {
+        struct stream *found = NULL;
+        TRY(stream_find(stream, &found));
+        if (found == order_of(found->device)->default_stream)
+            return FAIL(FERRY_ERR_ARGUMENT, "stream is a default stream, which is never destroyed");
+        if (!found->creator_ended && found != running_stream)
+            TRY(stream_check(stream, FERRY_HOST));
+        TRY(stream_drain(found));
+        pthread_mutex_lock(&creation_lock);
+        retired = found->handle == stream && retire(found, &failure);
+        pthread_mutex_unlock(&creation_lock);
+    }
     return failure_raise(&failure);
+}
+
+struct release {
+    int device;
+    bool done;
+    struct failure *failure;
+};
+
+static ferry_status note_work(struct stream *stream, void *context)
+{
+    struct release *const release = context;
+    release->done &= stream->device != release->device || position_reached(stream_end(stream));
+    return FERRY_OK;
+}
+
+static void retire_from_device(struct stream *stream, void *context)
+{
+    struct release *const release = context;
+    if (stream->device == release->device)
+        release->done &= retire(stream, release->failure);
 }
 
 ferry_status streams_release_device(int device, struct failure *failure)
 {
-    do
+    struct release release = {device, false, failure};
+    while (!release.done) {
         TRY(streams_wait_all());
-    while (!is_idle(device));
-    for (ferry_stream *stream = first_stream(); stream; stream = stream->next)
-        if (stream->flags && stream->device == device)
-            retire(stream, failure);
+        release.done = true;
+        TRY(each_busy_stream(note_work, &release));
+        if (release.done)
+            each_live_stream(retire_from_device, &release);
+    }
     return FERRY_OK;
 }

@@ -1,6 +1,8 @@
 libferry_la_SOURCES += \
+    lib/stream/busy.c \
     lib/stream/callback.c \
     lib/stream/event.c \
+    lib/stream/exit.c \
     lib/stream/internal.h \
     lib/stream/lifetime.c \
     lib/stream/properties.c \
@@ -9,5 +11,6 @@ libferry_la_SOURCES += \
     lib/stream/run.c \
     lib/stream/stream.h \
     lib/stream/submit.c \
+    lib/stream/tasks.c \
     lib/stream/update.c \
     lib/stream/wait.c

@@ -10,15 +10,19 @@ ferry_status ferry_stream_token(ferry_stream *stream, char **token)
 {
     TRY(enter(__func__));
     NEED(token);
-    TRY(stream_check_alive(stream));
-    if (stream->has_worker)
+    struct stream *found = NULL;
+    TRY(stream_find(stream, &found));
+    if (found->is_shared)
         return FAIL(FERRY_ERR_ARGUMENT, "stream is a shared stream, which has no token; use "
                                         "ferry_stream_call, or FERRY_STREAM_TASKS");
     TRY(stream_check(stream, FERRY_HOST));
-    TRY(stream_check_level(stream));
-    stream->level = parallel_level();
-    stream->token_is_public = true;
-    *token = &stream->token;
+    TRY(stream_check_level(found));
+    /* Work that went to a worker is not in the token's order. */
+    TRY(position_wait((struct position){found, found->worker_due}));
+    found->level = parallel_level();
+    found->token_is_public = true;
+    stream_note_busy(found);
+    *token = &found->token;
     return FERRY_OK;
 }
 
@@ -26,16 +30,17 @@ ferry_status ferry_stream_get(const ferry_stream *stream, int key, int64_t *valu
 {
     TRY(enter(__func__));
     NEED(value);
-    TRY(stream_check_alive(stream));
+    struct stream *found = NULL;
+    TRY(stream_find(stream, &found));
     switch (key) {
     case FERRY_STREAM_DEVICE:
-        *value = stream->device;
+        *value = found->device;
         return FERRY_OK;
     case FERRY_STREAM_FLAGS:
-        *value = stream->flags;
+        *value = found->flags;
         return FERRY_OK;
     case FERRY_STREAM_DEFERRED:
-        *value = stream->has_worker || tasks_are_deferred();
+        *value = found->is_shared || tasks_are_deferred();
         return FERRY_OK;
     default:
         return FAIL(FERRY_ERR_ARGUMENT, "key is %d, which is no FERRY_STREAM_ key", key);
@@ -46,8 +51,9 @@ ferry_status ferry_stream_set_name(ferry_stream *stream, const char *name)
 {
     TRY(enter(__func__));
     NEED(name);
-    TRY(stream_check_alive(stream));
+    struct stream *found = NULL;
+    TRY(stream_find(stream, &found));
     if (settings.trace_path)
-        trace_name_track(stream->track, name);
+        trace_name_track(found->track, name);
     return FERRY_OK;
 }

@@ -3,15 +3,26 @@
 #ifndef FERRY_STREAM_QUEUE_H
 #define FERRY_STREAM_QUEUE_H
 
+#include "core/fp_state.h"
 #include "core/progress.h"
 #include "stream/stream.h"
 
-/* The operation's arguments follow it. */
+struct operation {
+    work_function *run;
+    const void *op;
+    size_t size; /* of `op` */
+    const char *call;
+    int64_t bytes;
+};
+
+/* An operation in the queue. Its arguments follow it. */
 struct record {
     _Alignas(16) work_function *run;
     const char *call;
-    int64_t bytes;
-    size_t size;
+    struct fp_state fp; /* its submitter's */
+    uint64_t bytes : 48;
+    uint64_t size : 15;
+    uint64_t is_large : 1; /* what follows it only points to the arguments */
 };
 
 struct chunk;
@@ -28,19 +39,26 @@ struct queue {
     struct chunk *_Atomic spare;
 };
 
-ferry_status queue_init(struct queue *queue);
+#define QUEUE_INITIALIZER {.submitted = PROGRESS_INITIALIZER, .completed = PROGRESS_INITIALIZER}
 
-/* Only for a queue that was never used. */
-void queue_discard(struct queue *queue);
+/* Frees an empty queue's storage. It can be used again, and its tickets go on. */
+void queue_shrink(struct queue *queue);
 
-/* The new ticket is queue->back.ticket. */
-ferry_status queue_push(struct queue *queue, const struct record *record, const void *op);
+/* Copies an operation to the back, where the taker does not see it yet. One of the next two calls
+   must follow. The new ticket is queue->back.ticket. */
+ferry_status queue_write(struct queue *queue, const struct operation *operation);
+void queue_publish(struct queue *queue);
+void queue_withdraw(struct queue *queue);
 
 /* After a push: the ticket to wait for until there is room for more, or 0 if there is. */
 uint64_t queue_room_at(struct queue *queue);
 
-/* Waits for the next record. It stays valid until queue_complete. */
+/* Whether there is a record to take, or one comes in a moment. */
+bool queue_has_next(struct queue *queue);
+
+/* Waits for the oldest record. It stays the oldest, and valid, until queue_complete. */
 const struct record *queue_front(struct queue *queue);
+const void *record_arguments(const struct record *record);
 void queue_complete(struct queue *queue);
 
 #endif

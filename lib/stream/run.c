@@ -1,19 +1,26 @@
-/* Running operations: at once, on a worker, or in a target task. */
+/* Running operations: at once, or from a queue. */
+#include "core/cancel.h"
+#include "core/clock.h"
 #include "core/entry.h"
 #include "core/settings.h"
 #include "core/trace.h"
 #include "runtime/device.h"
-#include "runtime/task.h"
 #include "runtime/threads.h"
+#include "runtime/worker.h"
 #include "stream/internal.h"
 
-#include <string.h>
+#include <unistd.h>
 
-_Thread_local ferry_stream *running_stream;
+_Thread_local struct stream *running_stream;
 
 bool inside_stream_work(void)
 {
     return running_stream != NULL;
+}
+
+static void end_abandoned_slice(void *slice)
+{
+    trace_operation_end(slice, 0, FERRY_ERR_CALLBACK);
 }
 
 static ferry_status run_traced(uint64_t track, work_function *run, const void *op, int64_t bytes)
@@ -21,7 +28,10 @@ static ferry_status run_traced(uint64_t track, work_function *run, const void *o
     struct trace_slice slice;
     trace_operation_begin(&slice, track,
                           run == finish_update ? running_stream->update_began : trace_now());
-    const ferry_status status = run(op);
+    volatile ferry_status status = FERRY_OK;
+    pthread_cleanup_push(end_abandoned_slice, &slice);
+    status = run(op);
+    pthread_cleanup_pop(false);
     trace_operation_end(&slice, bytes, status);
     return status;
 }
@@ -30,64 +40,147 @@ struct now {
     work_function *run;
     const void *op;
     int64_t bytes;
-    ferry_status status;
+    uint64_t track;
+    struct failure failure;
 };
 
 static void run_here(void *argument)
 {
     struct now *const now = argument;
-    now->status = settings.trace_path
-                      ? run_traced(trace_thread_track(), now->run, now->op, now->bytes)
-                      : now->run(now->op);
+    const ferry_status status = settings.trace_path
+                                    ? run_traced(now->track, now->run, now->op, now->bytes)
+                                    : now->run(now->op);
+    if (status != FERRY_OK)
+        failure_keep_first(&now->failure, status);
 }
 
 ferry_status run_now(work_function *run, const void *op, int64_t bytes)
 {
-    struct now now = {run, op, bytes, FERRY_OK};
-    if (run != run_callback && kernels_open_teams())
-        run_parallel_work(run_here, &now);
-    else
+    struct now now;
+    now.run = run;
+    now.op = op;
+    now.bytes = bytes;
+    now.track = settings.trace_path ? trace_thread_track() : 0;
+    now.failure.status = FERRY_OK;
+    if (run == run_callback) {
         run_here(&now);
-    return now.status;
+    } else if (kernels_open_teams()) {
+        run_parallel_work(run_here, &now);
+    } else {
+        const int before = cancel_hold();
+        run_here(&now);
+        cancel_restore(before);
+    }
+    return failure_raise(&now.failure);
+}
+
+static void keep_failure(struct stream *stream, ferry_status status)
+{
+    pthread_mutex_lock(&stream->failure_lock);
+    failure_keep_first(&stream->failure, status);
+    stream->failed = true;
+    pthread_mutex_unlock(&stream->failure_lock);
 }
 
 struct turn {
-    ferry_stream *stream;
+    struct stream *stream;
     const struct record *record;
 };
 
 static void run_turn(void *argument)
 {
     const struct turn *const turn = argument;
-    ferry_stream *const stream = turn->stream;
+    struct stream *const stream = turn->stream;
     const struct record *const record = turn->record;
+    const void *const op = record_arguments(record);
     const char *const call = caller.call;
     caller.call = record->call;
     running_stream = stream;
+    const struct fp_state own = fp_adopt(record->fp);
     const ferry_status status =
-        settings.trace_path ? run_traced(stream->track, record->run, record + 1, record->bytes)
-                            : record->run(record + 1);
+        settings.trace_path ? run_traced(stream->track, record->run, op, (int64_t)record->bytes)
+                            : record->run(op);
+    fp_restore(own);
     running_stream = NULL;
     caller.call = call;
-    if (status != FERRY_OK) {
-        pthread_mutex_lock(&stream->failure_lock);
-        failure_keep_first(&stream->failure, status);
-        stream->failed = true;
-        pthread_mutex_unlock(&stream->failure_lock);
-    }
+    if (status != FERRY_OK)
+        keep_failure(stream, status);
 }
 
-static void run_next(ferry_stream *stream)
+/* The activity is set before the phase is read, and exit does the reverse. */
+bool run_front(struct stream *stream)
 {
     struct turn turn = {stream, queue_front(&stream->queue)};
-    if (turn.record->run == run_callback || kernels_open_teams())
-        run_parallel_work(run_turn, &turn);
-    else
+    work_function *const run = turn.record->run;
+    stream->activity = run == run_callback ? IN_CALLBACK : run == run_wait ? NO_WORK : IN_OPERATION;
+    const bool goes_on = exit_phase != EXIT_STOPPED;
+    if (goes_on && run == run_callback) {
+        user_code_begin();
         run_turn(&turn);
-    queue_complete(&stream->queue);
+        user_code_end();
+    } else if (goes_on && run != run_wait && kernels_open_teams()) {
+        run_parallel_work(run_turn, &turn);
+    } else if (goes_on) {
+        run_turn(&turn);
+    }
+    atomic_store_explicit(&stream->activity, NO_WORK, memory_order_release);
+    return goes_on;
 }
 
-static uint64_t copy_failure(ferry_stream *stream, struct failure *failure, bool clear)
+void abandon_front(struct stream *stream)
+{
+    user_code_end();
+    running_stream = NULL;
+    caller.call = queue_front(&stream->queue)->call;
+    keep_failure(stream, FAIL(FERRY_ERR_CALLBACK, "function did not return: its thread was "
+                                                  "cancelled, or called pthread_exit"));
+    stream->callback_waits = false;
+    stream->activity = NO_WORK;
+}
+
+void pass_job_on(void (*job)(void *), struct stream *stream)
+{
+    struct worker *heir = NULL;
+    while (worker_reserve(&heir) != FERRY_OK)
+        sleep_a_millisecond();
+    worker_start(heir, job, stream);
+}
+
+static void abandon_shared(void *argument)
+{
+    struct stream *const stream = argument;
+    abandon_front(stream);
+    queue_complete(&stream->queue);
+    pass_job_on(serve_shared, stream);
+}
+
+/* It fails if a submitter has promised more, and that one then counts on this worker. */
+static bool let_go(void *argument)
+{
+    struct stream *const stream = argument;
+    uint64_t last = stream->queue.front.ticket;
+    return atomic_compare_exchange_strong(&stream->worker_due, &last, 0);
+}
+
+static void serve_until_empty(struct stream *stream)
+{
+    do
+        while (queue_has_next(&stream->queue)) {
+            while (!run_front(stream))
+                pause();
+            queue_complete(&stream->queue);
+        }
+    while (!worker_retire_if(let_go, stream));
+}
+
+void serve_shared(void *stream)
+{
+    pthread_cleanup_push(abandon_shared, stream);
+    serve_until_empty(stream);
+    pthread_cleanup_pop(false);
+}
+
+static uint64_t copy_failure(struct stream *stream, struct failure *failure, bool clear)
 {
     if (!stream->failed)
         return stream->failures_returned;
@@ -104,47 +197,12 @@ static uint64_t copy_failure(ferry_stream *stream, struct failure *failure, bool
     return returned;
 }
 
-uint64_t stream_peek_failure(ferry_stream *stream, struct failure *failure)
+uint64_t stream_peek_failure(struct stream *stream, struct failure *failure)
 {
     return copy_failure(stream, failure, false);
 }
 
-void stream_take_failure(ferry_stream *stream, struct failure *failure)
+void stream_take_failure(struct stream *stream, struct failure *failure)
 {
     (void)copy_failure(stream, failure, true);
-}
-
-static void *work_for_ever(void *stream)
-{
-    worker_register();
-    for (;;)
-        run_next(stream);
-    return NULL;
-}
-
-ferry_status worker_start(ferry_stream *stream)
-{
-    pthread_t thread; // NOLINT(cppcoreguidelines-init-variables): opaque
-    const int error = pthread_create(&thread, NULL, work_for_ever, stream);
-    if (error)
-        return FAIL(FERRY_ERR_RUNTIME, "cannot start the stream's thread: %s", strerror(error));
-    pthread_detach(thread);
-    return FERRY_OK;
-}
-
-/* Each task runs the oldest operation, not its own, so Ferry's work stays in order even when the
-   creator submits from tasks that are not siblings. */
-static void run_as_task(void *argument)
-{
-    ferry_stream *const stream = argument;
-    pthread_mutex_lock(&stream->task_lock);
-    run_next(stream);
-    pthread_mutex_unlock(&stream->task_lock);
-}
-
-/* The operation is in the queue already. So a thread that ends now either is seen here, or sees the
-   operation and waits for it. */
-void task_start(ferry_stream *stream)
-{
-    task_run(&stream->token, run_as_task, stream);
 }

@@ -34,7 +34,7 @@ bool stream_takes_update(ferry_stream *stream);
 /* Issues that construct, straight after a yes. */
 ferry_status stream_submit_update(ferry_stream *stream, const struct update *update);
 
-/* Of a checked stream. */
+/* FERRY_HOST for a dead handle, which the submission then refuses. */
 int stream_device(const ferry_stream *stream);
 
 /* A place in a stream's order. It stays valid for ever, even once the stream is destroyed. All
@@ -52,7 +52,8 @@ ferry_status stream_mark(ferry_stream *stream, struct stream_point *point);
 /* Takes no lock. */
 bool point_reached(struct stream_point point);
 
-/* Blocks, on any thread. Inside a callback it may fail with FERRY_ERR_DEADLOCK. */
+/* Blocks, on any thread, and is no cancellation point. Inside a callback it may fail with
+   FERRY_ERR_DEADLOCK. */
 ferry_status point_wait(struct stream_point point);
 
 /* Holds back the stream's later work until the point; with FERRY_NOW it is point_wait. Like
@@ -60,7 +61,7 @@ ferry_status point_wait(struct stream_point point);
 ferry_status stream_follow(ferry_stream *stream, struct stream_point point);
 
 /* Waits for the work queued so far on every stream, and leaves their failures on them. Inside a
-   callback it fails with FERRY_ERR_DEADLOCK. */
+   callback it fails with FERRY_ERR_DEADLOCK. It is a cancellation point: hold nothing across it. */
 ferry_status streams_wait_all(void);
 
 /* Waits for all streams, then destroys the device's. Their first failure goes to `failure`. */

@@ -9,9 +9,9 @@
 
 /* Other operations keep their order whichever task submits them, as each task runs the oldest. A
    construct has only its dependence, so no task but a sibling may be under way beside it. */
-void update_note_parent(ferry_stream *stream)
+void update_note_parent(struct stream *stream)
 {
-    if (!tasks_are_deferred() && point_reached(stream_end(stream))) {
+    if (!tasks_are_deferred() && position_reached(stream_end(stream))) {
         stream->parents_differ = false;
         return;
     }
@@ -20,15 +20,16 @@ void update_note_parent(ferry_stream *stream)
         return;
     progress_wait(&stream->queue.completed, stream->last_update);
     stream->parent = parent;
-    stream->parents_differ = !point_reached(stream_end(stream));
+    stream->parents_differ = !position_reached(stream_end(stream));
 }
 
 bool stream_takes_update(ferry_stream *stream)
 {
-    if (stream == FERRY_NOW || stream->has_worker)
+    struct stream *const found = stream_of(stream);
+    if (!found || found->is_shared || found->worker_due)
         return false;
-    update_note_parent(stream);
-    return !stream->parents_differ && (stream->parent != UNKNOWN_PARENT || !tasks_are_deferred());
+    update_note_parent(found);
+    return !found->parents_differ && (found->parent != UNKNOWN_PARENT || !tasks_are_deferred());
 }
 
 ferry_status finish_update(const void *op)
@@ -41,10 +42,10 @@ ferry_status finish_update(const void *op)
 
 static void note_time(void *stream)
 {
-    ((ferry_stream *)stream)->update_began = clock_nanoseconds();
+    ((struct stream *)stream)->update_began = clock_nanoseconds();
 }
 
-void update_start(ferry_stream *stream, const struct update *update)
+void update_start(struct stream *stream, const struct update *update)
 {
     stream->last_update = stream->queue.back.ticket;
     if (settings.trace_path)

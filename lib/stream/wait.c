@@ -1,4 +1,5 @@
 /* Waiting for streams from the host. */
+#include "core/cancel.h"
 #include "core/entry.h"
 #include "core/trace.h"
 #include "runtime/device.h"
@@ -7,57 +8,75 @@
 
 bool point_reached(struct stream_point point)
 {
-    return !point.stream || point.stream->queue.completed.count >= point.ticket;
+    return !point.stream || position_reached(position_of(point));
 }
 
 /* A stream that waits for no other cannot be waiting for this one. The flag goes up before the
    look, so of two callbacks that wait for each other at least one is refused. */
-static ferry_status wait_in_callback(struct stream_point point)
+static ferry_status wait_in_callback(struct position position)
 {
-    ferry_stream *const self = running_stream;
+    struct stream *const self = running_stream;
+    ferry_status status = FERRY_OK;
     self->callback_waits = true;
-    const bool safe = !point.stream->callback_waits && !stream_has_waits(point.stream);
-    if (safe)
-        progress_wait(&point.stream->queue.completed, point.ticket);
-    self->callback_waits = false;
-    if (safe)
-        return FERRY_OK;
-    return FAIL(FERRY_ERR_DEADLOCK, point.stream == self
-                                        ? "a callback cannot wait for its own stream"
-                                        : "a callback cannot wait for a stream that is itself "
+    if (position.stream == self)
+        status = FAIL(FERRY_ERR_DEADLOCK, "a callback cannot wait for its own stream");
+    else if (position.stream->callback_waits || stream_has_waits(position.stream))
+        status = FAIL(FERRY_ERR_DEADLOCK, "a callback cannot wait for a stream that is itself "
                                           "waiting, perhaps for the callback's own stream");
+    else if (self->holds_helper)
+        status = wait_holding_helper(position);
+    else
+        progress_wait(&position.stream->queue.completed, position.ticket);
+    self->callback_waits = false;
+    return status;
+}
+
+ferry_status position_wait(struct position position)
+{
+    if (position_reached(position))
+        return FERRY_OK;
+    TRY(exit_check_wait());
+    const int64_t start = trace_start();
+    ferry_status status = FERRY_OK;
+    if (inside_stream_work())
+        status = wait_in_callback(position);
+    else
+        progress_wait_cancellably(&position.stream->queue.completed, position.ticket);
+    trace_waited(start, "queued work");
+    return status;
 }
 
 ferry_status point_wait(struct stream_point point)
 {
     if (point_reached(point))
         return FERRY_OK;
-    const int64_t start = trace_start();
-    ferry_status status = FERRY_OK;
-    if (inside_stream_work())
-        status = wait_in_callback(point);
-    else
-        progress_wait(&point.stream->queue.completed, point.ticket);
-    trace_waited(start, "queued work");
+    const int before = cancel_hold();
+    const ferry_status status = position_wait(position_of(point));
+    cancel_restore(before);
+    cancel_at_next_entry();
     return status;
 }
 
-static bool is_callers_task_stream(const ferry_stream *stream)
+static bool is_callers_task_stream(const struct stream *stream)
 {
-    return (stream->flags & FERRY_STREAM_TASKS) && stream->creator == caller.id &&
-           !inside_stream_work();
+    return !stream->is_shared && stream->creator == caller.id && !inside_stream_work();
 }
 
-ferry_status stream_drain(ferry_stream *stream)
+/* A taskwait spins, and would take a core from the kernels. Only the user's constructs need one;
+   with a private token, the queue's own count says as much and lets the caller sleep. */
+void stream_drain_token(struct stream *stream)
 {
-    /* A taskwait spins, and would take a core from the kernels. Only the user's constructs need
-       one; with a private token, the queue's own count says as much and lets the caller sleep. */
     if (is_callers_task_stream(stream) && stream->token_is_public) {
         const int64_t start = trace_start();
         task_wait(&stream->token);
         trace_waited(start, "target tasks");
     }
-    return point_wait(stream_end(stream));
+}
+
+ferry_status stream_drain(struct stream *stream)
+{
+    stream_drain_token(stream);
+    return position_wait(stream_end(stream));
 }
 
 static ferry_status refuse_in_callback(void)
@@ -68,12 +87,16 @@ static ferry_status refuse_in_callback(void)
     return FERRY_OK;
 }
 
+static ferry_status drain_any(struct stream *stream, void *unused)
+{
+    (void)unused;
+    return stream_drain(stream);
+}
+
 ferry_status streams_wait_all(void)
 {
     TRY(refuse_in_callback());
-    for (ferry_stream *stream = first_stream(); stream; stream = stream->next)
-        TRY(stream_drain(stream));
-    return FERRY_OK;
+    return each_busy_stream(drain_any, NULL);
 }
 
 ferry_status ferry_stream_sync(ferry_stream *stream)
@@ -81,17 +104,19 @@ ferry_status ferry_stream_sync(ferry_stream *stream)
     TRY(enter(__func__));
     if (stream == FERRY_NOW)
         return FERRY_OK;
-    if (stream != running_stream)
+    struct stream *found = NULL;
+    TRY(stream_find(stream, &found));
+    if (found != running_stream)
         TRY(stream_check(stream, FERRY_HOST));
     /* As in CUDA, syncing the default stream covers the streams that it is ordered against. */
     struct stream_point end;
-    if (stream == existing_default_stream(stream->device) && stream != running_stream)
+    if (found == order_of(found->device)->default_stream && found != running_stream)
         TRY(stream_mark(stream, &end));
-    TRY(stream_drain(stream));
+    TRY(stream_drain(found));
 
     struct failure failure;
     failure.status = FERRY_OK;
-    stream_take_failure(stream, &failure);
+    stream_take_failure(found, &failure);
     return failure_raise(&failure);
 }
 
@@ -99,26 +124,41 @@ ferry_status ferry_stream_query(ferry_stream *stream, int *done)
 {
     TRY(enter(__func__));
     NEED(done);
-    TRY(stream_check(stream, FERRY_HOST));
-    *done = stream == FERRY_NOW || point_reached(stream_end(stream));
+    struct stream *found = NULL;
+    TRY(stream_use(stream, FERRY_HOST, &found));
+    *done = !found || position_reached(stream_end(found));
     struct failure failure;
     failure.status = FERRY_OK;
-    if (stream != FERRY_NOW && *done)
-        stream_peek_failure(stream, &failure);
+    if (found && *done)
+        stream_peek_failure(found, &failure);
     return failure_raise(&failure);
 }
 
-static bool is_synced_with(const ferry_stream *stream, int device)
+struct device_sync {
+    int device;
+    struct failure failure;
+};
+
+static bool is_synced_with(const struct stream *stream, const struct device_sync *sync)
 {
-    return ((stream->flags & FERRY_STREAM_SHARED) || is_callers_task_stream(stream)) &&
-           stream->device == device;
+    return (stream->is_shared || is_callers_task_stream(stream)) && stream->device == sync->device;
 }
 
-static ferry_status drain_wholly(ferry_stream *stream)
+static ferry_status drain_wholly(struct stream *stream, void *sync)
 {
+    if (!is_synced_with(stream, sync))
+        return FERRY_OK;
     if (stream->token_is_public)
         TRY(stream_check_level(stream));
     return stream_drain(stream);
+}
+
+static ferry_status collect_failure(struct stream *stream, void *context)
+{
+    struct device_sync *const sync = context;
+    if (is_synced_with(stream, sync))
+        stream_take_failure(stream, &sync->failure);
+    return FERRY_OK;
 }
 
 ferry_status ferry_device_sync(int device)
@@ -127,14 +167,10 @@ ferry_status ferry_device_sync(int device)
     TRY(device_check("device", device));
     if (inside_stream_work() && running_stream->device == device)
         return refuse_in_callback();
-    for (ferry_stream *stream = first_stream(); stream; stream = stream->next)
-        if (is_synced_with(stream, device))
-            TRY(drain_wholly(stream));
-
-    struct failure failure;
-    failure.status = FERRY_OK;
-    for (ferry_stream *stream = first_stream(); stream; stream = stream->next)
-        if (is_synced_with(stream, device))
-            stream_take_failure(stream, &failure);
-    return failure_raise(&failure);
+    struct device_sync sync;
+    sync.device = device;
+    sync.failure.status = FERRY_OK;
+    TRY(each_busy_stream(drain_wholly, &sync));
+    TRY(each_busy_stream(collect_failure, &sync));
+    return failure_raise(&sync.failure);
 }

@@ -1,0 +1,28 @@
+/* Ferry's own threads. There are as many as have been busy at once: an idle one is parked, as the
+   end of a thread would take libomp's helpers with it. */
+#ifndef FERRY_RUNTIME_WORKER_H
+#define FERRY_RUNTIME_WORKER_H
+
+#include <ferry/base.h>
+
+#include <stdbool.h>
+
+struct worker;
+
+/* Takes an idle worker, or makes one. worker_start must follow. */
+ferry_status worker_reserve(struct worker **out);
+void worker_start(struct worker *worker, void (*job)(void *), void *argument);
+
+/* For a job that is about to return: if `finished` is null or says yes, its worker is idle from
+   that same moment. So whoever learns that the job is over needs no new thread. */
+bool worker_retire_if(bool (*finished)(void *), void *argument);
+
+/* Each thread that opens a parallel region keeps a team, so only a few workers may. Whether the
+   caller is a worker that may not; it gets the right if that is still to be had. */
+bool worker_must_borrow_team(void);
+
+/* Runs the work on one of the few threads that are kept for their teams, and waits for it. False,
+   with nothing done, if there is no such thread to be had. */
+bool run_with_borrowed_team(void (*run)(void *), void *argument);
+
+#endif
