@@ -29,7 +29,8 @@ AS_IF([test -n "$ferry_cuda"],
   [FERRY_SUMMARY([CUDA], [$ferry_cuda_version in $ferry_cuda, only to assemble kernels])])
 AS_CASE([$ferry_rocm], [''], [],
   [no], [FERRY_SUMMARY([ROCm], [no device libraries: your own target regions cannot call libm])],
-  [FERRY_SUMMARY([ROCm], [your own target regions get its device libraries: $ferry_rocm])])
+  [default], [FERRY_SUMMARY([ROCm], [your own target regions get the device libraries that Clang finds])],
+  [FERRY_SUMMARY([ROCm], [your own target regions get the device libraries in $ferry_rocm])])
 AS_IF([test -n "$ferry_caution"], [FERRY_SUMMARY([WARNING], [$ferry_caution])])
 
 # Ferry's own kernels are the same wherever it is built: they never use those libraries.

@@ -52,6 +52,8 @@ for ferry_flag in $OFFLOAD_LDFLAGS; do
     [-Wl,* | -l*], [ferry_options="$ferry_options $ferry_flag"])
 done
 FORTRAN_OFFLOAD_LIBS="$FORTRAN_OFFLOAD_FLAGS $OPENMP_LDFLAGS$ferry_options"
+# At -O0, LLVM 21's runtime for AMD does not link.
+ferry_fortran_optimisation=-O2
 ])
 
 # Sets FORTRAN_OFFLOAD_FLAGS and FORTRAN_OFFLOAD_LIBS, with which a Fortran program's own target
@@ -73,7 +75,7 @@ ferry_why_no_fortran_offload=
 AS_IF([test $ferry_offload = 1 && test "$ac_cv_fc_compiler_gnu" != $ferry_cv_libgomp],
   [ferry_why_no_fortran_offload="$FC and $CC have different OpenMP runtimes"],
   [ferry_saved_FCFLAGS=$FCFLAGS ferry_saved_LIBS=$LIBS
-   FCFLAGS="$FCFLAGS $FORTRAN_OFFLOAD_FLAGS" LIBS="$FORTRAN_OFFLOAD_LIBS $LIBS"
+   FCFLAGS="$FCFLAGS $FORTRAN_OFFLOAD_FLAGS" LIBS="$FORTRAN_OFFLOAD_LIBS $ferry_fortran_optimisation $LIBS"
    AC_LANG_PUSH([Fortran])
    AC_LINK_IFELSE([[
       program main
@@ -153,7 +155,7 @@ AC_SUBST([WARNING_FCFLAGS])
 AM_CONDITIONAL([HAVE_FORTRAN], [test -z "$ferry_why_no_fortran"])
 
 FORTRAN_OFFLOAD_LTFLAGS=
-for ferry_flag in $FORTRAN_OFFLOAD_LIBS; do
+for ferry_flag in $FORTRAN_OFFLOAD_LIBS $ferry_fortran_optimisation; do
   FORTRAN_OFFLOAD_LTFLAGS="$FORTRAN_OFFLOAD_LTFLAGS -Xcompiler $ferry_flag"
 done
 AC_SUBST([FORTRAN_OFFLOAD_FLAGS])

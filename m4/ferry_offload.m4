@@ -18,7 +18,7 @@
 #   ferry_family      clang or gcc; empty for host and custom
 #   ferry_offload, ferry_cpu, ferry_nvidia, ferry_amd, ferry_custom      each 0 or 1
 #   ferry_cuda, ferry_cuda_version, ferry_llvm_libdir      empty where they do not apply
-#   ferry_rocm        for AMD with Clang: where ROCm's device libraries are, or no
+#   ferry_rocm        for AMD with Clang: where ROCm's device libraries are, default, or no
 #   ferry_caution     why this build may find no device, or empty
 #
 # With GCC, the devices of `cpu` come with Ferry's libraries: link those too.
