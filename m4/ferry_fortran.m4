@@ -138,7 +138,14 @@ AS_IF([test "$enable_fortran" = no], [ferry_why_no_fortran=disabled],
 
 AS_IF([test -z "$ferry_why_no_fortran"], [
   test "$ferry_cv_fc_module_flags" = none || MODULE_FCFLAGS=$ferry_cv_fc_module_flags
-  AS_IF([test "$ferry_flang" = yes], [lt_prog_compiler_wl_FC='-Wl,'],
+  AS_IF([test "$ferry_flang" = yes],
+          [lt_prog_compiler_wl_FC='-Wl,'
+           # It warns of c_f_pointer for LOGICAL arrays. Before 21, it cannot silence just that.
+           ferry_saved_FCFLAGS=$FCFLAGS FCFLAGS="$FCFLAGS -Wno-interoperability"
+           AC_LANG_PUSH([Fortran])
+           AC_COMPILE_IFELSE([AC_LANG_PROGRAM], [ferry_flag=-Wno-interoperability], [ferry_flag=-w])
+           AC_LANG_POP([Fortran])
+           FCFLAGS=$ferry_saved_FCFLAGS MODULE_FCFLAGS="$MODULE_FCFLAGS $ferry_flag"],
         [test "$ac_cv_fc_compiler_gnu" = yes],
           [WARNING_FCFLAGS='-std=f2018 -Wall -Wextra -Wno-compare-reals'
            # At -O0, gfortran 12 warns of its own copy of a null pointer's bounds for C.
