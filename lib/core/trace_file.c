@@ -2,6 +2,7 @@
    within one page, which a kill cannot interrupt, and in space that the disk has already granted.
    A pipe gets the entries as they come, and the brackets at exit. */
 #include "core/trace_file.h"
+#include "core/cancel.h"
 
 #include "core/arithmetic.h"
 #include "core/error.h"
@@ -49,14 +50,14 @@ static void shelter_enter(struct shelter *shelter)
     sigemptyset(&blocked);
     for (int i = 0; i < WRITE_SIGNALS; i++)
         sigaddset(&blocked, write_signals[i]);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shelter->cancel_state);
+    shelter->cancel_state = cancel_hold();
     pthread_sigmask(SIG_BLOCK, &blocked, &shelter->mask);
 }
 
 static void shelter_leave(const struct shelter *shelter)
 {
     pthread_sigmask(SIG_SETMASK, &shelter->mask, NULL);
-    pthread_setcancelstate(shelter->cancel_state, NULL);
+    cancel_restore(shelter->cancel_state);
 }
 
 static void discard_signal(int number)

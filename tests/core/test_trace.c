@@ -192,6 +192,8 @@ static char folder[32];
 /* Before Ferry's first call. */
 static void enter_folder(void)
 {
+    const char *const temporary = getenv("TMPDIR"); /* NFS would keep a file that is still open */
+    assert_int_equal(chdir(temporary ? temporary : P_tmpdir), 0);
     (void)snprintf(folder, sizeof folder, "./traces.XXXXXX");
     assert_non_null(mkdtemp(folder));
     assert_int_equal(chdir(folder), 0);
@@ -559,14 +561,14 @@ static void ranks_have_a_file_each_and_merge_on_one_clock(void **state)
     in_fork(mark_as_rank, 1);
     setenv("FERRY_TRACE", "r%r", 1);
     in_fork(mark_as_rank, 2);
-    FILE *const old = fopen("old", "w");
-    assert_non_null(old);
+    const int old = open("old", O_WRONLY | O_CREAT, 0600);
+    assert_true(old >= 0);
     const double origin = number_of(read_json(open("t.json", O_RDONLY)), "{", "\"origin\":");
-    (void)fprintf(old,
+    (void)dprintf(old,
                   "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"origin\":%.0f},\"traceEvents\":[\n"
                   "{\"ph\":\"X\",\"name\":\"old\",\"pid\":9,\"ts\":1.000}\n]}\n",
                   origin - 1e6);
-    (void)fclose(old);
+    close(old);
     in_fork(merge, 0);
     const double unmerged = number_of(take_trace("t.json"), "by 0", "\"ts\":");
     assert_int_equal(unlink("t.1.json") | unlink("r2") | unlink("old"), 0);
