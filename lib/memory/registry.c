@@ -69,41 +69,68 @@ static void step_version(void)
     STORE(registry_version, LOAD(registry_version) + 1);
 }
 
-static void tree_insert(struct block *block)
+static block_link *link_to(const struct block *block)
 {
-    const uintptr_t start = LOAD(block->start);
-    block_link *link = &root;
-    struct block *node;
-    while ((node = LOAD(*link)) && priority(node) > priority(block))
-        link = &node->child[LOAD(node->start) < start];
-    STORE(*link, block);
-
-    /* What hung there is split between the new node's sides. */
-    block_link *side[2] = {&block->child[0], &block->child[1]};
-    while (node) {
-        const bool above = LOAD(node->start) > start;
-        STORE(*side[above], node);
-        side[above] = &node->child[!above];
-        node = LOAD(*side[above]);
-    }
-    STORE(*side[0], NULL);
-    STORE(*side[1], NULL);
+    struct block *const parent = block->parent;
+    return parent ? &parent->child[LOAD(parent->child[1]) == block] : &root;
 }
 
-static void tree_remove(const struct block *block)
+static void hang(block_link *link, struct block *parent, struct block *child)
 {
-    block_link *link = &root;
-    for (struct block *node; (node = LOAD(*link)) != block;)
-        link = &node->child[LOAD(node->start) < LOAD(block->start)];
+    STORE(*link, child);
+    if (child)
+        child->parent = parent;
+}
 
-    struct block *side[2] = {LOAD(block->child[0]), LOAD(block->child[1])};
-    while (side[0] && side[1]) {
-        const bool top = priority(side[1]) > priority(side[0]);
-        STORE(*link, side[top]);
-        link = &side[top]->child[!top];
-        side[top] = LOAD(*link);
+static void rotate_up(struct block *block)
+{
+    struct block *const parent = block->parent;
+    const bool side = LOAD(parent->child[1]) == block;
+    hang(link_to(parent), parent->parent, block);
+    hang(&parent->child[side], parent, LOAD(block->child[!side]));
+    hang(&block->child[!side], block, parent);
+}
+
+static void insert_above(struct block *below, struct block *block)
+{
+    struct block *const above = below->neighbour[1];
+    block->neighbour[0] = below;
+    block->neighbour[1] = above;
+    below->neighbour[1] = block;
+    if (above)
+        above->neighbour[0] = block;
+    STORE(block->next_start, LOAD(below->next_start));
+    STORE(below->next_start, LOAD(block->start));
+
+    /* Of two neighbours, one has no child on the other's side. */
+    STORE(block->child[0], NULL);
+    STORE(block->child[1], NULL);
+    if (below != &bottom && !LOAD(below->child[1]))
+        hang(&below->child[1], below, block);
+    else
+        hang(above ? &above->child[0] : &root, above, block);
+    while (block->parent && priority(block) > priority(block->parent))
+        rotate_up(block);
+}
+
+/* It takes no walk from the root, which among many blocks misses the cache at each step. */
+static void take_out(struct block *block)
+{
+    struct block *const below = block->neighbour[0], *const above = block->neighbour[1];
+    below->neighbour[1] = above;
+    if (above)
+        above->neighbour[0] = below;
+    STORE(below->next_start, LOAD(block->next_start));
+    STORE(block->next_start, 0); /* so no hint to it matches */
+
+    for (;;) {
+        struct block *const left = LOAD(block->child[0]), *const right = LOAD(block->child[1]);
+        if (!left || !right) {
+            hang(link_to(block), block->parent, left ? left : right);
+            return;
+        }
+        rotate_up(priority(right) > priority(left) ? right : left);
     }
-    STORE(*link, side[0] ? side[0] : side[1]);
 }
 
 struct block *registry_add(void *start, int64_t bytes, int device, int kind, enum block_use use,
@@ -123,10 +150,9 @@ struct block *registry_add(void *start, int64_t bytes, int device, int kind, enu
         STORE(block->device, (int16_t)device);
         STORE(block->kind, (uint8_t)kind);
         STORE(block->use, (uint8_t)use);
-        STORE(block->next_start, LOAD(below->next_start));
-        STORE(below->next_start, (uintptr_t)start);
-        tree_insert(block);
+        insert_above(below, block);
         step_version();
+        STORE(*hint_for((uintptr_t)start), block);
     }
     pthread_mutex_unlock(&mutex);
     return block;
@@ -135,11 +161,8 @@ struct block *registry_add(void *start, int64_t bytes, int device, int kind, enu
 void registry_remove(struct block *block)
 {
     pthread_mutex_lock(&mutex);
-    struct block *const below = walk_locked(LOAD(block->start) - 1);
     step_version();
-    tree_remove(block);
-    STORE(below->next_start, LOAD(block->next_start));
-    STORE(block->next_start, 0); /* so no hint to it matches */
+    take_out(block);
     STORE(block->use, BLOCK_NONE);
     block_end_life(block);
     step_version();
@@ -161,9 +184,7 @@ void registry_set_label(struct block *block, char *label)
 void registry_visit(void (*visit)(struct block *block, void *context), void *context)
 {
     pthread_mutex_lock(&mutex);
-    for (struct block *block = &bottom; LOAD(block->next_start) != UINTPTR_MAX;) {
-        block = walk_locked(LOAD(block->next_start));
+    for (struct block *block = bottom.neighbour[1]; block; block = block->neighbour[1])
         visit(block, context);
-    }
     pthread_mutex_unlock(&mutex);
 }

@@ -35,6 +35,8 @@ struct block {
     _Atomic uint8_t use;
     _Atomic uint32_t life; /* changes whenever its memory ceases to be its user's */
     struct block *_Atomic child[2];
+    struct block *parent;       /* this and the next are under the registry's lock */
+    struct block *neighbour[2]; /* by address */
     char *_Atomic label;
     union {
         struct raw_memory raw;
@@ -71,7 +73,7 @@ struct finding {
 struct finding registry_search(const void *pointer);
 
 /* The hints are here so that the check that every small call makes can be a leaf function. */
-enum { HINT_BITS = 10 };
+enum { HINT_BITS = 15 };
 typedef struct block *_Atomic block_link;
 extern block_link registry_hints[1 << HINT_BITS];
 extern _Atomic uint64_t registry_version; /* odd during a change */
