@@ -78,7 +78,7 @@ void gpu_schedule_describe(const struct gpu_schedule *schedule, char *text, size
 /* How many units a thread of the strided kernel moves for one position. */
 GPU_INLINE int gpu_repeats(int unit)
 {
-    return unit == GPU_WORD ? GPU_THREAD_BYTES / GPU_WORD : 8;
+    return unit >= 4 ? GPU_THREAD_BYTES / unit : 8;
 }
 
 /* A unit takes at least a whole bank in a tile. */

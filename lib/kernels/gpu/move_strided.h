@@ -5,7 +5,14 @@
 
 #include "kernels/gpu/access.h"
 
-enum { MAX_REPEATS = 8 };
+enum { MAX_REPEATS = GPU_THREAD_BYTES / 4 };
+
+/* Or the optimiser would keep every multiple of it in registers. */
+GPU_INLINE int64_t opaque_step(int64_t step)
+{
+    return (int64_t)((uint64_t)opaque((uint32_t)((uint64_t)step >> 32)) << 32 |
+                     opaque((uint32_t)step));
+}
 
 GPU_INLINE void move_repeats(const struct gpu_operands *operands, const struct gpu_strided *strided,
                              const struct gpu_offsets *at, uint32_t position, int unit)
@@ -13,6 +20,8 @@ GPU_INLINE void move_repeats(const struct gpu_operands *operands, const struct g
     const word pattern = pattern_at(operands, position * unit);
     word values[MAX_REPEATS] = {{0}};
     bool inside[MAX_REPEATS] = {false};
+    const int64_t index_step = opaque_step(strided->index_step);
+    const int64_t src_step = opaque_step(strided->src_step);
     int64_t index = at->of[GPU_REPEAT_INDEX];
     uintptr_t from = operands->src + at->of[SRC];
     uintptr_t to = operands->dst + at->of[DST];
@@ -21,14 +30,15 @@ GPU_INLINE void move_repeats(const struct gpu_operands *operands, const struct g
         inside[k] = k == 0 || index < strided->extent;
         if (ACTIVE(inside[k] && operands->src))
             values[k] = load(from, unit);
-        index += strided->index_step;
-        from += strided->src_step;
+        index += index_step;
+        from += src_step;
     }
+    const int64_t dst_step = opaque_step(strided->dst_step);
     GPU_UNROLL
     for (int k = 0; k < gpu_repeats(unit); k++) {
         if (ACTIVE(inside[k]))
             store(to, unit, values[k] ^ pattern);
-        to += strided->dst_step;
+        to += dst_step;
     }
 }
 
