@@ -178,7 +178,8 @@ int main(void)
            ferry_sdot(device, LARGE / 4, x, 1, y, 1, &sum, FERRY_HOST, FERRY_NOW));
     /* The interpreter would have too few threads for this rule. */
     EXPECT("reduction", "shifted-sdot",
-           ferry_sdot(device, LARGE / 16, x + 1, 1, y + 2, 1, &sum, FERRY_HOST, FERRY_NOW));
+           ferry_sdot(device, LARGE / 16, (float *)x + 1, 1, (float *)y + 2, 1, &sum, FERRY_HOST,
+                      FERRY_NOW));
     EXPECT("reduction", "snrm2", ferry_snrm2(device, LARGE / 4, x, 1, &sum, FERRY_HOST, FERRY_NOW));
     EXPECT("tiles", "sdot-on-device",
            ferry_sdot(device, LARGE / 4, x, 1, x, 1, y, device, FERRY_NOW));
