@@ -77,7 +77,10 @@ llvm21_gpu_build() {
 # One library for four GPUs, with CUDA 13. It is built, inspected and emulated.
 stage_llvm21-gpu() {
     llvm21_gpu_build
-    in_sid make -C build-ci/llvm21-gpu check-kernels
+    local sass=$top/build-ci/nvdisasm
+    [[ -x $sass/bin/nvdisasm ]] || micromamba create -qy -p "$sass" -c conda-forge 'cuda-nvdisasm=13.*' ||
+        cannot_be_had 'nvdisasm cannot be fetched'
+    in_sid make -C build-ci/llvm21-gpu check-kernels NVDISASM="$sass/bin/nvdisasm"
     in_sid make -C build-ci/llvm21-gpu check-only T='no-vendor-calls exports ferry-info'
     in_sid make -C build-ci/llvm21-gpu check-launches
     in_sid make -C build-ci/llvm21-gpu check-emulated

@@ -26,7 +26,8 @@ install_packages() {
 
 # install_cuda VERSION FOLDER fetches the CUDA tools that Clang needs, unless they are there.
 install_cuda() {
-    [ -x "$2/bin/ptxas" ] || micromamba create -qy -p "$2" -c conda-forge cuda-nvcc-tools="$1" || return
+    [ -x "$2/bin/ptxas" ] ||
+        micromamba create -qy -p "$2" -c conda-forge cuda-nvcc-tools="$1" cuda-nvdisasm || return
     mkdir -p "$2/include"
     # Without it, Clang takes the toolkit for the newest that it knows.
     [ -f "$2/include/cuda.h" ] ||
