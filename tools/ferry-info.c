@@ -1,21 +1,19 @@
 /* Says what Ferry was built for, which devices it sees, and why it may see none. */
+#include "info/info.h"
+
 #include <complex.h>
-#include <dlfcn.h>
-#include <ferry.h>
 #include <inttypes.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-#include <unistd.h>
 
 static const char usage[] =
-    "Usage: ferry-info [--check]\n"
+    "Usage: ferry-info [--check | --program FILE]\n"
     "Prints the targets that Ferry was built for, the devices, and what each supports.\n"
     "\n"
     "  --check    also run kernels on each; fail on a wrong result, or if a build for\n"
     "             devices has none\n"
+    "  --program  list the device images in FILE, a program or library of yours; fail if\n"
+    "             they are for another kind of device than Ferry's\n"
     "  --version  print the library's version\n"
     "\n"
     "With OMP_TARGET_OFFLOAD=mandatory, having no device is always an error.\n";
@@ -25,11 +23,6 @@ static bool succeeded(ferry_status status)
     if (status != FERRY_OK)
         fprintf(stderr, "ferry-info: %s\n", ferry_last_error());
     return status == FERRY_OK;
-}
-
-static bool built_for(const char *target)
-{
-    return strstr(ferry_build_targets(), target) != NULL;
 }
 
 static bool describe(int device)
@@ -114,71 +107,6 @@ static bool check(int device)
     return !problem;
 }
 
-/* Why there is no device */
-
-static bool loads(const char *library)
-{
-    return dlopen(library, RTLD_LAZY) != NULL;
-}
-
-static void mention_variable(const char *name)
-{
-    if (getenv(name))
-        printf("  - %s is set to \"%s\", which may hide the GPUs.\n", name, getenv(name));
-}
-
-static void list_nvidia_causes(void)
-{
-    mention_variable("CUDA_VISIBLE_DEVICES");
-    if (loads(FERRY_LIBGOMP ? "libcuda.so.1" : "libcuda.so"))
-        puts("  - The NVIDIA driver is there, but this job has no GPU, or its architecture is not\n"
-             "    among the targets. See: nvidia-smi --query-gpu=compute_cap --format=csv");
-    else if (loads("libcuda.so.1"))
-        puts("  - The NVIDIA driver is libcuda.so.1 here, and the runtime opens only libcuda.so.\n"
-             "    Make a link of that name in a folder on LD_LIBRARY_PATH.");
-    else
-        puts("  - There is no NVIDIA driver (libcuda.so). Is this a login node, or a container\n"
-             "    that was given no GPU?");
-}
-
-static void list_amd_causes(void)
-{
-    mention_variable("ROCR_VISIBLE_DEVICES");
-    if (access("/dev/kfd", F_OK) != 0)
-        puts("  - There is no AMD driver (/dev/kfd). Is this a login node, or a container that\n"
-             "    was given no GPU?");
-    else if (access("/dev/kfd", R_OK | W_OK) != 0)
-        puts("  - You may not open /dev/kfd. Join the group that owns it.");
-    else if (!loads(FERRY_LIBGOMP ? "libhsa-runtime64.so.1" : "libhsa-runtime64.so"))
-        puts("  - libhsa-runtime64.so is not found. Add ROCm's lib folder to LD_LIBRARY_PATH.");
-    else
-        puts("  - ROCm is there, but this job has no GPU, or its architecture is not among the\n"
-             "    targets. See: rocm_agent_enumerator");
-}
-
-static void explain_no_device(void)
-{
-    if (built_for("host")) {
-        puts("\nThis build is for the host only. For a GPU, configure it with --with-offload.");
-        return;
-    }
-    puts("\nNO DEVICE: programs will run on the host. Likely causes:");
-    const char *policy = getenv("OMP_TARGET_OFFLOAD");
-    if (policy && strcasecmp(policy, "disabled") == 0)
-        puts("  - OMP_TARGET_OFFLOAD is set to disabled.");
-    else if (FERRY_GOMP_DEVICE)
-        puts("  - libgomp did not take the plugins in the folder ferry/ beside the library.");
-    else if (built_for("cpu"))
-        puts("  - The libomptarget that was loaded is not that of the Clang that built Ferry.");
-    else if (FERRY_RUNTIME_GNU)
-        puts("  - libgomp's plugin for this make of GPU is not installed; or it also sees a GPU\n"
-             "    of another make, which CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES can hide.");
-    if (built_for("nvidia"))
-        list_nvidia_causes();
-    if (built_for("amd"))
-        list_amd_causes();
-}
-
 static void print_version(void)
 {
     const int version = ferry_version();
@@ -214,7 +142,20 @@ static bool report(bool with_check)
         good = describe(device) && (!with_check || check(device)) && good;
     if (count == 0)
         explain_no_device();
+    else if (FERRY_LIBOMP)
+        puts("\nA program with images for another kind of device aborts at its first kernel.\n"
+             "To check yours: ferry-info --program FILE");
     return good && (count > 0 || !with_check || built_for("host"));
+}
+
+static int report_program(const char *path)
+{
+    if (!path || !*path) {
+        fputs("ferry-info: --program needs the name of a file\n", stderr);
+        return 2;
+    }
+    printf("targets: %s\n", ferry_build_targets());
+    return check_images(path) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int main(int argc, char **argv)
@@ -224,6 +165,10 @@ int main(int argc, char **argv)
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "--check") == 0) {
             with_check = true;
+        } else if (strcmp(argv[i], "--program") == 0) {
+            return report_program(argv[i + 1]);
+        } else if (strncmp(argv[i], "--program=", strlen("--program=")) == 0) {
+            return report_program(argv[i] + strlen("--program="));
         } else if (strcmp(argv[i], "--version") == 0) {
             print_version();
             return EXIT_SUCCESS;
