@@ -97,7 +97,7 @@ libferry_la_LDFLAGS += -export-symbols-regex '^ferry_'
 endif
 
 lib_libdevice_la_SOURCES = $(device_sources)
-lib_libdevice_la_CFLAGS = $(library_cflags) $(OFFLOAD_CFLAGS) $(LIBRARY_OFFLOAD_CFLAGS)
+lib_libdevice_la_CFLAGS = $(library_cflags) $(OFFLOAD_CFLAGS) -include runtime/requires.h $(LIBRARY_OFFLOAD_CFLAGS)
 if FERRY_GPU_SHAPE
 lib_libdevice_la_SOURCES += $(gpu_kernel_sources)
 endif

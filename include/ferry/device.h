@@ -2,7 +2,9 @@
  * @file
  * Devices. They are numbered from 0 as OpenMP numbers them, and the host is #FERRY_HOST.
  *
- * There is no current device, and nothing to initialise or finalise.
+ * There is no current device, and nothing to initialise or finalise. A forked child has no GPU, and
+ * naming one there gives #FERRY_ERR_FORKED. Naming one whose driver has failed a transfer and takes
+ * no more work gives #FERRY_ERR_RUNTIME.
  */
 #ifndef FERRY_DEVICE_H
 #define FERRY_DEVICE_H
@@ -61,8 +63,8 @@ FERRY_API ferry_status ferry_device_sync(int device);
  * Its streams, pools, allocations (device, pinned and unified) and Ferry's mappings on it are gone
  * afterwards; its default stream stays. Managed arrays are written back, and stay valid. A failure
  * that a stream still held is returned, after the reset has been done. No other thread may be using
- * the device. While a managed array has adopted one of its blocks, the call does nothing and gives
- * #FERRY_ERR_BUSY.
+ * the device. While a managed array has adopted one of its blocks, or one is mapped by the user or
+ * on another device, the call does nothing and gives #FERRY_ERR_BUSY.
  */
 FERRY_API ferry_status ferry_device_reset(int device);
 

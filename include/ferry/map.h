@@ -4,7 +4,8 @@
  *
  * The user's own `target` loops find arrays that Ferry mapped, and Ferry finds arrays that the user
  * mapped. On #FERRY_HOST an array is its own device copy, so it always counts as mapped, and
- * these calls move nothing.
+ * these calls move nothing. So it is on every device in a build that was configured with
+ * `--enable-unified-shared-memory`.
  */
 #ifndef FERRY_MAP_H
 #define FERRY_MAP_H

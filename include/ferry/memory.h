@@ -9,9 +9,10 @@
 
 #include "base.h"
 
-#define FERRY_MEM_DEVICE  1 /**< Memory of the device, which the host must not touch. */
-#define FERRY_MEM_PINNED  2 /**< Host memory, page-locked for the device where that is possible. */
-#define FERRY_MEM_UNIFIED 3 /**< One pointer that is valid on the host and on the device. */
+#define FERRY_MEM_DEVICE 1 /**< Memory of the device, which the host must not touch. */
+#define FERRY_MEM_PINNED 2 /**< Host memory, page-locked for the device where that is possible. */
+/** One pointer for the host and the device. On AMD it is host memory, and never migrates. */
+#define FERRY_MEM_UNIFIED 3
 
 #define FERRY_POINTER_KIND   1 /**< Key: its `FERRY_MEM_` kind. */
 #define FERRY_POINTER_DEVICE 2 /**< Key: the device that it was allocated for. */
@@ -33,7 +34,7 @@ FERRY_API ferry_status ferry_alloc(int device, int kind, size_t bytes, void **ou
  *
  * A null pointer is a no-op. Any other pointer that is not a live block is an error. Failures of
  * the work stay on their streams. A block that a live managed array has adopted is refused with
- * #FERRY_ERR_BUSY, here and by ferry_pool_free().
+ * #FERRY_ERR_BUSY, here and by ferry_pool_free(). So is a pinned or unified one that is mapped.
  */
 FERRY_API ferry_status ferry_free(void *ptr);
 

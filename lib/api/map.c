@@ -66,7 +66,7 @@ static ferry_status submit_update(struct span range, int device, unsigned direct
 static ferry_status move_range(struct span range, int device, char *data, unsigned direction,
                                ferry_stream *stream)
 {
-    if (direction == FERRY_NO_COPY)
+    if (direction == FERRY_NO_COPY || data == range.start)
         return FERRY_OK;
     const ferry_view host = {.data = range.start,
                              .device = FERRY_HOST,
@@ -178,8 +178,9 @@ ferry_status ferry_update(int device, void *host, size_t bytes, unsigned directi
         return FERRY_OK;
     char *copy;
     TRY(mapping_require(device, range, &copy));
-    return goes_as_construct(stream) ? submit_update(range, device, direction, stream)
-                                     : move_range(range, device, copy, direction, stream);
+    return copy != range.start && goes_as_construct(stream)
+               ? submit_update(range, device, direction, stream)
+               : move_range(range, device, copy, direction, stream);
 }
 
 ferry_status ferry_update_view(int device, const ferry_view *host, unsigned direction,
@@ -192,7 +193,7 @@ ferry_status ferry_update_view(int device, const ferry_view *host, unsigned dire
     TRY(translate_view(&copy, device, host));
     TRY(stream_check(stream, device));
     const struct span range = view_span(host);
-    if (!has_copy(device, range))
+    if (!has_copy(device, range) || copy.data == host->data)
         return FERRY_OK;
     /* No two of its elements overlap, so it fills its span if the sizes agree. */
     const bool contiguous = view_count(host) * type_width(host->type) == range.bytes;

@@ -46,6 +46,7 @@ ferry_status ferry_free(void *ptr)
         return pointer_refuse_to_free(ptr);
     TRY(streams_wait_all());
     TRY(block_check_not_adopted(block));
+    TRY(mappings_check_free(block, FERRY_HOST));
     return block_data(block) == ptr && free_block(block, use) ? FERRY_OK
                                                               : pointer_refuse_to_free(ptr);
 }
@@ -74,8 +75,10 @@ static struct block *users_blocks(int device)
 
 ferry_status memory_check_release(int device)
 {
-    for (const struct block *block = users_blocks(device); block; block = block->next)
+    for (const struct block *block = users_blocks(device); block; block = block->next) {
         TRY(block_check_not_adopted(block));
+        TRY(mappings_check_free(block, device));
+    }
     return FERRY_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "memory/constant.h"
 #include "memory/mapping.h"
 #include "memory/pool.h"
+#include "runtime/device.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -56,6 +57,7 @@ static ferry_status reclaim(int device, int kind, int64_t bytes, enum patience p
 
 static ferry_status fail_to_allocate(int device, int kind, int64_t bytes)
 {
+    TRY(device_check_refusal(device));
     if (kind == FERRY_MEM_UNIFIED && !raw_memory_has_unified(device))
         return FAIL(FERRY_ERR_UNSUPPORTED,
                     "kind is FERRY_MEM_UNIFIED, and the runtime has none for device %d; "
@@ -108,8 +110,10 @@ void block_destroy(struct block *block)
 {
     const int device = LOAD(block->device), kind = LOAD(block->kind);
     const struct raw_memory raw = block->raw;
+    const bool held = mappings_hold_block(block);
     /* The record goes first, as the runtime may give the address to another thread at once. */
     registry_remove(block);
-    raw_memory_free(device, kind, raw);
+    if (!held)
+        raw_memory_free(device, kind, raw);
     block_note_room(device);
 }

@@ -7,20 +7,24 @@
 #include "memory/block.h"
 #include "memory/range_set.h"
 #include "runtime/declared.h"
+#include "runtime/device.h"
 #include "runtime/present_table.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { INNER_PROBES = 32 };
+enum { INNER_PROBES = 32, MAX_BLOCK_PROBES = 1024, MIN_BLOCK_STEP = 256 };
 
 struct mapping {
     struct span host;
     char *copy;
     struct block *block; /* of the copy; null if the device shares the host's memory */
     int64_t references;
+    bool in_block; /* counted in mappings_in_blocks */
 };
+
+_Atomic int64_t mappings_in_blocks;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct range_set mappings[MAX_DEVICES];
@@ -33,6 +37,7 @@ static void forget(int device, struct mapping *mapping)
     if (mapping->block)
         registry_remove(mapping->block);
     range_set_remove(&mappings[device], &mapping->host);
+    mappings_in_blocks -= mapping->in_block;
     free(mapping);
 }
 
@@ -108,6 +113,8 @@ static struct coverage look_up_users(int device, struct span host)
         first = present_address(device, host.start);
     }
     const char *const last = present_address(device, host.start + host.bytes - 1);
+    if (!first && !last && present_everywhere(device))
+        return (struct coverage){.copy = host.start};
     bool whole = first && (uintptr_t)last - (uintptr_t)first == (uint64_t)host.bytes - 1;
     const int64_t step = divide_up(host.bytes, INNER_PROBES);
     for (int64_t offset = step; whole && offset < host.bytes; offset += step)
@@ -162,6 +169,11 @@ static void remove_mapping(int device, struct mapping *mapping)
     block_note_room(device);
 }
 
+static bool is_mappable(const struct block *block)
+{
+    return block && LOAD(block->kind) != FERRY_MEM_DEVICE && LOAD(block->device) != FERRY_HOST;
+}
+
 /* False if the host is out of memory. */
 static bool record_mapping(int device, struct span host, char *copy)
 {
@@ -175,6 +187,8 @@ static bool record_mapping(int device, struct span host, char *copy)
         free(mapping);
         return false;
     }
+    mapping->in_block = is_mappable(registry_find(host.start));
+    mappings_in_blocks += mapping->in_block;
     if (shared)
         return true;
     mapping->block = registry_add(copy, host.bytes, device, FERRY_MEM_DEVICE, BLOCK_MAPPED,
@@ -247,6 +261,50 @@ ferry_status mapping_release(int device, struct span host)
         present_release(device, host.start);
     pthread_mutex_unlock(&mutex);
     return found.copy ? FERRY_OK : refuse(device, host, found.partly);
+}
+
+static const char *search_block(const struct block *block, const char *from)
+{
+    const int64_t bytes = LOAD(block->capacity);
+    return present_search(LOAD(block->device), from,
+                          (size_t)((const char *)block_data(block) + bytes - from),
+                          (size_t)max64(MIN_BLOCK_STEP, bytes / MAX_BLOCK_PROBES));
+}
+
+static bool user_has_mapped(const struct block *block)
+{
+    for (const char *at = block_data(block); (at = search_block(block, at));) {
+        const struct mapping *const ours =
+            find_ours(LOAD(block->device), (struct span){(char *)at, 1});
+        if (!ours)
+            return true;
+        at = ours->host.start + ours->host.bytes;
+    }
+    return false;
+}
+
+ferry_status mappings_check_free(const struct block *block, int ending)
+{
+    if (!is_mappable(block))
+        return FERRY_OK;
+    const struct span range = {block_data(block), LOAD(block->capacity)};
+    int holder = FERRY_HOST;
+    pthread_mutex_lock(&mutex);
+    for (int device = 0; device < device_count() && holder == FERRY_HOST; device++)
+        if (!device_is_lost(device) && ((device != ending && find_ours(device, range)) ||
+                                        (device == LOAD(block->device) && user_has_mapped(block))))
+            holder = device;
+    pthread_mutex_unlock(&mutex);
+    if (holder != FERRY_HOST)
+        return FAIL(FERRY_ERR_BUSY, "the %s block at %p is mapped on device %d; unmap it first",
+                    kind_name(LOAD(block->kind)), (void *)range.start, holder);
+    return FERRY_OK;
+}
+
+bool mappings_hold_block(const struct block *block)
+{
+    return LOAD(block->kind) == FERRY_MEM_PINNED && !block->raw.from_libc &&
+           search_block(block, block_data(block));
 }
 
 void mappings_release_device(int device)

@@ -6,6 +6,7 @@
 #include "memory/mapping.h"
 #include "memory/memory.h"
 #include "memory/pool.h"
+#include "runtime/present_table.h"
 
 #include <inttypes.h>
 
@@ -52,7 +53,8 @@ __attribute__((cold, noinline)) static ferry_status check_doubtful(const char *n
     }
     TRY(check_alive(name, start, block));
     const int kind = LOAD(block->kind), owner = LOAD(block->device);
-    if (!usable_on(block, device)) {
+    if (!usable_on(block, device) &&
+        !(usable_on(block, FERRY_HOST) && present_everywhere(device))) {
         if (kind == FERRY_MEM_PINNED)
             return FAIL(FERRY_ERR_DEVICE,
                         "%s is given as on device %d, but %p is pinned host memory, whose device "

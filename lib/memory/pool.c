@@ -5,6 +5,7 @@
 #include "core/entry.h"
 #include "memory/block_cache.h"
 #include "memory/constant.h"
+#include "memory/mapping.h"
 #include "memory/memory.h"
 #include "memory/pointer.h"
 #include "runtime/device.h"
@@ -357,6 +358,7 @@ ferry_status ferry_pool_free(void *ptr, ferry_stream *stream)
     if (!block || block_data(block) != ptr || LOAD(block->use) != BLOCK_POOLED)
         return pointer_refuse_to_free(ptr);
     TRY(block_check_not_adopted(block));
+    TRY(mappings_check_pool_free(block));
     struct stream_point freed = {0};
     if (stream)
         TRY(stream_mark(stream, &freed));

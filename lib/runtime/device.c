@@ -1,10 +1,12 @@
 #include "runtime/device.h"
 
 #include "core/error.h"
+#include "runtime/context.h"
 #include "runtime/extensions.h"
 #include "runtime/libomp.h"
 #include "runtime/standard.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -15,11 +17,68 @@ bool offload_policy_is(const char *word)
     return policy && strcasecmp(policy, word) == 0;
 }
 
+/* Asking takes a lock in the runtime, and every call checks its device. */
+static atomic_int known = -1;
+static atomic_bool lost[MAX_DEVICES];
+static bool forked, gpus_are_parents;
+
+#if FERRY_OFFLOAD && !FERRY_OFFLOAD_CPU
+/* A GPU's driver does not work in the child of a process that has started it. LLVM's runtime does
+   that as the library loads, and libgomp when it is first asked for devices. */
+static void leave_gpus_to_parent(void)
+{
+    forked = true;
+    if (device_is_gpu(0) && (FERRY_LIBOMP || known > 0)) {
+        gpus_are_parents = true;
+        known = 0;
+    }
+}
+
+__attribute__((constructor)) static void watch_for_forks(void)
+{
+    (void)pthread_atfork(NULL, NULL, leave_gpus_to_parent);
+}
+#endif
+
+static ferry_status refuse_child(int device)
+{
+    return FAIL(FERRY_ERR_FORKED,
+                "this process was forked after the OpenMP runtime had started, and a GPU such as "
+                "device %d stays with the parent; have the child exec, or load the library itself",
+                device);
+}
+
+void device_lose(int device)
+{
+    lost[device] = true;
+}
+
+bool device_is_lost(int device)
+{
+    return HAS_CONTEXTS && device != FERRY_HOST && lost[device];
+}
+
+static ferry_status check_not_lost(int device)
+{
+    if (device_is_lost(device))
+        return FAIL(FERRY_ERR_RUNTIME,
+                    "device %d has failed, and its driver takes no more work from this process",
+                    device);
+    return FERRY_OK;
+}
+
+ferry_status device_check_refusal(int device)
+{
+    if (forked && !device_is_cpu(device))
+        return refuse_child(device);
+    if (HAS_CONTEXTS && device != FERRY_HOST)
+        (void)context_is_alive(device);
+    return check_not_lost(device);
+}
+
+/* When offload is disabled LLVM 19 still counts its devices, but runs their regions on the host. */
 int device_count(void)
 {
-    /* Asking takes a lock in the runtime, and every call checks its device. When offload is
-       disabled LLVM 19 still counts its devices, but runs their regions on the host. */
-    static atomic_int known = -1;
     int count = atomic_load_explicit(&known, memory_order_relaxed);
     if (count < 0) {
         count = offload_policy_is("disabled") ? 0
@@ -52,7 +111,9 @@ ferry_status device_check_offload(const char *name, int device)
 {
     const int count = device_count();
     if (device >= 0 && device < count)
-        return FERRY_OK;
+        return check_not_lost(device);
+    if (gpus_are_parents && device >= 0)
+        return refuse_child(device);
     if (count == 0)
         return FAIL(FERRY_ERR_DEVICE,
                     "%s names device %d, but this build for \"%s\" sees no device (ferry-info says "

@@ -25,6 +25,14 @@ static inline ferry_status device_check(const char *name, int device)
     return device == FERRY_HOST ? FERRY_OK : device_check_offload(name, device);
 }
 
+/* A GPU's driver takes no more work after some failures, and the runtime would abort at the next
+   kernel or free. Such a device fails device_check. */
+void device_lose(int device);
+bool device_is_lost(int device);
+
+/* Fails if a device that gave no memory may have another reason than being full. */
+ferry_status device_check_refusal(int device);
+
 /* A FERRY_KIND_ value. */
 int device_kind(int device);
 

@@ -14,6 +14,12 @@ struct extensions {
     /* The FERRY_KIND_ of a device, in a build for several makes. Else it is of unknown make. */
     int (*device_kind)(int device);
 
+    /* Has a kernel store CUDA's number for the device in device memory, or -1 for another make.
+       Else a thread gets a CUDA context by a transfer, which waits. */
+    void (*store_cuda_number)(int device, int *number);
+    /* With `store_cuda_number`: opens and closes an interop object, which sets the context. */
+    void (*open_interop)(int device);
+
     /* Calls host code from one target region on a CPU device, which the CPU shape needs. */
     void (*run_host_code)(int device, const struct host_code *code);
 

@@ -1,6 +1,7 @@
 /* What LLVM's libomp and libomptarget add to the standard, and the ways round their faults.
    libomp.c has those that `nowait` needs with any runtime. tests/runtime/llvm_faults.c shows each.
  */
+#include "runtime/context.h"
 #include "runtime/extensions.h"
 #include "runtime/libomp.h"
 
@@ -15,6 +16,7 @@ static int ask_device_its_kind(int device)
 {
     int kind = FERRY_KIND_UNKNOWN;
     count_launch(device);
+    context_enter(device);
 #pragma omp target device(device) map(tofrom : kind)
     {
 #if defined(__AMDGCN__)
@@ -94,6 +96,36 @@ static bool hold_mapping(int device, const char *host, size_t bytes)
 }
 #endif
 
+#if HAS_CONTEXTS
+/* On a device, omp_get_device_num gives the driver's number, and not OpenMP's. */
+static void store_cuda_number(int device, int *number)
+{
+#pragma omp target device(device) is_device_ptr(number)
+    {
+#if defined(__NVPTX__)
+        *number = omp_get_device_num();
+#else
+        *number = -1;
+#endif
+    }
+}
+
+/* Not inlined, as Clang registers the thread at the start of a function that has the directive. */
+__attribute__((noinline)) static void init_and_destroy_interop(int device)
+{
+    omp_interop_t object = omp_interop_none;
+#pragma omp interop init(target : object) device(device)
+#pragma omp interop destroy(object) device(device)
+}
+
+static void open_interop(int device)
+{
+    const bool guarded = registration_begin();
+    init_and_destroy_interop(device);
+    registration_end(guarded);
+}
+#endif
+
 #if FERRY_OFFLOAD_CPU
 /* The CPU device runs its image inside this process, so one region can enter any function by
    address, with no mapped argument. */
@@ -153,6 +185,10 @@ const struct extensions extensions = {
     .mapped_address = mapped_address,
     .hold_mapping = hold_mapping,
     .drop_hold = drop_hold,
+#endif
+#if HAS_CONTEXTS
+    .store_cuda_number = store_cuda_number,
+    .open_interop = open_interop,
 #endif
 #if FERRY_OFFLOAD_CPU
     .run_host_code = run_host_code,

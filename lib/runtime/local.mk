@@ -1,4 +1,6 @@
 libferry_la_SOURCES += \
+    lib/runtime/context.c \
+    lib/runtime/context.h \
     lib/runtime/declared.c \
     lib/runtime/declared.h \
     lib/runtime/device.c \
@@ -14,6 +16,7 @@ libferry_la_SOURCES += \
     lib/runtime/present_table.h \
     lib/runtime/raw_memory.c \
     lib/runtime/raw_memory.h \
+    lib/runtime/requires.h \
     lib/runtime/standard.h \
     lib/runtime/task.c \
     lib/runtime/task.h \

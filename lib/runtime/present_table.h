@@ -10,6 +10,13 @@ char *present_address(int device, const char *host);
 /* `declare target` variables are not there until a device has loaded the program's images. */
 void present_load_images(int device);
 
+/* Whether every host array is its own copy there, with no entry in the table. */
+bool present_everywhere(int device);
+
+/* The first byte from `host` on, of those that it tries, that has a copy elsewhere; or null. OpenMP
+   cannot ask about a range. This tries the last byte, and one in each `step`. */
+const char *present_search(int device, const char *host, size_t bytes, size_t step);
+
 /* Maps a range whose ends are not mapped, by `target enter data`, and gives its copy. That is the
    range itself on a device that shares the host's memory. Null if a mapping lies inside the range.
 

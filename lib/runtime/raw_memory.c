@@ -53,6 +53,8 @@ static void *runtime_alloc(int device, int kind, size_t bytes)
 
 static void runtime_free(int device, int kind, void *base)
 {
+    if (device_is_lost(device))
+        return;
     if (kind == FERRY_MEM_DEVICE)
         standard_free(device, base);
     else

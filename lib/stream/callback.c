@@ -2,6 +2,7 @@
 #include "core/entry.h"
 #include "core/names.h"
 #include "core/ranges.h"
+#include "runtime/context.h"
 #include "runtime/device.h"
 #include "stream/internal.h"
 
@@ -26,6 +27,7 @@ ferry_status run_callback(const void *op)
     /* So that a region with no device clause runs where the stream is. */
     const int device = running_stream ? running_stream->device : FERRY_HOST;
     const int outer = device == FERRY_HOST ? device : device_swap_default(device);
+    context_enter(device);
     const int64_t outer_ranges = ranges_enter_callback();
     const int result = call->function((void *)(call->bytes ? call->arguments : call->uncopied));
     ranges_leave_callback(outer_ranges);

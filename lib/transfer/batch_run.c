@@ -36,7 +36,8 @@ static ferry_status table_fill(struct device_table *table, int device, const str
         return FERRY_OK;
     TRY(scratch_take(device, FERRY_MEM_DEVICE, bytes, &table->memory));
     table->batch.table = table->memory.data;
-    return raw_transfer(table->memory.data, device, on_host, FERRY_HOST, bytes);
+    return visible ? raw_upload_for_kernel(table->memory.data, device, on_host, bytes)
+                   : raw_transfer(table->memory.data, device, on_host, FERRY_HOST, bytes);
 }
 
 ferry_status table_upload(struct device_table *table, int device, const struct move *moves,

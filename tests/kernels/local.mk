@@ -30,8 +30,12 @@ dist_check_SCRIPTS += tests/kernels/grids.test tests/kernels/table.test
 tests/kernels/grids.log: tests/kernels/test_gpu_grids$(EXEEXT) tests/kernels/test_gpu_passes$(EXEEXT)
 tests/kernels/table.log: bench/peers/ferry-table$(EXEEXT) bench/peers/plain-table$(EXEEXT)
 
-EXTRA_PROGRAMS += tests/kernels/launches
-CLEANFILES += tests/kernels/launches$(EXEEXT)
+stand_in_programs = tests/kernels/launches$(EXEEXT) tests/kernels/driver_rules$(EXEEXT)
+EXTRA_PROGRAMS += tests/kernels/launches tests/kernels/driver_rules
+CLEANFILES += $(stand_in_programs)
+tests_kernels_driver_rules_CFLAGS = $(TARGET_CFLAGS)
+tests_kernels_driver_rules_LDFLAGS = $(TARGET_LINK_FLAGS)
+tests_kernels_driver_rules_LDADD = $(LDADD) $(DL_LIBS)
 dist_noinst_SCRIPTS += tools/check-kernels tests/kernels/check-launches tests/kernels/planted.test
 EXTRA_DIST += tools/check-kernels.awk tests/kernels/launches.awk tests/kernels/launches.table \
               tests/kernels/stand_in.c tests/kernels/stand_in.h \
@@ -57,7 +61,7 @@ need_sm_90 = case '$(FERRY_TARGETS)' in *nvidia:sm_90*) ;; *) \
 
 check-launches:
 	@$(need_sm_90)
-	@$(MAKE) $(AM_MAKEFLAGS) $(BUILT_SOURCES) tests/kernels/launches$(EXEEXT)
+	@$(MAKE) $(AM_MAKEFLAGS) $(BUILT_SOURCES) $(stand_in_programs)
 	@$(script_environment) $(srcdir)/tests/kernels/check-launches
 
 # Programs with kernels of their own cannot be emulated, since only the library's IR is at hand.
@@ -74,5 +78,6 @@ tests/kernels/nvidia.ll: $(lib_libdevice_la_OBJECTS)
 
 check-emulated:
 	@$(need_sm_90)
-	@$(MAKE) $(AM_MAKEFLAGS) $(BUILT_SOURCES) tests/kernels/nvidia.ll $(EMULATED_TESTS)
+	@$(MAKE) $(AM_MAKEFLAGS) $(BUILT_SOURCES) tests/kernels/nvidia.ll $(EMULATED_TESTS) \
+	    tests/kernels/driver_rules$(EXEEXT)
 	@$(script_environment) $(srcdir)/tests/kernels/check-emulated $(EMULATED_TESTS)

@@ -348,8 +348,8 @@ int cuLaunchKernel(const struct code *kernel, unsigned teams, unsigned teams_y, 
                    unsigned threads, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
                    const struct gpu *stream, void **parameters, void **extra)
 {
-    TRY(check(stream));
-    if (kernel->gpu != stream)
+    TRY(check(current));
+    if (kernel->gpu != current || stream != current)
         return INVALID_HANDLE;
     if (parameters || shared_bytes || teams_y * teams_z * threads_y * threads_z != 1 || !teams ||
         !threads || threads > 1024)

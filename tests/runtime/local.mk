@@ -1,15 +1,29 @@
 runtime_scripts = tests/runtime/layers.test tests/runtime/standard.test \
-                  tests/runtime/two-runtimes.test
+                  tests/runtime/two-runtimes.test tests/runtime/causes.test
 TESTS += $(runtime_scripts)
-dist_check_SCRIPTS += $(runtime_scripts) tests/runtime/llvm-faults.test tests/runtime/no-image.test
-EXTRA_DIST += tests/runtime/two_runtimes.c
+dist_check_SCRIPTS += $(runtime_scripts) tests/runtime/llvm-faults.test tests/runtime/no-image.test \
+                      tests/runtime/apu.test
+EXTRA_DIST += tests/runtime/two_runtimes.c tests/runtime/apu.c tests/runtime/hsa_mock.c
+tests/runtime/causes.log: tools/ferry-info$(EXEEXT)
 
 if FERRY_OFFLOAD_CPU
 check_PROGRAMS += tests/runtime/test_constructs
 TESTS += tests/runtime/test_constructs
 tests_runtime_test_constructs_LDFLAGS = $(AM_LDFLAGS) -export-dynamic
 tests_runtime_test_constructs_LDADD = $(TEST_LIBS)
+check_PROGRAMS += tests/runtime/test_present_table
+TESTS += tests/runtime/test_present_table
+tests_runtime_test_present_table_CFLAGS = $(TARGET_CFLAGS)
+tests_runtime_test_present_table_LDFLAGS = $(TARGET_LINK_FLAGS)
+tests_runtime_test_present_table_LDADD = $(TEST_LIBS)
 if FERRY_LIBOMP
+check_LTLIBRARIES += tests/runtime/late_library.la
+tests_runtime_late_library_la_CFLAGS = $(TARGET_CFLAGS)
+tests_runtime_late_library_la_LDFLAGS = -module -avoid-version -rpath /nowhere $(runtime_link_flags) \
+                                        $(OFFLOAD_LTFLAGS)
+tests_runtime_late_library_la_LIBADD = $(OFFLOAD_LIBS)
+TESTS += tests/runtime/apu.test
+tests/runtime/apu.log: tests/runtime/test_shared_memory$(EXEEXT)
 check_PROGRAMS += tests/runtime/test_shared_memory
 TESTS += tests/runtime/test_shared_memory
 tests_runtime_test_shared_memory_CFLAGS = $(TARGET_CFLAGS)

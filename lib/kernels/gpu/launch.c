@@ -1,6 +1,7 @@
 #include "kernels/gpu/launch.h"
 
 #include "core/arithmetic.h"
+#include "runtime/context.h"
 #include "runtime/device.h"
 
 #include <stdlib.h>
@@ -37,5 +38,6 @@ struct gpu_grid gpu_launch_grid(int device, int64_t teams, int threads)
     const struct gpu_grid grid = {(int)max64(1, min64(teams, most)),
                                   (int)max64(1, min64(threads, GPU_MAX_THREADS))};
     count_launch(device);
+    context_enter(device);
     return device_is_gpu(device) ? grid : shrink_for_cpu(grid);
 }

@@ -15,6 +15,7 @@
 
 #include "core/counters.h"
 #include "kernels/plain/kernels.h"
+#include "runtime/context.h"
 
 #include <string.h>
 
@@ -42,6 +43,7 @@
 #define PLAIN_PRAGMA(text) PLAIN_QUOTE(text)
 #define PLAIN_LOOP(number)                                                                         \
     count_launch(number);                                                                          \
+    context_enter(number);                                                                         \
     PLAIN_PRAGMA(omp target teams distribute parallel for simd PLAIN_TEAMS(number) PLAIN_LANES                 \
                  if (target : (number) != FERRY_HOST) device((number) != FERRY_HOST ? (number) : 0))
 
