@@ -51,9 +51,3 @@ const void *plain_result(const void *result, size_t bytes)
     assert_int_equal(fread(recorded, 1, bytes, record), bytes);
     return recorded;
 }
-
-int scaled_trials(int trials)
-{
-    const char *const repeat = getenv("FERRY_TEST_REPEAT");
-    return (int)ceil(trials * (repeat ? strtod(repeat, NULL) : 1));
-}

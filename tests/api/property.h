@@ -13,7 +13,4 @@ void against_plain_shape(const char *test, void (*trials)(void));
    and outside such trials, it is `result` itself. */
 const void *plain_result(const void *result, size_t bytes);
 
-/* So many trials, times FERRY_TEST_REPEAT. */
-int scaled_trials(int trials);
-
 #endif

@@ -63,6 +63,7 @@ static void counts_have_64_bits(void **state)
 {
     (void)state;
     enum { PIECE = 1 << 20 };
+    require_full_run();
     const int device = test_device();
     const int64_t n = (INT64_C(1) << 31) + 1001;
     char *const data = huge_block(device, (size_t)n + 1);

@@ -234,6 +234,7 @@ static ferry_view repeated(const struct array *array, int64_t times)
 /* Equal terms are the hard case: their rounding errors do not cancel. */
 static void long_sums_on(int device)
 {
+    require_full_run();
     struct rng rng = rng_seeded(7);
     struct array x = dense_array(&rng, device, FERRY_F32, 250000, 0);
     array_fill(&x, 0.1);

@@ -167,9 +167,3 @@ const char *other_threads_error(void)
 {
     return last_error;
 }
-
-int test_repeats(void)
-{
-    const char *const text = getenv("FERRY_TEST_REPEAT");
-    return text ? (int)strtol(text, NULL, 10) : 1;
-}

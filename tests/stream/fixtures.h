@@ -47,7 +47,4 @@ int on_thread(int thread, int (*function)(void *), void *argument);
 /* ferry_last_error() of the thread that on_thread() last used. */
 const char *other_threads_error(void);
 
-/* FERRY_TEST_REPEAT, or 1. */
-int test_repeats(void);
-
 #endif

@@ -217,7 +217,7 @@ static void run_graph(int number)
 static void random_graphs_match_a_serial_model(void **state)
 {
     (void)state;
-    for (int number = 0; number < GRAPHS * test_repeats(); number++)
+    for (int number = 0; number < scaled_trials(GRAPHS); number++)
         run_graph(number);
 }
 

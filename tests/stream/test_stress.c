@@ -81,7 +81,7 @@ static void threads_neither_hang_nor_crash(void **state)
 {
     (void)state;
     if (!is_child()) {
-        for (int run = 0; run < RUNS * test_repeats(); run++) {
+        for (int run = 0; run < scaled_trials(RUNS); run++) {
             char seed[48];
             snprintf(seed, sizeof seed, "FERRY_TEST_SEED=%" PRIu64, 1000 * test_seed() + run);
             RUN_CHILD(seed);

@@ -1,5 +1,8 @@
 #include "support/random.h"
 
+#include "support/support.h"
+
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,4 +26,21 @@ void rng_fill(struct rng *rng, void *memory, size_t bytes)
         const size_t left = bytes - done;
         memcpy((char *)memory + done, &bits, left < sizeof bits ? left : sizeof bits);
     }
+}
+
+static double repeat(void)
+{
+    const char *const text = getenv("FERRY_TEST_REPEAT");
+    return text ? strtod(text, NULL) : 1;
+}
+
+int scaled_trials(int trials)
+{
+    return (int)fmax(ceil(trials * repeat()), 1);
+}
+
+void require_full_run(void)
+{
+    if (repeat() < 1)
+        skip_because("FERRY_TEST_REPEAT is under 1");
 }

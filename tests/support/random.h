@@ -12,6 +12,12 @@ struct rng {
 /* FERRY_TEST_SEED, or 1. */
 uint64_t test_seed(void);
 
+/* So many trials, times FERRY_TEST_REPEAT, rounded up. */
+int scaled_trials(int trials);
+
+/* For a case with billions of elements: skips it if FERRY_TEST_REPEAT asks for a short run. */
+void require_full_run(void);
+
 /* A generator that depends on test_seed() and on a number of the caller's choice. */
 struct rng rng_seeded(uint64_t which);
 
