@@ -18,6 +18,7 @@ static void caller_ends(void *unused)
 {
     (void)unused;
     caller_ended = true;
+    caller.call = "thread exit";
     void (*const hook)(void) = end_hook;
     const int before = cancel_hold();
     if (hook && !forked)

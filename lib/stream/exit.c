@@ -110,6 +110,7 @@ static void finish_work_before_exit(void)
         return;
     (void)cancel_hold();
     is_exiting = true;
+    caller.call = "exit";
     if (!inside_stream_work() && drain_streams())
         exit_phase = EXIT_DRAINED;
     else

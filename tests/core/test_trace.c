@@ -157,6 +157,7 @@ static void a_trace_is_json_with_a_track_for_each_stream(void **state)
     assert_int_equal(occurrences(text, "\"cat\":\"operation\""), 106);
     assert_int_equal(occurrences(text, "\"GB/s\""), 106);
     assert_int_equal(occurrences(text, "\"ferry_fill\""), 50);
+    assert_int_equal(occurrences(text, "\"ferry_memcpy\""), 50); /* a wait at exit is not its */
     assert_int_equal(occurrences(text, "\"bytes\":3210,"), 50);
     assert_int_equal(occurrences(text, "FERRY_ERR_CALLBACK"), 6);
     assert_int_equal(occurrences(text, "\"%s%n\""), 1);
