@@ -5,7 +5,8 @@ stream_test_libs = tests/stream/libfixtures.la $(TEST_LIBS)
 
 stream_tests = tests/stream/test_queue tests/stream/test_default tests/stream/test_events \
                tests/stream/test_user_work tests/stream/test_threads tests/stream/test_process \
-               tests/stream/test_graph tests/stream/test_stress tests/stream/test_update
+               tests/stream/test_graph tests/stream/test_stress tests/stream/test_update \
+               tests/stream/test_exit tests/stream/test_workers
 check_PROGRAMS += $(stream_tests)
 TESTS += $(stream_tests)
 
@@ -18,6 +19,8 @@ tests_stream_test_process_LDADD = $(stream_test_libs)
 tests_stream_test_graph_LDADD = $(stream_test_libs)
 tests_stream_test_stress_LDADD = $(stream_test_libs)
 tests_stream_test_update_LDADD = $(stream_test_libs)
+tests_stream_test_exit_LDADD = $(stream_test_libs)
+tests_stream_test_workers_LDADD = $(stream_test_libs)
 
 tests_stream_test_user_work_CFLAGS = $(TARGET_CFLAGS)
 tests_stream_test_user_work_LDFLAGS = $(TARGET_LINK_FLAGS)

@@ -222,6 +222,22 @@ static void more_task_streams_may_wait_than_there_are_helper_threads(void **stat
     }
 }
 
+static void a_destroyed_event_is_never_taken_for_a_later_one(void **state)
+{
+    (void)state;
+    ferry_event *const dead = new_event();
+    assert_ok(ferry_event_destroy(dead));
+    ferry_event *const live = new_event();
+    assert_ok(ferry_event_record(live, FERRY_NOW));
+    assert_fails(ferry_event_destroy(dead), FERRY_ERR_ARGUMENT, "destroyed");
+    assert_fails(ferry_event_record(dead, FERRY_NOW), FERRY_ERR_ARGUMENT, "destroyed");
+    assert_fails(ferry_event_query(dead, &(int){0}), FERRY_ERR_ARGUMENT, "destroyed");
+    assert_fails(ferry_event_sync(dead), FERRY_ERR_ARGUMENT, "destroyed");
+    assert_fails(ferry_stream_wait(FERRY_NOW, dead), FERRY_ERR_ARGUMENT, "destroyed");
+    assert_fails(ferry_event_elapsed(live, dead, &(double){0}), FERRY_ERR_ARGUMENT, "stop");
+    assert_ok(ferry_event_destroy(live));
+}
+
 static void bad_arguments_are_refused(void **state)
 {
     (void)state;
@@ -249,6 +265,7 @@ int main(void)
         cmocka_unit_test(an_event_carries_its_streams_failure),
         cmocka_unit_test(elapsed_time_is_that_of_the_work),
         cmocka_unit_test(more_task_streams_may_wait_than_there_are_helper_threads),
+        cmocka_unit_test(a_destroyed_event_is_never_taken_for_a_later_one),
         cmocka_unit_test(bad_arguments_are_refused),
     };
     return RUN_TESTS(tests);

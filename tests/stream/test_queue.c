@@ -113,6 +113,58 @@ static void destroy_waits_and_a_destroyed_stream_is_refused(void **state)
     assert_ok(ferry_stream_destroy(NULL));
 }
 
+static void assert_no_stream(ferry_stream *dead, int *there)
+{
+    const int device = test_device();
+    ferry_event *const event = new_event();
+    const ferry_status results[] = {
+        ferry_stream_destroy(dead),
+        ferry_stream_sync(dead),
+        ferry_stream_query(dead, &(int){0}),
+        ferry_stream_get(dead, FERRY_STREAM_FLAGS, &(int64_t){0}),
+        ferry_stream_token(dead, &(char *){NULL}),
+        ferry_stream_set_name(dead, "name"),
+        ferry_stream_wait(dead, event),
+        ferry_event_record(event, dead),
+        FERRY_FILL(there, device, 1, 9, dead),
+        FERRY_FILL(there, device, 0, 9, dead),
+        FERRY_COPY(there, device, &device, FERRY_HOST, 1, dead),
+        ferry_update(FERRY_HOST, &(int){0}, sizeof(int), FERRY_TO_DEVICE, dead),
+        ferry_pool_alloc(device, FERRY_MEM_DEVICE, 1, &(void *){NULL}, dead),
+    };
+    for (size_t i = 0; i < COUNT_OF(results); i++)
+        assert_int_equal(results[i], FERRY_ERR_ARGUMENT);
+    assert_ok(ferry_event_destroy(event));
+}
+
+static void a_dead_handle_is_never_taken_for_a_later_stream(void **state)
+{
+    (void)state;
+    FOR_EACH_KIND (kind) {
+        ferry_stream *const destroyed = new_stream(test_device(), kind);
+        ferry_stream *const reset = new_stream(test_device(), kind);
+        assert_ok(ferry_stream_destroy(destroyed));
+        assert_ok(ferry_device_reset(test_device()));
+        for (int i = 0; i < 70000; i++) { /* more reuses than 16 bits count */
+            ferry_stream *const later = new_stream(test_device(), kind);
+            assert_true(later != destroyed && later != reset);
+            assert_ok(ferry_stream_destroy(later));
+        }
+        ferry_stream *const live[] = {new_stream(test_device(), kind),
+                                      new_stream(test_device(), kind)};
+        ferry_event *const event = new_event();
+        int *const there = device_alloc(test_device(), sizeof(int));
+        assert_no_stream(destroyed, there);
+        assert_no_stream(reset, there);
+        assert_no_stream((ferry_stream *)event, there);
+        assert_no_stream((ferry_stream *)there, there);
+        assert_ok(ferry_stream_destroy(live[0]));
+        assert_ok(ferry_stream_destroy(live[1]));
+        assert_ok(ferry_event_destroy(event));
+        assert_ok(ferry_free(there));
+    }
+}
+
 static void properties_and_bad_arguments(void **state)
 {
     (void)state;
@@ -227,6 +279,7 @@ int main(void)
         cmocka_unit_test(the_first_failure_stays_until_a_sync_and_later_work_runs),
         cmocka_unit_test(a_failed_transfer_is_reported_by_the_sync),
         cmocka_unit_test(destroy_waits_and_a_destroyed_stream_is_refused),
+        cmocka_unit_test(a_dead_handle_is_never_taken_for_a_later_stream),
         cmocka_unit_test(properties_and_bad_arguments),
         cmocka_unit_test(a_producer_waits_when_its_stream_is_full),
         cmocka_unit_test(running_out_of_memory_loses_no_queued_work),

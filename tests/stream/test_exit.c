@@ -1,0 +1,314 @@
+/* Exit and cancellation while streams are busy. Each case has a process of its own. */
+#include "stream/fixtures.h"
+#include "support/child.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { N = 100000, PATIENCE_SECONDS = 120 };
+
+static int device;
+static int *there;
+static ferry_stream *stream;
+static atomic_int gate, ran, started;
+
+static void prepare(void)
+{
+    alarm(PATIENCE_SECONDS);
+    device = test_device();
+    there = device_alloc(device, sizeof(int[N]));
+}
+
+static pthread_t start_thread(void *(*function)(void *), void *argument)
+{
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, function, argument), 0);
+    return thread;
+}
+
+static unsigned kind_of_child(void)
+{
+    return getenv("TASKS") ? FERRY_STREAM_TASKS : FERRY_STREAM_SHARED;
+}
+
+#define CONTINUE_WITH_EACH_KIND()                                                                  \
+    do {                                                                                           \
+        if (!is_child())                                                                           \
+            RUN_CHILD("TASKS=1");                                                                  \
+        CONTINUE_IN_CHILD(NULL);                                                                   \
+        prepare();                                                                                 \
+    } while (0)
+
+static int exit_at_gate(void *unused)
+{
+    (void)unused;
+    exit(!await(&gate, 1));
+}
+
+static void exit_in_a_callback_ends_the_process_though_other_streams_are_busy(void **state)
+{
+    (void)state;
+    CONTINUE_WITH_EACH_KIND();
+    const unsigned kind = kind_of_child();
+    ferry_stream *const busy = new_stream(device, kind), *const follower = new_stream(device, kind);
+    ferry_event *const never = new_event();
+    stream = new_stream(device, kind);
+    gate = kind == FERRY_STREAM_TASKS && !task_streams_are_deferred();
+    assert_ok(ferry_stream_call(exit_at_gate, NULL, 0, stream));
+    assert_ok(ferry_event_record(never, stream));
+    assert_ok(ferry_stream_wait(follower, never));
+    for (int i = 0; i < 300; i++)
+        assert_ok(FERRY_FILL(there, device, N, i, busy));
+    gate = 1;
+    ferry_stream_sync(follower);
+    _exit(3);
+}
+
+static int count(void *unused)
+{
+    (void)unused;
+    ran++;
+    return 0;
+}
+
+static void *submit_for_ever(void *unused)
+{
+    (void)unused;
+    ferry_stream *own;
+    if (ferry_stream_create(device, kind_of_child(), &own))
+        _exit(4);
+    while (!gate) {
+        if (FERRY_FILL(there, device, 100, 1, own) || ferry_stream_call(count, NULL, 0, own))
+            _exit(5);
+        started++;
+    }
+    if (ferry_stream_destroy(own))
+        _exit(6);
+    return NULL;
+}
+
+static int started_before_exit;
+
+static void note_start_of_exit(void)
+{
+    started_before_exit = started;
+}
+
+/* A thread that is held back gets one call through each second. */
+static void check_what_ran(void)
+{
+    if (ran < started_before_exit || ran > started_before_exit + 2 * 4096)
+        _exit(7);
+}
+
+static void exit_does_not_follow_a_thread_that_keeps_submitting(void **state)
+{
+    (void)state;
+    CONTINUE_WITH_EACH_KIND();
+    assert_int_equal(atexit(check_what_ran), 0);
+    pthread_detach(start_thread(submit_for_ever, NULL));
+    assert_true(await(&started, 100));
+    assert_int_equal(atexit(note_start_of_exit), 0);
+}
+
+static pthread_t producer;
+
+static void join_producer(void)
+{
+    gate = 1;
+    if (pthread_join(producer, NULL) || ran != started)
+        _exit(8);
+}
+
+static void a_later_exit_handler_may_join_a_thread_that_submits(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD(NULL);
+    prepare();
+    assert_int_equal(atexit(join_producer), 0);
+    producer = start_thread(submit_for_ever, NULL);
+    assert_true(await(&started, 100));
+}
+
+static void queue_in_handler(void)
+{
+    queue_sleep(stream, 20);
+    queue_increment(stream, &ran);
+}
+
+static void check_one_ran(void)
+{
+    if (ran != 1)
+        _exit(9);
+}
+
+static void work_that_a_later_exit_handler_queues_is_finished_too(void **state)
+{
+    (void)state;
+    CONTINUE_WITH_EACH_KIND();
+    assert_int_equal(atexit(check_one_ran) || atexit(queue_in_handler), 0);
+    stream = new_stream(device, kind_of_child());
+}
+
+static int queue_itself(void *unused)
+{
+    sleep_ms(5);
+    return ferry_stream_call(queue_itself, unused, 0, stream);
+}
+
+static void check_that_waits_are_refused(void)
+{
+    if (ferry_free(there) != FERRY_ERR_DEADLOCK || !strstr(ferry_last_error(), "exiting") ||
+        ferry_stream_call(count, NULL, 0, stream) != FERRY_ERR_BUSY)
+        _exit(10);
+}
+
+static void exit_stops_a_callback_that_queues_itself_for_ever(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD(NULL);
+    prepare();
+    assert_int_equal(atexit(check_that_waits_are_refused), 0);
+    stream = new_stream(device, FERRY_STREAM_SHARED);
+    assert_ok(ferry_stream_call(queue_itself, NULL, 0, stream));
+}
+
+enum wait { SYNC, DEVICE_SYNC, EVENT_SYNC, FREE, DESTROY, RESET, ROOM, WAITS };
+
+static ferry_event *event;
+
+static void *wait_in(void *which)
+{
+    started++;
+    switch (*(enum wait *)which) {
+    case SYNC:
+        ferry_stream_sync(stream);
+        break;
+    case DEVICE_SYNC:
+        ferry_device_sync(device);
+        break;
+    case EVENT_SYNC:
+        ferry_event_sync(event);
+        break;
+    case FREE:
+        ferry_free(there);
+        break;
+    case DESTROY:
+        ferry_stream_destroy(stream);
+        break;
+    case RESET:
+        ferry_device_reset(device);
+        break;
+    default:
+        while (ferry_stream_call(count, (char[5000]){0}, 5000, stream) == FERRY_OK)
+            continue;
+    }
+    return NULL;
+}
+
+static void assert_cancelled(pthread_t thread)
+{
+    void *result = NULL;
+    assert_int_equal(pthread_join(thread, &result), 0);
+    assert_ptr_equal(result, PTHREAD_CANCELED);
+}
+
+static void a_waiting_thread_can_be_cancelled_and_changes_nothing(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD(NULL);
+    prepare();
+    stream = new_stream(device, FERRY_STREAM_SHARED);
+    event = new_event();
+    for (enum wait which = 0; which < WAITS; which++) {
+        gate = started = 0;
+        queue_gate(stream, &gate);
+        assert_ok(ferry_event_record(event, stream));
+        const pthread_t waiter = start_thread(wait_in, &which);
+        assert_true(await(&started, 1));
+        settle();
+        pthread_cancel(waiter);
+        assert_cancelled(waiter);
+        gate = 1;
+        assert_ok(ferry_event_sync(event));
+        assert_ok(ferry_stream_sync(stream));
+    }
+    assert_ok(ferry_event_destroy(event));
+    assert_ok(ferry_stream_destroy(stream));
+    assert_ok(ferry_free(there));
+}
+
+static void *fill_for_ever(void *unused)
+{
+    (void)unused;
+    while (FERRY_FILL(there, device, 1, 5, stream) == FERRY_OK)
+        started++;
+    return NULL;
+}
+
+static void a_call_that_cannot_be_cancelled_leaves_it_to_the_next(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD(NULL);
+    prepare();
+    stream = new_stream(device, FERRY_STREAM_SHARED);
+    queue_gate(stream, &gate);
+    const pthread_t waiter = start_thread(fill_for_ever, NULL);
+    assert_true(await(&started, 4095));
+    pthread_cancel(waiter);
+    settle();
+    gate = 1;
+    assert_cancelled(waiter);
+    assert_ok(ferry_stream_destroy(stream));
+    assert_device_equal(device, there, &(int){5}, sizeof(int));
+}
+
+static int end_thread(void *unused)
+{
+    pthread_exit(unused);
+}
+
+static void *end_in_a_callback(void *unused)
+{
+    if (ferry_stream_create(device, kind_of_child(), &stream) == FERRY_OK)
+        for (int i = 0; i < 3; i++) {
+            ferry_stream_call(count, NULL, 0, stream);
+            started++;
+            ferry_stream_call(end_thread, NULL, 0, stream);
+        }
+    return unused;
+}
+
+/* Where a task stream works during the call, the thread that ends is its creator. */
+static void a_callback_that_ends_its_thread_fails_and_later_work_runs(void **state)
+{
+    (void)state;
+    CONTINUE_WITH_EACH_KIND();
+    assert_int_equal(pthread_join(start_thread(end_in_a_callback, NULL), NULL), 0);
+    assert_fails(ferry_stream_destroy(stream), FERRY_ERR_CALLBACK, "pthread_exit");
+    assert_int_equal(ran, started);
+    FOR_EACH_KIND (kind) {
+        stream = new_stream(device, kind);
+        assert_ok(FERRY_FILL(there, device, N, kind, stream));
+        assert_ok(ferry_stream_destroy(stream));
+        assert_device_equal(device, there, &kind, sizeof(int));
+    }
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    child_program = argv[0];
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(exit_in_a_callback_ends_the_process_though_other_streams_are_busy),
+        cmocka_unit_test(exit_does_not_follow_a_thread_that_keeps_submitting),
+        cmocka_unit_test(a_later_exit_handler_may_join_a_thread_that_submits),
+        cmocka_unit_test(work_that_a_later_exit_handler_queues_is_finished_too),
+        cmocka_unit_test(exit_stops_a_callback_that_queues_itself_for_ever),
+        cmocka_unit_test(a_waiting_thread_can_be_cancelled_and_changes_nothing),
+        cmocka_unit_test(a_call_that_cannot_be_cancelled_leaves_it_to_the_next),
+        cmocka_unit_test(a_callback_that_ends_its_thread_fails_and_later_work_runs),
+    };
+    return RUN_TESTS(tests);
+}
