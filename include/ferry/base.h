@@ -2,8 +2,9 @@
  * @file
  * Statuses, error text and the version.
  *
- * Ferry never prints, exits or aborts. A call checks its arguments before it writes or queues
- * anything, so a call that returns an error about an argument has changed nothing.
+ * Ferry never prints, aborts or starts an exit. It cuts one short with `_exit`, and the same
+ * status, in a forked child whose exit libomp would hang. A call checks its arguments before it
+ * writes or queues anything, so a call that returns an error about an argument has changed nothing.
  */
 #ifndef FERRY_BASE_H
 #define FERRY_BASE_H

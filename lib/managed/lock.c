@@ -1,5 +1,7 @@
 #include "managed/state.h"
 
+#include "core/cancel.h"
+
 #include <pthread.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -17,7 +19,7 @@ void managed_unlock(void)
 
 void managed_await_change(void)
 {
-    pthread_cond_wait(&changed, &mutex);
+    wait_uncancelled(&changed, &mutex);
 }
 
 void managed_announce_change(void)

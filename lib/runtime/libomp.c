@@ -51,6 +51,10 @@ static void count_helpers(void)
     const char *const use = getenv("LIBOMP_USE_HIDDEN_HELPER_TASK");
     if ((use && is_false(use)) || number_in("KMP_TASKING", TASKS_ARE_QUEUED) < TASKS_ARE_QUEUED)
         return;
+    /* LLVM 19 aborts while it places the helpers. */
+    const char *const affinity = getenv("KMP_AFFINITY");
+    if (affinity && strcasestr(affinity, "disabled"))
+        return;
     const long asked = number_in("LIBOMP_NUM_HIDDEN_HELPER_THREADS", 8);
     const long threads = asked <= MAX_HELPERS ? asked : MAX_HELPERS + 1;
     if (threads > 1 && whole_team_is_certain(threads))

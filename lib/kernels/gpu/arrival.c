@@ -1,5 +1,7 @@
 #include "kernels/gpu/arrival.h"
 
+#include "core/cancel.h"
+
 #include <pthread.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -10,7 +12,7 @@ int gpu_take_counters(void)
 {
     pthread_mutex_lock(&lock);
     while (!free_rows)
-        pthread_cond_wait(&returned, &lock);
+        wait_uncancelled(&returned, &lock);
     const int row = __builtin_ctz(free_rows);
     free_rows &= ~(1U << row);
     pthread_mutex_unlock(&lock);
