@@ -135,7 +135,7 @@ ferry_status ferry_event_record(ferry_event *event, ferry_stream *stream)
     }
     pthread_mutex_unlock(lock_of(event));
     release(mark);
-    return status;
+    return status; // NOLINT(clang-analyzer-unix.Malloc): it cannot follow the count
 }
 
 /* Of a mark that has been reached. Once a sync has returned the failure it is spent, or else

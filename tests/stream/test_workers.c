@@ -59,6 +59,7 @@ static void streams_work_under_any_openmp_setting(void **state)
         "OMP_STACKSIZE=64K",
 #if FERRY_LIBOMP
         "OMP_THREAD_LIMIT=8", "KMP_LIBRARY=serial", "KMP_DEVICE_THREAD_LIMIT=8",
+        "KMP_ALL_THREADS=4",  "KMP_TASKING=0",      "KMP_AFFINITY=disabled",
 #endif
     };
     if (is_child()) {
