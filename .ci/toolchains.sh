@@ -103,7 +103,8 @@ stage_gcc15() {
 }
 
 # rehearse_pack BUILD: packs a build for the CPU device, and runs a little of it as on a GPU machine.
-# The quickest compression also gives the largest pack.
+# The quickest compression also gives the largest pack. The build must be without OpenBLAS, as
+# gpu-pack's own is: that would add 8 MiB.
 rehearse_pack() {
     local pack
     pack=$(mktemp -d "$scratch/pack-XXXX")
@@ -114,9 +115,4 @@ rehearse_pack() {
     awk '$1 ~ /^lib(ferry|g?omp|LLVM)/ { seen++; if ($3 !~ "/(programs/lib|runtime)/") stray = stray $0 }
          END { if (stray || seen < 2) { print "not from the pack:" stray; exit 1 } }' "$pack/results/machine.txt"
     rm -rf "$pack"
-}
-
-stage_pack() {
-    cpu_build
-    rehearse_pack build-check
 }
