@@ -56,6 +56,6 @@ endif()
 
 if(OWN_LOOPS)
   find_package(Ferry REQUIRED COMPONENTS fortran_offload)
-  add_executable(own_loops own_loops.f90)
+  add_executable(own_loops own_loops.F90)
   target_link_libraries(own_loops Ferry::fortran_offload)
 endif()

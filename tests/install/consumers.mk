@@ -16,7 +16,7 @@ cxx-offload: consumer.cpp
 	$(OFFLOAD_CXX) -Werror -DOWN_REGION $(shell pkg-config --cflags ferry-offload) -c $< -o $@.o
 	$(OFFLOAD_CXX) $@.o -o $@ $(shell pkg-config --libs ferry-offload)
 
-fortran-offload: own_loops.f90
+fortran-offload: own_loops.F90
 	$(FC) -Werror $(shell pkg-config --cflags ferry-fortran-offload) -c $< -o $@.o
 	$(FC) $@.o -o $@ $(shell pkg-config --libs ferry-fortran-offload)
 
@@ -31,7 +31,7 @@ kernel.o: kernel.c
 	$(OFFLOAD_CC) $(shell pkg-config --cflags ferry-offload) -c $< -o $@
 
 kernel-object: kernel_caller.f90
-loops-and-kernel: own_loops.f90
+loops-and-kernel: own_loops.F90
 kernel-object loops-and-kernel: kernel.o
 	$(FC) -fopenmp $^ -o $@ $(shell pkg-config --cflags --libs ferry-fortran) \
 	    $(shell pkg-config --variable=gfortran_ldflags ferry-offload)

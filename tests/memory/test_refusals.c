@@ -71,6 +71,23 @@ void count_allocation(int device)
     (void)device;
 }
 
+struct settings settings;
+
+int64_t trace_now(void)
+{
+    return 0;
+}
+
+void trace_allocated(int64_t start, int device, int kind, size_t bytes, uintptr_t block)
+{
+    (void)start, (void)device, (void)kind, (void)bytes, (void)block;
+}
+
+void trace_freed(int64_t start, int device, int kind, uintptr_t block)
+{
+    (void)start, (void)device, (void)kind, (void)block;
+}
+
 bool pool_release(int device, int kind, int64_t bytes, enum patience patience)
 {
     (void)device, (void)kind, (void)bytes, (void)patience;

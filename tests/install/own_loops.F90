@@ -50,7 +50,11 @@ contains
   subroutine negate(x)
     real, intent(inout) :: x(n)
     integer :: j
+#ifdef __flang__
+    !$omp target teams distribute parallel do has_device_addr(x)
+#else
     !$omp target teams distribute parallel do is_device_ptr(x)
+#endif
     do j = 1, n
       x(j) = -x(j)
     end do
