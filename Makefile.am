@@ -125,6 +125,7 @@ $(cpu_kernel_objects): override CFLAGS := $(patsubst -O2,-O3,$(CFLAGS))
 if FERRY_OFFLOAD
 if !FERRY_OFFLOAD_CPU
 gpu_optimisation = $(if $(filter -O2 -O3,$(lastword $(filter -O%,$(CFLAGS)))),,-O2)
+examples/fortran/saxpy.$(OBJEXT): private override FCFLAGS := $(FCFLAGS) -O2
 endif
 endif
 device_objects = $(lib_libdevice_la_OBJECTS) $(foreach flags,$(filter %_CFLAGS,$(.VARIABLES)), \
