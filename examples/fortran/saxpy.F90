@@ -75,6 +75,7 @@ contains
 #ifndef LOOP_IN_C
   ! OpenMP finds x and y in its present table, so nothing is copied.
   subroutine own_loop(n, a, x, y, device)
+    !$ use omp_lib, only: omp_set_default_device
     integer, value :: n, device
     real, value :: a
     real, intent(in) :: x(n)
@@ -83,7 +84,8 @@ contains
     integer :: i
 
     offload = device /= FERRY_HOST
-    !$omp target teams distribute parallel do simd if(target: offload) device(max(device, 0))
+    !$ if (offload) call omp_set_default_device(device) ! flang 21 has no `device` clause
+    !$omp target teams distribute parallel do simd if(target: offload)
     do i = 1, n
       y(i) = y(i) + a*x(i)
     end do
@@ -91,12 +93,13 @@ contains
 
   ! OpenMP falls back on the host in silence, and without its flag these lines are comments.
   logical function own_loops_reach(device) result(reached)
-    !$ use omp_lib, only: omp_is_initial_device
+    !$ use omp_lib, only: omp_is_initial_device, omp_set_default_device
     integer, value :: device
 
     reached = device == FERRY_HOST
     if (reached) return
-    !$omp target map(tofrom: reached) device(device)
+    !$ call omp_set_default_device(device)
+    !$omp target map(tofrom: reached)
     !$ reached = .not. omp_is_initial_device()
     !$omp end target
   end function

@@ -181,6 +181,7 @@ static void copies_match_plain_loops_and_reach_every_kernel(void **state)
 {
     (void)state;
     run_trials(COPY, 2000, 0, 32 * KIB);
+    require_full_run(); /* fewer trials miss some kernel */
     const bool has_device = test_device() != FERRY_HOST;
     int64_t shape[2];
     assert_ok(ferry_device_get(FERRY_HOST, FERRY_DEVICE_SHAPE, &shape[0]));
