@@ -41,8 +41,6 @@ from_sid() {
 
 # As configure_in. Autoconf and Automake stay those of the system.
 configure_in_sid() {
-    autoreconf -i
-    touch config.h.in # autoheader leaves an unchanged one alone, and make would run it again
     in_sid bash -c '. tools/common.sh && configure_in "$@"' - "$@" "${alone[@]}" "${quick[@]}" \
         "${narrow[@]}"
 }
