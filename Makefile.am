@@ -190,6 +190,7 @@ include bench/peers/local.mk
 include tools/local.mk
 include tools/gomp-device/local.mk
 include tools/sanitize/local.mk
+include tests/sanitize/local.mk
 include tests/support/local.mk
 include tests/build/local.mk
 

@@ -54,6 +54,13 @@ FERRY_TRY_LINK([a default of DWARF 4], [ferry_cv_dwarf4], [-Werror -fdebug-defau
 AS_IF([test $ferry_linked = 1], [DWARF_CFLAGS=-fdebug-default-version=4])
 AC_SUBST([DWARF_CFLAGS])
 
+# ferry-sanitize is preloaded, and stands in front of the C library.
+FERRY_TRY_LINK([glibc's loader, for ferry-sanitize], [ferry_cv_sanitize], [], [-ldl],
+  [AC_LANG_PROGRAM([[#include <dlfcn.h>
+                     #include <stdlib.h>]],
+                   [[return on_exit(0, 0) + !dlvsym(RTLD_NEXT, "", "") + RTLD_DL_LINKMAP;]])])
+AM_CONDITIONAL([FERRY_SANITIZE], [test $ferry_linked = 1])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 WARNING_CFLAGS='-Wall -Wextra'
 test -z "$OPENMP_CFLAGS" && WARNING_CFLAGS="$WARNING_CFLAGS -Wno-unknown-pragmas"

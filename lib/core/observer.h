@@ -33,6 +33,9 @@ struct observer {
     /* Is submitted in the operation's place, with a pointer to the step as its arguments. */
     ferry_status (*run)(const void *step);
     void (*after_submit)(struct step *step, ferry_status status);
+
+    /* The call fails, as the address is in a block that is no longer the caller's. */
+    void (*refuses)(const char *call, const void *address);
 };
 
 /* The number changes with anything above, so that another release's tool is not found. */

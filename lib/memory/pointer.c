@@ -2,6 +2,7 @@
 #include "memory/pointer.h"
 
 #include "core/entry.h"
+#include "core/observer.h"
 #include "memory/block.h"
 #include "memory/mapping.h"
 #include "memory/memory.h"
@@ -51,7 +52,10 @@ __attribute__((cold, noinline)) static ferry_status check_doubtful(const char *n
         return FAIL(FERRY_ERR_ARGUMENT, "%s reaches %" PRId64 " bytes below its block at %p", name,
                     -offset_in(entered, start), block_data(entered));
     }
-    TRY(check_alive(name, start, block));
+    const ferry_status alive = check_alive(name, start, block);
+    if (alive != FERRY_OK && is_observed())
+        OBSERVER->refuses(caller.call, start);
+    TRY(alive);
     const int kind = LOAD(block->kind), owner = LOAD(block->device);
     if (!usable_on(block, device) &&
         !(usable_on(block, FERRY_HOST) && present_everywhere(device))) {

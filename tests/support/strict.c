@@ -58,3 +58,18 @@ int64_t strict_count(enum strict_counter counter)
     require_strict();
     return state->count[counter];
 }
+
+void strict_allow(enum finding_kind kind)
+{
+    state->allowed |= 1U << kind;
+}
+
+void strict_allow_none(void)
+{
+    state->allowed = 0;
+}
+
+int64_t strict_findings(enum finding_kind kind)
+{
+    return state->findings[kind];
+}

@@ -3,37 +3,7 @@
 #ifndef FERRY_TESTS_STRICT_H
 #define FERRY_TESTS_STRICT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-/* Every byte of new and of freed memory: a NaN in each floating type, -1 in each integer. */
-#define STRICT_POISON 0xFF
-
-enum strict_fault {
-    STRICT_DEVICE_ALLOC, /* omp_target_alloc */
-    STRICT_HOST_ALLOC,   /* malloc and its kin when libferry calls them; pinned; unified */
-    STRICT_TRANSFER,     /* omp_target_memcpy, which then copies nothing */
-    STRICT_FAULTS
-};
-
-enum strict_counter {
-    /* Since the last strict_reset(): */
-    STRICT_LAUNCHES,
-    STRICT_TRANSFERS, /* in any direction; between two devices counts once */
-    STRICT_TRANSFER_BYTES,
-    STRICT_UPLOADS,
-    STRICT_DOWNLOADS,
-    STRICT_DEVICE_ALLOCS,
-    STRICT_HOST_ALLOCS,
-    STRICT_DEVICE_PEAK_BYTES, /* the most that one device has held after an allocation */
-    STRICT_PEAK_BYTES,        /* the most that STRICT_LIVE_BYTES has been */
-    /* Now: */
-    STRICT_LIVE_BYTES,       /* device memory, all devices together */
-    STRICT_LIVE_BLOCKS,      /* device memory */
-    STRICT_LIVE_HOST_BLOCKS, /* pinned and unified memory */
-    STRICT_COUNTERS
-};
+#include "sanitize/state.h"
 
 bool strict_present(void);
 
@@ -51,6 +21,14 @@ bool strict_failed(enum strict_fault fault);
 
 /* Makes about half of all launches and transfers first sleep for up to this long; 0 stops it. */
 void strict_delay(int64_t max_microseconds);
+
+/* Says that the case commits this kind of mistake on purpose, so that it is not reported. It holds
+ * until the case ends, or strict_allow_none(). */
+void strict_allow(enum finding_kind kind);
+void strict_allow_none(void);
+
+/* How many there have been since the program began, allowed or not. */
+int64_t strict_findings(enum finding_kind kind);
 
 /* Without the strict device it skips the test, as an assertion on a count could not fail. */
 int64_t strict_count(enum strict_counter counter);

@@ -15,6 +15,7 @@ static int reset_strict_device(void **state)
 {
     (void)state;
     strict_reset();
+    strict_allow_none();
     return 0;
 }
 

@@ -134,13 +134,13 @@ static void new_memory_is_poisoned(void **state)
     (void)state;
     for (int round = 0; round < 2; round++) {
         int *cell = omp_target_alloc(sizeof *cell, 0);
-        assert_int_equal(fetch(cell), -1);
+        assert_int_equal(fetch(cell), (int)STRICT_POISON);
         store(0, cell, 0);
         omp_target_free(cell, 0);
     }
 #if FERRY_LIBOMP
     int *pinned = llvm_omp_target_alloc_host(sizeof *pinned, 0);
-    assert_int_equal(*pinned, -1);
+    assert_int_equal(*pinned, (int)STRICT_POISON);
     assert_int_equal(strict_count(STRICT_LIVE_HOST_BLOCKS), 1);
     llvm_omp_target_free_host(pinned, 0);
     assert_int_equal(strict_count(STRICT_LIVE_HOST_BLOCKS), 0);
@@ -171,7 +171,7 @@ static void the_nth_call_fails_once(void **state)
 
     strict_fail(STRICT_TRANSFER, 1);
     assert_int_not_equal(omp_target_memcpy(cell, &value, sizeof value, 0, 0, 0, HOST), 0);
-    assert_int_equal(fetch(cell), -1);
+    assert_int_equal(fetch(cell), (int)STRICT_POISON);
     omp_target_free(cell, 0);
 
     strict_fail(STRICT_HOST_ALLOC, 1);
@@ -215,7 +215,7 @@ static void a_block_may_pass_4_gib(void **state)
     assert_non_null(block);
     store(0, block + count - 1, 7);
     assert_int_equal(fetch(block + count - 1), 7);
-    assert_int_equal(fetch(block + 7), -1);
+    assert_int_equal(fetch(block + 7), (int)STRICT_POISON);
     omp_target_free(block, 0);
 }
 

@@ -9,8 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-#include "support/strict.h"
+#include "sanitize/threads.h"
+#include "sanitize/tool.h"
 
 #define MIB           ((size_t)1 << 20)
 #define ARENA_BYTES   ((size_t)1 << 37)
@@ -24,7 +26,12 @@ enum {
     /* Slots are aligned to 64, so a block is aligned to 16 and no more, as malloc's may be. */
     GUARD_BEFORE = 16,
     GUARD_AFTER = 48,
-    GUARD_BYTE = 0xA5
+    GUARD_BYTE = 0xA5,
+    /* So many slots have pages of their own, which lets arena_admit tell them apart. */
+    PAGED_SLOTS = 1024,
+    /* A freed slot waits behind so many, so that a stale pointer meets no other block. */
+    QUARANTINED_SLOTS = 32,
+    QUARANTINED_BYTES = 4 << 20
 };
 
 struct slot {
@@ -35,6 +42,7 @@ struct slot {
 
 struct free_line {
     struct slot *first, *last;
+    size_t count;
 };
 
 static struct arena {
@@ -42,7 +50,10 @@ static struct arena {
     size_t slot_count, cut_bytes, live_bytes;
     struct free_line free_lines[SIZE_CLASSES];
     int users;
+    enum opening { CLOSED, AJAR, WIDE } opening;
 } arenas[ARENA_DEVICES];
+
+static THREAD_LOCAL int opened_here[ARENA_DEVICES];
 
 static char *_Atomic arenas_start;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -57,7 +68,7 @@ void violation(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    fputs("strict device: ", stderr);
+    fputs("ferry-sanitize: error: ", stderr);
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);
@@ -111,44 +122,138 @@ int arena_of(const void *address)
     return start && index < ARENA_DEVICES ? (int)index : NO_ARENA;
 }
 
-static void add_user(int device, int change)
+static void protect(char *start, size_t bytes, int protection)
+{
+    if (mprotect(start, bytes, protection))
+        violation("cannot change the protection of device memory");
+}
+
+static void set_opening(int device, enum opening opening)
 {
     if (!arenas_start)
         reserve_arenas();
-    const bool was_open = arenas[device].users > 0;
-    arenas[device].users += change;
-    if (was_open != (arenas[device].users > 0) &&
-        mprotect(start_of(device), ARENA_BYTES, was_open ? PROT_NONE : PROT_READ | PROT_WRITE))
-        violation("cannot change the protection of device %d", device);
+    if (arenas[device].opening != opening)
+        protect(start_of(device), ARENA_BYTES,
+                opening == WIDE ? PROT_READ | PROT_WRITE : PROT_NONE);
+    arenas[device].opening = opening;
 }
 
-static void lock_and_add_user(int device, int change)
+static void add_user(int device, bool wide)
+{
+    arenas[device].users++;
+    opened_here[device]++;
+    if (wide)
+        set_opening(device, WIDE);
+}
+
+static void remove_user(int device)
+{
+    opened_here[device]--;
+    if (--arenas[device].users == 0 ? arenas[device].opening != CLOSED
+                                    : arenas[device].opening == WIDE && !host_is_still())
+        set_opening(device, CLOSED);
+}
+
+static void lock_and_add_user(int device, bool always_wide)
 {
     if (device == NO_ARENA)
         return;
     lock();
-    add_user(device, change);
+    add_user(device, always_wide || host_is_still());
     unlock();
 }
 
 void arena_open(int device)
 {
-    lock_and_add_user(device, 1);
+    lock_and_add_user(device, false);
+}
+
+void arena_inspect(int device)
+{
+    lock_and_add_user(device, true);
 }
 
 void arena_close(int device)
 {
-    lock_and_add_user(device, -1);
+    if (device == NO_ARENA)
+        return;
+    lock();
+    remove_user(device);
+    unlock();
+}
+
+bool arena_is_opened_by_this_thread(void)
+{
+    int count = 0;
+    for (int device = 0; device < ARENA_DEVICES; device++)
+        count += opened_here[device];
+    return count > 0;
+}
+
+void arena_narrow(void)
+{
+    if (options.overlap)
+        return;
+    lock();
+    for (int device = 0; device < ARENA_DEVICES; device++)
+        if (arenas[device].opening == WIDE)
+            set_opening(device, CLOSED);
+    unlock();
+}
+
+/* Poison at every offset from a word's start, so that a copy of it keeps words aligned. */
+#define POISON_4  STRICT_POISON, STRICT_POISON, STRICT_POISON, STRICT_POISON
+#define POISON_16 POISON_4, POISON_4, POISON_4, POISON_4
+static const uint32_t poison_words[] = {POISON_16, POISON_16, POISON_16, POISON_16, STRICT_POISON};
+enum { POISON_BYTES = sizeof poison_words - sizeof *poison_words };
+
+static const char *poison_for(const void *address)
+{
+    return (const char *)poison_words + (uintptr_t)address % sizeof *poison_words;
+}
+
+static void poison_all(char *memory, size_t bytes)
+{
+    enum { CACHED_BYTES = 16 << 10 };
+    size_t done = bytes < POISON_BYTES ? bytes : POISON_BYTES;
+    memcpy(memory, poison_for(memory), done);
+    for (size_t part = 0; done < bytes; done += part) {
+        part = done < CACHED_BYTES ? done : CACHED_BYTES;
+        part = part < bytes - done ? part : bytes - done;
+        memcpy(memory + done, memory, part);
+    }
+}
+
+/* Tests of very large blocks, which run with --overlap, touch only a few of their pages. */
+static size_t poisoned_end(void)
+{
+    return options.overlap ? POISONED_END : 16 * POISONED_END;
+}
+
+bool arena_poisons_all(size_t bytes)
+{
+    return bytes <= 2 * poisoned_end();
 }
 
 void poison(void *memory, size_t bytes)
 {
-    if (bytes <= 2 * POISONED_END) {
-        memset(memory, STRICT_POISON, bytes);
+    if (arena_poisons_all(bytes)) {
+        poison_all(memory, bytes);
     } else {
-        memset(memory, STRICT_POISON, POISONED_END);
-        memset((char *)memory + bytes - POISONED_END, STRICT_POISON, POISONED_END);
+        poison_all(memory, poisoned_end());
+        poison_all((char *)memory + bytes - poisoned_end(), poisoned_end());
     }
+}
+
+size_t poisoned_prefix(const void *memory, size_t bytes)
+{
+    const char *const start = memory, *const expected = poison_for(memory);
+    size_t done = 0;
+    while (bytes - done >= POISON_BYTES && memcmp(start + done, expected, POISON_BYTES) == 0)
+        done += POISON_BYTES;
+    while (done < bytes && start[done] == expected[done % POISON_BYTES])
+        done++;
+    return done;
 }
 
 /* There are four classes to each power of two. */
@@ -165,10 +270,18 @@ static struct slot *take_slot(int device, size_t bytes)
     struct arena *arena = &arenas[device];
     size_t slot_bytes;
     struct free_line *line = &arena->free_lines[size_class(bytes, &slot_bytes)];
-    struct slot *slot = line->first;
+    const bool has_room =
+        arena->slot_count < MAX_SLOTS && slot_bytes + HUGE_PAGE <= ARENA_BYTES - arena->cut_bytes;
+    const size_t kept = options.overlap ? 0 : 1;
+    const bool has_waited = line->count > QUARANTINED_SLOTS ||
+                            (line->count > kept && line->count * slot_bytes > QUARANTINED_BYTES);
+    struct slot *slot = has_waited || !has_room ? line->first : NULL;
     if (slot) {
         line->first = slot->next_free;
-    } else if (arena->slot_count < MAX_SLOTS && slot_bytes <= ARENA_BYTES - arena->cut_bytes) {
+        line->count--;
+    } else if (has_room) {
+        if (arena->slot_count < PAGED_SLOTS)
+            arena->cut_bytes += -arena->cut_bytes % (size_t)getpagesize();
         slot = &arena->slots[arena->slot_count++];
         slot->block = start_of(device) + arena->cut_bytes + GUARD_BEFORE;
         arena->cut_bytes += slot_bytes;
@@ -183,6 +296,7 @@ static void return_slot(int device, struct slot *slot)
     *slot = (struct slot){.block = slot->block};
     *(line->first ? &line->last->next_free : &line->first) = slot;
     line->last = slot;
+    line->count++;
 }
 
 /* The last slot whose block starts at or before the address, or NULL. */
@@ -226,7 +340,7 @@ void *arena_alloc(int device, size_t bytes, size_t cap)
     if (bytes > LARGEST_BLOCK)
         return NULL;
     lock();
-    add_user(device, 1);
+    add_user(device, true);
     struct arena *arena = &arenas[device];
     struct slot *slot = cap && arena->live_bytes + bytes > cap ? NULL : take_slot(device, bytes);
     if (slot) {
@@ -237,7 +351,7 @@ void *arena_alloc(int device, size_t bytes, size_t cap)
         set_guard(slot->block - GUARD_BEFORE, GUARD_BEFORE);
         set_guard(slot->block + bytes, GUARD_AFTER);
     }
-    add_user(device, -1);
+    remove_user(device);
     unlock();
     return slot ? slot->block : NULL;
 }
@@ -261,12 +375,12 @@ size_t arena_free(void *pointer)
     if (!slot || slot->block != pointer || !slot->bytes)
         violation("%p is freed, and is not the start of a live block", pointer);
     const size_t bytes = slot->bytes;
-    add_user(device, 1);
+    add_user(device, true);
     if (!guard_intact(slot->block - GUARD_BEFORE, GUARD_BEFORE) ||
         !guard_intact(slot->block + bytes, GUARD_AFTER))
         violation("a kernel wrote outside the block of %zu bytes at %p", bytes, pointer);
     discard(slot->block, bytes);
-    add_user(device, -1);
+    remove_user(device);
     arenas[device].live_bytes -= bytes;
     return_slot(device, slot);
     unlock();
@@ -284,4 +398,35 @@ void arena_check_range(const void *address, size_t bytes)
         (size_t)((const char *)address - slot->block) > slot->bytes - bytes)
         violation("a transfer of %zu bytes at %p is not within one live block", bytes, address);
     unlock();
+}
+
+static bool slot_holds(const struct slot *slot, const char *address)
+{
+    return slot && (size_t)(address - slot->block) < slot->bytes;
+}
+
+bool arena_holds(const void *address)
+{
+    lock();
+    const bool holds = slot_holds(slot_at(arena_of(address), address), address);
+    unlock();
+    return holds;
+}
+
+bool arena_admit(const void *address, bool may_help)
+{
+    const int device = arena_of(address);
+    lock();
+    struct arena *const arena = &arenas[device];
+    const bool admits = opened_here[device] > 0 || (may_help && arena->users > 0);
+    if (admits && arena->opening != WIDE) {
+        const struct slot *const slot = slot_at(device, address);
+        const bool is_live = slot_holds(slot, address);
+        char *const start = is_live ? slot->block : (char *)address;
+        const size_t lead = (uintptr_t)start % (size_t)getpagesize();
+        protect(start - lead, lead + (is_live ? slot->bytes : 1), PROT_READ | PROT_WRITE);
+        arena->opening = AJAR;
+    }
+    unlock();
+    return admits;
 }

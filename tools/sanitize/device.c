@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "sanitize/interpose.h"
-#include "support/random.h"
+#include "sanitize/blocks.h"
 
 EXPORT struct strict_state strict_state;
 
@@ -30,8 +29,8 @@ static void delay_at_random(void)
     const int64_t limit = strict_state.max_delay_us;
     if (limit <= 0)
         return;
-    struct rng rng = {strict_state.delay_seed++};
-    const int64_t us = rng_between(&rng, -limit, limit);
+    unsigned seed = (unsigned)(strict_state.delay_seed++ * 0x9E3779B97F4A7C15U >> 32);
+    const int64_t us = rand_r(&seed) % (2 * limit + 1) - limit;
     if (us > 0)
         nanosleep(&(struct timespec){us / 1000000, us % 1000000 * 1000}, NULL);
 }
@@ -83,17 +82,20 @@ void *device_alloc(int device, size_t bytes)
     if (block)
         count_live_bytes(device, (int64_t)bytes);
     pthread_mutex_unlock(&counting);
+    if (block)
+        blocks_note_arena_alloc((struct span){block, (int64_t)bytes}, device);
     return block;
 }
 
 void *device_alloc_on_request(int device, size_t bytes)
 {
     strict_state.count[STRICT_DEVICE_ALLOCS]++;
-    return must_fail(STRICT_DEVICE_ALLOC) ? NULL : device_alloc(device, bytes);
+    return refusing_memory || must_fail(STRICT_DEVICE_ALLOC) ? NULL : device_alloc(device, bytes);
 }
 
 void device_free(void *block)
 {
+    blocks_note_arena_free(block);
     pthread_mutex_lock(&counting);
     count_live_bytes(arena_of(block), -(int64_t)arena_free(block));
     pthread_mutex_unlock(&counting);
@@ -113,3 +115,10 @@ void begin_transfer(bool to_device, bool from_device, size_t bytes)
         strict_state.count[to_device ? STRICT_UPLOADS : STRICT_DOWNLOADS]++;
     delay_at_random();
 }
+
+#if !FERRY_OFFLOAD_CPU || !FERRY_LIBOMP
+bool devices_share_host_memory(void)
+{
+    return false;
+}
+#endif

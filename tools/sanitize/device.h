@@ -19,6 +19,9 @@ void *device_alloc_on_request(int device, size_t bytes);
 void *device_alloc(int device, size_t bytes);
 void device_free(void *block);
 
+/* Whether the program `requires unified_shared_memory`, and has it. The runtime's file tells. */
+bool devices_share_host_memory(void);
+
 /* Each counts, and may sleep. */
 void begin_launch(void);
 void begin_transfer(bool to_device, bool from_device, size_t bytes);

@@ -2,10 +2,12 @@
  * Ferry gives it. */
 #include "gomp-device/device.h"
 #include "sanitize/device.h"
-#include "sanitize/interpose.h"
+#include "sanitize/regions.h"
+#include "sanitize/unwritten.h"
 
-#define NEXT(name) HIDDEN(name, dlsym(RTLD_NEXT, #name))
+#define NEXT(name) HIDDEN(name, find_hidden(LIBFERRY, #name, NULL))
 
+int omp_get_default_device(void);
 int omp_get_num_devices(void);
 
 /* The call of libgomp's that this thread is in, which tells what it allocates and copies for. */
@@ -62,6 +64,12 @@ EXPORT void GOMP_target_ext(int device, void (*region)(void *), size_t count, vo
                             size_t *bytes, unsigned short *kinds, unsigned flags, void **depend,
                             void **clauses)
 {
+    enum { DEFAULT_DEVICE = -1 };
+    if (library_of(__builtin_return_address(0)) == USERS_CODE) {
+        note_users_kernel();
+        if (!is_device(device == DEFAULT_DEVICE ? NEXT(omp_get_default_device)() : device))
+            check_region_on_host(addresses, count);
+    }
     const enum call outer = enter(TARGET_REGION);
     NEXT(GOMP_target_ext)(device, region, count, addresses, bytes, kinds, flags, depend, clauses);
     current_call = outer;
@@ -74,6 +82,7 @@ EXPORT void ferry_gomp_device_run(int device, void (*region)(void *), void *vari
     arena_open(device);
     NEXT(ferry_gomp_device_run)(device, region, variables, thread_limit);
     arena_close(device);
+    unseen_writes += !is_in_library(LIBFERRY, (const void *)(uintptr_t)region);
 }
 
 /* Transfers */
@@ -88,6 +97,7 @@ EXPORT int omp_target_memcpy(void *dst, const void *src, size_t bytes, size_t ds
             return -1;
         begin_transfer(is_device(dst_device), is_device(src_device), bytes);
     }
+    unseen_writes += is_device(dst_device) && !CALLED_FROM(LIBFERRY);
     const enum call outer = enter(ROUTINE);
     const int failure =
         NEXT(omp_target_memcpy)(dst, src, bytes, dst_offset, src_offset, dst_device, src_device);
@@ -103,6 +113,7 @@ EXPORT void ferry_gomp_device_copy(void *dst, int dst_device, const void *src, i
     const int to = arena_of(dst), from = arena_of(src);
     if (current_call != ROUTINE && (to != NO_ARENA || from != NO_ARENA))
         begin_transfer(to != NO_ARENA, from != NO_ARENA, bytes);
+    unseen_writes += current_call != ROUTINE && to != NO_ARENA;
     arena_check_range(dst, bytes);
     arena_check_range(src, bytes);
     arena_open(to);

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "sanitize/libraries.h"
+
 #define EXPORT __attribute__((visibility("default")))
 
 /* Another model would allocate at a thread's first use, inside malloc. */
@@ -22,25 +24,13 @@
     })
 #define LIBC(name) HIDDEN(name, dlsym(RTLD_NEXT, #name))
 
-struct code_range {
-    uintptr_t start, bytes;
-};
-
-/* The code of the loaded library whose path holds `name`; empty if there is none. */
-struct code_range find_code(const char *name);
-
-static inline bool contains(const struct code_range *range, const void *address)
-{
-    return (uintptr_t)address - range->start < range->bytes;
-}
-
-#define CALLED_FROM(library) contains(&(library), __builtin_return_address(0))
-
-/* For a runtime that takes device memory from malloc. Its part sets the first at the start, and
-   the second while a thread may do so. That names the arena for a request of this size, or
-   NO_ARENA. The runtime may pass such a block to free. */
-extern struct code_range runtime_code;
+/* For LLVM's runtime, which takes device memory from malloc. It is set while a thread may do so,
+   and names the arena for a request of this size, or NO_ARENA. The runtime may pass the block to
+   free. */
 extern THREAD_LOCAL int (*divert_malloc)(size_t bytes);
+
+/* While it is set, all that Ferry allocates on this thread fails. */
+extern THREAD_LOCAL bool refusing_memory;
 
 /* Counts an allocation of host memory, and says whether a test has asked for it to fail. */
 bool host_alloc_fails(void);

@@ -5,32 +5,30 @@
 #include <string.h>
 
 #include "sanitize/device.h"
-#include "sanitize/interpose.h"
+#include "sanitize/regions.h"
+#include "sanitize/unwritten.h"
 
 /* Names of OpenMP need a version, since a program built with GCC has libgomp's too. */
-#define LIBOMP(name)       HIDDEN(name, dlvsym(RTLD_NEXT, #name, "VERSION"))
-#define LIBOMPTARGET(name) HIDDEN(name, dlvsym(RTLD_NEXT, #name, "VERS1.0"))
+#define OMP(name)       HIDDEN(name, find_hidden(LIBOMP, #name, "VERSION"))
+#define OMPTARGET(name) HIDDEN(name, find_hidden(LIBOMPTARGET, #name, "VERS1.0"))
 
 int omp_get_default_device(void);
 int omp_get_num_devices(void);
 
-static THREAD_LOCAL bool in_omp_target_memcpy;
+void *omp_get_mapped_ptr(const void *host, int device);
 
-__attribute__((constructor)) static void find_runtime(void)
-{
-    runtime_code = find_code("/libomptarget.so");
-}
+static THREAD_LOCAL bool in_omp_target_memcpy;
 
 /* NO_ARENA for the host, whose number follows the last device's. */
 static int arena_of_device(int64_t device)
 {
-    const bool exists = device >= 0 && device < LIBOMPTARGET(omp_get_num_devices)();
+    const bool exists = device >= 0 && device < OMPTARGET(omp_get_num_devices)();
     return exists && device < ARENA_DEVICES ? (int)device : NO_ARENA;
 }
 
 static int arena_of_clause(int64_t device)
 {
-    return arena_of_device(device == -1 ? LIBOMP(omp_get_default_device)() : device);
+    return arena_of_device(device == -1 ? OMP(omp_get_default_device)() : device);
 }
 
 /* Device memory */
@@ -38,7 +36,7 @@ static int arena_of_clause(int64_t device)
 EXPORT void *omp_target_alloc(size_t bytes, int device)
 {
     if (bytes == 0 || arena_of_device(device) == NO_ARENA)
-        return LIBOMPTARGET(omp_target_alloc)(bytes, device);
+        return OMPTARGET(omp_target_alloc)(bytes, device);
     return device_alloc_on_request(device, bytes);
 }
 
@@ -46,7 +44,7 @@ EXPORT void omp_target_free(void *pointer, int device)
 {
     check_owner(__func__, pointer, device);
     if (arena_of(pointer) == NO_ARENA)
-        LIBOMPTARGET(omp_target_free)(pointer, device);
+        OMPTARGET(omp_target_free)(pointer, device);
     else
         device_free(pointer);
 }
@@ -73,7 +71,7 @@ static int arena_of_copy(size_t bytes)
 EXPORT void __tgt_register_lib(void *images)
 {
     setenv("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0", 1);
-    LIBOMPTARGET(__tgt_register_lib)(images);
+    OMPTARGET(__tgt_register_lib)(images);
 }
 
 EXPORT void __tgt_target_data_begin_mapper(void *location, int64_t device, int32_t count,
@@ -82,7 +80,7 @@ EXPORT void __tgt_target_data_begin_mapper(void *location, int64_t device, int32
 {
     /* First with no array, which loads the device's image: that allocates too. */
     __typeof__(__tgt_target_data_begin_mapper) *const begin =
-        LIBOMPTARGET(__tgt_target_data_begin_mapper);
+        OMPTARGET(__tgt_target_data_begin_mapper);
     entering.arena = arena_of_clause(device);
     entering.count = count;
     entering.bytes = bytes;
@@ -94,7 +92,28 @@ EXPORT void __tgt_target_data_begin_mapper(void *location, int64_t device, int32
     divert_malloc = NULL;
 }
 
+__typeof__(__tgt_target_data_begin_mapper) __tgt_target_data_end_mapper;
+
+/* No routine says, but then a mapping has no copy. */
+bool devices_share_host_memory(void)
+{
+    static char probe;
+    void *base = &probe, *start = &probe;
+    int64_t bytes = 1, flags = 0;
+    OMPTARGET(__tgt_target_data_begin_mapper)(NULL, 0, 1, &base, &start, &bytes, &flags, NULL,
+                                              NULL);
+    const void *const copy = OMPTARGET(omp_get_mapped_ptr)(&probe, 0);
+    OMPTARGET(__tgt_target_data_end_mapper)(NULL, 0, 1, &base, &start, &bytes, &flags, NULL, NULL);
+    return !copy || copy == &probe;
+}
+
 /* Launches */
+
+/* How every version of a launch's arguments starts. */
+struct launch {
+    uint32_t version, count;
+    void **bases, **starts;
+};
 
 EXPORT int __tgt_target_kernel(void *location, int64_t device, int32_t teams, int32_t threads,
                                void *kernel, void *arguments)
@@ -102,10 +121,18 @@ EXPORT int __tgt_target_kernel(void *location, int64_t device, int32_t teams, in
     const int arena = arena_of_clause(device);
     if (arena != NO_ARENA)
         begin_launch();
+    const bool is_users = !CALLED_FROM(LIBFERRY);
+    if (is_users)
+        note_users_kernel();
     arena_open(arena);
     const int failure =
-        LIBOMPTARGET(__tgt_target_kernel)(location, device, teams, threads, kernel, arguments);
+        OMPTARGET(__tgt_target_kernel)(location, device, teams, threads, kernel, arguments);
     arena_close(arena);
+    unseen_writes += is_users; /* a block that was made meanwhile may be among its arrays */
+    /* The caller then runs the region's host version. */
+    const struct launch *const launch = arguments;
+    if (failure && is_users)
+        check_region_on_host(launch->starts, launch->count);
     return failure;
 }
 
@@ -125,9 +152,10 @@ EXPORT int omp_target_memcpy(void *dst, const void *src, size_t bytes, size_t ds
             return -1;
         begin_transfer(to_device, from_device, bytes);
     }
+    unseen_writes += to_device && !CALLED_FROM(LIBFERRY);
     in_omp_target_memcpy = true;
-    const int failure = LIBOMPTARGET(omp_target_memcpy)(dst, src, bytes, dst_offset, src_offset,
-                                                        dst_device, src_device);
+    const int failure = OMPTARGET(omp_target_memcpy)(dst, src, bytes, dst_offset, src_offset,
+                                                     dst_device, src_device);
     in_omp_target_memcpy = false;
     return failure;
 }
@@ -135,11 +163,12 @@ EXPORT int omp_target_memcpy(void *dst, const void *src, size_t bytes, size_t ds
 /* Map clauses, `target update` and the _async calls bypass omp_target_memcpy, but all end here. */
 EXPORT void *memcpy(void *restrict dst, const void *restrict src, size_t bytes)
 {
-    if (!CALLED_FROM(runtime_code))
+    if (!CALLED_FROM(LIBOMPTARGET))
         return LIBC(memcpy)(dst, src, bytes);
     const int to = arena_of(dst), from = arena_of(src);
     if (!in_omp_target_memcpy && (to != NO_ARENA || from != NO_ARENA))
         begin_transfer(to != NO_ARENA, from != NO_ARENA, bytes);
+    unseen_writes += !in_omp_target_memcpy && to != NO_ARENA;
     arena_check_range(dst, bytes);
     arena_check_range(src, bytes);
     arena_open(to);
@@ -164,22 +193,22 @@ static void *new_host_block(void *(*allocate)(size_t, int), size_t bytes, int de
 
 EXPORT void *llvm_omp_target_alloc_host(size_t bytes, int device)
 {
-    return new_host_block(LIBOMPTARGET(llvm_omp_target_alloc_host), bytes, device);
+    return new_host_block(OMPTARGET(llvm_omp_target_alloc_host), bytes, device);
 }
 
 EXPORT void *llvm_omp_target_alloc_shared(size_t bytes, int device)
 {
-    return new_host_block(LIBOMPTARGET(llvm_omp_target_alloc_shared), bytes, device);
+    return new_host_block(OMPTARGET(llvm_omp_target_alloc_shared), bytes, device);
 }
 
 EXPORT void llvm_omp_target_free_host(void *pointer, int device)
 {
     strict_state.count[STRICT_LIVE_HOST_BLOCKS] -= pointer != NULL;
-    LIBOMPTARGET(llvm_omp_target_free_host)(pointer, device);
+    OMPTARGET(llvm_omp_target_free_host)(pointer, device);
 }
 
 EXPORT void llvm_omp_target_free_shared(void *pointer, int device)
 {
     strict_state.count[STRICT_LIVE_HOST_BLOCKS] -= pointer != NULL;
-    LIBOMPTARGET(llvm_omp_target_free_shared)(pointer, device);
+    OMPTARGET(llvm_omp_target_free_shared)(pointer, device);
 }

@@ -1,0 +1,482 @@
+/* planted CASE [mended]: commits one mistake, or does the same work rightly. Mended, it exits with
+   0 only if its result is right. A comment `in CASE` marks each line that the report must name. */
+#include <ferry.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { N = 4096 };
+
+static int device;
+static bool mended;
+static ferry_stream *first, *second;
+
+static void must(ferry_status status)
+{
+    if (status != FERRY_OK) {
+        (void)fprintf(stderr, "%s\n", ferry_last_error());
+        exit(3);
+    }
+}
+
+static double *allocate(int kind, const char *label)
+{
+    void *memory = NULL;
+    must(ferry_alloc(device, kind, N * sizeof(double), &memory)); /* in all */
+    must(ferry_pointer_set_label(memory, label));
+    return memory;
+}
+
+static double *filled(double value)
+{
+    double *const x = allocate(FERRY_MEM_DEVICE, "psi");
+    must(FERRY_FILL(x, device, N, value, FERRY_NOW));
+    return x;
+}
+
+static double fetch(const double *x)
+{
+    double value = 0;
+    must(FERRY_COPY(&value, FERRY_HOST, x, device, 1, FERRY_NOW));
+    return value;
+}
+
+/* Frees it too. */
+static bool holds(double *x, int at, double value)
+{
+    must(ferry_device_sync(device));
+    const bool right = fetch(x + at) == value;
+    must(ferry_free(x));
+    return right;
+}
+
+static void second_follows_first(void)
+{
+    ferry_event *event = NULL;
+    must(ferry_event_create(0, &event));
+    must(ferry_event_record(event, first));
+    must(ferry_stream_wait(second, event));
+    must(ferry_event_destroy(event));
+}
+
+/* The host and device memory */
+
+static bool host_read(void)
+{
+    double *const x = filled(2);
+    const double value = mended ? fetch(x) : *(volatile double *)x; /* in host-read */
+    return holds(x, 0, value);
+}
+
+static bool host_write_in_flight(void)
+{
+    double *const x = filled(1);
+    for (int i = 0; i < 20; i++)
+        must(ferry_dscal(device, N, 1, x, 1, first));
+    if (mended)
+        must(FERRY_FILL(x, device, 1, 5, first));
+    else
+        *(volatile double *)x = 5; /* in host-write-in-flight */
+    return holds(x, 0, 5);
+}
+
+static atomic_int stage;
+
+struct held_kernel {
+    double *x;
+    uintptr_t stage;
+};
+
+/* Only a CPU device can run this kernel, which stays in flight until the host lets it go. */
+static int run_held_kernel(void *argument)
+{
+    double *const x = ((struct held_kernel *)argument)->x;
+    const uintptr_t address = ((struct held_kernel *)argument)->stage;
+#pragma omp target is_device_ptr(x)
+    {
+        x[0] = 7;
+        *(volatile int *)address = 1;
+        while (*(volatile int *)address != 2)
+            ;
+    }
+    return 0;
+}
+
+static bool host_read_beside_kernel(void)
+{
+    double *const other = filled(1), *const x = filled(2);
+    const struct held_kernel kernel = {other, (uintptr_t)&stage};
+    must(ferry_stream_call(run_held_kernel, &kernel, sizeof kernel, first));
+    while (stage != 1)
+        usleep(100);
+    const double value = mended ? fetch(x) : *(volatile double *)x; /* in host-read-beside-kernel */
+    stage = 2;
+    return holds(x, 0, value) && holds(other, 0, 7);
+}
+
+/* Pointers */
+
+static bool host_as_device(void)
+{
+    static double x[N];
+    must(ferry_dscal(mended ? FERRY_HOST : device, N, 2, x, 1, FERRY_NOW)); /* in host-as-device */
+    return true;
+}
+
+static bool use_after_free(void)
+{
+    double *const x = filled(1);
+    if (!mended)
+        must(ferry_free(x)); /* in use-after-free */
+    double *const y = filled(2);
+    must(ferry_daxpy(device, N, 1, x, 1, y, 1, FERRY_NOW)); /* in use-after-free */
+    return holds(y, 0, 3) && (!mended || holds(x, 0, 1));
+}
+
+static bool pinned_after_free(void)
+{
+    volatile double *const x = allocate(FERRY_MEM_PINNED, "psi");
+    if (!mended)
+        must(ferry_free((void *)x)); /* in pinned-after-free */
+    x[0] = 1;                        /* in pinned-after-free */
+    must(ferry_free((void *)x));
+    return true;
+}
+
+static bool use_after_pool_free(void)
+{
+    void *x = NULL;
+    must(ferry_pool_alloc(device, FERRY_MEM_DEVICE, 64, &x, first)); /* in use-after-pool-free */
+    if (!mended)
+        must(ferry_pool_free(x, first));                /* in use-after-pool-free */
+    must(FERRY_FILL((double *)x, device, 8, 1, first)); /* in use-after-pool-free */
+    if (mended)
+        must(ferry_pool_free(x, first));
+    return true;
+}
+
+/* Races */
+
+static bool race(void)
+{
+    double *const x = filled(0);
+    must(FERRY_FILL(x, device, N, 1, first)); /* in race */
+    if (mended)
+        second_follows_first();
+    must(ferry_dscal(device, N, 2, x, 1, second)); /* in race */
+    return holds(x, 0, 2);
+}
+
+static bool race_with_now(void)
+{
+    double *const x = filled(0);
+    must(FERRY_FILL(x, device, N, 1, first)); /* in race-with-now */
+    if (mended)
+        must(ferry_stream_sync(first));
+    must(ferry_dscal(device, 4, 2, x, 1, FERRY_NOW)); /* in race-with-now */
+    return holds(x, 0, 2);
+}
+
+static bool race_of_sections(void)
+{
+    double *const x = filled(1);
+    must(ferry_dscal(device, N / 4, 2, x, 2, first));                   /* in race-of-sections */
+    must(ferry_dscal(device, N / 8, 3, x + 1, mended ? 4 : 3, second)); /* in race-of-sections */
+    return holds(x, 1, 3);
+}
+
+static bool race_of_scatters(void)
+{
+    double *const x = filled(0), *const y = filled(4);
+    const int32_t entries[] = {0, 5, 2, 1, mended ? 3 : 5, 4};
+    const int64_t n = N, three = 3;
+    ferry_view dst, src, index;
+    void *on_device = NULL;
+    must(ferry_alloc(device, FERRY_MEM_DEVICE, sizeof entries, &on_device));
+    must(ferry_memcpy(on_device, device, entries, FERRY_HOST, sizeof entries, FERRY_NOW));
+    must(ferry_view_init(&dst, x, device, FERRY_F64, 1, &n, NULL));
+    must(ferry_view_init(&src, y, device, FERRY_F64, 1, &three, NULL));
+    must(ferry_view_init(&index, on_device, device, FERRY_I32, 1, &three, NULL));
+    must(ferry_scatter(&dst, &src, 0, &index, 0, NULL, 0, first)); /* in race-of-scatters */
+    index.data = (int32_t *)on_device + 3;
+    must(ferry_scatter(&dst, &src, 0, &index, 0, NULL, 0, second)); /* in race-of-scatters */
+    must(ferry_free(on_device));
+    return holds(x, 4, 4) && holds(y, 0, 4);
+}
+
+static bool race_with_pool_free(void)
+{
+    void *x = NULL;
+    must(ferry_pool_alloc(device, FERRY_MEM_DEVICE, 64, &x, FERRY_NOW));
+    must(FERRY_FILL((double *)x, device, 8, 1, first)); /* in race-with-pool-free */
+    if (mended)
+        second_follows_first();
+    must(ferry_pool_free(x, second)); /* in race-with-pool-free */
+    return true;
+}
+
+static int scale_now(void *x)
+{
+    if (mended)
+        must(ferry_stream_sync(first));
+    return ferry_dscal(device, N, 2, x, 1, FERRY_NOW) != FERRY_OK; /* in race-in-callback */
+}
+
+static bool race_in_callback(void)
+{
+    double *const x = filled(0);
+    must(FERRY_FILL(x, device, N, 1, first)); /* in race-in-callback */
+    must(ferry_stream_call(scale_now, x, 0, second));
+    if (mended)
+        must(ferry_dscal(device, N, 2, x, 1, second));
+    return holds(x, 0, 4);
+}
+
+static void *fill_and_perhaps_sync(void *x)
+{
+    must(FERRY_FILL((double *)x, device, N, 1, first)); /* in race-of-threads */
+    if (mended)
+        must(ferry_stream_sync(first));
+    return NULL;
+}
+
+static bool race_of_threads(void)
+{
+    double *const x = filled(0);
+    pthread_t thread; // NOLINT(cppcoreguidelines-init-variables): opaque
+    if (pthread_create(&thread, NULL, fill_and_perhaps_sync, x) || pthread_join(thread, NULL))
+        return false;
+    must(ferry_dscal(device, N, 2, x, 1, second)); /* in race-of-threads */
+    return holds(x, 0, 2);
+}
+
+/* The host before the sync */
+
+static bool early_read(void)
+{
+    double *const x = filled(2), *const result = allocate(FERRY_MEM_PINNED, "psi");
+    must(FERRY_COPY(result + 1, FERRY_HOST, x, device, 1, first)); /* in early-read */
+    volatile double *const same_page = result;
+    same_page[0] = same_page[2] = 1;
+    if (mended)
+        must(ferry_stream_sync(first));
+    const double value = same_page[1]; /* in early-read */
+    must(ferry_free(result));
+    return holds(x, 0, value);
+}
+
+static int await_host(void *unused)
+{
+    (void)unused;
+    while (stage == 0)
+        usleep(100);
+    return 0;
+}
+
+static bool early_write_behind_callback(void)
+{
+    double *const x = filled(0), *const source = allocate(FERRY_MEM_PINNED, "psi");
+    source[0] = 2;
+    must(ferry_stream_call(await_host, NULL, 0, first));
+    must(FERRY_COPY(x, device, source, FERRY_HOST, 1, first)); /* in early-write-behind-callback */
+    const double read_is_no_harm = *(volatile double *)source;
+    if (!mended)
+        *(volatile double *)source = 3; /* in early-write-behind-callback */
+    stage = 1;
+    must(ferry_free(source));
+    return holds(x, 0, read_is_no_harm);
+}
+
+static bool early_read_of_heap(void)
+{
+    double *const x = filled(2), *const result = malloc(N * sizeof *result);
+    must(FERRY_COPY(result, FERRY_HOST, x, device, N, first)); /* in early-read-of-heap */
+    if (mended)
+        must(ferry_stream_sync(first));
+    const double value = ((volatile double *)result)[N / 2]; /* in early-read-of-heap */
+    must(ferry_stream_sync(first));
+    const bool has_ends = result[0] == 2 && result[N - 1] == 2;
+    free(result);
+    return holds(x, 0, value) && has_ends;
+}
+
+static bool early_change_of_scalar(void)
+{
+    double *const x = filled(0), source = 2;
+    must(FERRY_COPY(x, device, &source, FERRY_HOST, 1, first)); /* in early-change-of-scalar */
+    if (mended)
+        must(ferry_stream_sync(first));
+    *(volatile double *)&source = 3;
+    return holds(x, 0, 2);
+}
+
+static bool early_output(void)
+{
+    double *const x = filled(2), *const result = allocate(FERRY_MEM_PINNED, "psi");
+    FILE *const file = tmpfile();
+    must(FERRY_COPY(result, FERRY_HOST, x, device, N, first)); /* in early-output */
+    if (mended)
+        must(ferry_stream_sync(first));
+    const bool is_written =
+        file && fwrite(result, sizeof *result, N, file) == N; /* in early-output */
+    must(ferry_free(result));
+    return file && fclose(file) == 0 && holds(x, 0, 2) && is_written;
+}
+
+/* No report: it only finds poison. */
+static bool early_read_of_scalar(void)
+{
+    double *const x = filled(2), sum = 0;
+    must(ferry_dasum(device, 4, x, 1, &sum, FERRY_HOST, first));
+    if (mended)
+        must(ferry_stream_sync(first));
+    const double seen = *(volatile double *)&sum;
+    return holds(x, 0, 2) && seen == 8;
+}
+
+/* Unwritten memory */
+
+static bool unwritten(void)
+{
+    double *const x = allocate(FERRY_MEM_DEVICE, "psi");
+    must(FERRY_FILL(x, device, mended ? N : N - 1, 1, first));
+    must(ferry_dscal(device, N, 2, x, 1, first)); /* in unwritten */
+    return holds(x, N - 1, 2);
+}
+
+/* All bits set is what much poison looks like, and a value that programs do write. */
+static bool unwritten_by_kernel(void)
+{
+    int32_t *const x = (int32_t *)allocate(FERRY_MEM_DEVICE, "psi"), copy[N];
+    const int count = mended ? N : N - 1;
+#pragma omp target teams distribute parallel for is_device_ptr(x) if (target : device != FERRY_HOST)
+    for (int i = 0; i < count; i++)
+        x[i] = -1;
+    const size_t size = sizeof copy;
+    must(ferry_memcpy(copy, FERRY_HOST, x, device, size, FERRY_NOW)); /* in unwritten-by-kernel */
+    must(ferry_free(x));
+    return copy[N - 1] == -1;
+}
+
+static bool unwritten_in_pool(void)
+{
+    double sum = 0;
+    for (int round = 0; round < 2; round++) {
+        void *x = NULL;
+        must(ferry_pool_alloc(device, FERRY_MEM_DEVICE, 64, &x, first)); /* in unwritten-in-pool */
+        if (round == 0 || mended)
+            must(FERRY_FILL((double *)x, device, 8, 1, first));
+        must(ferry_dasum(device, 8, x, 1, &sum, FERRY_HOST, first)); /* in unwritten-in-pool */
+        must(ferry_pool_free(x, first));
+    }
+    must(ferry_stream_sync(first));
+    return sum == 8;
+}
+
+static bool unwritten_mapping(void)
+{
+    static double x[N];
+    const unsigned direction = mended ? FERRY_TO_DEVICE : FERRY_NO_COPY;
+    must(ferry_map(device, x, sizeof x, direction));       /* in unwritten-mapping */
+    must(ferry_unmap(device, x, sizeof x, FERRY_TO_HOST)); /* in unwritten-mapping */
+    return x[0] == 0;
+}
+
+/* Regions, and leaks */
+
+static bool region_on_host(void)
+{
+    double *const x = calloc(N, sizeof *x);
+    must(ferry_map(device, x, N * sizeof *x, FERRY_TO_DEVICE));       /* in region-on-host */
+#pragma omp target teams distribute parallel for if (target : mended) /* in region-on-host */
+    for (int i = 0; i < N; i++)
+        x[i] = 1;
+    must(ferry_unmap(device, x, N * sizeof *x, FERRY_TO_HOST));
+    const bool right = x[0] == 1;
+    free(x);
+    return right;
+}
+
+static bool leak(void)
+{
+    double *const x = filled(1);
+    return !mended || holds(x, 0, 1);
+}
+
+static bool leak_of_mapping(void)
+{
+    static double x[N];
+    must(ferry_map(device, x, sizeof x, FERRY_TO_DEVICE)); /* in leak-of-mapping */
+    if (mended)
+        must(ferry_unmap(device, x, sizeof x, FERRY_NO_COPY));
+    return true;
+}
+
+/* For the options: says which of four allocations of 1 MiB fail. */
+static bool allocations(void)
+{
+    enum { MIB = 1 << 20 };
+    void *blocks[4];
+    for (int i = 0; i < 4; i++) {
+        const ferry_status status =
+            i % 2 ? ferry_pool_alloc(device, FERRY_MEM_DEVICE, MIB, &blocks[i], FERRY_NOW)
+                  : ferry_alloc(device, FERRY_MEM_DEVICE, MIB, &blocks[i]);
+        (void)putchar(status == FERRY_OK ? '+' : status == FERRY_ERR_MEMORY ? '-' : '?');
+    }
+    for (int i = 0; i < 4; i++)
+        must(ferry_free(blocks[i]));
+    return true;
+}
+
+static const struct {
+    const char *name;
+    bool (*run)(void);
+} cases[] = {
+    {"host-read", host_read},
+    {"host-write-in-flight", host_write_in_flight},
+    {"host-read-beside-kernel", host_read_beside_kernel},
+    {"host-as-device", host_as_device},
+    {"use-after-free", use_after_free},
+    {"pinned-after-free", pinned_after_free},
+    {"use-after-pool-free", use_after_pool_free},
+    {"race", race},
+    {"race-with-now", race_with_now},
+    {"race-of-sections", race_of_sections},
+    {"race-of-scatters", race_of_scatters},
+    {"race-with-pool-free", race_with_pool_free},
+    {"race-in-callback", race_in_callback},
+    {"race-of-threads", race_of_threads},
+    {"early-read", early_read},
+    {"early-write-behind-callback", early_write_behind_callback},
+    {"early-read-of-heap", early_read_of_heap},
+    {"early-change-of-scalar", early_change_of_scalar},
+    {"early-output", early_output},
+    {"early-read-of-scalar", early_read_of_scalar},
+    {"unwritten", unwritten},
+    {"unwritten-by-kernel", unwritten_by_kernel},
+    {"unwritten-in-pool", unwritten_in_pool},
+    {"unwritten-mapping", unwritten_mapping},
+    {"region-on-host", region_on_host},
+    {"leak", leak},
+    {"leak-of-mapping", leak_of_mapping},
+    {"allocations", allocations},
+};
+
+int main(int argc, char **argv)
+{
+    enum { EXIT_WRONG_RESULT = 2, EXIT_USAGE = 4 };
+    mended = argc > 2;
+    device = ferry_default_device();
+    must(ferry_stream_create(device, FERRY_STREAM_SHARED, &first));
+    must(ferry_stream_create(device, FERRY_STREAM_SHARED, &second));
+    must(ferry_stream_set_name(first, "up\nload"));
+    for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
+        if (strcmp(argv[1], cases[i].name) == 0)
+            return cases[i].run() ? EXIT_SUCCESS : EXIT_WRONG_RESULT;
+    return EXIT_USAGE;
+}

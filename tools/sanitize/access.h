@@ -1,0 +1,66 @@
+/* The bytes that a step touches in one array. */
+#ifndef FERRY_SANITIZE_ACCESS_H
+#define FERRY_SANITIZE_ACCESS_H
+
+#include "core/observer.h"
+#include "layout/view.h"
+
+/* The positions that a gather or scatter takes along one axis. */
+struct picks {
+    ferry_view index;
+    int axis;
+    int64_t base;
+    int64_t *position; /* ascending; none until the step runs */
+    int64_t count;
+};
+
+struct access {
+    ferry_view view;
+    struct span span;
+    bool reads, writes;
+    bool is_dense;       /* it touches every byte of its span */
+    bool is_ignored;     /* by the check for races and the guards */
+    struct picks *picks; /* or null, for all of the view */
+    struct block *block; /* until the step ends; null outside the program's blocks */
+};
+
+void access_init(struct access *access, const struct access_note *note);
+void access_init_range(struct access *access, struct span range, int device, bool writes);
+
+/* Reads the index, whose memory must be open. With an entry out of range nothing is touched. */
+void access_read_picks(struct access *access);
+
+static inline char *span_end(struct span span)
+{
+    return span.start + span.bytes;
+}
+
+static inline bool spans_meet(struct span a, struct span b)
+{
+    return a.bytes > 0 && b.bytes > 0 && (uintptr_t)a.start < (uintptr_t)span_end(b) &&
+           (uintptr_t)b.start < (uintptr_t)span_end(a);
+}
+
+static inline bool span_covers(struct span outer, struct span inner)
+{
+    return (uintptr_t)outer.start <= (uintptr_t)inner.start &&
+           (uintptr_t)span_end(inner) <= (uintptr_t)span_end(outer);
+}
+
+/* For tsearch: a span that meets another is equal to it. */
+int compare_spans(const void *a, const void *b);
+
+/* For such a tree, of records that start with a span. The first gives null if none meets it. */
+void *span_find(void *const *tree, struct span range);
+void span_insert(void **tree, void *entry);
+
+bool accesses_meet(const struct access *a, const struct access *b);
+
+/* False where it is not plain to see. */
+bool access_covers(const struct access *outer, const struct access *inner);
+
+/* Visits the runs of adjacent bytes until `visit` returns false, and says whether it never did. */
+bool access_each_run(const struct access *access, bool (*visit)(struct span run, void *context),
+                     void *context);
+
+#endif

@@ -1,0 +1,120 @@
+#include "sanitize/blocks.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+struct mapping {
+    struct span host;
+    struct block *copy;
+};
+
+static void *blocks, *mappings;
+
+struct block *block_hold(struct block *block)
+{
+    if (block)
+        block->references++;
+    return block;
+}
+
+void block_release(struct block *block)
+{
+    if (!block || --block->references > 0)
+        return;
+    history_clear(&block->history);
+    shadow_stop(&block->shadow);
+    step_release(block->freeing);
+    free(block->label);
+    free(block);
+}
+
+struct block *block_in(struct span range)
+{
+    return span_find(&blocks, range);
+}
+
+struct block *block_at(const void *address)
+{
+    return block_in((struct span){(char *)address, 1});
+}
+
+struct block *mapping_at(const void *host)
+{
+    const struct mapping *const mapping = span_find(&mappings, (struct span){(char *)host, 1});
+    return mapping ? mapping->copy : NULL;
+}
+
+/* An array that is mapped to several devices is listed for the first. */
+void block_set_mapped(struct block *block, char *host)
+{
+    const struct span range = {host, block->range.bytes};
+    block->mapped = host;
+    if (span_find(&mappings, range))
+        return;
+    struct mapping *const mapping = tool_alloc(sizeof *mapping);
+    *mapping = (struct mapping){range, block};
+    span_insert(&mappings, mapping);
+}
+
+static void end_mapping(const struct block *block)
+{
+    struct mapping *const mapping =
+        block->mapped ? span_find(&mappings, (struct span){block->mapped, 1}) : NULL;
+    if (mapping && mapping->copy == block) {
+        tdelete(mapping, &mappings, compare_spans);
+        free(mapping);
+    }
+}
+
+void blocks_forget(struct span range)
+{
+    for (struct block *block; (block = block_in(range));) {
+        end_mapping(block);
+        tdelete(block, &blocks, compare_spans);
+        block_release(block);
+    }
+}
+
+struct block *block_add(struct span range, int device, int kind, const struct site *site)
+{
+    blocks_forget(range);
+    struct block *const block = tool_alloc(sizeof *block);
+    *block = (struct block){.range = range,
+                            .references = 1,
+                            .device = device,
+                            .kind = kind,
+                            .born = *site,
+                            .serial = this_callback ? 0 : latest_serial};
+    span_insert(&blocks, block);
+    return block;
+}
+
+void block_mark_freed(struct block *block, const struct site *site)
+{
+    end_mapping(block);
+    block->is_freed = true;
+    block->died = *site;
+    if (!block->freeing) {
+        history_clear(&block->history);
+        shadow_stop(&block->shadow);
+    }
+}
+
+/* twalk would pass no context, nor let the tree change. */
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the tree
+static void visit_between(uintptr_t low, uintptr_t high,
+                          void (*visit)(struct block *block, void *context), void *context)
+{
+    for (struct block *block;
+         low < high && (block = block_in((struct span){(char *)low, (int64_t)(high - low)}));) {
+        const struct span range = block->range;
+        visit_between(low, (uintptr_t)range.start, visit, context);
+        visit(block, context);
+        low = (uintptr_t)span_end(range);
+    }
+}
+
+void blocks_visit(void (*visit)(struct block *block, void *context), void *context)
+{
+    visit_between(1, INT64_MAX, visit, context);
+}

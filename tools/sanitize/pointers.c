@@ -1,0 +1,114 @@
+/* Pointers that a call must not be given. */
+#include <string.h>
+
+#include "sanitize/blocks.h"
+#include "sanitize/device.h"
+#include "sanitize/managed.h"
+#include "sanitize/report.h"
+
+static void report_freed(const struct step *step, const struct access *access,
+                         const struct block *block)
+{
+    if (!report_begin(FINDING_POINTER, &step->site, block ? &block->died : NULL))
+        return;
+    const char *const verb = access->writes ? "writes" : "reads";
+    report_step_name(step);
+    report_text(" %s ", verb);
+    if (block)
+        report_block_name(block);
+    else
+        report_text("device memory at %p", (void *)access->span.start);
+    report_text(block && block->mapped ? " after it was unmapped" : " after it was freed");
+    report_step(step, verb);
+    if (block)
+        report_block(block, access->span.start);
+    report_end(block
+                   ? "release it after its last use, and keep no pointer or view of it beyond that"
+                   : "keep no view of a managed array beyond its release, nor a pointer beyond "
+                     "its free");
+}
+
+static void report_host_memory(const struct step *step, const struct access *access)
+{
+    if (!report_begin(FINDING_POINTER, &step->site, NULL))
+        return;
+    const struct block *const copy = mapping_at(access->span.start);
+    report_step_name(step);
+    report_text(" is given host memory, at %p, as memory of device %d", (void *)access->span.start,
+                access->view.device);
+    report_step(step, access->writes ? "writes" : "reads");
+    if (copy)
+        report_block(copy, NULL);
+    report_end(copy
+                   ? "that is the host's side of a mapped array, so pass what ferry_mapped_address "
+                     "or ferry_mapped_view gives, or in Fortran `on=ferry_mapped(device)`"
+                   : "give FERRY_HOST as its device, or allocate it with ferry_alloc, or map it");
+}
+
+/* LLVM's CPU device loads its image, with the `declare target` variables, from such a file. */
+static bool is_in_device_image(const void *address)
+{
+    Dl_info object;
+    return dladdr(address, &object) && strstr(object.dli_fname, "/tmpfile_");
+}
+
+static bool is_host_memory(const void *address)
+{
+    if (!FERRY_OFFLOAD_CPU || arena_of(address) != NO_ARENA || is_runtime_memory(address))
+        return false;
+    /* The loader and the runtime have locks of their own, under which they allocate. */
+    tool_unlock();
+    const bool is_usable = is_in_device_image(address) || devices_share_host_memory();
+    tool_lock();
+    return !is_usable;
+}
+
+void blocks_resolve(const struct step *step, struct access *access)
+{
+    const char *const start = access->span.start;
+    const bool on_host = access->view.device == FERRY_HOST;
+    struct block *const block = block_at(start);
+    /* Ferry orders the uses of a managed array, and moves its data in ways that are no steps. */
+    access->is_ignored = (on_host && is_managed_home(access->span)) ||
+                         (step->from_callback && (!this_callback || !block)) ||
+                         (!on_host && !block);
+    if (!block) {
+        if (arena_of(start) != NO_ARENA && !arena_holds(start))
+            report_freed(step, access, NULL);
+        else if (!on_host && is_host_memory(start))
+            report_host_memory(step, access);
+        return;
+    }
+    /* A callback may use a pool's block that the host has since freed behind it, and taken again.
+     */
+    if (step->from_callback && (!this_callback || step->serial <= block->serial)) {
+        access->is_ignored = true;
+        unseen_writes++;
+        return;
+    }
+    if (block->is_freed &&
+        !(step->from_callback && block->freeing && !clock_has(&step->clock, block->freeing))) {
+        access->is_ignored = true;
+        report_freed(step, access, block);
+        return;
+    }
+    access->block = block_hold(block);
+}
+
+void blocks_report_refusal(const char *call, const void *address)
+{
+    if (!checks_are_on() || kind_is_skipped(FINDING_REFUSED))
+        return;
+    const struct site site = site_here();
+    tool_lock();
+    const struct block *const block = block_at(address);
+    if (block && block->is_freed && report_begin(FINDING_REFUSED, &site, &block->died)) {
+        report_text("%s is given ", call);
+        report_block_name(block);
+        report_text(" after it was freed, and fails");
+        report_place("it is called", &site);
+        report_block(block, address);
+        report_end("free a block once, after its last use, and then set the pointer to null");
+    }
+    tool_unlock();
+}

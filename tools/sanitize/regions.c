@@ -1,0 +1,128 @@
+#include "sanitize/regions.h"
+
+#include <stdarg.h>
+
+#include "sanitize/arena.h"
+#include "sanitize/blocks.h"
+#include "sanitize/report.h"
+#include "sanitize/threads.h"
+
+void note_users_kernel(void)
+{
+    unseen_writes++;
+    if (this_callback)
+        this_callback->has_launched = true;
+}
+
+void check_region_on_host(void *const *addresses, size_t count)
+{
+    if (!checks_are_on())
+        return;
+    const struct site site = site_here();
+    tool_lock();
+    const struct block *copy = NULL;
+    for (size_t i = 0; i < count && !copy; i++)
+        copy = mapping_at(addresses[i]);
+    if (copy && report_begin(FINDING_REGION, &site, NULL)) {
+        report_text(
+            "a target region ran on the host, on the host's side of an array that is mapped "
+            "to device %d",
+            copy->device);
+        report_place("the region is", &site);
+        report_block(copy, NULL);
+        report_end("compile and link it with the flags of `pkg-config ferry-offload`, and see that "
+                   "its `if` and `device` clauses choose the array's device");
+    }
+    tool_unlock();
+}
+
+#if FERRY_OFFLOAD
+static void report_other_runtime(const char *compiler, const char *runtime, const char *cure)
+{
+    find_libraries();
+    if (!library_is_loaded(LIBFERRY) || !checks_are_on())
+        return;
+    const struct site site = site_here();
+    tool_lock();
+    if (report_begin(FINDING_REGION, &site, NULL)) {
+        report_text("a target region was built by %s, whose runtime (%s) is not Ferry's, and knows "
+                    "none of its devices, blocks or mappings",
+                    compiler, runtime);
+        report_place("the region is", &site);
+        report_end(cure);
+    }
+    tool_unlock();
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+
+#if FERRY_LIBOMP
+EXPORT void GOMP_target_ext(int device, void (*region)(void *), size_t count, void **addresses,
+                            size_t *bytes, unsigned short *kinds, unsigned flags, void **depend,
+                            void **clauses)
+{
+    report_other_runtime("GCC", "libgomp",
+                         "build it with Ferry's compiler and the flags of `pkg-config "
+                         "ferry-offload`, or configure Ferry with CC=gcc FC=gfortran");
+    HIDDEN(GOMP_target_ext, find_hidden(LIBGOMP, __func__, NULL))
+    (device, region, count, addresses, bytes, kinds, flags, depend, clauses);
+}
+#else
+EXPORT int __tgt_target_kernel(void *location, int64_t device, int32_t teams, int32_t threads,
+                               void *kernel, void *arguments)
+{
+    /* A third compiler's library may make these calls itself. */
+    if (!CALLED_FROM(LIBFERRY) && library_is_loaded(LIBGOMP))
+        report_other_runtime("Clang", "libomptarget",
+                             "build it with Ferry's compiler and the flags of `pkg-config "
+                             "ferry-offload`, or configure Ferry with CC=clang");
+    return HIDDEN(__tgt_target_kernel, find_hidden(LIBOMPTARGET, __func__, NULL))(
+        location, device, teams, threads, kernel, arguments);
+}
+#endif
+
+#if FERRY_OFFLOAD_CPU
+/* With no offload flags, Clang makes of `target teams` only this call, with the variables that the
+   region uses. Each is a value, or the address of one, which is then on this thread's stack. */
+static void check_teams_on_host(void **arguments, int count)
+{
+    enum { FRAME_BYTES = 4096 };
+    void *addresses[2 * count + 1];
+    size_t found = 0;
+    for (int i = 0; i < count; i++) {
+        addresses[found++] = arguments[i];
+        const uintptr_t above = (uintptr_t)arguments[i] - (uintptr_t)__builtin_frame_address(0);
+        if (above < FRAME_BYTES + 512 * sizeof(void *) && (uintptr_t)arguments[i] % 8 == 0)
+            addresses[found++] = *(void **)arguments[i];
+    }
+    check_region_on_host(addresses, found);
+}
+
+#define EIGHT(a, i)                                                                                \
+    a[i], a[(i) + 1], a[(i) + 2], a[(i) + 3], a[(i) + 4], a[(i) + 5], a[(i) + 6], a[(i) + 7]
+#define SIXTY_FOUR(a, i)                                                                           \
+    EIGHT(a, i), EIGHT(a, (i) + 8), EIGHT(a, (i) + 16), EIGHT(a, (i) + 24), EIGHT(a, (i) + 32),    \
+        EIGHT(a, (i) + 40), EIGHT(a, (i) + 48), EIGHT(a, (i) + 56)
+
+/* C cannot pass on a list of unknown length, but the runtime reads only `count` of a longer one. */
+EXPORT void __kmpc_fork_teams(void *location, int32_t count, void *body, ...)
+{
+    enum { MAX_VARIABLES = 256 };
+    if (count > MAX_VARIABLES)
+        violation("a teams region uses %d variables, over the limit of %d", count, MAX_VARIABLES);
+    void *arguments[MAX_VARIABLES] = {0};
+    va_list list;
+    va_start(list, body);
+    for (int i = 0; i < count; i++)
+        arguments[i] = va_arg(list, void *);
+    va_end(list);
+    if (!arena_is_opened_by_this_thread() && !CALLED_FROM(LIBFERRY))
+        check_teams_on_host(arguments, count);
+    HIDDEN(__kmpc_fork_teams, find_hidden(LIBOMP, __func__, NULL))
+    (location, count, body, SIXTY_FOUR(arguments, 0), SIXTY_FOUR(arguments, 64),
+     SIXTY_FOUR(arguments, 128), SIXTY_FOUR(arguments, 192));
+}
+#endif
+
+/* NOLINTEND(bugprone-reserved-identifier) */
+#endif

@@ -1,0 +1,25 @@
+/* Places in the user's program. */
+#ifndef FERRY_SANITIZE_SITE_H
+#define FERRY_SANITIZE_SITE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+enum { SITE_FRAMES = 3 };
+
+/* The innermost frames that are not Ferry's, this tool's, OpenMP's or the C library's. */
+struct site {
+    uintptr_t frame[SITE_FRAMES]; /* an address within each instruction, and then zeros */
+    bool through_ferry;           /* libferry lies between them and the tool */
+};
+
+/* Not with the tool's lock held: it may take the loader's. */
+struct site site_here(void);
+
+bool sites_equal(const struct site *a, const struct site *b);
+
+/* Writes a line for each frame, by llvm-symbolizer or addr2line. */
+void site_print(FILE *out, const struct site *site);
+
+#endif

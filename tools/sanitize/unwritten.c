@@ -1,0 +1,140 @@
+#include "sanitize/unwritten.h"
+
+#include <stdlib.h>
+
+#include "sanitize/arena.h"
+#include "sanitize/blocks.h"
+#include "sanitize/report.h"
+
+enum { WORD_BITS = 64 };
+
+_Atomic uint64_t unseen_writes;
+
+void shadow_start(struct shadow *shadow, int64_t bytes, bool is_poisoned)
+{
+    *shadow = (struct shadow){bytes, NULL, unseen_writes, is_poisoned};
+}
+
+void shadow_stop(struct shadow *shadow)
+{
+    free(shadow->written);
+    *shadow = (struct shadow){0};
+}
+
+/* Returns false once all is written. */
+static bool mark_written(struct span run, void *context)
+{
+    struct block *const block = context;
+    struct shadow *const shadow = &block->shadow;
+    if (run.bytes < block->range.bytes && !shadow->written)
+        shadow->written = calloc((size_t)block->range.bytes / WORD_BITS + 1, sizeof(uint64_t));
+    if (run.bytes >= block->range.bytes || !shadow->written)
+        shadow->unwritten = 0;
+    const int64_t end = span_end(run) - block->range.start;
+    for (int64_t at = end - run.bytes; at < end && shadow->unwritten > 0;) {
+        const int64_t room = WORD_BITS - at % WORD_BITS, count = end - at < room ? end - at : room;
+        const uint64_t mask = UINT64_MAX >> (WORD_BITS - count) << at % WORD_BITS;
+        uint64_t *const word = &shadow->written[at / WORD_BITS];
+        const uint64_t fresh = mask & ~*word;
+        shadow->unwritten -= fresh == mask ? count : __builtin_popcountll(fresh);
+        *word |= mask;
+        at += count;
+    }
+    if (shadow->unwritten == 0)
+        shadow_stop(shadow);
+    return shadow->unwritten > 0;
+}
+
+/* The first byte from `at` that is marked so, or `end`. */
+static int64_t find_mark(const struct shadow *shadow, int64_t at, int64_t end, bool written)
+{
+    if (!shadow->written)
+        return written == (shadow->unwritten == 0) ? at : end;
+    for (; at < end; at += WORD_BITS - at % WORD_BITS) {
+        const uint64_t word = shadow->written[at / WORD_BITS];
+        const uint64_t matches = (written ? word : ~word) >> at % WORD_BITS;
+        if (matches)
+            return at + __builtin_ctzll(matches) < end ? at + __builtin_ctzll(matches) : end;
+    }
+    return end;
+}
+
+struct search {
+    struct block *block;
+    bool by_poison;
+    bool has_short_elements; /* they are known to be of 4 bytes */
+    const char *found;
+};
+
+/* Among a billion words of real data one would look like poison. So it takes two in a row, except
+   at the ends of a run, where a loop that is off by one leaves its word. */
+static const char *find_poison(struct span run, bool one_is_enough)
+{
+    const uint32_t *const first = (const uint32_t *)(run.start + -(uintptr_t)run.start % 4);
+    const int64_t count = (span_end(run) - (const char *)first) / 4;
+    for (int64_t i = 0; i < count; i++)
+        if (first[i] == STRICT_POISON &&
+            (one_is_enough || i == 0 || i == count - 1 || first[i + 1] == STRICT_POISON))
+            return (const char *)&first[i];
+    return NULL;
+}
+
+static bool run_is_written(struct span run, void *context)
+{
+    struct search *const search = context;
+    struct block *const block = search->block;
+    const int64_t end = span_end(run) - block->range.start;
+    for (int64_t at = end - run.bytes; (at = find_mark(&block->shadow, at, end, false)) < end;) {
+        const int64_t next = find_mark(&block->shadow, at, end, true);
+        const struct span gap = {block->range.start + at, next - at};
+        search->found =
+            search->by_poison ? find_poison(gap, search->has_short_elements) : gap.start;
+        if (search->found)
+            return false;
+        mark_written(gap, block);
+        at = next;
+    }
+    return block->shadow.unwritten > 0;
+}
+
+static const char *find_unwritten(const struct access *access)
+{
+    struct block *const block = access->block;
+    const int arena = arena_of(block->range.start);
+    struct search search = {block,
+                            arena == NO_ARENA || block->shadow.unseen_writes != unseen_writes,
+                            access->view.type == FERRY_F32, NULL};
+    if (search.by_poison && !block->shadow.is_poisoned) {
+        shadow_stop(&block->shadow);
+        return NULL;
+    }
+    const int64_t first = access->span.start - block->range.start, end = first + access->span.bytes;
+    if (find_mark(&block->shadow, first, end, false) == end)
+        return NULL;
+    arena_inspect(search.by_poison ? arena : NO_ARENA);
+    access_each_run(access, run_is_written, &search);
+    arena_close(search.by_poison ? arena : NO_ARENA);
+    return search.found;
+}
+
+void check_written(const struct step *step, const struct access *access)
+{
+    struct block *const block = access->block;
+    if (!block || block->shadow.unwritten == 0 || !span_covers(block->range, access->span))
+        return;
+    const char *const found = access->reads ? find_unwritten(access) : NULL;
+    if (found && report_begin(FINDING_UNWRITTEN, &step->site, &block->born)) {
+        report_step_name(step);
+        report_text(" reads bytes of ");
+        report_block_name(block);
+        report_text(" that nothing has written");
+        report_step(step, "reads");
+        report_block(block, found);
+        report_end(block->mapped
+                       ? "map the array with FERRY_TO_DEVICE, or update or fill its copy first"
+                       : "new device memory is not zeroed, so fill or copy to it first, or read "
+                         "only the part that was written");
+    }
+    if (access->writes && block->shadow.unwritten > 0)
+        access_each_run(access, mark_written, block);
+}
