@@ -6,7 +6,7 @@
 #   cpu_kernel_sources += lib/x/y.c     CPU shapes, compiled once for each vector width
 #   pkginclude_HEADERS += include/ferry/y.h
 #
-# A test, built from tests/x/test_y.c (docs/testing.md has the rest):
+# A test, built from tests/x/test_y.c (docs/contributing/testing.md has the rest):
 #
 #   check_PROGRAMS += tests/x/test_y
 #   TESTS += tests/x/test_y

@@ -1,4 +1,4 @@
-/* The one header that a test includes. See docs/testing.md. */
+/* The one header that a test includes. See docs/contributing/testing.md. */
 #ifndef FERRY_TESTS_SUPPORT_H
 #define FERRY_TESTS_SUPPORT_H
 
