@@ -1,10 +1,19 @@
 /**
  * @file
- * Statuses, error text and the version.
+ * Statuses, error text, the version, and the rules that hold for every call.
  *
- * Ferry never prints, aborts or starts an exit. It cuts one short with `_exit`, and the same
- * status, in a forked child whose exit libomp would hang. A call checks its arguments before it
- * writes or queues anything, so a call that returns an error about an argument has changed nothing.
+ * A call checks its arguments before it writes or queues anything, so a call that returns an error
+ * about an argument has changed nothing. Ferry never prints, aborts or starts an exit, changes no
+ * process-wide OpenMP setting, and installs no signal handler. It does cut one exit short, with
+ * `_exit` and the same status: that of a forked child which libomp would hang (docs/threads.md).
+ *
+ * Any thread may make any call at any time, inside parallel regions too. Threads may share shared
+ * streams, events and plans without a lock. But nothing may be destroyed or freed while another
+ * thread is making a call on it.
+ *
+ * A program written against a release's functions, structs, flags and settings keeps working with
+ * every later one, without being compiled again. Status codes and keys are only ever added, and
+ * unknown flags are refused. The wording of messages, reports and explanations may change.
  */
 #ifndef FERRY_BASE_H
 #define FERRY_BASE_H
@@ -63,7 +72,8 @@ typedef struct ferry_stream ferry_stream;
 /**
  * This thread's last failure: the call, the argument, its value and the cause.
  *
- * Empty before the first failure. The text lasts until this thread's next failure.
+ * Empty before the first failure. The text has at most 511 bytes, and lasts until this thread's
+ * next failure.
  */
 FERRY_API const char *ferry_last_error(void);
 

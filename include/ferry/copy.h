@@ -8,6 +8,19 @@
  *
  * A queued call copies its views and values; the data must live until the work is done. The stream
  * must be on an offload device that the call involves; if it involves none, any stream will do.
+ *
+ * Three kinds of overlap are not detected, and leave the destination's values undefined:
+ *
+ * - Those that a search of 2,048 steps does not find. Boxes of one array take a few steps for each
+ *   axis; long, interleaved axes of unlike strides, such as a diagonal and a column, can take more.
+ * - Those between different blocks of a batch, as ferry_copy_batch() describes.
+ * - Those through two addresses of the same memory.
+ *
+ * Across the bus, data that is contiguous on both sides, or in rows of 256 KiB or more, moves
+ * directly with a transfer for each row. Anything else, and any conjugation, is staged: 2 to 8
+ * threads pack, transfer and unpack it in chunks. It crosses in the host array's order, so the
+ * device does any transposing and a dense host array needs no buffer. The buffers come from the
+ * pools, and together take at most `FERRY_STAGING_BYTES` for each running copy.
  */
 #ifndef FERRY_COPY_H
 #define FERRY_COPY_H
@@ -32,9 +45,13 @@ FERRY_API ferry_status ferry_fill(const ferry_view *dst, const void *value, ferr
 /**
  * Copies `src[i]` to `dst[i]` for `count` blocks, in any order; within a device, in one launch.
  *
- * All destinations are on one device, and all sources on one. Across the bus, small blocks share
- * transfers. No destination may overlap another block: this call checks that among contiguous
- * blocks, and ferry_plan_create() among all.
+ * There are at most 1,048,576 blocks. All destinations are on one device, and all sources on one.
+ * Across the bus, blocks of up to 1 MiB share transfers, unless they are contiguous and long enough
+ * to go directly.
+ *
+ * No destination may overlap another block. This call and ferry_plan_run_on() check that only among
+ * contiguous blocks. ferry_plan_create() checks all boxes of one array, and about a million pairs
+ * of any other blocks.
  */
 FERRY_API ferry_status ferry_copy_batch(int count, const ferry_view *dst, const ferry_view *src,
                                         ferry_stream *stream);
@@ -50,19 +67,29 @@ FERRY_API ferry_status ferry_copy_explain(const ferry_view *dst, const ferry_vie
 /** A batch of copies that has been checked and planned once, to be run many times. */
 typedef struct ferry_plan ferry_plan;
 
-/** Plan flag: time the candidate tilings and keep the best. This may overwrite `dst`. */
+/**
+ * Plan flag: time the candidate tilings and keep the best. This may overwrite `dst`.
+ *
+ * It changes nothing for a copy across the bus, or for a batch of several blocks on a GPU.
+ */
 #define FERRY_PLAN_MEASURE 1U
 /** Plan flag: store the complex conjugates, as ferry_conj() does. */
 #define FERRY_PLAN_CONJ 2U
 
-/** Plans what ferry_copy_batch() would do with these blocks; `count` is often 1. */
+/**
+ * Plans what ferry_copy_batch() would do with these blocks; `count` is often 1.
+ *
+ * A plan spares each run the checks and, for a batch on a GPU, the upload of its table of blocks.
+ * It does not own its arrays. After a reset of its device it can only be explained and destroyed.
+ */
 FERRY_API ferry_status ferry_plan_create(int count, const ferry_view *dst, const ferry_view *src,
                                          unsigned flags, ferry_plan **out);
 
 /**
  * Runs a plan on the arrays that it was made for. Threads and streams may share a plan.
  *
- * If one lay in a block or mapping of Ferry's that has been freed since, the run is refused.
+ * If one lay in a block or mapping of Ferry's that has been freed since, the run is refused, even
+ * if the address is in use again. Other memory is not checked.
  */
 FERRY_API ferry_status ferry_plan_run(ferry_plan *plan, ferry_stream *stream);
 
@@ -70,6 +97,9 @@ FERRY_API ferry_status ferry_plan_run(ferry_plan *plan, ferry_stream *stream);
  * Runs a plan on other arrays of the same layout, on the same devices.
  *
  * `dst` and `src` hold as many blocks as the plan, which differ from its own only in `data`.
+ *
+ * The views are checked. The plan keeps its tilings, and also its table if each side's blocks have
+ * moved together by a multiple of 16 bytes.
  */
 FERRY_API ferry_status ferry_plan_run_on(ferry_plan *plan, const ferry_view *dst,
                                          const ferry_view *src, ferry_stream *stream);

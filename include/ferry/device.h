@@ -2,9 +2,9 @@
  * @file
  * Devices. They are numbered from 0 as OpenMP numbers them, and the host is #FERRY_HOST.
  *
- * There is no current device, and nothing to initialise or finalise. A forked child has no GPU, and
- * naming one there gives #FERRY_ERR_FORKED. Naming one whose driver has failed a transfer and takes
- * no more work gives #FERRY_ERR_RUNTIME.
+ * There is no current device, and nothing to initialise or finalise. Ferry uses the first 64
+ * devices. After a GPU's driver has failed a transfer and takes no more work, every call that names
+ * that device gives #FERRY_ERR_RUNTIME; frees still succeed.
  */
 #ifndef FERRY_DEVICE_H
 #define FERRY_DEVICE_H
@@ -71,10 +71,14 @@ FERRY_API ferry_status ferry_device_reset(int device);
 /**
  * Picks this MPI rank's device: its rank within the node, modulo the number of devices.
  *
- * The rank comes from `FERRY_LOCAL_RANK` or the launcher's environment, so this works before
- * `MPI_Init`. Outside a launcher it gives the default device, and with no device #FERRY_HOST. It
- * fails where ferry_device_count() does, and with #FERRY_ERR_SETTING if there are several devices
- * and the launcher gives only the rank within the job.
+ * The rank comes from `FERRY_LOCAL_RANK` or else the launcher's environment, which each call reads,
+ * so this works before `MPI_Init`. Outside a launcher it gives the default device, and with no
+ * device #FERRY_HOST. It fails where ferry_device_count() does. If there are several devices and
+ * the launcher gives only the rank within the job, every rank but 0 gets #FERRY_ERR_SETTING.
+ *
+ * A rank inherits the variables of the batch script or daemon above it. So those of Flux, `jsrun`,
+ * PALS and Slurm count only if their rank in the job agrees with the one that MPI will be given.
+ * Flux wins over an Open MPI or Hydra that started one process a node, as that is how Flux starts.
  */
 FERRY_API ferry_status ferry_device_for_rank(int *device);
 

@@ -29,7 +29,15 @@ FERRY_API ferry_status ferry_event_query(ferry_event *event, int *done);
 /** Waits on the host for the marked work. */
 FERRY_API ferry_status ferry_event_sync(ferry_event *event);
 
-/** Holds back the stream's later work until the marked work, on any device, has finished. */
+/**
+ * Holds back the stream's later work until the marked work, on any device, has finished.
+ *
+ * A task stream's wait, or callback, occupies one of libomp's helper threads. By default six
+ * streams may do so at once, which leaves a helper for the awaited work. A further stream's work
+ * goes to a worker until it is idle, and ferry_stream_token() waits for that work. If its token has
+ * been taken already, this call waits on the host instead, and a callback whose wait would starve
+ * the awaited task stream gets #FERRY_ERR_DEADLOCK.
+ */
 FERRY_API ferry_status ferry_stream_wait(ferry_stream *stream, ferry_event *event);
 
 /**

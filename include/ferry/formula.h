@@ -7,7 +7,65 @@
  * FERRY_EVAL(stream, "x += a*p; r -= a*q; rr = sum(abs2(r))", x, a, p, r, q, rr);
  * @endcode
  *
- * docs/formulas.md defines the language.
+ * docs/formulas.md introduces the language, and lists its operators and functions. Its rules
+ * follow.
+ *
+ * **Statements.** A statement is `target = expression`, or has `+=`, `-=`, `*=` or `/=`. It ends
+ * with `;`, a new line or the text, and blank ones are skipped. The result is as if each ran whole,
+ * in turn. A statement may read its target, under any name, only at the element that it writes: so
+ * `x = x*x` is allowed, and `a(i,j) = a(j,i)` gives #FERRY_ERR_OVERLAP.
+ *
+ * **Names** have ASCII letters, digits and `_`. Their case matters, and that of functions does not.
+ * A name is a function only if `(` follows it and it is not a target. Numbers are written `2`,
+ * `.5`, `1e-3` or `1.0d0`, in any locale.
+ *
+ * **Expressions.** All arithmetic is floating, so `1/2` is 0.5. `**` groups from the right, and its
+ * exponent is a constant expression with a whole value. A sign may follow an operator, and `-x**2`
+ * is `-(x**2)`. Comparisons give 0 or 1 and do not chain; only those of equality take complex
+ * numbers. `sqrt`, `cmplx`, `min`, `max`, `minval`, `maxval` and the condition of `where` take
+ * reals. In `min` and `max` a NaN gives NaN. The branch that `where` does not take has no effect on
+ * the value. `abs` and complex division do not overflow early, and division by a complex zero gives
+ * NaN. Unlike ferry_axpy(), a formula multiplies by a zero factor, so a NaN stays.
+ *
+ * **Indices** are names in parentheses, one for each axis of the view, in the view's order. They
+ * are local to a statement, and all uses of one have the same extent. An operand repeats along the
+ * indices that it lacks. In a statement with indices, a name without any is a scalar or a single
+ * element. In one with none, the views have equal extents or a single element.
+ *
+ * **Reductions** run over all the statement's indices that the target lacks, even those that their
+ * own operands lack; such an index may not appear outside a reduction. In a statement without
+ * indices they run over all elements, and the target is a single element. They do not nest. Of
+ * nothing, `sum`, `minval` and `maxval` give 0, +∞ and −∞. A NaN among the terms gives NaN.
+ * reduce.h has their accuracy and repeatability.
+ *
+ * **Types.** Views have the four floating types, mixed freely, and inputs may also be #FERRY_I32 or
+ * #FERRY_I64. A statement computes in doubles if any view of its pass holds doubles or integers.
+ * Otherwise it computes in floats, to which its numbers and scalars are rounded, so `x == 0.1` of
+ * floats may depend on its neighbours. The totals of sums, and all outside a reduction in a
+ * statement that has one, are doubles. A later statement sees the rounded value that an earlier one
+ * stored. A complex value is refused for a real target. A scalar is complex if its imaginary part
+ * is not zero, or if its numerator or denominator is complex. Those two are read when their
+ * statement runs, so they may be the results of earlier statements.
+ *
+ * **Places.** The views are on one device, except that the target of a statement that reduces may
+ * be on the host. It is written in stream order, and other statements may read it by that name. A
+ * statement whose views are all on the host runs there.
+ *
+ * **Passes.** Neighbouring statements over the same extents share one pass over memory, unless one
+ * needs the other's reduction, their overlap forbids it, or both reduce and keep different axes. On
+ * a device a pass is one launch; in the plain shape, one that reduces may be two. An operand that
+ * is transposed against the target is read in tiles. That holds for one transposed axis in a pass,
+ * and not in a pass that reduces, where such an operand is slow.
+ *
+ * **Limits.** Going over one gives #FERRY_ERR_ARGUMENT.
+ *
+ * - The text has at most 4,096 bytes, and 16 operands.
+ * - Parentheses and calls, or powers, nest 32 deep. An exponent's size is under 2^31.
+ * - A statement has at most 16 indices, whose extents multiply to at most 2^56.
+ * - It has at most 32 reductions, of which a complex one counts as two.
+ * - It has at most 32 different array references, such as `a(i,j)` and `a(j,i)`. The target counts,
+ *   and one that is used both in and outside a reduction counts twice.
+ * - A pass holds at most 128 real values at once, and has at most 65,535 real operations.
  */
 #ifndef FERRY_FORMULA_H
 #define FERRY_FORMULA_H
@@ -23,7 +81,15 @@ typedef struct ferry_operand {
 /**
  * Evaluates a formula. Its names bind to the operands in the order in which they first appear.
  *
- * The call copies the text and the structs. If it refuses them, nothing is written.
+ * The call copies the text and the structs. If it refuses them, nothing is written, and
+ * ferry_last_error() gives the column, counted from 1, and the line if the text has several.
+ *
+ * A formula is planned at its first call, and found again by its text and its operands' types,
+ * devices, extents, strides and overlaps. All threads share one cache of the last 1,024 plans,
+ * within 4 MiB. A warm call allocates and uploads nothing, even with other addresses and other
+ * values of its scalars. The exceptions are a value that a device reads from the host, and a pass
+ * with more addresses and scalars than its kernel has arguments. The GPU shape has 47, of which an
+ * array takes 1, a number 2 and a ratio 5. The plain shape has 54, and any scalar takes 5.
  */
 FERRY_API ferry_status ferry_eval(const char *formula, int count, const ferry_operand *operands,
                                   ferry_stream *stream);

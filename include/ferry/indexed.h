@@ -8,7 +8,8 @@
  * Fortran.
  *
  * A null `alpha` copies the elements as they are; they may then be #FERRY_I32 or #FERRY_I64 too.
- * The flags are #FERRY_CONJ_X, which conjugates `src`, and #FERRY_TRUST_INDEX.
+ * An `alpha` of zero multiplies, so a NaN stays. The flags are #FERRY_CONJ_X, which conjugates
+ * `src`, and #FERRY_TRUST_INDEX.
  *
  * If any index is out of range, nothing is moved, and the work fails with #FERRY_ERR_INDEX: at the
  * next sync, or at once with #FERRY_NOW.
@@ -45,6 +46,8 @@ FERRY_API ferry_status ferry_scatter(const ferry_view *dst, const ferry_view *sr
  *
  * Where an index repeats, all its sources are added. The host and CPU devices add them in the order
  * of `i`. A GPU, and the plain shape, add them in any order, so the last bits may differ by run.
+ *
+ * On NVIDIA, its additions of floats take subnormal numbers for zero.
  */
 FERRY_API ferry_status ferry_scatter_add(const ferry_view *dst, const ferry_view *src, int axis,
                                          const ferry_view *index, int64_t base,

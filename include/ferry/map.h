@@ -3,9 +3,24 @@
  * Device copies of existing host arrays, kept in OpenMP's present table.
  *
  * The user's own `target` loops find arrays that Ferry mapped, and Ferry finds arrays that the user
- * mapped. On #FERRY_HOST an array is its own device copy, so it always counts as mapped, and
- * these calls move nothing. So it is on every device in a build that was configured with
- * `--enable-unified-shared-memory`.
+ * mapped. A range that is unmapped, partly mapped or spread over several mappings gives
+ * #FERRY_ERR_NOT_MAPPED. A view needs everything from its lowest byte to its highest, and an empty
+ * range counts as mapped. Unmap an array before freeing it.
+ *
+ * On #FERRY_HOST an array is its own device copy, so it always counts as mapped, and these calls
+ * allocate and move nothing. So it is on every device in a build that was configured with
+ * `--enable-unified-shared-memory`, and with the `llvm` runtime on an MI300A under `HSA_XNACK=1`. A
+ * variable that still has a copy of its own there is updated as usual.
+ *
+ * The user's `map` clauses find a mapping of Ferry's, and copy only if marked `always`. The last
+ * ferry_unmap() ends it, whatever references those clauses added. With the `llvm` runtime no clause
+ * can end it. With the others, `map(delete:)` or one `exit data` too many does, and Ferry then
+ * finds the array not mapped. On a mapping of the user's, ferry_map() and ferry_unmap() add and
+ * drop OpenMP's own references. `target update` works on both kinds.
+ *
+ * OpenMP can be asked only about single bytes, so Ferry checks a range in the user's mappings at
+ * its ends and 31 points between. It would miss a smaller gap between two mappings that also lie
+ * exactly as far apart on the device as on the host.
  */
 #ifndef FERRY_MAP_H
 #define FERRY_MAP_H
@@ -25,6 +40,13 @@
  * Under `OMP_TARGET_OFFLOAD=mandatory` it gives #FERRY_ERR_UNSUPPORTED in a program whose `target`
  * constructs go to another OpenMP runtime than Ferry's, where they would not find the mapping.
  * On GCC's CPU devices it always gives that for a `declare target` variable, for the same reason.
+ *
+ * The runtime allocates the copy, and aligns it as it would the user's: to 16 bytes on LLVM's CPU
+ * device. Operations check their arrays against it as against a block. `target enter data` ends the
+ * process when there is no room, so Ferry first allocates that much itself, as ferry_alloc() would,
+ * and frees it just before the construct. Its other threads' allocations wait meanwhile, and
+ * #FERRY_COUNT_ALLOCATIONS counts the two as one. If other code or another process takes the last
+ * room in that moment, the runtime aborts.
  */
 FERRY_API ferry_status ferry_map(int device, void *host, size_t bytes, unsigned direction);
 

@@ -2,7 +2,14 @@
  * @file
  * Device, pinned and unified memory.
  *
- * Pointers that Ferry did not allocate are accepted everywhere but in the calls of this header.
+ * Every operation checks its arrays against Ferry's own blocks. It gives #FERRY_ERR_ARGUMENT for a
+ * view that runs past either end of its block, for a block that is back in its pool, and for a
+ * managed array's device copy after its release; and #FERRY_ERR_DEVICE for a block that is given
+ * with the wrong device. A stream's callback may still use what was freed or released behind it.
+ *
+ * Pointers that Ferry did not allocate are accepted everywhere but in the calls of this header, and
+ * are trusted. So is memory that went back to the runtime by a free, a trim or a reset, since
+ * anyone may have it now.
  */
 #ifndef FERRY_MEMORY_H
 #define FERRY_MEMORY_H
@@ -11,7 +18,13 @@
 
 #define FERRY_MEM_DEVICE 1 /**< Memory of the device, which the host must not touch. */
 #define FERRY_MEM_PINNED 2 /**< Host memory, page-locked for the device where that is possible. */
-/** One pointer for the host and the device. On AMD it is host memory, and never migrates. */
+/**
+ * One pointer for the host and the device. In a view, its device may be either.
+ *
+ * Sync a stream before the host touches what it uses. NVIDIA's driver migrates this memory. On AMD
+ * it is pinned host memory, and never migrates. Where #FERRY_DEVICE_HAS_UNIFIED is 0, allocating it
+ * gives #FERRY_ERR_UNSUPPORTED.
+ */
 #define FERRY_MEM_UNIFIED 3
 
 #define FERRY_POINTER_KIND   1 /**< Key: its `FERRY_MEM_` kind. */
@@ -26,6 +39,15 @@
  * Zero bytes give a null pointer and success. On failure `*out` is null. Pinned memory that cannot
  * be locked is ordinary host memory: #FERRY_POINTER_PINNED tells which it is. In views and copies,
  * the device of pinned memory is #FERRY_HOST.
+ *
+ * When a device is full, Ferry releases the pool's cached blocks and evicts managed arrays: first
+ * those that are idle and then, after a wait, those in flight. Only then does it give
+ * #FERRY_ERR_MEMORY. LLVM's runtime may print a line for each attempt that its driver refuses. A
+ * request of 16 TiB or more that is refused evicts nothing, and one over 2^60 bytes always fails.
+ *
+ * For #FERRY_HOST every kind is ordinary host memory. On the host and a CPU device, Ferry asks
+ * Linux for huge pages under blocks of 4 MiB or more. A block's record takes about 230 bytes on the
+ * host, and is kept for the next block.
  */
 FERRY_API ferry_status ferry_alloc(int device, int kind, size_t bytes, void **out);
 
@@ -35,6 +57,11 @@ FERRY_API ferry_status ferry_alloc(int device, int kind, size_t bytes, void **ou
  * A null pointer is a no-op. Any other pointer that is not a live block is an error. Failures of
  * the work stay on their streams. A block that a live managed array has adopted is refused with
  * #FERRY_ERR_BUSY, here and by ferry_pool_free(). So is a pinned or unified one that is mapped.
+ *
+ * A second free is refused unless the address has been allocated again. The user's own mappings are
+ * sought only on the block's device, and may go unseen if they are under 256 bytes or 1/1024 of the
+ * block. ferry_pool_free() does not look for them; a pinned block that still has one when the pool
+ * lets it go is never freed.
  */
 FERRY_API ferry_status ferry_free(void *ptr);
 
@@ -45,10 +72,12 @@ FERRY_API ferry_status ferry_pointer_get(const void *ptr, int key, int64_t *valu
 FERRY_API ferry_status ferry_pointer_set_label(const void *ptr, const char *label);
 
 /**
- * Writes a report of the live allocations and their labels, a line for each, to find leaks.
+ * Writes a line for each live block, mapping and managed array, so an empty report means no leak.
  *
- * As with `snprintf`, the text is cut to `capacity` bytes and terminated, and `*length`, unless
- * `length` is null, is the length of the whole report. `text` may be null if `capacity` is 0.
+ * Cached blocks and Ferry's own scratch are left out. Labels are in quotes, with control characters
+ * escaped. As with `snprintf`, the text is cut to `capacity` bytes and terminated, and `*length`,
+ * unless `length` is null, is the length of the whole report. `text` may be null if `capacity` is
+ * 0.
  */
 FERRY_API ferry_status ferry_memory_report(char *text, size_t capacity, size_t *length);
 

@@ -3,10 +3,18 @@
  * Pools: allocation in stream order, from blocks that are kept for reuse.
  *
  * Each device, and the host, has one pool of #FERRY_MEM_DEVICE and one of #FERRY_MEM_PINNED.
- * Ferry's own staging and scratch come from them too. A pool rounds each size up to a multiple of
- * 64 bytes, and beyond that by at most an eighth, if there is room; its limit and its statistics
- * count whole blocks. It holds at most twice the most that was needed at once, and 8 MiB more. At
- * that bound, unless it has a limit, a cached block may serve a request of half its size.
+ * Ferry's own staging and scratch come from them too, and count against their limits. They never
+ * wait, so a queued operation that finds no room fails its stream with #FERRY_ERR_MEMORY.
+ *
+ * Sizes are rounded up to a multiple of 64 bytes: above 1 KiB by at most an eighth, and above 1 MiB
+ * by at most a 64th. If that does not fit the device or the limit, the multiple of 64 is tried. A
+ * cached block serves requests that are up to an eighth smaller. Limits and statistics count whole
+ * blocks.
+ *
+ * A pool holds at most twice the most that was needed at once, and 8 MiB more. Blocks in flight
+ * count as needed when a request had to pass one over, and a trim lowers the mark to what it
+ * leaves. At that bound, a pool with no limit serves a request from a block of up to twice its
+ * size. Failing that it releases cached blocks; those in flight go when their stream has caught up.
  */
 #ifndef FERRY_POOL_H
 #define FERRY_POOL_H
@@ -25,6 +33,8 @@
  *
  * Earlier work on that stream may still be using the block, so the host and other streams must wait
  * for that work before they touch it. With #FERRY_NOW the block is free for any use at once.
+ *
+ * The call waits for a stream only when nothing but blocks in flight can make room for it.
  */
 FERRY_API ferry_status ferry_pool_alloc(int device, int kind, size_t bytes, void **out,
                                         ferry_stream *stream);
@@ -42,7 +52,11 @@ FERRY_API ferry_status ferry_pool_alloc(int device, int kind, size_t bytes, void
  */
 FERRY_API ferry_status ferry_pool_free(void *ptr, ferry_stream *stream);
 
-/** Releases cached blocks until at most `keep` bytes are cached. Those still in flight stay. */
+/**
+ * Releases idle cached blocks, largest first, until at most `keep` bytes are cached.
+ *
+ * Those still in flight stay.
+ */
 FERRY_API ferry_status ferry_pool_trim(int device, int kind, size_t keep);
 
 /**

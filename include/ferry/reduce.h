@@ -9,11 +9,17 @@
  *
  * A double result does not widen the arithmetic on single-precision operands. On a CPU, products
  * and sums of up to 32 terms are floats, unless they overflow: so products under 1.2e-38 lose
- * digits or vanish. Above that, the error is under 1e-6 of the sum of the terms' magnitudes. A GPU
- * uses doubles throughout. ferry_nrm2() has no such limit of range.
+ * digits or vanish. Above that, the error is under 1e-6 of the sum of the terms' magnitudes. A GPU,
+ * and the plain shape, use doubles throughout. ferry_nrm2() has no such limit of range.
  *
- * The same call gives the same bits on every run with the same device and settings, whatever the
- * number of threads. A NaN among the elements gives NaN.
+ * In GEMV and formulas on a CPU, single-precision terms over 1e37 may give an infinity or NaN. Sums
+ * and dot products of doubles are plain sums, as in BLAS: a product or a partial sum can overflow
+ * where the result would not. A NaN among the elements gives NaN.
+ *
+ * A call gives the same bits on every run with the same build, device, settings and layout,
+ * whatever the number of threads or teams, the other streams, and the place of the result. On a GPU
+ * the operands' addresses modulo 16 bytes are part of the layout. The bits may differ between the
+ * host and a GPU, between vector widths, and between layouts of the same numbers.
  */
 #ifndef FERRY_REDUCE_H
 #define FERRY_REDUCE_H
@@ -43,7 +49,8 @@ FERRY_API ferry_status ferry_nrm2(const ferry_view *x, const ferry_view *result,
 /**
  * The position of the first element with the largest |re x| + |im x|, or of the first NaN.
  *
- * Positions count from 0, with axis 0 fastest. `result` is a #FERRY_I64.
+ * Positions count from 0, with axis 0 fastest. `result` is a #FERRY_I64. Sizes that overflow are
+ * still told apart. It reads in that order, so it is slow if axis 0 has the long stride.
  */
 FERRY_API ferry_status ferry_iamax(const ferry_view *x, const ferry_view *result,
                                    ferry_stream *stream);

@@ -17,6 +17,9 @@
  *
  * The value is worked out in double precision, then rounded to the precision of the operation. One
  * whose imaginary part is zero multiplies as a real number. Real operations take only real scalars.
+ *
+ * The value overflows or underflows only if the true one does. As in IEEE arithmetic 0 / 0 is NaN,
+ * which a solver meets if it iterates on after its residual is exactly zero.
  */
 typedef struct ferry_scalar {
     double real;              /**< The real part of the constant factor. */

@@ -2,16 +2,54 @@
  * @file
  * Streams: queues of work that runs in order, while the caller goes on.
  *
- * Every operation works on both kinds. When queued work fails, later work still runs, and the first
- * failure stays on the stream until a sync returns it. A stream holds at most 4,096 operations or
- * about 4 MiB of their arguments; a further call waits for room.
+ * Every operation works on both kinds. A stream takes work that involves its device or only the
+ * host; a copy between two devices may go on a stream of either. Calls that race on one stream are
+ * queued in some order, and each thread's calls keep theirs. A stream holds at most 4,096
+ * operations or about 4 MiB of their arguments. The call that goes over waits until half of them
+ * have run, unless it comes from a callback. The handle of a destroyed stream or event is never
+ * given out again, and using it gives #FERRY_ERR_ARGUMENT.
+ *
+ * **Failures.** When queued work fails, later work still runs. The first failure stays on the
+ * stream until a sync returns it, to whichever thread syncs first. ferry_last_error() then names
+ * the call that queued the work.
+ *
+ * **Exit.** `exit`, or a return from `main`, waits for the work queued on every stream; `_exit`,
+ * `abort` and signals do not. The wait is an `atexit` handler that is registered with the first
+ * stream, so handlers and C++ static destructors that were registered later run before it. No other
+ * thread may be in a #FERRY_NOW call meanwhile. Once the wait has begun:
+ *
+ * - Work from another thread is held back for a second, so the process usually ends first.
+ * - Work from a later exit handler is finished when that handler returns.
+ * - Work from a callback gets one more second, and then the streams are stopped.
+ *
+ * `exit` in a callback stops the streams at once. So does `exit` in a parallel region, after a
+ * second in which a callback makes no progress. Running operations then finish, running callbacks
+ * get a second, and nothing else starts. An exit handler's waits then give #FERRY_ERR_DEADLOCK, and
+ * its submissions #FERRY_ERR_BUSY. `dlclose` never unloads the library.
+ *
+ * **Cancellation.** `pthread_cancel` ends a thread that waits in a sync, ferry_stream_destroy(),
+ * ferry_free(), ferry_unmap() or ferry_device_reset(), and the call then has no effect.
+ * ferry_stream_call() can be cancelled while it waits for room, with its work queued. Any other
+ * wait runs to its end, as does one for the tasks on a token that has been taken, and the thread
+ * ends at its next call or cancellation point.
  */
 #ifndef FERRY_STREAM_H
 #define FERRY_STREAM_H
 
 #include "base.h"
 
-/** Kind: ordered with the OpenMP target tasks of the creator, who alone may use the stream. */
+/**
+ * Kind: ordered with the OpenMP target tasks of the creator, who alone may use the stream.
+ *
+ * OpenMP orders only the tasks that one task creates. So another thread that submits to the stream,
+ * or syncs, queries or destroys it, gets #FERRY_ERR_THREAD; it can still wait for an event that was
+ * recorded there. A creator that ends first finishes the stream's work.
+ *
+ * Such a stream runs in the background only with the `llvm` runtime on Linux, and only until a
+ * thread that has called Ferry ends. That thread waits for all task streams, so their callbacks
+ * must not wait for it to end. Otherwise each operation is done during its call, in the same order
+ * and with the same results; #FERRY_STREAM_DEFERRED tells which is the case.
+ */
 #define FERRY_STREAM_TASKS 1U
 /** Kind: any thread may submit and wait, as in CUDA and HIP. A worker thread runs the queue. */
 #define FERRY_STREAM_SHARED 2U
@@ -30,7 +68,7 @@ FERRY_API ferry_status ferry_stream_create(int device, unsigned flags, ferry_str
  * Gives the device's default stream, a shared stream that is never destroyed.
  *
  * Its work waits for, and holds back, the work of the device's other shared streams, unless they
- * are #FERRY_STREAM_INDEPENDENT.
+ * are #FERRY_STREAM_INDEPENDENT. A sync of it waits for those streams too; a query does not.
  */
 FERRY_API ferry_status ferry_stream_default(int device, ferry_stream **out);
 
@@ -41,7 +79,8 @@ FERRY_API ferry_status ferry_stream_sync(ferry_stream *stream);
  * Sets `*done` to whether all work queued so far has finished, without waiting.
  *
  * If it has, and some of it failed, the failure is returned too, and stays until a sync. The user's
- * own constructs on a token count once a Ferry operation has been queued behind them.
+ * own constructs on a token count once a Ferry operation has been queued behind them. The same
+ * holds for another thread's wait.
  */
 FERRY_API ferry_status ferry_stream_query(ferry_stream *stream, int *done);
 
@@ -57,6 +96,11 @@ FERRY_API ferry_status ferry_stream_destroy(ferry_stream *stream);
  *
  * A `target ... nowait depend(inout: token[0])` construct of the stream's creator takes its place
  * in the stream's order, and a sync waits for it.
+ *
+ * A token orders nothing in a parallel region that began after its stream was created. So once it
+ * has been taken, calls on the stream from such a region are refused, and so is the creator's
+ * ferry_device_sync() there. Take it at the outermost level at which it is used. Ferry cannot tell
+ * one explicit `task` from another, so keep the constructs in the task that uses the stream.
  */
 FERRY_API ferry_status ferry_stream_token(ferry_stream *stream, char **token);
 
@@ -72,10 +116,29 @@ typedef int (*ferry_callback)(void *args);
 /**
  * Runs `function` in stream order, on a copy of the `bytes` at `args`.
  *
- * The function usually holds a `target` region without `nowait`, and its work must be complete when
- * it returns. The stream's device is OpenMP's default device there. It may call Ferry, but a wait
- * that could depend on its own stream gets #FERRY_ERR_DEADLOCK. The copy is aligned for any basic
- * type. With 0 bytes, `args` itself is passed.
+ * The copy has at most 1 GiB, and is aligned for any basic type. With 0 bytes, `args` itself is
+ * passed. The function usually holds a `target` region without `nowait`, and its work must be
+ * complete when it returns. On an offload device's stream, that device is OpenMP's default there.
+ *
+ * The function must return: no C++ exception or `longjmp` may leave it. A result other than 0 fails
+ * the stream with #FERRY_ERR_CALLBACK. So does being cancelled or calling `pthread_exit`, after
+ * which, with libomp, its thread stays asleep for good.
+ *
+ * It may call Ferry with #FERRY_NOW or on any shared stream, but creating or using a task stream
+ * gives #FERRY_ERR_THREAD. A wait that could depend on its own stream gives #FERRY_ERR_DEADLOCK: a
+ * wait for that stream or for one that is itself waiting, ferry_device_sync() of its device,
+ * ferry_free() and ferry_device_reset(). Ferry knows a callback by its thread. On other threads
+ * that it starts or waits for, those of its parallel regions included, such waits hang.
+ *
+ * Callbacks run on Ferry's workers, and those of one stream need not share a thread. A worker has:
+ *
+ * - a signal mask that blocks everything but faults, `SIGABRT` and the profilers' timers, which a
+ *   process that the callback starts inherits;
+ * - the processors of the main thread and of the thread that first needed it, and under
+ *   `OMP_PROC_BIND` all the places too;
+ * - a stack of the largest of `ulimit -s` (256 MiB if unlimited), `OMP_STACKSIZE` and 8 MiB;
+ * - for each operation, the floating-point environment of its submitter. Flags that it raises are
+ *   not passed back.
  */
 FERRY_API ferry_status ferry_stream_call(ferry_callback function, const void *args, size_t bytes,
                                          ferry_stream *stream);

@@ -26,6 +26,9 @@
  * Element (i0, i1, ...) is at `(char *)data + i0 * stride[0] + i1 * stride[1] + ...`. Strides may
  * be negative, and in a source zero. A view of rank 0 is one element. Every call that takes a view
  * checks it.
+ *
+ * A view holds, and spans, at most 2^60 bytes. One with an extent of 0 is empty: operations on it
+ * succeed and do nothing.
  */
 typedef struct ferry_view {
     void *data;                     /**< Element (0, 0, ...); may be null if the view is empty. */
