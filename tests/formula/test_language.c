@@ -1,4 +1,4 @@
-/* Each rule of docs/formulas.md, on numbers for which there is one right answer. */
+/* Each rule of ferry/formula.h, on numbers for which there is one right answer. */
 #include "formula/cases.h"
 
 #include <float.h>
