@@ -5,7 +5,7 @@ build_tests = tests/build/configure.test tests/build/exports.test tests/build/fe
               tests/build/valgrind.test
 TESTS += $(build_tests)
 dist_check_SCRIPTS += $(build_tests)
-tests/build/manual.log: $(lib_LTLIBRARIES)
+tests/build/manual.log: $(lib_LTLIBRARIES) $(bin_PROGRAMS)
 tests/build/one-runtime.log tests/build/target-regions.log: \
     examples/saxpy$(EXEEXT) $(fortran_examples)
 
