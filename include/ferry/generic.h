@@ -11,9 +11,18 @@
 
 #include "copy.h"
 
+/** @cond */
+/* GCC takes a const pointer to be read by the call, and would warn of an array not yet set. */
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
+#define FERRY_NOT_READ(argument) __attribute__((access(none, argument)))
+#else
+#define FERRY_NOT_READ(argument)
+#endif
+/** @endcond */
+
 /** What #FERRY_ARRAY expands to. A shape that is not valid is reported where the view is used. */
 FERRY_API ferry_view *ferry_view_of(ferry_view *storage, const void *data, int device, int type,
-                                    int rank, const int64_t *extent);
+                                    int rank, const int64_t *extent) FERRY_NOT_READ(2);
 
 #if !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
 
