@@ -58,6 +58,24 @@ bool mappings_forget_copies_in(struct span range)
     return false;
 }
 
+bool mappings_hold_block(const struct block *block)
+{
+    (void)block;
+    return false;
+}
+
+bool device_is_lost(int device)
+{
+    (void)device;
+    return false;
+}
+
+ferry_status device_check_refusal(int device)
+{
+    (void)device;
+    return FERRY_OK;
+}
+
 void error_describe(const char *format, ...)
 {
     va_list arguments;
