@@ -31,6 +31,7 @@ struct pool {
     int64_t limit, in_use, peak, hits, misses;
     int64_t promised;              /* to threads that are asking the runtime */
     int64_t needed;                /* the most at once, but no more than it has held ever since */
+    int64_t passed_over;           /* in flight, by requests since the last one of a new size */
     struct stream_point last_trim; /* just after the latest one that was queued */
     struct block_cache cache;
 };
@@ -66,7 +67,7 @@ static int64_t held_bytes(const struct pool *pool)
 
 static int64_t surplus_of(const struct pool *pool)
 {
-    return held_bytes(pool) - 2 * pool->needed - SPARE_BYTES;
+    return held_bytes(pool) - 2 * (pool->needed + pool->passed_over) - SPARE_BYTES;
 }
 
 /* Says whether it released any. `*pending` gets the point of a block that is still in flight. */
@@ -80,6 +81,7 @@ static bool release_idle(struct pool *pool, int64_t bytes, enum release_order or
     struct block *idle = cache_take_idle(&pool->cache, bytes, order);
     *pending = waitlist_first(&pool->cache.waiting);
     pool->needed = min64(pool->needed, held_bytes(pool));
+    pool->passed_over = min64(pool->passed_over, held_bytes(pool) - pool->needed);
     STORE(pool->has_surplus, surplus_of(pool) > 0);
     unlock(pool);
     const bool released = idle != NULL;
@@ -115,6 +117,12 @@ static ferry_status run_trim(const void *op)
     return FERRY_OK;
 }
 
+static bool follows_last_trim(const struct pool *pool, struct stream_point point)
+{
+    return point.stream && pool->last_trim.stream == point.stream &&
+           pool->last_trim.ticket == point.ticket;
+}
+
 /* After a free. A program that runs ahead of its stream may make no later call to the pool, so the
    stream itself releases the surplus. Frees with no work between them share one trim. */
 __attribute__((noinline)) static void trim_after(struct pool *pool, ferry_stream *stream,
@@ -124,18 +132,21 @@ __attribute__((noinline)) static void trim_after(struct pool *pool, ferry_stream
         release_surplus(pool);
         return;
     }
+    struct stream_point end = {freed.stream, freed.ticket + 1};
     lock(pool);
-    const bool queued =
-        pool->last_trim.stream == freed.stream && pool->last_trim.ticket == freed.ticket;
+    const bool queued = follows_last_trim(pool, end);
     unlock(pool);
     /* If this fails the free is still good, and the next one tries again. */
     if (queued ||
         stream_submit(stream, FERRY_HOST, run_trim, (const void *)&pool, sizeof(struct pool *),
                       0) != FERRY_OK ||
-        stream_mark(stream, &freed) != FERRY_OK)
+        stream_mark(stream, &end) != FERRY_OK)
+        return;
+    /* Otherwise the last operation may be another thread's. */
+    if (end.stream != freed.stream || end.ticket != freed.ticket + 1)
         return;
     lock(pool);
-    pool->last_trim = freed;
+    pool->last_trim = end;
     unlock(pool);
 }
 
@@ -204,12 +215,18 @@ static struct block *search_cache(struct pool *pool, int64_t bytes, const ferry_
     if (block)
         return block;
     /* A loop that outruns its stream needs the blocks in flight too, in every round. */
-    if (cache_awaits(cache, bytes, most))
-        pool->needed = max64(pool->needed, pool->in_use + cache->waiting_bytes + most);
+    const bool awaited = cache_awaits(cache, bytes, most);
+    if (awaited)
+        pool->passed_over =
+            max64(pool->passed_over, min64(pool->passed_over + most, cache->waiting_bytes));
     /* A larger block is better than to release one that the next round may want. Under a limit,
        its waste could fail a later request. */
     const bool full = !pool->limited && surplus_of(pool) + most > 0;
-    return full ? cache_take(cache, bytes, 2 * bytes, stream) : NULL;
+    struct block *const larger = full ? cache_take(cache, bytes, 2 * bytes, stream) : NULL;
+    /* But a buffer that keeps growing will not come back for them. */
+    if (!larger && !awaited)
+        pool->passed_over = 0;
+    return larger;
 }
 
 __attribute__((noinline)) static ferry_status take_slowly(int device, int kind, int64_t bytes,
@@ -268,6 +285,8 @@ put(struct block *block, enum block_use use, ferry_stream *stream, struct stream
     if (live) {
         STORE(block->use, BLOCK_CACHED);
         block_end_life(block);
+        /* That trim touches no block, and can release this one only if it need not wait. */
+        freed.ticket -= follows_last_trim(pool, freed);
         block->freed = freed;
         cache_put(&pool->cache, block);
         pool->in_use -= LOAD(block->capacity);

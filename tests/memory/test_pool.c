@@ -353,6 +353,25 @@ static void one_buffer_of_many_sizes_leaves_little_cached(void **state)
     assert_nothing_is_held();
 }
 
+static void a_buffer_that_grows_ahead_of_its_streams_leaves_little_cached(void **state)
+{
+    (void)state;
+    static atomic_bool open;
+    for (int count = 1; count <= 2; count++) {
+        ferry_stream *streams[2];
+        for (int i = 0; i < count; i++)
+            close_gate(streams[i] = new_stream(test_device(), FERRY_STREAM_SHARED), &open);
+        for (size_t step = 1; step <= 16; step++)
+            for (int i = 0; i < count; i++)
+                assert_ok(ferry_pool_free(take(step * MIB / 4, streams[i]), streams[i]));
+        open = true;
+        for (int i = 0; i < count; i++)
+            assert_ok(ferry_stream_destroy(streams[i]));
+        assert_in_range(statistic(FERRY_POOL_CACHED), 1, (8 + 2 * 4 * (size_t)count) * MIB);
+        assert_nothing_is_held();
+    }
+}
+
 static void a_loop_over_more_sizes_than_are_kept_becomes_warm(void **state)
 {
     (void)state;
@@ -434,6 +453,7 @@ int main(void)
         cmocka_unit_test(threads_share_a_small_pool),
         cmocka_unit_test(a_reused_block_remembers_the_work_of_its_last_owner),
         cmocka_unit_test(one_buffer_of_many_sizes_leaves_little_cached),
+        cmocka_unit_test(a_buffer_that_grows_ahead_of_its_streams_leaves_little_cached),
         cmocka_unit_test(a_loop_over_more_sizes_than_are_kept_becomes_warm),
         cmocka_unit_test(a_loop_that_outruns_its_stream_keeps_its_blocks),
         cmocka_unit_test(the_exact_size_is_tried_under_a_limit),
