@@ -7,12 +7,17 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#ifdef __linux__
+#include <sys/syscall.h>
+#include <unistd.h>
+#endif
+
 QUICK_THREAD_LOCAL struct caller caller;
 
 static struct failure start_failure;
 static bool forked;
-static atomic_bool caller_ended;
-static void (*_Atomic end_hook)(void);
+static atomic_bool caller_ended, main_ended;
+static void (*_Atomic end_hook)(void), (*_Atomic main_end_hook)(void);
 
 static void caller_ends(void *unused)
 {
@@ -25,6 +30,25 @@ static void caller_ends(void *unused)
         hook();
     cancel_restore(before);
 }
+
+#ifdef __linux__
+static void main_ends(void *unused)
+{
+    caller_ends(unused);
+    main_ended = true;
+    void (*const hook)(void) = main_end_hook;
+    if (hook && !forked)
+        hook();
+}
+
+/* pthread_exit in main runs only the destructors of keys, and main need never call Ferry. */
+__attribute__((constructor)) static void watch_main_thread(void)
+{
+    static pthread_key_t key;
+    if (syscall(SYS_gettid) == getpid() && pthread_key_create(&key, main_ends) == 0)
+        (void)pthread_setspecific(key, &key);
+}
+#endif
 
 #ifdef HAVE___CXA_THREAD_ATEXIT_IMPL
 /* These destructors run before those of pthread keys, which is where OpenMP sees a thread end. */
@@ -117,4 +141,14 @@ bool some_caller_ended(void)
 void on_caller_end(void (*hook)(void))
 {
     end_hook = hook;
+}
+
+bool main_thread_ended(void)
+{
+    return main_ended;
+}
+
+void on_main_thread_end(void (*hook)(void))
+{
+    main_end_hook = hook;
 }

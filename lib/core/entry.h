@@ -46,10 +46,14 @@ static inline void enter_pure(const char *call)
 
 bool process_was_forked(void);
 
-/* Whether a thread that called Ferry has ended. */
+/* Whether the main thread has ended, or one that called Ferry. */
 bool some_caller_ended(void);
 
 /* Sets the function that each ending caller runs, before the OpenMP runtime sees it go. */
 void on_caller_end(void (*hook)(void));
+
+/* By pthread_exit. The process then lasts as long as any thread does. Seen only on Linux. */
+bool main_thread_ended(void);
+void on_main_thread_end(void (*hook)(void));
 
 #endif

@@ -5,10 +5,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#if CAN_RELEASE_TEAM
-#include <omp.h>
-#endif
-
 #if FERRY_GOMP_DEVICE
 #include "gomp-device/device.h"
 
@@ -60,10 +56,3 @@ bool team_was_lost(void)
     return false;
 }
 #endif
-
-void release_team(void)
-{
-#if CAN_RELEASE_TEAM
-    (void)omp_pause_resource_all(omp_pause_soft);
-#endif
-}

@@ -18,13 +18,4 @@ bool relay_copy(char *dst, int dst_device, const char *src, int src_device, size
    caller is that thread. */
 bool team_was_lost(void);
 
-#if FERRY_RUNTIME_GNU && __GNUC__ >= 9
-#define CAN_RELEASE_TEAM 1
-#else
-#define CAN_RELEASE_TEAM 0
-#endif
-
-/* Ends the threads that libgomp keeps for the caller's regions, and no others. */
-void release_team(void);
-
 #endif

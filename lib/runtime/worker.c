@@ -2,10 +2,10 @@
 
 #include "core/arithmetic.h"
 #include "core/cancel.h"
+#include "core/entry.h"
 #include "core/error.h"
 #include "core/progress.h"
 #include "runtime/extensions.h"
-#include "runtime/libgomp.h"
 #include "runtime/libomp.h"
 #include "runtime/thread_state.h"
 #include "runtime/threads.h"
@@ -14,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { IDLE_TEAM_MILLISECONDS = 500 };
+enum { IDLE_MILLISECONDS = 500 };
 
 enum role {
     PLAIN,
@@ -26,7 +26,7 @@ enum role {
 
 struct worker {
     struct progress asked, done;
-    void (*job)(void *);
+    void (*job)(void *); /* null asks it to end */
     void *argument;
     enum role role;
     struct worker *next_idle;
@@ -68,26 +68,62 @@ static void join_openmp(void)
     pthread_mutex_unlock(&lock);
 }
 
-/* After pthread_exit in a callback. */
+/* Any thread's end takes libomp's helpers with it. */
+static bool workers_may_end(void)
+{
+    return !HAS_HELPERS || main_thread_ended();
+}
+
+static void dismiss_idle_workers(void)
+{
+    pthread_mutex_lock(&lock);
+    for (enum role role = PLAIN; role < ENDED; role++)
+        for (struct worker *worker; (worker = pop_idle(role));)
+            worker_start(worker, NULL, NULL);
+    pthread_mutex_unlock(&lock);
+}
+
+/* False if it has been reserved. */
+static bool leave_idle(struct worker *self)
+{
+    pthread_mutex_lock(&lock);
+    struct worker **link = &idle[self->role];
+    while (*link && *link != self)
+        link = &(*link)->next_idle;
+    const bool found = *link != NULL;
+    if (found)
+        *link = self->next_idle;
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
+static bool await_job(struct worker *self, uint64_t turn)
+{
+    while (!progress_wait_for(&self->asked, turn, IDLE_MILLISECONDS) && workers_may_end())
+        if (leave_idle(self))
+            return false;
+    progress_wait(&self->asked, turn);
+    return self->job != NULL;
+}
+
+/* Also after pthread_exit in a callback. */
 static void end_worker(void *worker)
 {
     struct worker *const self = worker;
     pthread_mutex_lock(&lock);
-    teams -= self->role == LEADER;
+    teams -= self->role != PLAIN;
     self->role = ENDED;
     push_idle(self);
     pthread_mutex_unlock(&lock);
+    pthread_cond_signal(&lender_returned);
     this_worker = NULL;
-    while (HAS_HELPERS)
+    while (!workers_may_end())
         pause();
 }
 
-__attribute__((noreturn)) static void do_jobs(struct worker *self)
+static void do_jobs(struct worker *self)
 {
-    for (uint64_t turn = self->done.count + 1;; turn++) {
-        if (CAN_RELEASE_TEAM && !progress_wait_for(&self->asked, turn, IDLE_TEAM_MILLISECONDS))
-            release_team();
-        progress_wait(&self->asked, turn);
+    for (uint64_t turn = self->done.count + 1; await_job(self, turn); turn++) {
         retired = false;
         self->job(self->argument);
         progress_raise(&self->done, turn);
@@ -102,7 +138,7 @@ static void *work(void *worker)
     join_openmp();
     pthread_cleanup_push(end_worker, worker);
     do_jobs(worker);
-    pthread_cleanup_pop(false);
+    pthread_cleanup_pop(true);
     return NULL;
 }
 
@@ -119,6 +155,7 @@ static ferry_status make_worker(enum role role, struct worker **out)
     }
     worker->done.count = worker->asked.count;
     worker->role = role;
+    on_main_thread_end(dismiss_idle_workers);
     const int error = thread_create(work, worker);
     if (error) {
         pthread_mutex_lock(&lock);

@@ -1,5 +1,5 @@
-/* Ferry's own threads. There are as many as have been busy at once: an idle one is parked, as the
-   end of a thread would take libomp's helpers with it. */
+/* Ferry's own threads. An idle one soon ends, and its team with it. But with libomp it is parked
+   for as long as the main thread lives. */
 #ifndef FERRY_RUNTIME_WORKER_H
 #define FERRY_RUNTIME_WORKER_H
 

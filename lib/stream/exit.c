@@ -30,14 +30,18 @@ static void note_end(struct stream *stream, void *unused)
 }
 
 /* A thread in a parallel region may be one of a callback's, which cannot end before it does. */
-static ferry_status finish_earlier_work(struct stream *stream, void *in_region)
+static ferry_status finish_earlier_work(struct stream *stream, void *unused)
 {
-    stream_drain_token(stream);
+    (void)unused;
+    /* When the last thread's end begins the exit, it has left OpenMP, and has finished its tasks.
+     */
+    if (!(stream->creator_ended && main_thread_ended()))
+        stream_drain_token(stream);
     struct progress *const completed = &stream->queue.completed;
     for (uint64_t seen = completed->count;
          !progress_wait_for(completed, stream->exit_ticket, GRACE_MILLISECONDS);
          seen = completed->count)
-        if (*(bool *)in_region && completed->count == seen && stream->activity != IN_OPERATION)
+        if (completed->count == seen && stream->activity != IN_OPERATION && parallel_level() > 0)
             return FERRY_ERR_BUSY;
     return FERRY_OK;
 }
@@ -100,8 +104,7 @@ static bool drain_streams(void)
 {
     exit_phase = EXIT_DRAINING;
     each_live_stream(note_end, NULL);
-    bool in_region = parallel_level() > 0;
-    return each_busy_stream(finish_earlier_work, &in_region) == FERRY_OK && finish_later_work();
+    return each_busy_stream(finish_earlier_work, NULL) == FERRY_OK && finish_later_work();
 }
 
 static void finish_work_before_exit(void)

@@ -174,6 +174,49 @@ static void exit_stops_a_callback_that_queues_itself_for_ever(void **state)
     assert_ok(ferry_stream_call(queue_itself, NULL, 0, stream));
 }
 
+static void *work_after_main(void *main_thread)
+{
+    ferry_stream *own;
+    if (pthread_join(*(pthread_t *)main_thread, NULL) ||
+        ferry_stream_create(device, FERRY_STREAM_TASKS, &own) ||
+        ferry_stream_token(own, &(char *){NULL}) || ferry_stream_call(count, NULL, 0, own))
+        _exit(11);
+    gate = 1;
+    sleep_ms(getenv("OUTLIVE_WORKERS") ? 1000 : 0);
+    return NULL;
+}
+
+static void check_three_ran(void)
+{
+    if (ran != 3)
+        _exit(12);
+}
+
+/* Nothing here opens a team, whose threads libomp would keep. */
+static void the_process_ends_after_pthread_exit_in_main(void **state)
+{
+    (void)state;
+#if !defined(__linux__) || defined(INSTRUMENTED)
+    skip_because("it needs Linux, and no thread of a sanitizer's");
+#endif
+    if (!is_child())
+        RUN_CHILD("OUTLIVE_WORKERS=1");
+    CONTINUE_IN_CHILD(NULL);
+    device = test_device();
+    assert_int_equal(atexit(check_three_ran), 0);
+    ferry_stream *const idle = new_stream(FERRY_HOST, FERRY_STREAM_SHARED);
+    stream = new_stream(device, FERRY_STREAM_SHARED);
+    queue_gate(stream, &gate);
+    queue_increment(stream, &ran);
+    queue_increment(idle, &ran);
+    assert_ok(ferry_stream_destroy(idle));
+    sleep_ms(600); /* until its worker sleeps for good */
+    static pthread_t main_thread;
+    main_thread = pthread_self();
+    pthread_detach(start_thread(work_after_main, &main_thread));
+    pthread_exit(NULL);
+}
+
 enum wait { SYNC, DEVICE_SYNC, EVENT_SYNC, FREE, DESTROY, RESET, ROOM, WAITS };
 
 static ferry_event *event;
@@ -306,6 +349,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_later_exit_handler_may_join_a_thread_that_submits),
         cmocka_unit_test(work_that_a_later_exit_handler_queues_is_finished_too),
         cmocka_unit_test(exit_stops_a_callback_that_queues_itself_for_ever),
+        cmocka_unit_test(the_process_ends_after_pthread_exit_in_main),
         cmocka_unit_test(a_waiting_thread_can_be_cancelled_and_changes_nothing),
         cmocka_unit_test(a_call_that_cannot_be_cancelled_leaves_it_to_the_next),
         cmocka_unit_test(a_callback_that_ends_its_thread_fails_and_later_work_runs),

@@ -281,7 +281,7 @@ static void streams_share_a_few_teams(void **state)
         assert_ok(ferry_stream_destroy(streams[i]));
         assert_int_equal(numbers[i][2 * N - 1], i);
     }
-    assert_in_range(thread_count() - before, STREAMS,
+    assert_in_range(thread_count() - before, FERRY_LIBOMP ? STREAMS : 0,
                     STREAMS + 2 * TEAM * (side_by_side ? side_by_side : 1) + 1);
 }
 
@@ -304,6 +304,33 @@ static void idle_streams_have_no_threads(void **state)
     for (int i = 0; i < STREAMS; i++)
         assert_ok(ferry_stream_destroy(streams[i]));
     assert_int_equal(ran, STREAMS / 20);
+}
+
+static void idle_workers_end_unless_libomp_forbids_it(void **state)
+{
+    (void)state;
+    if (FERRY_LIBOMP)
+        skip_because("the end of a thread would take libomp's helpers with it");
+    CONTINUE_IN_CHILD("OMP_NUM_THREADS=4");
+    static int numbers[CROWD][N];
+    const long before = thread_count();
+    for (int round = 1; round <= 2; round++) {
+        ferry_stream *streams[CROWD];
+        atomic_int gate = 0;
+        for (int i = 0; i < CROWD; i++) {
+            queue_gate(streams[i] = new_stream(FERRY_HOST, FERRY_STREAM_SHARED), &gate);
+            assert_ok(FERRY_FILL(numbers[i], FERRY_HOST, N, round, streams[i]));
+        }
+        assert_true(thread_count() >= before + CROWD);
+        gate = 1;
+        for (int i = 0; i < CROWD; i++) {
+            assert_ok(ferry_stream_destroy(streams[i]));
+            assert_int_equal(numbers[i][N - 1], round);
+        }
+        for (int tries = 0; tries < 6000 && thread_count() > before; tries++)
+            sleep_ms(10);
+        assert_int_equal(thread_count(), before);
+    }
 }
 
 static int check_last_byte(void *arguments)
@@ -334,6 +361,7 @@ static void a_child_works_though_its_parent_had_run_a_parallel_region(void **sta
     atomic_int threads = 0;
 #pragma omp parallel
     threads++;
+    assert_in_range(threads, 1, 3);
     fflush(NULL);
     const pid_t child = fork();
     assert_true(child >= 0);
@@ -361,6 +389,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_callback_has_the_main_threads_stack_or_openmps),
         cmocka_unit_test(queued_work_rounds_as_its_submitter_did),
         cmocka_unit_test(streams_share_a_few_teams),
+        cmocka_unit_test(idle_workers_end_unless_libomp_forbids_it),
         cmocka_unit_test(large_arguments_are_freed_once_they_have_been_used),
         cmocka_unit_test(a_child_works_though_its_parent_had_run_a_parallel_region),
     };
