@@ -283,10 +283,11 @@ struct hungry_calls {
     int device;
     char *memory;
     ferry_status status;
-    const char *stack_top;
+    const unsigned char *stack; /* filled with PAINT */
+    ptrdiff_t stack_used;
 };
 
-enum { SIDE = 1024, MATRIX_BYTES = 8 * SIDE * SIDE };
+enum { SIDE = 1024, MATRIX_BYTES = 8 * SIDE * SIDE, PAINT = 0xa5 };
 
 static ferry_status hungry_moves(int device, char *memory)
 {
@@ -315,7 +316,6 @@ static void *call_hungrily(void *argument)
     struct hungry_calls *const calls = argument;
     const int device = calls->device;
     double *const a = (double *)calls->memory, *const x = a + MATRIX_BYTES / 8, *const y = x + SIDE;
-    calls->stack_top = __builtin_frame_address(0);
     /* 32 reductions of 4 terms each, for 256 results: the most totals that a thread can have. */
     char text[1024] = "y(i) = 0";
     for (int k = 1; k <= 32; k++)
@@ -331,20 +331,25 @@ static void *call_hungrily(void *argument)
                     ferry_dgemv(device, 'N', SIDE, 64, 1, a, SIDE, x, 1, 0, y, 1, FERRY_NOW) ||
                     ferry_dgemv(device, 'T', SIDE, 64, 1, a, SIDE, x, 1, 0, y, 1, FERRY_NOW) ||
                     ferry_dnrm2(device, MANY, a, 2, y, device, FERRY_NOW);
+    /* Here, since glibc 2.28 clears a thread's stack at its end. */
+    const unsigned char *deepest = calls->stack;
+    while (*deepest == PAINT)
+        deepest++;
+    calls->stack_used = (const unsigned char *)__builtin_frame_address(0) - deepest;
     return NULL;
 }
 
 /* The caller does a share of each kernel, so no thread of a team needs more than it does. */
 static void stack_use(int device)
 {
-    enum { STACK_BYTES = 4 << 20, PAINT = 0xa5 };
+    enum { STACK_BYTES = 4 << 20 };
 #if !defined(__OPTIMIZE__) || defined(INSTRUMENTED)
     skip_because("only optimised code with no sanitizer has small frames");
 #endif
-    struct hungry_calls calls = {device, device_alloc(device, 2 * (size_t)MATRIX_BYTES), FERRY_OK,
-                                 NULL};
-    assert_ok(FERRY_FILL(calls.memory, device, 2 * (int64_t)MATRIX_BYTES, (char)0, FERRY_NOW));
     unsigned char *const stack = memset(aligned_alloc(1 << 16, STACK_BYTES), PAINT, STACK_BYTES);
+    struct hungry_calls calls = {
+        .device = device, .memory = device_alloc(device, 2 * (size_t)MATRIX_BYTES), .stack = stack};
+    assert_ok(FERRY_FILL(calls.memory, device, 2 * (int64_t)MATRIX_BYTES, (char)0, FERRY_NOW));
     pthread_attr_t attributes;
     pthread_t thread;
     assert_int_equal(pthread_attr_init(&attributes), 0);
@@ -352,13 +357,10 @@ static void stack_use(int device)
     assert_int_equal(pthread_create(&thread, &attributes, call_hungrily, &calls), 0);
     assert_int_equal(pthread_join(thread, NULL), 0);
     assert_int_equal(calls.status, FERRY_OK);
-    const unsigned char *deepest = stack;
-    while (*deepest == PAINT)
-        deepest++;
     /* On a CPU, the GPU shape has on its stack what a GPU's team would share. */
     const char *const shape = getenv("FERRY_SHAPE");
     const bool emulates = shape && strcmp(shape, "gpu") == 0;
-    assert_in_range(calls.stack_top - (const char *)deepest, 1 << 10, (emulates ? 96 : 48) << 10);
+    assert_in_range(calls.stack_used, 1 << 10, (emulates ? 96 : 48) << 10);
     free(stack);
     assert_ok(ferry_free(calls.memory));
 }
