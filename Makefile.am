@@ -113,9 +113,10 @@ endif
 
 # Ferry needs IEEE arithmetic, whatever the flags say. In a link, these options would also make
 # the whole process flush to zero.
-without_fast_math = $(filter-out -ffast-math -funsafe-math-optimizations,$(1:-Ofast=-O3))
+without_fast_math = $(filter-out -ffast-math -funsafe-math-optimizations -mdaz-ftz,$(1:-Ofast=-O3))
 override CFLAGS := $(call without_fast_math,$(CFLAGS)) $(IEEE_CFLAGS)
 override FCFLAGS := $(call without_fast_math,$(FCFLAGS))
+override LDFLAGS := $(call without_fast_math,$(LDFLAGS))
 
 # CFLAGS comes last on the command line, so its usual -O2 would undo an -O3 given above.
 $(cpu_kernel_objects): override CFLAGS := $(patsubst -O2,-O3,$(CFLAGS))

@@ -1,6 +1,9 @@
-/* Programs that were built against an earlier ferry.h have this layout compiled in. */
+/* What a program that loads the library can count on, however that was built. */
 #include "support/support.h"
 
+#include <float.h>
+
+/* Programs that were built against an earlier ferry.h have this layout compiled in. */
 static void the_view_keeps_its_layout(void **state)
 {
     (void)state;
@@ -24,11 +27,21 @@ static void the_library_matches_its_headers(void **state)
     assert_int_equal(ferry_version(), FERRY_VERSION);
 }
 
+/* A link with -ffast-math adds a constructor that makes the process flush them to zero. */
+static void the_process_keeps_its_subnormal_numbers(void **state)
+{
+    (void)state;
+    const volatile double half = DBL_MIN / 2, two = 2;
+    assert_true(half * two == DBL_MIN);
+    assert_true(DBL_MIN / two > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_view_keeps_its_layout),
         cmocka_unit_test(the_library_matches_its_headers),
+        cmocka_unit_test(the_process_keeps_its_subnormal_numbers),
     };
     return RUN_TESTS(tests);
 }
