@@ -72,6 +72,9 @@ AS_IF([test "$enable_openmp" != no], [
   ferry_cc=$CC
   ferry_find_runtime
   OPENMP_CFLAGS=$ferry_openmp
+  # Intel's compiler warns of -fopenmp.
+  test -n "$OPENMP_CFLAGS" || test `ferry_macro __INTEL_LLVM_COMPILER` = 0 ||
+    { ferry_flags=-qopenmp; ferry_links && OPENMP_CFLAGS=-qopenmp; }
   # A GCC that has offload compilers installed would use them, in what is meant as a host build.
   test -n "$OPENMP_CFLAGS" || for OPENMP_CFLAGS in '-fopenmp -foffload=disable' -fopenmp ''; do
     ferry_flags=$OPENMP_CFLAGS
