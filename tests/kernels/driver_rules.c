@@ -245,6 +245,30 @@ static void failed_transfers(void)
     REQUIRE(strcmp(back, mark) == 0);
 }
 
+/* Pinned blocks that are still mapped */
+
+void *llvm_omp_target_alloc_host(size_t bytes, int device);
+void llvm_omp_target_free_host(void *block, int device);
+
+static void bare_free_mapped(void)
+{
+    char *const block = llvm_omp_target_alloc_host(N, 0);
+#pragma omp target enter data map(alloc : block[0 : N]) device(0)
+    llvm_omp_target_free_host(block, 0);
+}
+
+static void free_mapped(void)
+{
+    char *block;
+    OK(ferry_alloc(0, FERRY_MEM_PINNED, N, (void **)&block));
+#pragma omp target data map(alloc : block[0 : N]) device(0)
+    GIVES(ferry_free(block), FERRY_ERR_BUSY, "unmap it first");
+    OK(ferry_map(0, block, N, FERRY_NO_COPY));
+    GIVES(ferry_free(block), FERRY_ERR_BUSY, "unmap it first");
+    OK(ferry_unmap(0, block, N, FERRY_NO_COPY));
+    OK(ferry_free(block));
+}
+
 /* With tests/runtime/apu.c, which leaves the runtime making no copies at all. */
 static void zero_copy(void)
 {
@@ -279,10 +303,12 @@ int main(int argc, char **argv)
         {"bare-other-device", bare_other_device},
         {"bare-fork", bare_fork},
         {"bare-failed-transfer", bare_failed_transfer},
+        {"bare-free-mapped", bare_free_mapped},
         {"contexts", contexts},
         {"callbacks", callbacks},
         {"fork", fork_before_first_call},
         {"failed-transfers", failed_transfers},
+        {"free-mapped", free_mapped},
         {"zero-copy", zero_copy},
     };
     (void)setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
