@@ -47,11 +47,12 @@ configure_in_sid() {
 
 sid_llvm=(clang-@ clang-tools-@ lld-@ llvm-@ libomp-@-dev liboffload-@-dev)
 
-# The whole suite on LLVM 21's CPU device.
+# The suite on LLVM 21's CPU device.
 stage_llvm21() {
     from_sid 21 "${sid_llvm[@]}"
     configure_in_sid build-ci/llvm21 CC="clang-$version" --with-offload=cpu --with-cmocka --disable-fortran
-    in_sid make -C build-ci/llvm21 check
+    in_sid make -C build-ci/llvm21
+    in_sid make -C build-ci/llvm21 check-only T=/ EXCEPT="$run_elsewhere"
 }
 
 llvm21_gpus=(sm_90 sm_100 gfx90a gfx942)

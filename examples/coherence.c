@@ -32,6 +32,7 @@ static bool visit(int side, struct complex_number *element, double change,
 {
     const double re = expected.re, im = expected.im;
     int right;
+    (void)side; /* unused without OpenMP */
 #pragma omp target if (side != FERRY_HOST) device(side == FERRY_HOST ? 0 : side)                   \
     is_device_ptr(element) map(from : right)
     {

@@ -346,7 +346,7 @@ static const char *with_references(int terms)
     char *end = stpcpy(text, "s = sum(0");
     for (int i = 0; i < terms; i++)
         end += sprintf(end, " + m(%c,%c)", 'a' + i / 8, 'a' + i % 8);
-    strcpy(end, ")"); // NOLINT(clang-analyzer-security.insecureAPI.strcpy): there is room
+    strcpy(end, ")");
     return text;
 }
 

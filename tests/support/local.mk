@@ -42,7 +42,9 @@ CLEANFILES += $(variant_tests)
 	@$(MKDIR_P) $(@D) && touch $@
 
 # make check-only T='stream/ test_copy' builds and runs the tests whose paths hold one of the words.
-chosen = $(strip $(foreach path,$1,$(if $(strip $(foreach t,$(T),$(findstring $t,$(path)))),$(path))))
+# The words of EXCEPT leave tests out.
+holding = $(strip $(foreach path,$2,$(if $(strip $(foreach t,$1,$(findstring $t,$(path)))),$(path))))
+chosen = $(filter-out $(call holding,$(EXCEPT),$1),$(call holding,$(T),$1))
 
 .PHONY: check-only
 check-only: $(BUILT_SOURCES) libferry.la
