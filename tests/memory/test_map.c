@@ -192,7 +192,7 @@ static void a_copy_is_checked_and_guarded_as_a_block_is(void **state)
     assert_ok(ferry_map(0, numbers, sizeof numbers, FERRY_NO_COPY));
     assert_ok(ferry_mapped_address(0, numbers, (void **)&copy));
     assert_int_equal(strict_count(STRICT_LIVE_BLOCKS), 1);
-    assert_device_equal(0, copy, &(int){-1}, sizeof(int));
+    assert_device_equal(0, copy, &(uint32_t){STRICT_POISON}, sizeof(uint32_t));
     assert_fails(ferry_memcpy(numbers, FERRY_HOST, copy + 1, 0, sizeof numbers, FERRY_NOW),
                  FERRY_ERR_ARGUMENT, "past the end");
     assert_fails(ferry_memcpy(numbers, FERRY_HOST, copy, FERRY_HOST, 1, FERRY_NOW),
