@@ -3,6 +3,7 @@
 #include "core/entry.h"
 #include "runtime/task.h"
 #include "runtime/thread_state.h"
+#include "runtime/worker.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -14,7 +15,9 @@
 #include <unistd.h>
 
 #if HAS_HELPERS
-static int helpers;
+#include <omp.h>
+
+static atomic_int helpers;
 
 /* libomp's false values are 0, off, and any start of "false", "no" or "disabled". */
 static bool is_false(const char *value)
@@ -31,18 +34,6 @@ static long number_in(const char *variable, long otherwise)
     return text && end != text ? number : otherwise;
 }
 
-/* The helpers are a parallel region, and LLVM 19 waits for ever for any that it did not get. A
-   limit on all of the process's threads may be reached at any time. */
-static bool whole_team_is_certain(long threads)
-{
-    const char *const dynamic = getenv("OMP_DYNAMIC");
-    const char *const library = getenv("KMP_LIBRARY");
-    return (!dynamic || is_false(dynamic)) && (!library || !strchr("sS", *library)) &&
-           number_in("OMP_THREAD_LIMIT", threads) >= threads &&
-           number_in("OMP_MAX_ACTIVE_LEVELS", 1) != 0 && !getenv("KMP_DEVICE_THREAD_LIMIT") &&
-           !getenv("KMP_ALL_THREADS") && !getenv("KMP_MAX_THREADS");
-}
-
 /* No call tells, so read libomp's own settings as it does. Of its 8 threads, or at most 16, the
    first runs no task. */
 static void count_helpers(void)
@@ -55,9 +46,12 @@ static void count_helpers(void)
     const char *const affinity = getenv("KMP_AFFINITY");
     if (affinity && strcasestr(affinity, "disabled"))
         return;
+    /* A limit on all of the process's threads may be reached at any time. */
+    if (getenv("KMP_DEVICE_THREAD_LIMIT") || getenv("KMP_ALL_THREADS") || getenv("KMP_MAX_THREADS"))
+        return;
     const long asked = number_in("LIBOMP_NUM_HIDDEN_HELPER_THREADS", 8);
     const long threads = asked <= MAX_HELPERS ? asked : MAX_HELPERS + 1;
-    if (threads > 1 && whole_team_is_certain(threads))
+    if (threads > 1)
         helpers = (int)threads - 1;
 }
 
@@ -104,9 +98,27 @@ __attribute__((destructor)) static void finish_exit_of_child(void)
 }
 #endif
 
+/* The helpers are a parallel region, and LLVM 19 waits for ever for any that it did not get. They
+   have a new thread's settings, which neither the caller's nor the environment need show. */
+static void check_whole_team(void *unused)
+{
+    (void)unused;
+    int threads = 0;
+    if (!omp_get_dynamic() && omp_get_thread_limit() > helpers) {
+#pragma omp parallel num_threads(2) reduction(+ : threads)
+        threads++;
+    }
+    if (threads < 2)
+        helpers = 0;
+}
+
 void helpers_start(void (*first_task)(int device), int device)
 {
     if (started)
+        return;
+    if (!run_with_borrowed_team(check_whole_team, NULL))
+        helpers = 0;
+    if (!helpers)
         return;
 #ifdef __GLIBC__
     (void)on_exit(note_exit, NULL);

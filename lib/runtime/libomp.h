@@ -12,7 +12,7 @@
 #define HAS_HELPERS 0
 #endif
 
-/* How many run tasks; 0 if there are none. */
+/* How many run tasks; 0 if there are none, which helpers_start may be the first to find. */
 int helper_count(void);
 
 /* While LLVM 19 starts its helpers, any other thread that it creates takes one of their numbers,
@@ -21,7 +21,7 @@ int helper_count(void);
 bool registration_begin(void);
 void registration_end(bool began);
 
-/* Runs `first_task`, which starts the helpers, unless that has been done. */
+/* Runs `first_task`, which starts the helpers, unless that has been done or would hang. */
 void helpers_start(void (*first_task)(int device), int device);
 
 #endif

@@ -71,6 +71,27 @@ static void streams_work_under_any_openmp_setting(void **state)
         RUN_CHILD(settings[i]);
 }
 
+/* As when Python changes its environment after it has loaded OpenMP. */
+static void streams_work_under_settings_that_the_environment_does_not_show(void **state)
+{
+    (void)state;
+#ifdef _OPENMP
+    if (!is_child()) {
+        RUN_CHILD("OMP_DYNAMIC=true");
+        RUN_CHILD("OMP_THREAD_LIMIT=4");
+        RUN_CHILD("KMP_LIBRARY=serial");
+        return;
+    }
+    omp_set_dynamic(0);
+    assert_int_equal(unsetenv("OMP_DYNAMIC") | unsetenv("OMP_THREAD_LIMIT"), 0);
+    assert_int_equal(unsetenv("KMP_LIBRARY"), 0);
+    alarm(120);
+    fill_on_each_kind();
+#else
+    skip_because("it needs OpenMP");
+#endif
+}
+
 enum { CROWD = 20 }; /* more than libomp has helpers */
 
 static int sync_event(void *event)
@@ -381,6 +402,7 @@ int main(int argc, char **argv)
     child_program = argv[0];
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(streams_work_under_any_openmp_setting),
+        cmocka_unit_test(streams_work_under_settings_that_the_environment_does_not_show),
         cmocka_unit_test(idle_streams_have_no_threads),
         cmocka_unit_test(callbacks_on_many_task_streams_leave_a_thread_for_other_work),
         cmocka_unit_test(callbacks_on_many_tokens_do_not_hang),
