@@ -18,14 +18,16 @@
  * stream, so handlers and C++ static destructors that were registered later run before it. No other
  * thread may be in a #FERRY_NOW call meanwhile. Once the wait has begun:
  *
- * - Work from another thread is held back for a second, so the process usually ends first.
+ * - Work from another thread is held back for a second, and for ten more once the libraries'
+ *   destructors have begun, so the process usually ends first.
  * - Work from a later exit handler is finished when that handler returns.
  * - Work from a callback gets one more second, and then the streams are stopped.
  *
- * `exit` in a callback stops the streams at once. So does `exit` in a parallel region, after a
- * second in which a callback makes no progress. Running operations then finish, running callbacks
- * get a second, and nothing else starts. An exit handler's waits then give #FERRY_ERR_DEADLOCK, and
- * its submissions #FERRY_ERR_BUSY. `dlclose` never unloads the library.
+ * `exit` in a callback, or in a signal handler that interrupts a submission, stops the streams at
+ * once. So does `exit` in a parallel region, after a second in which a callback makes no progress.
+ * Running operations then finish, running callbacks get a second, and nothing else starts. An exit
+ * handler's waits then give #FERRY_ERR_DEADLOCK, and its submissions #FERRY_ERR_BUSY. A handler of
+ * a fault in queued work must use `_exit`. `dlclose` never unloads the library.
  *
  * **Cancellation.** `pthread_cancel` ends a thread that waits in a sync, ferry_stream_destroy(),
  * ferry_free(), ferry_unmap() or ferry_device_reset(), and the call then has no effect.
@@ -95,7 +97,8 @@ FERRY_API ferry_status ferry_stream_destroy(ferry_stream *stream);
  * Gives a task stream's dependence token.
  *
  * A `target ... nowait depend(inout: token[0])` construct of the stream's creator takes its place
- * in the stream's order, and a sync waits for it.
+ * in the stream's order, and a sync waits for it. Ferry cannot see those constructs, so each call
+ * that waits for all streams, such as ferry_free(), costs a `taskwait` for every token taken.
  *
  * A token orders nothing in a parallel region that began after its stream was created. So once it
  * has been taken, calls on the stream from such a region are refused, and so is the creator's

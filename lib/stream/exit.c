@@ -13,8 +13,13 @@
    an exit handler or a callback is waiting for. */
 enum { GRACE_MILLISECONDS = 1000 };
 
+/* How much longer once the libraries' destructors have begun. The runtimes' may take seconds, and
+   another library's may still join the thread. */
+enum { TEARDOWN_GRACES = 10 };
+
 _Atomic enum exit_phase exit_phase;
 static _Thread_local bool is_exiting;
+static atomic_bool libraries_are_ending;
 
 static int64_t end_of_grace(void)
 {
@@ -84,10 +89,11 @@ static bool may_use_runtime(const struct stream *stream)
     return !is_own && stream->activity == IN_CALLBACK && !stream->callback_waits;
 }
 
-/* An operation of Ferry's ends by itself; the user's code may not. */
+/* An operation of Ferry's ends by itself, unless exit has interrupted it; the user's code may not.
+ */
 static ferry_status let_come_to_rest(struct stream *stream, void *deadline)
 {
-    while (stream->activity == IN_OPERATION ||
+    while ((stream->activity == IN_OPERATION && stream != running_stream) ||
            (may_use_runtime(stream) && clock_nanoseconds() < *(int64_t *)deadline))
         sleep_a_millisecond();
     return FERRY_OK;
@@ -114,10 +120,18 @@ static void finish_work_before_exit(void)
     (void)cancel_hold();
     is_exiting = true;
     caller.call = "exit";
-    if (!inside_stream_work() && drain_streams())
+    if (!inside_stream_work() && !is_submitting && drain_streams())
         exit_phase = EXIT_DRAINED;
     else
         stop_streams();
+}
+
+/* It runs before the runtimes' destructors. */
+__attribute__((destructor)) static void prepare_for_teardown(void)
+{
+    libraries_are_ending = is_exiting;
+    if (is_exiting && exit_phase == NOT_EXITING)
+        finish_work_before_exit();
 }
 
 /* At first use, not in a constructor: the handler must run before the runtime's own. */
@@ -144,6 +158,9 @@ static enum exit_phase hold_back(void)
             phase = exit_phase;
             deadline = end_of_grace();
         }
+    for (int i = 0; i < TEARDOWN_GRACES && libraries_are_ending; i++)
+        for (const int64_t deadline = end_of_grace(); clock_nanoseconds() < deadline;)
+            sleep_a_millisecond();
     cancel_restore(before);
     return phase;
 }

@@ -2,6 +2,7 @@
 #ifndef FERRY_STREAM_INTERNAL_H
 #define FERRY_STREAM_INTERNAL_H
 
+#include "core/entry.h"
 #include "core/error.h"
 #include "core/handle.h"
 #include "stream/queue.h"
@@ -180,6 +181,10 @@ void update_note_parent(struct stream *stream);
 void update_start(struct stream *stream, const struct update *update);
 
 /* submit.c */
+
+/* A signal handler that calls exit may find work half queued, which must not be waited for. */
+extern QUICK_THREAD_LOCAL volatile bool is_submitting;
+
 work_function run_wait; /* its argument is a position */
 ferry_status stream_check_level(const struct stream *stream);
 

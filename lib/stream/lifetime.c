@@ -60,7 +60,7 @@ static void disown(struct stream *stream, void *unused)
 
 static void finish_tasks_before_thread_ends(void)
 {
-    if (inside_stream_work())
+    if (inside_stream_work() || is_submitting)
         return;
     (void)each_busy_stream(finish_tasks, NULL);
     if (own_task_streams)

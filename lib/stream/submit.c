@@ -8,6 +8,8 @@
 #include "runtime/worker.h"
 #include "stream/internal.h"
 
+QUICK_THREAD_LOCAL volatile bool is_submitting;
+
 /* The user's constructs are ordered only against those of the same task. */
 ferry_status stream_check_level(const struct stream *stream)
 {
@@ -195,7 +197,10 @@ ferry_status stream_enqueue(struct stream *stream, struct position awaited,
     }
 
     pthread_mutex_t *const lock = stream->submit_lock;
-    TRY(lock_for_submission(lock));
+    is_submitting = true;
+    const ferry_status admitted = lock_for_submission(lock);
+    is_submitting = admitted == FERRY_OK;
+    TRY(admitted);
     const uint64_t before = queue->back.ticket;
     const ferry_status status = push_all(&submission, awaited, operation);
     const uint64_t ticket = queue->back.ticket;
@@ -207,6 +212,7 @@ ferry_status stream_enqueue(struct stream *stream, struct position awaited,
     if (!submission.on_worker)
         start_tasks(stream, ticket - before,
                     status == FERRY_OK && run == finish_update ? operation->op : NULL);
+    is_submitting = false;
     if (end)
         *end = (struct position){stream, ticket};
     /* A callback could be what the queue is waiting for. */

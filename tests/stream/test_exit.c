@@ -2,8 +2,11 @@
 #include "stream/fixtures.h"
 #include "support/child.h"
 
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { N = 100000, PATIENCE_SECONDS = 120 };
@@ -65,6 +68,43 @@ static void exit_in_a_callback_ends_the_process_though_other_streams_are_busy(vo
     _exit(3);
 }
 
+static void exit_with_success(int number)
+{
+    (void)number;
+    exit(0); // NOLINT(bugprone-signal-handler,cert-msc54-cpp,cert-sig30-c): as many programs do
+}
+
+/* A fault is a signal that arrives at a known place. */
+static void *unreadable_page(void)
+{
+    void *const page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(page != MAP_FAILED);
+    assert_true(signal(SIGSEGV, exit_with_success) != SIG_ERR);
+    assert_true(signal(SIGBUS, exit_with_success) != SIG_ERR);
+    return page;
+}
+
+static void a_signal_handler_may_exit_during_a_submission(void **state)
+{
+    (void)state;
+    CONTINUE_WITH_EACH_KIND();
+    stream = new_stream(device, kind_of_child());
+    assert_ok(FERRY_FILL(there, device, N, 1, stream));
+    ferry_stream_call(exit_at_gate, unreadable_page(), 1, stream);
+    _exit(3);
+}
+
+static void a_signal_handler_may_exit_during_an_operation_of_its_own_thread(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD("LIBOMP_NUM_HIDDEN_HELPER_THREADS=0");
+    prepare();
+    char byte;
+    stream = new_stream(FERRY_HOST, FERRY_STREAM_TASKS);
+    ferry_memcpy(&byte, FERRY_HOST, unreadable_page(), FERRY_HOST, 1, stream);
+    _exit(3);
+}
+
 static int count(void *unused)
 {
     (void)unused;
@@ -110,6 +150,29 @@ static void exit_does_not_follow_a_thread_that_keeps_submitting(void **state)
     pthread_detach(start_thread(submit_for_ever, NULL));
     assert_true(await(&started, 100));
     assert_int_equal(atexit(note_start_of_exit), 0);
+}
+
+/* The C library flushes its files last of all, so this stands for a runtime's slow teardown. */
+static ssize_t linger(void *unused, const char *text, size_t bytes)
+{
+    (void)unused, (void)text;
+    sleep_ms(200);
+    const int before = started;
+    sleep_ms(1300);
+    if (started != before)
+        _exit(13);
+    return (ssize_t)bytes;
+}
+
+static void no_thread_gets_through_while_the_libraries_end(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD("TASKS=1");
+    prepare();
+    FILE *const file = fopencookie(NULL, "w", (cookie_io_functions_t){.write = linger});
+    assert_int_equal(fputc('x', file), 'x');
+    pthread_detach(start_thread(submit_for_ever, NULL));
+    assert_true(await(&started, 100));
 }
 
 static pthread_t producer;
@@ -345,7 +408,10 @@ int main(int argc, char **argv)
     child_program = argv[0];
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exit_in_a_callback_ends_the_process_though_other_streams_are_busy),
+        cmocka_unit_test(a_signal_handler_may_exit_during_a_submission),
+        cmocka_unit_test(a_signal_handler_may_exit_during_an_operation_of_its_own_thread),
         cmocka_unit_test(exit_does_not_follow_a_thread_that_keeps_submitting),
+        cmocka_unit_test(no_thread_gets_through_while_the_libraries_end),
         cmocka_unit_test(a_later_exit_handler_may_join_a_thread_that_submits),
         cmocka_unit_test(work_that_a_later_exit_handler_queues_is_finished_too),
         cmocka_unit_test(exit_stops_a_callback_that_queues_itself_for_ever),
