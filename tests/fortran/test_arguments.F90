@@ -24,6 +24,7 @@ program test_arguments
   q => p
   home = c_loc(p)
   call mappings()
+  call bounds_from_zero()
   call counts_and_queries()
   call inputs()
   call outputs()
@@ -68,6 +69,49 @@ contains
     call ferry_unmap(from_zero, device, FERRY_NO_COPY)
     call check(all(pinned == charges), 'arrays whose bounds start at 0 are mapped')
     call ferry_free(pinned)
+  end subroutine
+
+  ! gfortran's copies start at 0 too, and none of these may be taken for one.
+  subroutine bounds_from_zero()
+    type :: field
+      real(dp), allocatable :: values(:, :)
+      real(dp) :: fixed(0:3) = 0
+    end type
+    type(field), target :: f
+    real(dp), pointer :: flat(:)
+    allocate (f%values(0:1, 0:1), source=0.0_dp)
+    flat(0:3) => f%values
+    call ferry_map(f%values, device, FERRY_TO_DEVICE)
+    call ferry_map(f%fixed, device, FERRY_TO_DEVICE)
+    call ferry_unmap(f%fixed, device, FERRY_NO_COPY)
+    call ferry_unmap(f%values, device, FERRY_NO_COPY)
+    call ferry_map(flat, device, FERRY_TO_DEVICE)
+    call check(logical(ferry_is_mapped(f%values, device)), 'a pointer from 0')
+    call ferry_unmap(flat, device, FERRY_NO_COPY)
+    associate (result => from_zero(f%fixed))
+      call ferry_map(result, device, FERRY_TO_DEVICE)
+    end associate
+    call check(logical(ferry_is_mapped(f%fixed, device)), 'a named result from 0')
+    call ferry_unmap(f%fixed, device, FERRY_NO_COPY)
+    call map_dummies(flat, f%fixed, f%values)
+  end subroutine
+
+  function from_zero(array)
+    real(dp), target :: array(:)
+    real(dp), pointer :: from_zero(:)
+    from_zero(0:) => array
+  end function
+
+  subroutine map_dummies(assumed, explicit, anything)
+    real(dp) :: assumed(0:), explicit(0:3)
+    type(*) :: anything(..)
+    call ferry_map(assumed, device, FERRY_TO_DEVICE)
+    call ferry_map(explicit, device, FERRY_TO_DEVICE)
+    call ferry_map(anything, device, FERRY_TO_DEVICE)
+    call ferry_unmap(assumed, device, FERRY_NO_COPY)
+    call ferry_unmap(explicit, device, FERRY_NO_COPY)
+    call check(logical(ferry_is_mapped(assumed, device)), 'dummy arguments from 0')
+    call ferry_unmap(anything, device, FERRY_NO_COPY)
   end subroutine
 
   subroutine counts_and_queries()
