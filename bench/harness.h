@@ -6,12 +6,15 @@
 
 #include <stdbool.h>
 
+enum { MAX_BLAS = 4 };
+
 struct options {
     int device;        /* FERRY_HOST only in a host build, or if the user asked for it */
     bool quick;        /* small sizes and few turns: it shows that all runs, and judges nothing */
     bool skip_host;    /* leave out the rows of the host */
     const char *match; /* run only the cases whose names contain this, or null */
     const char *cases; /* a file of permutations, or null */
+    const char *blas[MAX_BLAS]; /* the peers' files; with none, the usual ones are looked for */
 };
 
 extern struct options options;

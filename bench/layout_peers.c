@@ -1,5 +1,7 @@
 #include "layout_peers.h"
 
+#include "blas_peers.h"
+
 #if HAVE_FFTW
 #include <fftw3.h>
 #endif
@@ -91,14 +93,31 @@ static void run_omatcopy(const void *context)
     const blasint rows = (blasint)pair->dst.extent[1];
     const blasint columns = (blasint)pair->dst.extent[0];
     if (pair->dst.type == FERRY_F32)
-        cblas_somatcopy(CblasColMajor, CblasTrans, rows, columns, 1, pair->src.data, rows,
-                        pair->dst.data, columns);
+        CBLAS(somatcopy)(CblasColMajor, CblasTrans, rows, columns, 1, pair->src.data, rows,
+                         pair->dst.data, columns);
     else if (pair->dst.type == FERRY_F64)
-        cblas_domatcopy(CblasColMajor, CblasTrans, rows, columns, 1, pair->src.data, rows,
-                        pair->dst.data, columns);
+        CBLAS(domatcopy)(CblasColMajor, CblasTrans, rows, columns, 1, pair->src.data, rows,
+                         pair->dst.data, columns);
     else
-        cblas_zomatcopy(CblasColMajor, CblasTrans, rows, columns, one, pair->src.data, rows,
-                        pair->dst.data, columns);
+        CBLAS(zomatcopy)(CblasColMajor, CblasTrans, rows, columns, one, pair->src.data, rows,
+                         pair->dst.data, columns);
+}
+
+/* MKL has its own names, and takes a complex factor by value. */
+static void run_mkl_omatcopy(const void *context)
+{
+    const struct pair *const pair = context;
+    const size_t rows = (size_t)pair->dst.extent[1], columns = (size_t)pair->dst.extent[0];
+#define TRANSPOSE(name, factor)                                                                    \
+    ((void (*)(char, char, size_t, size_t, factor, const void *, size_t, void *,                   \
+               size_t))blas_require(name))('C', 'T', rows, columns, 1, pair->src.data, rows,       \
+                                           pair->dst.data, columns)
+    if (pair->dst.type == FERRY_F32)
+        TRANSPOSE("MKL_Somatcopy", float);
+    else if (pair->dst.type == FERRY_F64)
+        TRANSPOSE("MKL_Domatcopy", double);
+    else
+        TRANSPOSE("MKL_Zomatcopy", double _Complex);
 }
 #endif
 
@@ -109,8 +128,13 @@ bool time_omatcopy(const struct pair *pair, double *seconds)
 #if HAVE_OPENBLAS
     if (pair->dst.rank == 2 && pair->src.stride[0] > pair->src.stride[1] &&
         pair->dst.extent[0] < INT32_MAX && pair->dst.extent[1] < INT32_MAX) {
-        *seconds = time_checked(run_omatcopy, pair, pair, "omatcopy");
-        return true;
+        for (int i = 0; blas_choose(i); i++) {
+            const double taken =
+                time_checked(blas_symbol("MKL_Somatcopy") ? run_mkl_omatcopy : run_omatcopy, pair,
+                             pair, "omatcopy");
+            *seconds = i == 0 || taken < *seconds ? taken : *seconds;
+        }
+        return blas_choose(0);
     }
 #endif
     return false;

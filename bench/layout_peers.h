@@ -6,6 +6,6 @@
 
 /* Seconds for one transpose, at best. They are too slow to take turns with the rest. */
 bool time_fftw(const struct pair *pair, double *seconds);
-bool time_omatcopy(const struct pair *pair, double *seconds);
+bool time_omatcopy(const struct pair *pair, double *seconds); /* by the fastest BLAS */
 
 #endif

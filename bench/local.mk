@@ -4,6 +4,8 @@ CLEANFILES += bench/ferry-bench$(EXEEXT)
 bench_ferry_bench_SOURCES = \
     bench/best_copy.c \
     bench/best_copy.h \
+    bench/blas_peers.c \
+    bench/blas_peers.h \
     bench/harness.h \
     bench/layout_peers.c \
     bench/layout_peers.h \
@@ -24,7 +26,7 @@ bench_ferry_bench_SOURCES = \
     bench/timing.c
 bench_ferry_bench_CFLAGS = $(TARGET_CFLAGS) $(OPENBLAS_CFLAGS) $(FFTW_CFLAGS)
 bench_ferry_bench_LDFLAGS = $(TARGET_LINK_FLAGS)
-bench_ferry_bench_LDADD = bench/libloops.la $(LDADD) $(OPENBLAS_LIBS) $(FFTW_LIBS)
+bench_ferry_bench_LDADD = bench/libloops.la $(LDADD) $(DL_LIBS) $(FFTW_LIBS)
 
 # The peers of formulas. CFLAGS comes last on the command line, so their flags go there.
 EXTRA_LTLIBRARIES += bench/libloops.la

@@ -65,6 +65,8 @@ static void print_usage(FILE *out)
           "  --match TEXT   run only the cases whose names contain TEXT\n"
           "  --cases FILE   take the layout suite's permutations from FILE, one a line:\n"
           "                 the rank, the axes, then the input's extents; # starts a comment\n"
+          "  --blas FILE    time against the fastest of these shared libraries, at most 4; by\n"
+          "                 default libopenblas.so.0 and libmkl_rt.so, if the loader finds them\n"
           "  --quick        use small sizes, only to show that everything runs\n"
           "  --strict       exit with 1 if a target is missed\n\n"
           "Suites, by default all:",
@@ -109,19 +111,16 @@ static void choose_suites(char *words)
 int main(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"csv", no_argument, NULL, 'c'},
-        {"device", required_argument, NULL, 'd'},
-        {"skip-host", no_argument, NULL, 'k'},
-        {"match", required_argument, NULL, 'm'},
-        {"cases", required_argument, NULL, 'f'},
-        {"quick", no_argument, NULL, 'q'},
-        {"strict", no_argument, NULL, 's'},
-        {"help", no_argument, NULL, 'h'},
-        {NULL, 0, NULL, 0},
+        {"csv", no_argument, NULL, 'c'},         {"device", required_argument, NULL, 'd'},
+        {"skip-host", no_argument, NULL, 'k'},   {"match", required_argument, NULL, 'm'},
+        {"cases", required_argument, NULL, 'f'}, {"blas", required_argument, NULL, 'b'},
+        {"quick", no_argument, NULL, 'q'},       {"strict", no_argument, NULL, 's'},
+        {"help", no_argument, NULL, 'h'},        {NULL, 0, NULL, 0},
     };
     bool csv = false;
     bool strict = false;
     const char *device = NULL;
+    int libraries = 0;
     for (int option; (option = getopt_long_only(argc, argv, "", known, NULL)) != -1;) {
         if (option == 'h' || option == '?') {
             print_usage(option == 'h' ? stdout : stderr);
@@ -134,6 +133,10 @@ int main(int argc, char **argv)
         device = option == 'd' ? optarg : device;
         options.match = option == 'm' ? optarg : options.match;
         options.cases = option == 'f' ? optarg : options.cases;
+        if (option == 'b' && libraries == MAX_BLAS)
+            bench_fail("--blas is given more than %d times", MAX_BLAS);
+        if (option == 'b')
+            options.blas[libraries++] = optarg;
     }
     for (int i = optind; i < argc; i++)
         choose_suites(argv[i]);

@@ -1,7 +1,8 @@
-/* Level-1 arithmetic against OpenBLAS on the same arrays, and against plain loops where BLAS has no
-   such routine. */
+/* Level-1 arithmetic against the fastest BLAS on the same arrays, and against plain loops where
+   BLAS has no such routine. */
+#include "blas_peers.h"
+
 #include "api/routines.h"
-#include "harness.h"
 #include "support/random.h"
 
 #include <stdio.h>
@@ -126,7 +127,7 @@ static void short_openblas_axpy(void *context, int64_t repeats)
 {
     const struct work work = *(struct work *)context;
     for (; repeats > 0; repeats--)
-        cblas_saxpy(work.call.n, 2, work.call.x, 1, work.call.y, 1);
+        CBLAS(saxpy)(work.call.n, 2, work.call.x, 1, work.call.y, 1);
 }
 
 static void openblas_routine(void *context, int64_t repeats)
@@ -164,20 +165,11 @@ static void openblas_axpy_dot(void *context, int64_t repeats)
 
 typedef void runner(void *context, int64_t repeats);
 
-/* Where the peer is missing, or cannot reach the memory, Ferry's own speed is only noted. */
-static void compare(struct work *work, runner *ours, runner *theirs, const char *versus,
-                    bool own_threads, double bytes, double target)
+static void compare(struct work *work, runner *ours, runner *theirs, const char *calls,
+                    double bytes, double target)
 {
-    struct contender both[] = {{ours, .context = work},
-                               {theirs, .context = work, .own_threads = own_threads}};
-    const bool has_peer =
-        theirs && (work->device == FERRY_HOST || bench_shares_memory(work->device));
-    bench_in_turns(both, has_peer ? 2 : 1);
-    if (has_peer)
-        bench_report_speed(work->name, work->device, versus, bytes, both[0].seconds,
-                           both[1].seconds, target);
-    else
-        bench_note("%s: %.4g GB/s", work->name, bytes * 1e-9 / both[0].seconds);
+    blas_compare(work->name, work->device, (struct contender){ours, .context = work},
+                 (struct contender){theirs, .context = work}, calls, bytes, target);
 }
 
 static void time_routine(int device, enum routine routine, int t, int n, int increment,
@@ -189,7 +181,7 @@ static void time_routine(int device, enum routine routine, int t, int n, int inc
     work.routine = routine;
     const bool is_short = routine == AXPY && types[t] == FERRY_F32 && n == 16;
     compare(&work, is_short ? short_ferry_axpy : ferry_routine,
-            is_short ? short_openblas_axpy : openblas_routine, "OpenBLAS", true,
+            is_short ? short_openblas_axpy : openblas_routine, "",
             passes[routine] * vector_bytes(&work), target);
     end(&work);
 }
@@ -204,8 +196,8 @@ static void time_fused(int device, int t)
     if (!begin(&work, name, device, types[t], n, 1))
         return;
     const double bytes = 3 * vector_bytes(&work);
-    compare(&work, ferry_fused, openblas_axpy_nrm2, "OpenBLAS axpy, nrm2", true, bytes, 1.25);
-    compare(&work, ferry_fused, openblas_axpy_dot, "OpenBLAS axpy, dot", true, bytes, 1.25);
+    compare(&work, ferry_fused, openblas_axpy_nrm2, " axpy, nrm2", bytes, 1.25);
+    compare(&work, ferry_fused, openblas_axpy_dot, " axpy, dot", bytes, 1.25);
     end(&work);
 }
 
@@ -305,37 +297,61 @@ static void time_extra(int device, enum extra which, int n)
         index[i] = (int32_t)((i / 64 * 64 * 4099 + i % 64) % n);
     extra.index = bench_alloc(device, bytes);
     CHECK(ferry_memcpy(extra.index, device, index, FERRY_HOST, bytes, FERRY_NOW));
-    compare(&extra.work, ferry_extra, plain_extra, "plain OpenMP loop", false,
-            bytes_each[which] * n, 0);
+    struct contender both[] = {{ferry_extra, .context = &extra}, {plain_extra, .context = &extra}};
+    const double bytes_moved = bytes_each[which] * n;
+    bench_in_turns(both, 1 + bench_shares_memory(device));
+    if (bench_shares_memory(device))
+        bench_report_speed(extra.work.name, device, "plain OpenMP loop", bytes_moved,
+                           both[0].seconds, both[1].seconds, 0);
+    else
+        bench_note("%s: %.4g GB/s", extra.work.name, bytes_moved * 1e-9 / both[0].seconds);
     CHECK(ferry_free(index));
     CHECK(ferry_free(extra.index));
     end(&extra.work);
 }
 
+static void empty_region(void *context, int64_t repeats)
+{
+    (void)context;
+    for (; repeats > 0; repeats--) {
+#pragma omp parallel
+        __asm__ volatile("");
+    }
+}
+
+/* How much of a short threaded call is the OpenMP runtime's. */
+static void time_fork_and_join(void)
+{
+    struct work work;
+    if (!begin(&work, "fork and join: saxpy", FERRY_HOST, FERRY_F32, 64 * KI, 1))
+        return;
+    struct contender both[] = {{short_ferry_axpy, .context = &work}, {.run = empty_region}};
+    bench_in_turns(both, 2);
+    bench_report_cost(work.name, FERRY_HOST, "empty parallel region", both[0].seconds,
+                      both[1].seconds, 0);
+    end(&work);
+}
+
 static void time_host_only(void)
 {
     for (int t = 0; t < 4; t++) {
-        time_routine(FERRY_HOST, AXPY, t, 16, 1, 0.25);
+        time_routine(FERRY_HOST, AXPY, t, 16, 1, t == 0 ? 0.8 : 0.25);
         time_routine(FERRY_HOST, AXPY, t, 4 * KI, 1, 0.95);
         time_routine(FERRY_HOST, AXPY, t, 16 * KI, 1, 0.95);
+        time_routine(FERRY_HOST, DOTU, t, 4 * KI, 1, 0.95);
     }
     for (enum routine routine = 0; routine < ROUTINES; routine++)
         for (int t = 0; t < 4; t++) {
             time_routine(FERRY_HOST, routine, t, 64 * KI, 1, 0.95);
             time_routine(FERRY_HOST, routine, t, MI, 1, 0.95);
         }
-    time_routine(FERRY_HOST, AXPY, 1, 64 * KI, 2, 0);
-    time_routine(FERRY_HOST, DOTU, 1, 64 * KI, 2, 0);
+    time_routine(FERRY_HOST, AXPY, 1, 64 * KI, 2, 0.95);
+    time_routine(FERRY_HOST, DOTU, 1, 64 * KI, 2, 0.95);
+    time_fork_and_join();
 }
 
 BENCH_SUITE(blas, 10)
 {
-#if HAVE_OPENBLAS
-    bench_note("OpenBLAS runs its %s kernels on %d threads; OPENBLAS_CORETYPE chooses others",
-               openblas_get_corename(), openblas_get_num_threads());
-#else
-    bench_note("OpenBLAS was not found, so its rows are missing");
-#endif
     const int large = options.quick ? 32 * KI : 8 * MI;
     int places[2];
     for (int p = 0, count = bench_places(places); p < count; p++) {

@@ -1,7 +1,8 @@
-/* Formulas against fused loops, GEMV against OpenBLAS, and the named calls against formulas. */
+/* Formulas against fused loops, GEMV against BLAS, and the named calls against formulas. */
+#include "blas_peers.h"
+
 #include "api/gemv.h"
 #include "fused_loops.h"
-#include "harness.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -340,10 +341,9 @@ static void time_gemv(int device, int t, char trans, int n)
     run_gemv(&call, 1);
     verify_gemv(name, &call.gemv, &y);
 
-    struct contender both[] = {{run_gemv, .context = &call},
-                               {bench_shares_memory(device) ? run_openblas_gemv : NULL,
-                                .context = &call, .own_threads = true}};
-    compare(name, device, both, "OpenBLAS", (double)bytes_of(&a), 0.9);
+    blas_compare(name, device, (struct contender){run_gemv, .context = &call},
+                 (struct contender){run_openblas_gemv, .context = &call}, "", (double)bytes_of(&a),
+                 0.9);
     CHECK(ferry_free(a.data));
     CHECK(ferry_free(x.data));
     CHECK(ferry_free(y.data));

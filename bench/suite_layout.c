@@ -11,9 +11,9 @@ struct group {
     const char *name;
     struct permutations shapes;
     int type;
-    int every; /* takes every n-th shape */
-    bool judged;
-    bool from_malloc; /* as users' own host arrays are: often in small pages, and not on a line */
+    int every;          /* takes every n-th shape */
+    double mean, worst; /* the targets on a CPU, or 0 */
+    bool from_malloc;   /* as users' own host arrays are: often in small pages, and not on a line */
 };
 
 struct tally {
@@ -109,19 +109,22 @@ static void time_case(const char *name, const struct permutation *shape, struct 
 static void report_group(const struct group *group, int device, const struct tally tallies[TALLIES])
 {
     static const char *const peers[] = {"best copy", "FFTW", "omatcopy"};
+    /* A launch is most of a cache-sized case on a device, and a GPU has targets of its own. */
     const bool on_gpu = !bench_shares_memory(device);
+    const bool is_judged = device == FERRY_HOST || group->shapes.list != cache_sized_shapes.list;
+    const double mean = on_gpu ? (group->worst > 0 ? 0.85 : 0) : is_judged ? group->mean : 0;
+    const double worst = on_gpu && group->worst > 0 ? 0.60 : group->worst;
     for (int i = 0; i < TALLIES; i++) {
         const struct tally *const tally = &tallies[i];
-        const enum goal goal = group->judged && i == OF_FERRY ? AT_LEAST : NO_GOAL;
         char name[80];
         if (tally->count == 0)
             continue;
         snprintf(name, sizeof name, "%s: geometric mean of %d", group->name, tally->count);
         bench_report((struct row){name, device, peers[i], "", exp(tally->log_sum / tally->count), 1,
-                                  goal, on_gpu ? 0.85 : 0.70});
+                                  i == OF_FERRY && mean > 0 ? AT_LEAST : NO_GOAL, mean});
         snprintf(name, sizeof name, "%s: worst of %d", group->name, tally->count);
-        bench_report(
-            (struct row){name, device, peers[i], "", tally->worst, 1, goal, on_gpu ? 0.60 : 0.40});
+        bench_report((struct row){name, device, peers[i], "", tally->worst, 1,
+                                  i == OF_FERRY && worst > 0 ? AT_LEAST : NO_GOAL, worst});
     }
 }
 
@@ -175,12 +178,12 @@ BENCH_SUITE(layout, 30)
     const struct permutations large =
         options.cases ? read_permutations(options.cases) : hptt_shapes;
     const struct group groups[] = {
-        {"floats", large, FERRY_F32, 1, true, false},
-        {"from malloc", large, FERRY_F32, 1, true, true},
-        {"doubles", large, FERRY_F64, 4, false, false},
-        {"double complex", large, FERRY_C64, 4, false, false},
-        {"odd shapes", odd_shapes, FERRY_F32, 1, false, false},
-        {"in cache", cache_sized_shapes, FERRY_F32, 1, false, false},
+        {"floats", large, FERRY_F32, 1, 0.90, 0.65, false},
+        {"from malloc", large, FERRY_F32, 1, 0.85, 0, true},
+        {"doubles", large, FERRY_F64, 4, 0, 0, false},
+        {"double complex", large, FERRY_C64, 4, 0, 0, false},
+        {"odd shapes", odd_shapes, FERRY_F32, 1, 0.75, 0, false},
+        {"in cache", cache_sized_shapes, FERRY_F32, 1, 0.55, 0, false},
     };
     const size_t group_count = options.cases ? 4 : sizeof groups / sizeof *groups;
     int places[2];

@@ -9,6 +9,9 @@
 #if HAVE_OPENBLAS
 #include <cblas.h>
 #endif
+#ifndef CBLAS /* the benchmark chooses among several libraries */
+#define CBLAS(name) cblas_##name
+#endif
 
 struct gemv {
     int type;
@@ -46,13 +49,13 @@ static inline void gemv_by_openblas(const struct gemv *g)
                                     : g->trans == 'T' ? CblasTrans
                                                       : CblasConjTrans;
     if (g->type == FERRY_F32)
-        cblas_sgemv(CblasColMajor, op, GEMV_ARGUMENTS(crealf(alpha), crealf(beta)));
+        CBLAS(sgemv)(CblasColMajor, op, GEMV_ARGUMENTS(crealf(alpha), crealf(beta)));
     else if (g->type == FERRY_F64)
-        cblas_dgemv(CblasColMajor, op, GEMV_ARGUMENTS(creal(g->alpha), creal(g->beta)));
+        CBLAS(dgemv)(CblasColMajor, op, GEMV_ARGUMENTS(creal(g->alpha), creal(g->beta)));
     else if (g->type == FERRY_C32)
-        cblas_cgemv(CblasColMajor, op, GEMV_ARGUMENTS(&alpha, &beta));
+        CBLAS(cgemv)(CblasColMajor, op, GEMV_ARGUMENTS(&alpha, &beta));
     else
-        cblas_zgemv(CblasColMajor, op, GEMV_ARGUMENTS(&g->alpha, &g->beta));
+        CBLAS(zgemv)(CblasColMajor, op, GEMV_ARGUMENTS(&g->alpha, &g->beta));
 }
 #endif
 

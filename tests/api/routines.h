@@ -10,6 +10,9 @@
 #if HAVE_OPENBLAS
 #include <cblas.h>
 #endif
+#ifndef CBLAS /* the benchmark chooses among several libraries */
+#define CBLAS(name) cblas_##name
+#endif
 
 enum routine { AXPY, AXPBY, SCAL, SCAL_REAL, SWAP, DOTU, DOTC, NRM2, ASUM, IAMAX, ROUTINES };
 
@@ -69,16 +72,16 @@ static inline double complex complex_dot(bool conjugate, struct call call)
     float complex c = 0;
     double complex z = 0;
     if (call.type == FERRY_C32)
-        (conjugate ? cblas_cdotc_sub : cblas_cdotu_sub)(call.n, X, Y, &c);
+        (conjugate ? CBLAS(cdotc_sub) : CBLAS(cdotu_sub))(call.n, X, Y, &c);
     else
-        (conjugate ? cblas_zdotc_sub : cblas_zdotu_sub)(call.n, X, Y, &z);
+        (conjugate ? CBLAS(zdotc_sub) : CBLAS(zdotu_sub))(call.n, X, Y, &z);
     return z + c;
 }
 
 /* Returns the result of a reduction, and otherwise 0. */
 static inline double complex call_openblas(enum routine routine, struct call call)
 {
-#define BLAS(name, ...) cblas_##name(call.n, __VA_ARGS__)
+#define BLAS(name, ...) CBLAS(name)(call.n, __VA_ARGS__)
     const int type = call.type;
     switch (routine) {
     case AXPY:
