@@ -41,10 +41,20 @@ static double time_of(const struct contender *contender, int64_t repeats)
     return bench_now() - start;
 }
 
+/* Wakes its threads, and leaves the caches as it has them. After a rest the kernel often puts two
+   threads on one core, and takes some milliseconds to part them. */
+static void warm_up(const struct contender *contender, int64_t repeats)
+{
+    const double end = bench_now() + (options.quick ? 0 : 8e-3);
+    do
+        contender->run(contender->context, repeats);
+    while (bench_now() < end);
+}
+
 static int64_t repeats_for_a_turn(const struct contender *contender)
 {
     const double turn_seconds = options.quick ? 1e-4 : 8e-3;
-    contender->run(contender->context, 1);
+    warm_up(contender, 1);
     int64_t repeats = 1;
     double seconds = time_of(contender, repeats);
     while (seconds < turn_seconds / 4) {
@@ -79,8 +89,8 @@ void bench_in_turns(struct contender *contenders, int count)
             other_pool_spins = contender->own_threads;
             if (turn == 0)
                 repeats[i] = repeats_for_a_turn(contender);
-            else /* wakes its threads, and leaves the caches as it has them */
-                contender->run(contender->context, repeats[i] / 2 + 1);
+            else
+                warm_up(contender, repeats[i] / 2 + 1);
             seconds[i][turn] = time_of(contender, repeats[i]) / (double)repeats[i];
         }
     }
