@@ -36,7 +36,8 @@ static int64_t length_of(const struct vectors *call)
                : call->n;
 }
 
-ferry_status submit_as_views(const struct vectors *call, ferry_stream *stream)
+/* Describes the vectors as views, which any other call's checks and planner then take. */
+static ferry_status submit_as_views(const struct vectors *call, ferry_stream *stream)
 {
     const int64_t n = length_of(call);
     ferry_view x, y, result;
@@ -67,7 +68,7 @@ ferry_status submit_as_views(const struct vectors *call, ferry_stream *stream)
 
 QUICK_THREAD_LOCAL struct host_window latest_windows[2];
 
-ferry_status submit_dense(const struct vectors *call, ferry_stream *stream)
+static ferry_status submit_dense(const struct vectors *call, ferry_stream *stream)
 {
     const int64_t width = type_width(call->type);
     const bool two = has_y(call->name), reduces = named_reduces(call->name);
@@ -77,8 +78,9 @@ ferry_status submit_dense(const struct vectors *call, ferry_stream *stream)
     if (reduces)
         TRY(memory_check_range("result", call->result_device, call->result,
                                type_width(call->result_type)));
-    /* Under an observer no window opens, so every call comes here and becomes a pass. */
-    if (runs_on_this_thread(call, stream) && !is_observed()) {
+    /* Under a trace or an observer no window opens, so every call comes here and becomes a pass. */
+    if (is_short(call, stream) && device_shape(FERRY_HOST) == SHAPE_CPU && !settings.trace_path &&
+        !is_observed()) {
         window_open(&latest_windows[0], call->x.data);
         if (two)
             window_open(&latest_windows[1], call->y.data);
@@ -111,4 +113,12 @@ ferry_status submit_dense(const struct vectors *call, ferry_stream *stream)
                                           call->name <= NAMED_SCAL ? &alpha : NULL,
                                           call->name == NAMED_AXPBY ? &beta : NULL};
     return submit_variant(&variant, pass, stream);
+}
+
+ferry_status submit_checked(const struct vectors *call, ferry_stream *stream)
+{
+    TRY(enter(caller.call));
+    TRY(device_check("device", call->device));
+    return adds_nothing(call) || !is_dense(call) ? submit_as_views(call, stream)
+                                                 : submit_dense(call, stream);
 }

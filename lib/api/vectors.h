@@ -43,9 +43,6 @@ INLINE struct number factor_at(const void *address, int type)
 ferry_status view_of_vector(ferry_view *view, const char *name, struct vector vector, int64_t n,
                             int device, int type);
 
-/* Describes the vectors as views, which any other call's checks and planner then take. */
-ferry_status submit_as_views(const struct vectors *call, ferry_stream *stream);
-
 INLINE bool has_y(enum named name)
 {
     return named_arrays(name) == 2;
@@ -85,17 +82,17 @@ INLINE bool is_dense(const struct vectors *call)
 /* Of x and y, in this thread's latest short host call. */
 extern QUICK_THREAD_LOCAL struct host_window latest_windows[2];
 
-ferry_status submit_dense(const struct vectors *call, ferry_stream *stream);
+/* Any call, with all its checks. */
+ferry_status submit_checked(const struct vectors *call, ferry_stream *stream);
 
 /* Of a dense call: whether it is the host's, at once, and too short for threads or for chunks. */
-INLINE bool runs_on_this_thread(const struct vectors *call, const ferry_stream *stream)
+INLINE bool is_short(const struct vectors *call, const ferry_stream *stream)
 {
-    const int64_t most = call->name == NAMED_NRM2    ? REREAD_BYTES + 1
-                         : named_reduces(call->name) ? PIECE_BYTES + 1
-                                                     : THREAD_BYTES;
+    const int64_t most = call->name == NAMED_NRM2    ? REREAD_BYTES
+                         : named_reduces(call->name) ? PIECE_BYTES
+                                                     : LEAST_THREAD_BYTES;
     return call->name != NAMED_IAMAX && call->device == FERRY_HOST && stream == FERRY_NOW &&
-           call->n * type_width(call->type) < most && !settings.trace_path &&
-           device_shape(FERRY_HOST) == SHAPE_CPU;
+           call->n <= most / type_width(call->type);
 }
 
 INLINE void run_row(const struct vectors *call)
@@ -132,23 +129,21 @@ INLINE void run_on_this_thread(const struct vectors *call)
         fp_restore(before);
 }
 
-/* Only a copy's address escapes, so the call itself can stay in registers. */
-#define COPY_OF(call) ((const struct vectors[]){*(call)})
-
-/* Inlined into each typed call, so that short dense vectors cost few instructions. */
+/* Inlined into each typed call, so that short dense vectors cost few instructions. An open window
+   stands for the checks that the call which opened it passed. */
 INLINE ferry_status submit_vectors(const char *name, const struct vectors *call,
                                    ferry_stream *stream)
 {
-    TRY(enter(name));
-    TRY(device_check("device", call->device));
-    if (adds_nothing(call) || !is_dense(call))
-        return submit_as_views(COPY_OF(call), stream);
-
-    const int64_t bytes = call->n * type_width(call->type);
-    if (!runs_on_this_thread(call, stream) ||
-        !window_holds(&latest_windows[0], call->x.data, bytes) ||
-        (has_y(call->name) && !window_holds(&latest_windows[1], call->y.data, bytes)))
-        return submit_dense(COPY_OF(call), stream);
+    enter_pure(name);
+    const int64_t bytes = (int64_t)((uint64_t)call->n * (uint64_t)type_width(call->type));
+    if (__builtin_expect(
+            !caller.ready || !is_short(call, stream) || !is_dense(call) || adds_nothing(call) ||
+                is_infinite(call->alpha) || is_infinite(call->beta) ||
+                !window_holds(&latest_windows[0], call->x.data, bytes) ||
+                (has_y(call->name) && !window_holds(&latest_windows[1], call->y.data, bytes)),
+            0))
+        /* Only a copy's address escapes, so the call itself can stay in registers. */
+        return submit_checked((const struct vectors[]){*call}, stream);
     if (named_reduces(call->name))
         TRY(memory_check_range("result", FERRY_HOST, call->result, type_width(call->result_type)));
     run_on_this_thread(call);
