@@ -1,5 +1,7 @@
 libferry_la_SOURCES += \
     lib/core/arithmetic.h \
+    lib/core/caches.c \
+    lib/core/caches.h \
     lib/core/cancel.h \
     lib/core/clock.h \
     lib/core/counters.c \
@@ -17,7 +19,6 @@ libferry_la_SOURCES += \
     lib/core/names.c \
     lib/core/names.h \
     lib/core/observer.h \
-    lib/core/list.h \
     lib/core/progress.c \
     lib/core/progress.h \
     lib/core/ranges.c \

@@ -148,7 +148,9 @@ static const char *read_trace_path(void)
 
 ferry_status settings_read(void)
 {
-    settings.streaming_bytes = 12 * MIB;
+    settings.caches = caches_read("/sys/devices/system/cpu/cpu0/cache");
+    /* A result is worth keeping while it and its source leave a quarter of the cache to others. */
+    settings.streaming_bytes = settings.caches.last / 8 * 3;
     settings.staging_bytes = 64 * MIB;
     settings.trace_path = read_trace_path();
     TRY(read_shape());

@@ -1,6 +1,8 @@
-/* The FERRY_ environment variables, read once by the first call. */
+/* The FERRY_ environment variables and the processor, read once by the first call. */
 #ifndef FERRY_CORE_SETTINGS_H
 #define FERRY_CORE_SETTINGS_H
+
+#include "core/caches.h"
 
 #include <ferry/device.h>
 
@@ -17,6 +19,7 @@ struct settings {
     int64_t gpu_threads;     /* FERRY_GPU_THREADS: threads a team, or 0 for each kernel's choice */
     int64_t gpu_teams;       /* FERRY_GPU_TEAMS: the most teams a launch, or 0 likewise */
     const char *trace_path;  /* FERRY_TRACE, or null */
+    struct caches caches;
 };
 
 extern struct settings settings;

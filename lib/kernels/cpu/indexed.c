@@ -145,7 +145,7 @@ static void move_share(const void *args, int part, int parts)
 void cpu_indexed(const struct indexed *op)
 {
     const int64_t bytes = nest_count(&op->nest) * (2 * type_width(op->type) + op->index_width);
-    cpu_launch(op->device, move_share, op, cpu_threads_for(bytes, THREAD_BYTES));
+    cpu_launch(op->device, move_share, op, cpu_threads_for(bytes, thread_bytes()));
 }
 
 struct search {
@@ -192,7 +192,7 @@ ferry_status cpu_find_bad_index(const struct indexed *op, struct lender *lender,
     _Atomic int64_t first_bad = op->index_count;
     const struct search search = {op, &first_bad};
     cpu_launch(op->device, search_share, &search,
-               cpu_threads_for(op->index_count * op->index_width, THREAD_BYTES));
+               cpu_threads_for(op->index_count * op->index_width, thread_bytes()));
     *bad = first_bad;
     return FERRY_OK;
 }

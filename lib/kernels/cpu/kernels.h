@@ -2,14 +2,29 @@
 #ifndef FERRY_KERNELS_CPU_KERNELS_H
 #define FERRY_KERNELS_CPU_KERNELS_H
 
+#include "core/arithmetic.h"
 #include "kernels/cpu/launch.h"
 #include "kernels/shape.h"
 
-enum {
-    THREAD_BYTES = 96 << 10,      /* a thread repays its start with this many bytes of operands */
-    PIECE_BYTES = 64 << 10,       /* a reduction is not cut into less of its lead than this */
-    FROM_MEMORY_BYTES = 16 << 20, /* larger operands are in no cache, and are prefetched */
-};
+/* A reduction is not cut into less of its lead than this. It is the same on every processor, as
+   the cuts decide the bits. */
+enum { PIECE_BYTES = 64 << 10 };
+
+enum { LEAST_THREAD_BYTES = 64 << 10, MOST_THREAD_BYTES = 512 << 10 };
+
+/* A thread repays OpenMP's fork and join, about a microsecond, with this many bytes of operands.
+   One core gets through a quarter of its second cache in that time, unless the cache is a shared
+   one. */
+static inline int64_t thread_bytes(void)
+{
+    return min64(max64(settings.caches.second / 4, LEAST_THREAD_BYTES), MOST_THREAD_BYTES);
+}
+
+/* Two operands of this size fill the last cache, so they come from memory and are prefetched. */
+static inline int64_t from_memory_bytes(void)
+{
+    return settings.caches.last / 2;
+}
 
 /* In bytes of operands. An instruction of the machine costs about as much as a byte. */
 static inline int64_t cpu_work(const struct pass *pass, int64_t positions)

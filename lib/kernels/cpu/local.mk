@@ -40,4 +40,5 @@ EXTRA_DIST += \
     lib/kernels/cpu/special.inc \
     lib/kernels/cpu/special_map.inc \
     lib/kernels/cpu/special_reduce.inc \
+    lib/kernels/cpu/special_strided.inc \
     lib/kernels/cpu/vector.inc

@@ -90,7 +90,7 @@ ferry_status cpu_map(const struct pass *pass, struct lender *lender)
     mapping.lead_width = type_width(pass->program->port[0].type);
     special_before_launch(&mapping.special, pass);
     const int threads =
-        pass->serial ? 1 : cpu_threads_for(cpu_work(pass, mapping.count), THREAD_BYTES);
+        pass->serial ? 1 : cpu_threads_for(cpu_work(pass, mapping.count), thread_bytes());
     if (pass->rank > 1 && tiles_are_worthwhile(pass))
         return map_in_tiles(pass, threads, lender);
     void *nothing;

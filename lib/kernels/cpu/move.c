@@ -7,14 +7,17 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The bytes that pay for waking one more thread. */
-enum { THREAD_GRAIN = 64 << 10 };
-
 /* In bytes of a contiguous copy. An element on its own costs about as much as a quarter line. */
 static int64_t work_of(const struct move *move)
 {
     const int64_t count = nest_count(&move->nest);
     return count * (move_has_rows(move) || count > INT32_MAX ? move->width : 16);
+}
+
+/* Each byte is read and written. */
+static int threads_for(int64_t work)
+{
+    return cpu_threads_for(work, thread_bytes() / 2);
 }
 
 static void run_units(const struct cpu_schedule *schedule, int64_t first, int64_t end)
@@ -34,10 +37,10 @@ static void run_share(const void *args, int part, int parts)
               share_start(schedule->units, part + 1, parts));
 }
 
-/* A large move waits for its slowest thread, which may have started late or share its core. So a
-   thread takes its own share piece by piece, which keeps it near its pages, then helps the others.
- */
-enum { BALANCED_WORK = 16 << 20, PIECES_A_SHARE = 16, MAX_BALANCED_THREADS = 256 };
+/* A move from memory waits for its slowest thread, which may have started late or share its core.
+ * So a thread takes its own share piece by piece, which keeps it near its pages, then helps the
+ * others. A smaller one would lose what each core has in its cache. */
+enum { PIECES_A_SHARE = 16, MAX_BALANCED_THREADS = 256 };
 
 struct balanced {
     const struct cpu_schedule *schedule;
@@ -72,8 +75,8 @@ void cpu_move(int device, const struct move *move)
     struct cpu_schedule schedule;
     schedule_alone(&schedule, move);
     const int64_t work = work_of(move);
-    const int threads = cpu_threads_for(work, THREAD_GRAIN);
-    if (work >= BALANCED_WORK && threads > 1 && threads <= MAX_BALANCED_THREADS)
+    const int threads = threads_for(work);
+    if (work >= from_memory_bytes() && threads > 1 && threads <= MAX_BALANCED_THREADS)
         launch_balanced(device, &schedule, threads);
     else
         cpu_launch(device, run_share, &schedule, threads);
@@ -124,7 +127,7 @@ void cpu_move_batch(int device, const struct move_batch *all)
         bytes += move_bytes(&moves[i]);
     }
     batch.exceeds_cache = bytes > settings.streaming_bytes;
-    cpu_launch(device, run_batch_share, &batch, cpu_threads_for(batch.work, THREAD_GRAIN));
+    cpu_launch(device, run_batch_share, &batch, threads_for(batch.work));
 }
 
 int cpu_move_variants(const struct move *move)

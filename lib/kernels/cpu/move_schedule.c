@@ -1,13 +1,14 @@
 #include "kernels/cpu/move_schedule.h"
 
 #include "core/arithmetic.h"
+#include "core/settings.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 enum {
     PAGE_BYTES = 4096,
-    SKEWED_RUN_BYTES = 512,
+    SKEWED_RUN_BYTES = 512,    /* a shorter run would gain less than its extra block costs */
     LONG_ROW_BYTES = 32 << 10, /* longer rows are as quick in any order */
     STREAMED_ROW_BYTES = 512,  /* shorter ones are mostly lines in part */
 };
@@ -28,13 +29,17 @@ static const struct block_shape candidates[] = {
    is as wide as a page, so that each page of dst is finished while its translation is at hand. */
 static struct block_shape rule_for(const struct tiling *tiling, bool streaming, bool whole_lines)
 {
+    const int64_t first = min64(settings.caches.first, 64 << 10);
+    if (tiling->rows_collide)
+        return (struct block_shape){8L * LINE_BYTES, first / 2, PAGE_BYTES};
     if (!streaming)
-        return (struct block_shape){1024, 32 << 10, 4096};
+        return (struct block_shape){16L * LINE_BYTES, first, PAGE_BYTES};
+    /* The second cache holds this block and the next, in rows that fill its sets unevenly. */
+    const int64_t area = min64(max64(settings.caches.second / 8, first), 128 << 10);
     if (tiling->cell > 16)
-        return (struct block_shape){whole_lines ? 512 : 2048, 32 << 10, 2048};
-    if (whole_lines)
-        return (struct block_shape){256, 64 << 10, 4096};
-    return (struct block_shape){1024, 128 << 10, 4096};
+        return (struct block_shape){(whole_lines ? 8L : 32L) * LINE_BYTES, area / 2,
+                                    PAGE_BYTES / 2};
+    return (struct block_shape){(whole_lines ? 2L : 12L) * LINE_BYTES, area, PAGE_BYTES};
 }
 
 static void take_axis(struct run *run, struct nest *rest, int i)
@@ -119,6 +124,9 @@ static void cut_blocks(struct tiling *tiling, int variant, bool streaming)
     tiling->rows_align = true;
     for (int i = 0; i < tiling->read.axes.rank; i++)
         tiling->rows_align &= tiling->read.axes.axis[i].stride[DST] % LINE_BYTES == 0;
+
+    tiling->rows_collide = !streaming && tiling->dense && cell <= 16 && tiling->read.cells >= 16 &&
+                           tiling->read.axes.axis[0].stride[DST] % (PAGE_BYTES / 2) == 0;
 
     /* Blocks whose sides are multiples of this many cells start on lines, if the first does. */
     const int64_t grain = LINE_BYTES / min64(cell & -cell, LINE_BYTES);

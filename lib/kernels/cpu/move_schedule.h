@@ -6,8 +6,9 @@
 
 enum {
     LINE_BYTES = 64,
-    MAX_BLOCK_SIDE = 1024,  /* in cells */
-    STRIP_BYTES = 24 << 10, /* the buffer in which rows are put together */
+    MAX_BLOCK_SIDE = 1024, /* in cells, as their tables are on the stack */
+    STRIP_BYTES =
+        24 << 10, /* where rows are put together: it fits any first cache, and small stacks */
     LONG_CELL_BYTES = 1024, /* a cell that is worth streaming by itself, however it is aligned */
 };
 
@@ -27,9 +28,10 @@ struct run {
 /* A tiled move is a matrix transpose, repeated over the outer axes. Joining short axes into runs
    gives it long reads and long writes whatever the extents are. */
 struct tiling {
-    int64_t cell;    /* bytes: an element, or a short row */
-    bool dense;      /* both runs are without gaps */
-    bool rows_align; /* all rows of a block start at the same place in a line of dst */
+    int64_t cell;      /* bytes: an element, or a short row */
+    bool dense;        /* both runs are without gaps */
+    bool rows_align;   /* all rows of a block start at the same place in a line of dst */
+    bool rows_collide; /* in one set of the first-level cache, which cannot hold a square of them */
     struct run read, write;
     int64_t band; /* blocks along the write run that are visited together */
     struct nest outer;

@@ -18,6 +18,13 @@ struct tile {
     bool streaming;           /* the rows of dst are whole lines, or long */
 };
 
+/* Narrower vectors would need more squares for a line than there are registers. */
+#define SQUARES_CAN_STREAM (VECTOR_BYTES >= 32)
+
+/* Processors drop prefetches when they are busy, so a square asks again for what comes this soon.
+ */
+enum { SECOND_CHANCE_BYTES = 2 * LINE_BYTES };
+
 #define UNROLL _Pragma("GCC unroll 16")
 
 /* F(0, x), F(1, x), ...: the indices of a shuffle. */
@@ -163,6 +170,7 @@ static void move_rows(const struct tile *tile)
         const type head = *(const type *)at.mask->bytes;                                           \
         const type tail = *(const type *)(at.mask->bytes + (last & 15));                           \
         for (int64_t i = 0; i < at.reads; i++) {                                                   \
+            prefetch_lines(&ahead, at.writes *at.cell / (2 * LINE_BYTES));                         \
             char *dst = at.dst + at.dst_row[i];                                                    \
             for (int64_t j = 0; j < at.writes; j++, dst += at.dst_step) {                          \
                 const char *const src = at.src + i * at.src_step + at.src_row[j];                  \
@@ -175,6 +183,7 @@ static void move_rows(const struct tile *tile)
 static void move_short_rows(const struct tile *tile)
 {
     const struct tile at = *tile;
+    struct prefetcher ahead = at.ahead ? *at.ahead : (struct prefetcher){0};
     if (at.cell >= 32)
         MOVE_SHORT_ROWS(bytes32);
     else if (at.cell >= 16)
@@ -185,6 +194,8 @@ static void move_short_rows(const struct tile *tile)
         MOVE_SHORT_ROWS(bytes4);
     else
         MOVE_SHORT_ROWS(bytes2);
+    if (at.ahead)
+        *at.ahead = ahead;
 }
 
 static void move_cells(const struct tile *tile)

@@ -3,11 +3,12 @@
    Memory is quick only in long runs, so a large move goes block by block: while one block is
    transposed out of the cache, the next one's source is prefetched in memory order. Only whole
    lines can be streamed. Where the registers do not make them, a strip of the block is put together
-   in a small buffer first. */
+   in a small buffer first. So is one whose rows would push one another out of the cache. */
 #include "kernels/cpu/move_kernels.h"
 #include "kernels/cpu/move_tile.h"
 #include "kernels/cpu/move_walk.h"
 
+/* Short strips alternate reading and writing quickly, which keeps memory busy both ways. */
 enum { LEAST_STRIP_BYTES = 4096 };
 
 static struct tile tile_of(const struct tiling *tiling, const struct tile_block *block,
@@ -51,11 +52,16 @@ static int64_t end_of_run(const struct tiling *tiling, const int64_t *row, int64
     return last + 1;
 }
 
-static void stream_through_buffer(const struct tiling *tiling, const struct tile *whole)
+KERNEL_INLINE void move_through_buffer(const struct tiling *tiling, const struct tile *whole,
+                                       bool streaming)
 {
     const int64_t pitch = whole->writes * tiling->cell;
     const int64_t lanes = tiling_lanes(tiling);
-    const int64_t height = min64(max64(LEAST_STRIP_BYTES / pitch / lanes, 1) * lanes, whole->reads);
+    const int64_t wanted = streaming ? LEAST_STRIP_BYTES : STRIP_BYTES;
+    int64_t height = min64(max64(wanted / pitch / lanes, 1) * lanes, whole->reads);
+    /* A few rows are not worth a strip of their own. */
+    if (whole->reads < height + lanes && whole->reads * pitch <= STRIP_BYTES)
+        height = whole->reads;
     _Alignas(LINE_BYTES) char buffer[height * pitch];
     int64_t buffer_row[height];
     for (int64_t i = 0; i < height; i++)
@@ -70,12 +76,19 @@ static void stream_through_buffer(const struct tiling *tiling, const struct tile
         /* The last strip steps back to be whole, and skips the rows that have left already. */
         const int64_t top = min64(done, whole->reads - height);
         const int64_t *const row = whole->dst_row + top;
+        strip.src = whole->src + top * strip.src_step;
+        if (!streaming) {
+            kernel(&strip);
+            for (int64_t i = done - top; i < height; i++)
+                move_run(whole->dst + row[i], buffer + i * pitch, pitch, NULL, SOURCE_PLAIN, false,
+                         0);
+            continue;
+        }
         const int64_t rows_ahead = min64(2 * height, whole->reads - top);
         for (int64_t i = done ? height : 0, end = 0; i < rows_ahead; i = end) {
             end = end_of_run(tiling, row, i, i < height ? height : rows_ahead, pitch);
             prefetch_ends(whole->dst + row[i], (end - i) * pitch);
         }
-        strip.src = whole->src + top * strip.src_step;
         const struct prefetcher before = *whole->ahead;
         kernel(&strip);
         /* The two phases share the prefetching, so that memory is busy in both. */
@@ -96,7 +109,7 @@ static bool can_stream_directly(const struct tiling *tiling, const struct tile *
         return true;
     if (!tiling->rows_align || bytes_to_line(tile->dst) || tile->writes * tiling->cell % LINE_BYTES)
         return false;
-    return tiling->cell % LINE_BYTES == 0 || (VECTOR_BYTES == LINE_BYTES && tiling->dense &&
+    return tiling->cell % LINE_BYTES == 0 || (SQUARES_CAN_STREAM && tiling->dense &&
                                               tiling_lanes(tiling) * tiling->cell == LINE_BYTES &&
                                               tile->reads >= tiling_lanes(tiling));
 }
@@ -135,7 +148,9 @@ void ISA_NAME(cpu_move_tiled)(const struct cpu_schedule *schedule, int64_t first
         tile.ahead = schedule->streaming ? &ahead : NULL;
         tile.streaming = schedule->streaming && can_stream_directly(tiling, &tile);
         if (schedule->streaming && !tile.streaming)
-            stream_through_buffer(tiling, &tile);
+            move_through_buffer(tiling, &tile, true);
+        else if (tiling->rows_collide)
+            move_through_buffer(tiling, &tile, false);
         else
             method_for(tiling, tile.reads, tile.writes).run(&tile);
         if (schedule->streaming)

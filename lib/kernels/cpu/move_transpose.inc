@@ -58,55 +58,107 @@ KERNEL_INLINE void NAMED(transpose_rows)(ROW rows[LANES])
     }
 }
 
-/* The last square each way steps back to fit, and writes some cells a second time. */
-KERNEL_INLINE void NAMED(transpose_tile)(const struct tile *tile, bool streaming, int prefetches)
+/* Transposes the square at cell (i, j) into `rows`. Unless `fetch` is 0, it prefetches that many
+   bytes further on in the source rows `fetch_row`. */
+KERNEL_INLINE void NAMED(load_square)(const struct tile *at, ROW rows[LANES], int64_t i, int64_t j,
+                                      int64_t fetch, const int64_t *fetch_row)
 {
+    const char *const src = at->src + i * WIDTH;
+    UNROLL
+    for (int k = 0; k < LANES; k++) {
+        rows[k] = *(const ROW *)(src + at->src_row[j + k]);
+        if (fetch)
+            __builtin_prefetch((const void *)((uintptr_t)src + (uintptr_t)(fetch + fetch_row[k])));
+    }
+    NAMED(transpose_rows)(rows);
+}
+
+/* The compiler drops the shuffles of the rows before `first`. */
+KERNEL_INLINE void NAMED(store_square)(const struct tile *at, const ROW rows[LANES], ROW pattern,
+                                       int64_t i, int64_t j, int first)
+{
+    UNROLL
+    for (int k = first; k < LANES; k++)
+        *(ROW *)(at->dst + j * WIDTH + at->dst_row[i + k]) = rows[k] ^ pattern;
+}
+
+/* Into the cache, a tile has few rows in the destination. It goes across them, so that the hardware
+   follows each as a stream. The last square each way steps back to fit, and writes some cells a
+   second time. */
+KERNEL_INLINE void NAMED(transpose_to_cache)(const struct tile *tile, bool from_memory)
+{
+    enum { LINES = WIDTH * LANES * LANES / LINE_BYTES, FEW = LANES >= 8 ? LANES / 4 : 0 };
+    /* From the cache, the next rows are worth a prefetch only where one brings in a square's. */
+    const int64_t fetch = from_memory                   ? SECOND_CHANCE_BYTES
+                          : WIDTH * LANES == LINE_BYTES ? LINE_BYTES - 1
+                                                        : 0;
     const struct tile at = *tile;
-    struct prefetcher ahead = prefetches ? *at.ahead : (struct prefetcher){0};
+    struct prefetcher ahead = from_memory ? *at.ahead : (struct prefetcher){0};
+    const ROW pattern = *(const ROW *)at.mask->bytes;
+    for (int64_t next_j = 0; next_j < at.writes; next_j += LANES) {
+        const int64_t j = min64(next_j, at.writes - LANES);
+        const int64_t *const fetch_row =
+            at.src_row + (from_memory ? j : min64(j + LANES, at.writes - LANES));
+        ROW rows[LANES];
+        int64_t next_i = 0;
+        for (; at.reads - next_i > FEW; next_i += LANES) {
+            const int64_t i = min64(next_i, at.reads - LANES);
+            if (from_memory)
+                prefetch_lines(&ahead, LINES / 2);
+            NAMED(load_square)(&at, rows, i, j, fetch, fetch_row);
+            NAMED(store_square)(&at, rows, pattern, i, j, 0);
+        }
+        if (next_i < at.reads) {
+            NAMED(load_square)(&at, rows, at.reads - LANES, j, 0, NULL);
+            NAMED(store_square)(&at, rows, pattern, at.reads - LANES, j, LANES - FEW);
+        }
+    }
+    if (from_memory)
+        *at.ahead = ahead;
+}
+
+#if WIDTH >= 4 && WIDTH * LANES == VECTOR_BYTES && SQUARES_CAN_STREAM
+/* To memory it goes along the destination's rows, with squares side by side to make whole lines. */
+KERNEL_INLINE void NAMED(transpose_to_memory)(const struct tile *tile)
+{
+    enum { SQUARES = LINE_BYTES / VECTOR_BYTES };
+    const struct tile at = *tile;
+    struct prefetcher ahead = *at.ahead;
     const ROW pattern = *(const ROW *)at.mask->bytes;
     for (int64_t next_i = 0; next_i < at.reads; next_i += LANES) {
         const int64_t i = min64(next_i, at.reads - LANES);
-        for (int64_t next_j = 0; next_j < at.writes; next_j += LANES) {
-            const int64_t j = min64(next_j, at.writes - LANES);
-            const char *const src = at.src + i * WIDTH;
-            char *const dst = at.dst + j * WIDTH;
-            ROW rows[LANES];
-            prefetch_lines(&ahead, prefetches);
+        for (int64_t j = 0; j < at.writes; j += LINE_BYTES / WIDTH) {
+            ROW rows[SQUARES][LANES];
+            prefetch_lines(&ahead, LANES);
+            UNROLL
+            for (int64_t s = 0; s < SQUARES; s++)
+                NAMED(load_square)(&at, rows[s], i, j + s * LANES, SECOND_CHANCE_BYTES,
+                                   at.src_row + j + s * LANES);
             UNROLL
             for (int k = 0; k < LANES; k++) {
-                const char *const row = src + at.src_row[j + k];
-                rows[k] = *(const ROW *)row;
-                /* Processors drop prefetches when they are busy; this is a second chance. */
-                if (prefetches)
-                    __builtin_prefetch((const void *)((uintptr_t)row + 2 * LINE_BYTES));
-            }
-            NAMED(transpose_rows)(rows);
-            UNROLL
-            for (int k = 0; k < LANES; k++) {
-#if WIDTH * LANES == 64
-                if (streaming) {
-                    STORE_STREAMING(dst + at.dst_row[i + k], (vector)(rows[k] ^ pattern));
-                    continue;
-                }
-#endif
-                *(ROW *)(dst + at.dst_row[i + k]) = rows[k] ^ pattern;
+                char *const line = at.dst + j * WIDTH + at.dst_row[i + k];
+                UNROLL
+                for (int64_t s = 0; s < SQUARES; s++)
+                    STORE_STREAMING(line + s * VECTOR_BYTES, (vector)(rows[s][k] ^ pattern));
             }
         }
     }
-    if (prefetches)
-        *at.ahead = ahead;
-    (void)streaming;
+    *at.ahead = ahead;
 }
+#endif
 
 static void NAMED(transpose)(const struct tile *tile)
 {
-    enum { LINES = WIDTH * LANES * LANES / LINE_BYTES };
-    if (WIDTH * LANES == LINE_BYTES && tile->streaming)
-        NAMED(transpose_tile)(tile, true, LINES);
-    else if (LINES >= 2 && tile->ahead)
-        NAMED(transpose_tile)(tile, false, LINES / 2);
+#if WIDTH >= 4 && WIDTH * LANES == VECTOR_BYTES && SQUARES_CAN_STREAM
+    if (tile->streaming) {
+        NAMED(transpose_to_memory)(tile);
+        return;
+    }
+#endif
+    if (WIDTH * LANES * LANES >= 2 * LINE_BYTES && tile->ahead)
+        NAMED(transpose_to_cache)(tile, true);
     else
-        NAMED(transpose_tile)(tile, false, 0);
+        NAMED(transpose_to_cache)(tile, false);
 }
 
 #undef JOIN

@@ -358,7 +358,7 @@ ferry_status cpu_reduce(const struct pass *pass, struct lender *lender)
 
     const int64_t pieces = shared.groups * shared.chunks;
     const int threads = (int)min64(
-        cpu_threads_for(cpu_work(pass, shared.terms * shared.results), THREAD_BYTES), pieces);
+        cpu_threads_for(cpu_work(pass, shared.terms * shared.results), thread_bytes()), pieces);
     const int64_t piece_bytes = shared.piece_totals * (int64_t)sizeof(double);
     const int64_t partial_bytes = shared.chunks > 1 ? pieces * piece_bytes : 0;
     shared.room.slots = workshop_slots(pass->program) +

@@ -26,7 +26,7 @@ void special_for_pass(struct special *special, const struct pass *pass)
     *factors = (struct factors){{1, 0},
                                 {1, 0},
                                 program->flags,
-                                special->dense && inner->extent >= FROM_MEMORY_BYTES >>
+                                special->dense && inner->extent >= from_memory_bytes() >>
                                                       __builtin_ctz(special->width[LEAD])};
     if (program->scalars > 0)
         *(name == NAMED_SCAL ? &factors->beta : &factors->alpha) =
@@ -41,7 +41,9 @@ void special_for_pass(struct special *special, const struct pass *pass)
         row_kernel_for(name, type, factors, special->width[THIRD] < special->width[LEAD]);
     const bool is_axpy = special->kernel == kernels->axpy[TERM_REAL] ||
                          special->kernel == kernels->axpy[TERM_COMPLEX];
-    special->strided = is_axpy ? kernels->strided_axpy[special->is_complex] : NULL;
+    special->strided = is_axpy             ? kernels->strided_axpy[special->is_complex]
+                       : name == NAMED_DOT ? kernels->strided_dot[special->is_complex]
+                                           : NULL;
 }
 
 void special_before_launch(struct special *special, const struct pass *pass)

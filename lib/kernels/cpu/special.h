@@ -36,9 +36,9 @@ INLINE enum term term_of(struct number factor)
 typedef void row_kernel(const struct factors *factors, void *lead, void *second, const void *third,
                         int64_t reals, struct partial *partial);
 
-/* y = alpha x + y on `count` elements, with the strides of y and of x. */
-typedef void strided_kernel(const struct factors *factors, char *y, const char *x,
-                            const int64_t *stride, int64_t count);
+/* AXPY, or the dot product that it returns, on `count` elements with the strides of y and of x. */
+typedef struct partial strided_kernel(const struct factors *factors, char *y, const char *x,
+                                      const int64_t *stride, int64_t count);
 
 struct row_kernels {
     row_kernel *combine[3][3];            /* by the terms of x and of y */
@@ -47,7 +47,7 @@ struct row_kernels {
     row_kernel *dot[2], *sum[2];          /* likewise */
     row_kernel *largest[2];               /* likewise */
     row_kernel *swap, *weight, *convert, *asum, *nrm2;
-    strided_kernel *strided_axpy[2]; /* real, complex */
+    strided_kernel *strided_axpy[2], *strided_dot[2]; /* real, complex */
 };
 
 extern const struct row_kernels ISA_ALL(float_specials), ISA_ALL(double_specials);

@@ -53,6 +53,7 @@ INLINE struct row row_of(const struct factors *factors, void *lead, void *second
 
 #include "kernels/cpu/special_map.inc"
 #include "kernels/cpu/special_reduce.inc"
+#include "kernels/cpu/special_strided.inc"
 
 const struct row_kernels ISA_NAME(SPECIALS) = {
     .combine = {{combine_00, combine_0r, combine_0c},
@@ -70,4 +71,5 @@ const struct row_kernels ISA_NAME(SPECIALS) = {
     .asum = asum,
     .nrm2 = nrm2,
     .strided_axpy = {strided_axpy_reals, strided_axpy_complex},
+    .strided_dot = {strided_dot_reals, strided_dot_complex},
 };

@@ -29,7 +29,7 @@ INLINE void map_row(const struct row *row, int64_t reals, map_step *step)
 {
     real *const lead = row->lead;
     int64_t at = 0;
-    if (reals >= 16 * lanes) {
+    if (__builtin_expect(reals >= 16 * lanes, 0)) {
         /* A store that straddles two cache lines costs double. Pairs stay whole. */
         at = (int64_t)(-(uintptr_t)lead % VECTOR_BYTES / REAL_BYTES) & ~(int64_t)1;
         if (at > 0)
@@ -41,10 +41,10 @@ INLINE void map_row(const struct row *row, int64_t reals, map_step *step)
         for (; at + MAP_UNROLL * lanes <= reals; at += MAP_UNROLL * lanes)
             map_block(row, at, step);
     }
-    for (; at < reals; at += lanes) {
-        const int64_t count = reals - at < lanes ? reals - at : lanes;
-        store(lead + at, step(row, at, count), count);
-    }
+    for (; at + lanes <= reals; at += lanes)
+        store(lead + at, step(row, at, lanes), lanes);
+    if (at < reals)
+        store(lead + at, step(row, at, (reals - at) % lanes), (reals - at) % lanes);
 }
 
 INLINE vector scaled(struct multiplier factor, enum term term, vector v)
@@ -108,35 +108,6 @@ INLINE void convert_row(real *restrict dst, const other_real *restrict src, int6
 {
     for (int64_t i = 0; i < reals; i++)
         dst[i] = (real)src[i];
-}
-
-static void strided_axpy_reals(const struct factors *factors, char *y, const char *x,
-                               const int64_t *stride, int64_t count)
-{
-    const real alpha = (real)factors->alpha.re;
-    const int64_t y_stride = stride[LEAD], x_stride = stride[SECOND];
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++)
-        *(real *)(y + i * y_stride) += alpha * *(const real *)(x + i * x_stride);
-}
-
-static void strided_axpy_complex(const struct factors *factors, char *y, const char *x,
-                                 const int64_t *stride, int64_t count)
-{
-    typedef real pair __attribute__((vector_size(2 * REAL_BYTES)));
-    const real re = (real)factors->alpha.re, im = (real)factors->alpha.im;
-    const real sign = factors->flags & FERRY_CONJ_X ? -1 : 1;
-    const pair direct = {re, sign * re}, cross = {-sign * im, im};
-    const int64_t y_stride = stride[LEAD], x_stride = stride[SECOND];
-    for (int64_t i = 0; i < count; i++) {
-        pair term, sum;
-        memcpy(&term, x + i * x_stride, sizeof term);
-        memcpy(&sum, y + i * y_stride, sizeof sum);
-        sum += direct * term;
-        if (im != 0)
-            sum += cross * (pair){term[1], term[0]};
-        memcpy(y + i * y_stride, &sum, sizeof sum);
-    }
 }
 
 PLAIN_KERNEL(axpy_0, (void)row; (void)reals)

@@ -147,11 +147,11 @@ void sweep_prefer_twin(struct sweep *sweep)
 void sweep_expect_memory(struct sweep *sweep)
 {
     const struct pass *const pass = sweep->workshop->pass;
-    if (sweep->is_special || pass_traffic(pass) < FROM_MEMORY_BYTES)
+    if (sweep->is_special || pass_traffic(pass) < from_memory_bytes())
         return;
     for (int p = 0; p < sweep->machine.channels; p++) {
         struct channel *const channel = &sweep->machine.channel[p];
-        if (!(sweep->packed >> p & 1) && pass_port_bytes(pass, p) >= FROM_MEMORY_BYTES / 8)
+        if (!(sweep->packed >> p & 1) && pass_port_bytes(pass, p) >= from_memory_bytes() / 8)
             channel->ahead = PREFETCH_BYTES;
     }
 }
@@ -272,9 +272,28 @@ static struct partial special_rows(const struct special *special, struct partial
     return total;
 }
 
+static struct partial sweep_strided(const struct sweep *sweep, struct spot *spot, int64_t count)
+{
+    const struct special *const special = &sweep->workshop->special;
+    const struct pass_axis *const inner = sweep->space->axis[0];
+    struct partial total = {0};
+    for (int64_t run; count > 0; count -= run) {
+        run = min64(count, inner->extent - spot->index[0]);
+        total = special_join(special, total,
+                             special->strided(&special->factors, spot->at[LEAD], spot->at[SECOND],
+                                              inner->stride, run));
+        spot_advance(spot, sweep->space, run);
+    }
+    return total;
+}
+
 struct partial sweep_special(struct sweep *sweep, struct spot *spot, int64_t first, int64_t count)
 {
     const struct special *const special = &sweep->workshop->special;
+    const int64_t *const stride = sweep->space->axis[0]->stride;
+    if (special->strided &&
+        (stride[LEAD] != special->width[LEAD] || stride[SECOND] != special->width[SECOND]))
+        return sweep_strided(sweep, spot, count);
     struct partial total = special_start(special, first);
     char *at[SPECIAL_PORTS] = {NULL};
     const struct space *const space = sweep->space;
@@ -298,18 +317,8 @@ struct partial sweep_special(struct sweep *sweep, struct spot *spot, int64_t fir
 
 void sweep_map(struct sweep *sweep, struct spot *spot, int64_t count)
 {
-    const struct special *const special = &sweep->workshop->special;
-    const struct pass_axis *const inner = sweep->space->axis[0];
-    if (!sweep->is_special) {
-        sweep_totals(sweep, spot, count, NULL, 0);
-    } else if (special->strided &&
-               (inner->stride[0] != special->width[0] || inner->stride[1] != special->width[1])) {
-        for (int64_t run; count > 0; count -= run) {
-            run = min64(count, inner->extent - spot->index[0]);
-            special->strided(&special->factors, spot->at[0], spot->at[1], inner->stride, run);
-            spot_advance(spot, sweep->space, run);
-        }
-    } else {
+    if (sweep->is_special)
         (void)sweep_special(sweep, spot, 0, count);
-    }
+    else
+        sweep_totals(sweep, spot, count, NULL, 0);
 }

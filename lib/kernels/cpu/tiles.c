@@ -195,7 +195,7 @@ static void do_share(const void *args, int part, int parts)
     THREAD_SLOTS(slots, map->room, part);
     struct workshop workshop;
     workshop_open(&workshop, pass, slots);
-    struct tiler tiler = {map, .prefetches = pass_traffic(pass) >= FROM_MEMORY_BYTES / 4};
+    struct tiler tiler = {map, .prefetches = pass_traffic(pass) >= from_memory_bytes() / 4};
     lay_out_tables(&tiler, map->scratch + part * map->scratch_bytes);
 
     int64_t row_axis[1 + MAX_PORTS] = {TILE_WIDTH};
