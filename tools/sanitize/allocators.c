@@ -42,6 +42,8 @@ void blocks_note_arena_free(void *start)
     const struct site site = site_here();
     tool_lock();
     struct block *const block = block_at(start);
+    if (block && !site.through_ferry)
+        step_release(check_free(block, NULL, "OpenMP", &site));
     if (block)
         block_mark_freed(block, &site);
     tool_unlock();
@@ -115,14 +117,18 @@ static bool keep_in_quarantine(struct span memory)
 
 bool blocks_intercept_free(void *memory, bool may_be_block)
 {
-    if (!memory || holds_tool_lock || (!may_be_block && !guard_count) || !checks_are_on())
+    if (!memory || holds_tool_lock || !(may_be_block || guard_count || this_callback) ||
+        !checks_are_on())
         return false;
     const struct span range = {memory, (int64_t)malloc_usable_size(memory)};
-    if (!may_be_block) {
+    if (!may_be_block)
         guards_check_free(range);
+    if (!may_be_block && !this_callback)
         return false;
-    }
     tool_lock();
+    /* A callback may free a buffer behind its stream's work, which the host never waits for. */
+    if (this_callback)
+        history_forget_host(range);
     forget_runtime_memory(range);
     const bool is_block = block_in(range) != NULL;
     if (is_block)

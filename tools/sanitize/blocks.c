@@ -2,6 +2,9 @@
 
 #include <search.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+
+#include "sanitize/guards.h"
 
 struct mapping {
     struct span host;
@@ -66,10 +69,20 @@ static void end_mapping(const struct block *block)
     }
 }
 
+void block_set_sealed(struct block *block, bool sealed)
+{
+    const struct span pages = pages_around(block->range);
+    if (block->is_sealed != sealed)
+        (void)mprotect(pages.start, (size_t)pages.bytes,
+                       sealed ? PROT_NONE : PROT_READ | PROT_WRITE);
+    block->is_sealed = sealed;
+}
+
 void blocks_forget(struct span range)
 {
     for (struct block *block; (block = block_in(range));) {
         end_mapping(block);
+        block_set_sealed(block, false);
         tdelete(block, &blocks, compare_spans);
         block_release(block);
     }

@@ -16,6 +16,7 @@ struct block {
     bool is_foreign; /* OpenMP gave it to the program, and not Ferry */
     bool is_freed;
     bool was_guarded; /* when it went back to its pool */
+    bool is_sealed;   /* pinned, in its pool, and protected until Ferry touches it */
     struct site born, died;
     uint64_t serial;      /* of the host's latest call when it was made */
     struct step *freeing; /* its return to a pool */
@@ -26,6 +27,7 @@ struct block {
 /* It replaces all that were known in the range. */
 struct block *block_add(struct span range, int device, int kind, const struct site *site);
 void block_mark_freed(struct block *block, const struct site *site);
+void block_set_sealed(struct block *block, bool sealed);
 
 /* Null is allowed. */
 struct block *block_hold(struct block *block);

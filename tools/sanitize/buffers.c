@@ -7,6 +7,9 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#undef fread_unlocked
+#undef fwrite_unlocked
+
 #include "sanitize/arena.h"
 #include "sanitize/guards.h"
 
@@ -94,4 +97,17 @@ EXPORT size_t fwrite(const void *restrict buffer, size_t size, size_t count, FIL
 {
     CHECK(buffer, size * count, false);
     return LIBC(fwrite)(buffer, size, count, file);
+}
+
+EXPORT size_t fread_unlocked(void *restrict buffer, size_t size, size_t count, FILE *restrict file)
+{
+    CHECK(buffer, size * count, true);
+    return LIBC(fread_unlocked)(buffer, size, count, file);
+}
+
+EXPORT size_t fwrite_unlocked(const void *restrict buffer, size_t size, size_t count,
+                              FILE *restrict file)
+{
+    CHECK(buffer, size * count, false);
+    return LIBC(fwrite_unlocked)(buffer, size, count, file);
 }

@@ -102,6 +102,19 @@ static void report_device_access(const char *address, bool writes, const struct 
                              "runs on its device; memory of FERRY_MEM_UNIFIED serves both sides");
 }
 
+/* Ferry stages copies in a pool's blocks, and work from before the free may use them yet. */
+static bool unseal(char *address, const struct site *site)
+{
+    struct block *const block = block_in(pages_around((struct span){address, 1}));
+    const bool is_host = !site->through_ferry && !this_operation && !this_callback &&
+                         !this_thread_may_be_helper() && !arena_is_opened_by_this_thread();
+    if (!block || !block->is_sealed ||
+        (is_host && block_at(address) && !kind_is_skipped(FINDING_POINTER)))
+        return false;
+    block_set_sealed(block, false);
+    return true;
+}
+
 /* Returns whether the instruction may run again. */
 static bool mend_fault(char *address, ucontext_t *context, bool *is_ours)
 {
@@ -118,9 +131,12 @@ static bool mend_fault(char *address, ucontext_t *context, bool *is_ours)
     const struct site site = site_here();
 
     tool_lock();
-    const enum verdict verdict = guards_judge_fault(address, writes, &site);
+    const enum verdict verdict = !*is_ours && unseal(address, &site)
+                                     ? PAGE_IS_FREED
+                                     : guards_judge_fault(address, writes, &site);
     const struct block *const block = block_at(address);
-    *is_ours |= verdict == NOT_GUARDED && block && block->is_freed && !block->freeing;
+    *is_ours |=
+        verdict == NOT_GUARDED && block && block->is_freed && (!block->freeing || block->is_sealed);
     if (*is_ours)
         report_device_access(address, writes, &site);
     tool_unlock();
@@ -192,8 +208,7 @@ void faults_prepare(void)
         pthread_once(&once, install);
 }
 
-/* Fortran's runtime and MPI install handlers of their own, which get the faults that are not ours.
- */
+/* Fortran's runtime and MPI install handlers of their own, which get the other faults. */
 
 static struct sigaction *programs_action(int number)
 {
@@ -223,4 +238,27 @@ EXPORT sighandler_t signal(int number, sighandler_t handler)
     struct sigaction old;
     (void)sigaction(number, &(struct sigaction){.sa_handler = handler}, &old);
     return old.sa_handler;
+}
+
+/* A fault kills a thread that blocks its signal, whatever the handler. */
+static const sigset_t *without_faults(int how, const sigset_t *set, sigset_t *storage)
+{
+    if (!set || how == SIG_UNBLOCK || !CHECKS_CONTENTS)
+        return set;
+    *storage = *set;
+    sigdelset(storage, SIGSEGV);
+    sigdelset(storage, SIGTRAP);
+    return storage;
+}
+
+EXPORT int pthread_sigmask(int how, const sigset_t *restrict set, sigset_t *restrict old)
+{
+    sigset_t storage;
+    return LIBC(pthread_sigmask)(how, without_faults(how, set, &storage), old);
+}
+
+EXPORT int sigprocmask(int how, const sigset_t *restrict set, sigset_t *restrict old)
+{
+    sigset_t storage;
+    return LIBC(sigprocmask)(how, without_faults(how, set, &storage), old);
 }

@@ -66,9 +66,10 @@ EXPORT void GOMP_target_ext(int device, void (*region)(void *), size_t count, vo
 {
     enum { DEFAULT_DEVICE = -1 };
     if (library_of(__builtin_return_address(0)) == USERS_CODE) {
-        note_users_kernel();
+        const struct region users = {NULL, addresses, count};
+        note_users_kernel(users);
         if (!is_device(device == DEFAULT_DEVICE ? NEXT(omp_get_default_device)() : device))
-            check_region_on_host(addresses, count);
+            check_region_on_host(users);
     }
     const enum call outer = enter(TARGET_REGION);
     NEXT(GOMP_target_ext)(device, region, count, addresses, bytes, kinds, flags, depend, clauses);

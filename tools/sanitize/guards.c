@@ -23,7 +23,7 @@ struct guard {
     struct span pages;
     bool is_exact; /* its pages hold nothing but its block */
     bool is_protected, has_snapshot;
-    bool is_ending;
+    bool is_ending, is_abandoned;
     int loans;
     char *snapshot;
 };
@@ -168,7 +168,7 @@ static void set_snapshot(struct guard *guard, bool wanted)
                                                   : compare_source,
                           0, NULL};
     access_each_run(guard->access, sweep_run, &sweep);
-    if (sweep.changed && checks_are_on())
+    if (sweep.changed && !guard->is_abandoned)
         report_early(guard, "has changed", sweep.changed, NULL);
 }
 
@@ -310,8 +310,8 @@ bool guards_drop_in(struct span range)
 void guards_abandon(bool is_valid)
 {
     for (int i = 0; i < guard_count; i++) {
-        guards[i].has_snapshot &= is_valid;
-        guards[i].is_ending = true;
+        guards[i].has_snapshot &= is_valid && guards[i].access->writes;
+        guards[i].is_ending = guards[i].is_abandoned = true;
     }
     drop_ending();
 }

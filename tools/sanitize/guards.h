@@ -27,7 +27,7 @@ void guards_release_synced(void);
 /* Returns whether there were any. */
 bool guards_drop_in(struct span range);
 
-/* Ends all with no check. Their memory may be gone unless it `is_valid`. */
+/* Ends all with no report. Their memory may be gone unless it `is_valid`. */
 void guards_abandon(bool is_valid);
 
 /* What a fault at an address means. */

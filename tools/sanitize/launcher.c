@@ -21,8 +21,8 @@ static const char usage[] =
     "  --fail-alloc=N        fail the Nth ferry_alloc, ferry_pool_alloc or ferry_map\n"
     "  --skip=KIND,...       leave out the reports of those kinds: host-access, pointer,\n"
     "                        refused, race, early, unwritten, region, leak\n"
-    "  --overlap             let queued work run beside the host; some reports then depend on "
-    "timing\n"
+    "  --overlap             let queued work run beside the host; some reports then\n"
+    "                        depend on timing\n"
     "  --help, --version\n"
     "\n"
     "The exit status is not 0 after an error, and otherwise the program's own.\n";

@@ -122,17 +122,18 @@ EXPORT int __tgt_target_kernel(void *location, int64_t device, int32_t teams, in
     if (arena != NO_ARENA)
         begin_launch();
     const bool is_users = !CALLED_FROM(LIBFERRY);
+    const struct launch *const launch = arguments;
+    const struct region region = {location, launch->starts, launch->count};
     if (is_users)
-        note_users_kernel();
+        note_users_kernel(region);
     arena_open(arena);
     const int failure =
         OMPTARGET(__tgt_target_kernel)(location, device, teams, threads, kernel, arguments);
     arena_close(arena);
     unseen_writes += is_users; /* a block that was made meanwhile may be among its arrays */
     /* The caller then runs the region's host version. */
-    const struct launch *const launch = arguments;
     if (failure && is_users)
-        check_region_on_host(launch->starts, launch->count);
+        check_region_on_host(region);
     return failure;
 }
 

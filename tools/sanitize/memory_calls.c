@@ -179,22 +179,14 @@ EXPORT ferry_status ferry_pool_alloc(int device, int kind, size_t bytes, void **
     return status;
 }
 
-/* The free is a write of the whole block, which must follow all its uses. */
 static void return_to_pool(struct block *block, struct lane *lane, const struct site *site)
 {
-    struct step *const step = block->freeing = step_mark(lane, "ferry_pool_free", site);
-    step->accesses = tool_alloc(sizeof *step->accesses);
-    step->access_count = 1;
-    access_init_range(step->accesses, block->range, block->device, true);
-    step->accesses->block = block;
-    clock_add_gains(&step->clock);
-    /* A callback before it may yet wait for the other streams. */
-    if (step->from_callback || awaits_step(&step->clock, true))
-        step->accesses->is_ignored = true;
-    check_races(step);
-    step->accesses->block = NULL;
-    step->accesses->is_ignored = false;
+    block->freeing = check_free(block, lane, "ferry_pool_free", site);
     end_block(block, site);
+    /* Another thread may have had it from the pool already. */
+    if (CHECKS_CONTENTS && block->kind == FERRY_MEM_PINNED && !kind_is_skipped(FINDING_POINTER) &&
+        block_at(block->range.start) == block)
+        block_set_sealed(block, true);
 }
 
 EXPORT ferry_status ferry_pool_free(void *ptr, ferry_stream *stream)

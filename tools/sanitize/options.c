@@ -66,8 +66,7 @@ static const char *parse_kinds(const char *text, unsigned *kinds)
             found |= (unsigned)spells(text, length, finding_names[kind]) << kind;
         if (!found)
             return "it takes a list, with commas, of host-access, pointer, refused, race, early, "
-                   "unwritten, "
-                   "region and leak, or all";
+                   "unwritten, region and leak, or all";
         *kinds |= found;
         text += length;
         if (!*text)

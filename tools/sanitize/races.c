@@ -33,6 +33,18 @@ void history_clear(struct history *history)
     *history = (struct history){0};
 }
 
+void history_forget_host(struct span range)
+{
+    int kept = 0;
+    for (int i = 0; i < elsewhere.count; i++) {
+        if (spans_meet(elsewhere.records[i].span, range))
+            step_release(elsewhere.records[i].step);
+        else
+            elsewhere.records[kept++] = elsewhere.records[i];
+    }
+    elsewhere.count = kept;
+}
+
 static bool are_ordered(const struct step *a, const struct step *b)
 {
     return a->lane == b->lane || clock_has(&a->clock, b) || clock_has(&b->clock, a);
@@ -142,8 +154,11 @@ static const char *verb_of(const struct step *step, const struct access *access)
     return is_free(step) ? "frees" : access->writes ? "writes" : "reads";
 }
 
-static const char *cure_for(const struct step *first, const struct step *second)
+static const char *cure_for(const struct step *first, const struct step *second,
+                            const struct block *block)
 {
+    if (is_free(second) && (block->is_foreign || block->mapped))
+        return "omp_target_free and the end of a mapping wait for no stream, so sync it first";
     if (is_free(second))
         return "a pool's free covers one stream, so first make it wait for the other with an "
                "event, or call ferry_free";
@@ -180,7 +195,7 @@ static void report_race(struct record first, struct record second, const struct 
     report_block(block, block                                  ? NULL
                         : first.span.start > second.span.start ? first.span.start
                                                                : second.span.start);
-    report_end(cure_for(first.step, second.step));
+    report_end(cure_for(first.step, second.step, block));
 }
 
 static void check_access(struct step *step, const struct access *access)
@@ -208,4 +223,20 @@ void check_races(struct step *step)
     for (int i = 0; i < step->access_count; i++)
         if (!step->accesses[i].is_ignored)
             history_add(history_of(&step->accesses[i]), step, &step->accesses[i]);
+}
+
+struct step *check_free(struct block *block, struct lane *lane, const char *call,
+                        const struct site *site)
+{
+    struct step *const step = step_mark(lane, call, site);
+    step->accesses = tool_alloc(sizeof *step->accesses);
+    step->access_count = 1;
+    access_init_range(step->accesses, block->range, block->device, true);
+    step->accesses->block = block;
+    clock_add_gains(&step->clock);
+    /* A callback before it may yet wait for the other streams. */
+    if (!step->from_callback && !awaits_step(&step->clock, true))
+        check_races(step);
+    step->accesses->block = NULL;
+    return step;
 }

@@ -14,10 +14,18 @@ struct history {
 
 void history_clear(struct history *history);
 
+/* Host memory outside any block is freed, and its next owner's accesses are to other data. */
+void history_forget_host(struct span range);
+
 /* Records a step's access, with no check. */
 void history_add(struct history *history, struct step *step, const struct access *access);
 
 /* Checks and records each of its accesses. */
 void check_races(struct step *step);
+
+/* A free is a write of the whole block, at the end of a stream, or with a null lane where the
+   caller is. Checks it, and gives the step. */
+struct step *check_free(struct block *block, struct lane *lane, const char *call,
+                        const struct site *site);
 
 #endif

@@ -7,23 +7,78 @@
 #include "sanitize/report.h"
 #include "sanitize/threads.h"
 
-void note_users_kernel(void)
+static struct site site_of(struct region region)
+{
+    const struct {
+        int32_t flags[4];
+        const char *source;
+    } *const location = region.location;
+    struct site site = site_here();
+    site.region = location ? location->source : NULL;
+    return site;
+}
+
+/* A callback, or a construct on a token, may come before a pool's free that was called earlier. */
+static bool follows_free(const struct block *block)
+{
+    if (!block->freeing)
+        return true;
+    if (this_callback)
+        return clock_has(&this_callback->clock, block->freeing);
+    return !may_serve_callback() && !block->freeing->lane->has_token;
+}
+
+static const struct block *freed_argument(struct region region)
+{
+    for (size_t i = 0; i < region.count; i++) {
+        const void *const address = region.arguments[i];
+        const struct block *const block = arena_of(address) == NO_ARENA ? NULL : block_at(address);
+        if (block && block->is_freed && follows_free(block))
+            return block;
+    }
+    return NULL;
+}
+
+void note_users_kernel(struct region region)
 {
     unseen_writes++;
     if (this_callback)
         this_callback->has_launched = true;
+    if (!checks_are_on())
+        return;
+    tool_lock();
+    const bool is_wrong = freed_argument(region) != NULL;
+    tool_unlock();
+    if (!is_wrong)
+        return;
+    const struct site site = site_of(region);
+    tool_lock();
+    const struct block *const block = freed_argument(region);
+    if (block && report_begin(FINDING_POINTER, &site, &block->died)) {
+        report_text("a target region is given ");
+        report_block_name(block);
+        report_text(block->mapped ? " after it was unmapped" : " after it was freed");
+        report_place("the region is", &site);
+        report_block(block, NULL);
+        report_end("release it after its last use, and keep no pointer to it beyond that");
+    }
+    tool_unlock();
 }
 
-void check_region_on_host(void *const *addresses, size_t count)
+void check_region_on_host(struct region region)
 {
     if (!checks_are_on())
         return;
-    const struct site site = site_here();
+    const struct site site = site_of(region);
     tool_lock();
     const struct block *copy = NULL;
-    for (size_t i = 0; i < count && !copy; i++)
-        copy = mapping_at(addresses[i]);
-    if (copy && report_begin(FINDING_REGION, &site, NULL)) {
+    for (size_t i = 0; i < region.count && !copy; i++)
+        copy = mapping_at(region.arguments[i]);
+    /* A launch that is refused comes here again for its teams. */
+    static THREAD_LOCAL const struct block *latest;
+    const bool is_repeat = region.location && copy == latest;
+    latest = copy;
+    if (copy && !is_repeat && report_begin(FINDING_REGION, &site, NULL)) {
         report_text(
             "a target region ran on the host, on the host's side of an array that is mapped "
             "to device %d",
@@ -84,7 +139,7 @@ EXPORT int __tgt_target_kernel(void *location, int64_t device, int32_t teams, in
 #if FERRY_OFFLOAD_CPU
 /* With no offload flags, Clang makes of `target teams` only this call, with the variables that the
    region uses. Each is a value, or the address of one, which is then on this thread's stack. */
-static void check_teams_on_host(void **arguments, int count)
+static void check_teams_on_host(const void *location, void **arguments, int count)
 {
     enum { FRAME_BYTES = 4096 };
     void *addresses[2 * count + 1];
@@ -95,7 +150,7 @@ static void check_teams_on_host(void **arguments, int count)
         if (above < FRAME_BYTES + 512 * sizeof(void *) && (uintptr_t)arguments[i] % 8 == 0)
             addresses[found++] = *(void **)arguments[i];
     }
-    check_region_on_host(addresses, found);
+    check_region_on_host((struct region){location, addresses, found});
 }
 
 #define EIGHT(a, i)                                                                                \
@@ -117,7 +172,7 @@ EXPORT void __kmpc_fork_teams(void *location, int32_t count, void *body, ...)
         arguments[i] = va_arg(list, void *);
     va_end(list);
     if (!arena_is_opened_by_this_thread() && !CALLED_FROM(LIBFERRY))
-        check_teams_on_host(arguments, count);
+        check_teams_on_host(location, arguments, count);
     HIDDEN(__kmpc_fork_teams, find_hidden(LIBOMP, __func__, NULL))
     (location, count, body, SIXTY_FOUR(arguments, 0), SIXTY_FOUR(arguments, 64),
      SIXTY_FOUR(arguments, 128), SIXTY_FOUR(arguments, 192));

@@ -4,10 +4,16 @@
 
 #include <stddef.h>
 
-/* A region of the program's is about to run, and may write anything. */
-void note_users_kernel(void);
+struct region {
+    const void *location; /* Clang's ident_t, or null */
+    void *const *arguments;
+    size_t count;
+};
 
-/* Reports a region that ran on the host with one of these addresses in a mapped array. */
-void check_region_on_host(void *const *addresses, size_t count);
+/* It is about to run, and may write anything. Reports an argument in a freed block. */
+void note_users_kernel(struct region region);
+
+/* It runs on the host. Reports an argument in a mapped array. */
+void check_region_on_host(struct region region);
 
 #endif

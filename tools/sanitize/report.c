@@ -126,7 +126,7 @@ static void name_device(int device)
 void report_step_name(const struct step *step)
 {
     const struct lane *const lane = step->lane;
-    report_text("%s %s", step->call, step->is_now ? "with FERRY_NOW" : "");
+    report_text(!step->is_now ? "%s " : step->run ? "%s with FERRY_NOW" : "%s", step->call);
     if (!lane->stream && step->is_now)
         return;
     report_text(step->is_now ? " in a callback on " : "on ");

@@ -46,7 +46,7 @@ bool sites_equal(const struct site *a, const struct site *b)
     return memcmp(a->frame, b->frame, sizeof a->frame) == 0;
 }
 
-/* Its output, or null. It gets no environment but the path, so that it is not itself checked. */
+/* Its output, or null. It gets no environment, so that it is not itself checked. */
 static FILE *start_program(const char *const *words, pid_t *child)
 {
     int ends[2];
@@ -71,48 +71,65 @@ static bool read_line(FILE *in, char *line, int capacity)
 {
     if (!fgets(line, capacity, in))
         return false;
+    /* A template's name may be longer than any line. */
+    for (int c = strchr(line, '\n') ? EOF : 0; c != EOF && c != '\n';)
+        c = getc(in);
     line[strcspn(line, "\n")] = '\0';
     return *line != '\0';
 }
 
+struct printing {
+    FILE *out;
+    int lines;
+    char function[512]; /* of the latest frame, if it is known */
+};
+
+enum { MOST_LINES = 3 };
+
+static bool is_users_line(const char *place)
+{
+    static const char *const others[] = {"include/ferry/", "/ferry.hpp:", "/bits/", "/c++/"};
+    const char *const line = strrchr(place, ':');
+    bool is_users = *place != '?' && line && line[1] > '0' && line[1] <= '9';
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        is_users &= !strstr(place, others[i]);
+    return is_users;
+}
+
 /* Both symbolisers give a function and a place for each inlined call, innermost first. Returns
-   how many places it printed, and leaves the last function's name. */
-static int print_places(FILE *out, const char *const *words, bool first, char *function,
-                        int capacity)
+   whether it knew a file. */
+static bool print_places(struct printing *printing, const char *const *words)
 {
     pid_t child = 0;
     FILE *const in = start_program(words, &child);
     if (!in)
-        return 0;
-    int printed = 0;
-    char name[512], place[PATH_MAX];
+        return false;
+    bool knows = false;
+    char name[sizeof printing->function], place[PATH_MAX];
     while (read_line(in, name, sizeof name) && read_line(in, place, sizeof place)) {
         char *const remark = strstr(place, " (discriminator");
         if (remark)
             *remark = '\0';
         if (*name != '?')
-            (void)snprintf(function, (size_t)capacity, "%s", name);
-        const char *const line = strrchr(place, ':');
-        if (*place != '?' && line && line[1] > '0' && line[1] <= '9' &&
-            !strstr(place, "/ferry/generic.h:") && !strstr(place, "/bits/"))
-            (void)fprintf(out, "      %s %s in %s\n", first && !printed++ ? "at" : "from", place,
-                          name);
-        printed += !first && *place != '?';
+            memcpy(printing->function, name, sizeof name);
+        knows |= *place != '?';
+        if (is_users_line(place) && printing->lines < MOST_LINES)
+            (void)fprintf(printing->out, "      %s %s in %s\n", printing->lines++ ? "from" : "at",
+                          place, name);
     }
     (void)fclose(in);
     (void)waitpid(child, NULL, 0);
-    return printed;
+    return knows;
 }
 
-static void print_frame(FILE *out, uintptr_t address, bool first)
+/* Leaves in `unknown` what can be said of a frame that has no lines. */
+static void print_frame(struct printing *printing, uintptr_t address, char *unknown, size_t room)
 {
     Dl_info info;
     const struct link_map *object = NULL;
-    if (!dladdr1((const void *)address, &info, (void **)&object, RTLD_DL_LINKMAP)) {
-        (void)fprintf(out, "      %s %p\n", first ? "at" : "from", (void *)address);
+    if (!dladdr1((const void *)address, &info, (void **)&object, RTLD_DL_LINKMAP))
         return;
-    }
-    char program[PATH_MAX], offset[24], function[512] = "";
+    char program[PATH_MAX], offset[24];
     const char *const file = *object->l_name                       ? object->l_name
                              : realpath("/proc/self/exe", program) ? program
                                                                    : info.dli_fname;
@@ -120,19 +137,36 @@ static void print_frame(FILE *out, uintptr_t address, bool first)
     const char *const commands[][9] = {
         {"addr2line", "-f", "-i", "-C", "-e", file, offset},
         {"llvm-symbolizer", "--output-style=GNU", "-f", "-i", "-C", "-e", file, offset}};
-    for (int i = 0; i < 2; i++)
-        if (print_places(out, commands[i], first, function, sizeof function))
-            return;
-    if (first || (*function && strcmp(function, "_start") != 0))
-        (void)fprintf(out, "      %s %s+%s%s%s%s\n", first ? "at" : "from", file, offset,
-                      *function ? " in " : "", function,
-                      first ? " (for its line, build with -g, and have addr2line on PATH)" : "");
+    *printing->function = '\0';
+    if (print_places(printing, commands[0]) || print_places(printing, commands[1]))
+        return;
+    const size_t used = strlen(unknown);
+    (void)snprintf(unknown + used, room - used, "      %s %s+%s%s%s\n", used ? "from" : "at", file,
+                   offset, *printing->function ? " in " : "", printing->function);
+}
+
+/* An optimised launch has no line in the debugging information, but names its own. */
+static bool print_region(FILE *out, const char *region)
+{
+    char file[1024], function[256], line[12];
+    if (!region || sscanf(region, ";%1023[^;];%255[^;];%11[0-9]", file, function, line) != 3 ||
+        *line == '0')
+        return false;
+    (void)fprintf(out, "      at %s:%s in %s\n", file, line, function);
+    return true;
 }
 
 void site_print(FILE *out, const struct site *site)
 {
-    if (!site->frame[0])
-        (void)fputs("      at a place that is not known\n", out);
-    for (int i = 0; i < SITE_FRAMES && site->frame[i]; i++)
-        print_frame(out, site->frame[i], i == 0);
+    if (print_region(out, site->region))
+        return;
+    struct printing printing = {.out = out};
+    char unknown[4096] = "";
+    for (int i = 0; i < SITE_FRAMES && site->frame[i] && printing.lines < MOST_LINES; i++)
+        print_frame(&printing, site->frame[i], unknown, sizeof unknown);
+    if (printing.lines > 0)
+        return;
+    (void)fputs(*unknown ? unknown : "      at a place that is not known\n", out);
+    if (site->frame[0])
+        (void)fputs("      (for its line, build with -g, and have addr2line on PATH)\n", out);
 }

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "sanitize/calls.h"
-#include "sanitize/step.h"
+#include "sanitize/guards.h"
 
 /* Whether the call has waited. It may return the failure of queued work all the same. */
 static bool has_waited(ferry_status status)
@@ -37,6 +37,26 @@ void learn_all_streams(void)
 
 /* Streams */
 
+/* The frame of main is gone by now, so a change to queued data tells nothing. */
+static void learn_at_exit(void)
+{
+    if (holds_tool_lock || !checks_are_on())
+        return;
+    tool_lock();
+    guards_abandon(true);
+    learn_all_streams();
+    tool_unlock();
+}
+
+/* Ferry waits for all work in a handler that its first stream registers. The program's earlier
+   handlers and its destructors come after both. */
+static void prepare_for_exit(void)
+{
+    static atomic_flag prepared = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&prepared))
+        (void)atexit(learn_at_exit);
+}
+
 EXPORT ferry_status ferry_stream_create(int device, unsigned flags, ferry_stream **out)
 {
     const ferry_status status = FERRY(ferry_stream_create)(device, flags, out);
@@ -44,6 +64,7 @@ EXPORT ferry_status ferry_stream_create(int device, unsigned flags, ferry_stream
         tool_lock();
         lane_take_for_stream(*out, device, flags);
         tool_unlock();
+        prepare_for_exit();
     }
     return status;
 }
@@ -56,6 +77,7 @@ EXPORT ferry_status ferry_stream_default(int device, ferry_stream **out)
         if (!lane_of(*out))
             lane_take_for_stream(*out, device, FERRY_STREAM_SHARED)->is_default = true;
         tool_unlock();
+        prepare_for_exit();
     }
     return status;
 }
