@@ -3,6 +3,7 @@
 #include <ferry.h>
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -160,6 +161,37 @@ static bool use_after_pool_free(void)
     return true;
 }
 
+static bool pinned_after_pool_free(void)
+{
+    void *x = NULL;
+    must(ferry_pool_alloc(device, FERRY_MEM_PINNED, 64, &x, FERRY_NOW));
+    if (!mended)
+        must(ferry_pool_free(x, first)); /* in pinned-after-pool-free */
+    *(volatile double *)x = 1;           /* in pinned-after-pool-free */
+    must(ferry_pool_free(x, FERRY_NOW));
+    return true;
+}
+
+static int double_first(void *argument)
+{
+    double *const x = argument;
+#pragma omp target is_device_ptr(x) /* in kernel-after-pool-free */
+    x[0] *= 2;
+    return 0;
+}
+
+static bool kernel_after_pool_free(void)
+{
+    void *x = NULL;
+    must(ferry_pool_alloc(device, FERRY_MEM_DEVICE, 64, &x, first));
+    if (!mended)
+        must(ferry_pool_free(x, first)); /* in kernel-after-pool-free */
+    must(ferry_stream_call(double_first, x, 0, first));
+    if (mended)
+        must(ferry_pool_free(x, first));
+    return ferry_stream_sync(first) == FERRY_OK;
+}
+
 /* Races */
 
 static bool race(void)
@@ -218,6 +250,19 @@ static bool race_with_pool_free(void)
         second_follows_first();
     must(ferry_pool_free(x, second)); /* in race-with-pool-free */
     return true;
+}
+
+static bool race_with_exit_data(void)
+{
+    static double x[N];
+    void *copy = NULL;
+#pragma omp target enter data map(to : x[0 : N])
+    must(ferry_mapped_address(device, x, &copy));
+    must(FERRY_FILL((double *)copy, device, N, 1, first)); /* in race-with-exit-data */
+    if (mended)
+        must(ferry_stream_sync(first));
+#pragma omp target exit data map(from : x[0 : N])
+    return x[0] == 1;
 }
 
 static int scale_now(void *x)
@@ -417,6 +462,54 @@ static bool leak_of_mapping(void)
     return true;
 }
 
+/* Right programs that once drew an alarm */
+
+static int free_buffer(void *buffer)
+{
+    free(buffer);
+    return 0;
+}
+
+static bool callbacks_free_buffers(void)
+{
+    double *const x = filled(1);
+    for (int i = 0; i < 100; i++) {
+        double *const buffer = malloc(N * sizeof *buffer);
+        must(FERRY_COPY(buffer, FERRY_HOST, x, device, N, i % 2 ? first : second));
+        must(ferry_stream_call(free_buffer, buffer, 0, i % 2 ? first : second));
+    }
+    return holds(x, 0, 1);
+}
+
+static bool beside_a_queued_result(void)
+{
+    double *const x = filled(2), *const result = allocate(FERRY_MEM_PINNED, "psi");
+    FILE *const file = tmpfile();
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    must(FERRY_COPY(result, FERRY_HOST, x, device, 1, first));
+    ((volatile double *)result)[1] = 1;
+    const bool is_written = file && setvbuf(file, NULL, _IONBF, 0) == 0 &&
+                            (fwrite_unlocked)(result + 1, sizeof *result, N - 1, file) == N - 1;
+    must(ferry_free(result));
+    return file && fclose(file) == 0 && holds(x, 0, 2) && is_written;
+}
+
+static double last_result = 2;
+
+static void check_last_result(void)
+{
+    if (last_result != 2)
+        _exit(2);
+}
+
+static bool result_at_exit(void)
+{
+    static const double two = 2;
+    return FERRY_COPY(&last_result, FERRY_HOST, &two, FERRY_HOST, 1, first) == FERRY_OK;
+}
+
 /* For the options: says which of four allocations of 1 MiB fail. */
 static bool allocations(void)
 {
@@ -444,11 +537,14 @@ static const struct {
     {"use-after-free", use_after_free},
     {"pinned-after-free", pinned_after_free},
     {"use-after-pool-free", use_after_pool_free},
+    {"pinned-after-pool-free", pinned_after_pool_free},
+    {"kernel-after-pool-free", kernel_after_pool_free},
     {"race", race},
     {"race-with-now", race_with_now},
     {"race-of-sections", race_of_sections},
     {"race-of-scatters", race_of_scatters},
     {"race-with-pool-free", race_with_pool_free},
+    {"race-with-exit-data", race_with_exit_data},
     {"race-in-callback", race_in_callback},
     {"race-of-threads", race_of_threads},
     {"early-read", early_read},
@@ -464,6 +560,9 @@ static const struct {
     {"region-on-host", region_on_host},
     {"leak", leak},
     {"leak-of-mapping", leak_of_mapping},
+    {"callbacks-free-buffers", callbacks_free_buffers},
+    {"beside-a-queued-result", beside_a_queued_result},
+    {"result-at-exit", result_at_exit},
     {"allocations", allocations},
 };
 
@@ -472,6 +571,7 @@ int main(int argc, char **argv)
     enum { EXIT_WRONG_RESULT = 2, EXIT_USAGE = 4 };
     mended = argc > 2;
     device = ferry_default_device();
+    (void)atexit(check_last_result); /* before Ferry's handler, and so it runs after it */
     must(ferry_stream_create(device, FERRY_STREAM_SHARED, &first));
     must(ferry_stream_create(device, FERRY_STREAM_SHARED, &second));
     must(ferry_stream_set_name(first, "up\nload"));

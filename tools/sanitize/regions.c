@@ -7,6 +7,9 @@
 #include "sanitize/report.h"
 #include "sanitize/threads.h"
 
+/* A launch that falls back to the host is seen again by its teams. */
+static THREAD_LOCAL bool launch_was_reported;
+
 static struct site site_of(struct region region)
 {
     const struct {
@@ -74,11 +77,8 @@ void check_region_on_host(struct region region)
     const struct block *copy = NULL;
     for (size_t i = 0; i < region.count && !copy; i++)
         copy = mapping_at(region.arguments[i]);
-    /* A launch that is refused comes here again for its teams. */
-    static THREAD_LOCAL const struct block *latest;
-    const bool is_repeat = region.location && copy == latest;
-    latest = copy;
-    if (copy && !is_repeat && report_begin(FINDING_REGION, &site, NULL)) {
+    launch_was_reported = copy != NULL;
+    if (copy && report_begin(FINDING_REGION, &site, NULL)) {
         report_text(
             "a target region ran on the host, on the host's side of an array that is mapped "
             "to device %d",
@@ -150,7 +150,9 @@ static void check_teams_on_host(const void *location, void **arguments, int coun
         if (above < FRAME_BYTES + 512 * sizeof(void *) && (uintptr_t)arguments[i] % 8 == 0)
             addresses[found++] = *(void **)arguments[i];
     }
-    check_region_on_host((struct region){location, addresses, found});
+    if (!launch_was_reported)
+        check_region_on_host((struct region){location, addresses, found});
+    launch_was_reported = false;
 }
 
 #define EIGHT(a, i)                                                                                \
