@@ -12,8 +12,10 @@ static int strict_device(void)
     return test_device();
 }
 
+/* Only costs are looked at, so nothing need be written to it. */
 static ferry_view new_cube(int device, int64_t n)
 {
+    strict_allow(FINDING_UNWRITTEN);
     ferry_view cube;
     assert_ok(ferry_view_init(&cube, device_alloc(device, (size_t)(n * n * n) * sizeof(double)),
                               device, FERRY_F64, 3, (int64_t[]){n, n, n}, NULL));

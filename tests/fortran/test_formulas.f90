@@ -196,16 +196,17 @@ contains
   subroutine pinned_targets_do_not_wait()
     real(dp), pointer :: x(:), pinned(:)
     call ferry_alloc(x, 4, device)
-    call ferry_alloc(pinned, 3, device, FERRY_MEM_PINNED)
+    call ferry_alloc(pinned, 4, device, FERRY_MEM_PINNED)
     call ferry_fill(x, 2)
-    pinned = [0, 3, 0]
+    pinned = [0, 3, 0, -1]
     call close_gate(stream)
+    call ferry_copy(pinned(4:4), pinned(1:1), stream=stream)
     call ferry_eval('s = sum(x); t = sum(x*a*s)', pinned(1), x, pinned(3), pinned(2), stream=stream)
     pinned(2) = 99
-    call check(pinned(1) == 0, 'a pinned target is written in stream order')
     call open_gate()
     call ferry_stream_sync(stream)
-    call check(all(pinned == [8, 99, 192]), 'and a pinned number that is only read is copied')
+    call check(pinned(4) == 0, 'a pinned target is written in stream order')
+    call check(all(pinned(:3) == [8, 99, 192]), 'and a pinned number that is only read is copied')
     call ferry_free(x)
     call ferry_free(pinned)
   end subroutine

@@ -37,21 +37,24 @@ contains
   end function
 
   subroutine ferrys_memory_does_not_wait()
-    real(sp), pointer :: pitched(:, :), pinned(:)
+    real(sp), pointer :: pitched(:, :), pinned(:), before(:)
     real(sp) :: value
     call ferry_alloc(pitched, [9, 25600], device)
     call ferry_alloc(pinned, 25600, device, FERRY_MEM_PINNED)
+    call ferry_alloc(before, 25600, device, FERRY_MEM_PINNED)
     pinned = 0
     call close_gate(stream)
+    call ferry_copy(before, pinned, stream=stream)
     value = 1
     call ferry_fill(pitched, value, stream=stream)
     value = 2
     call ferry_fill(pitched(5, 2::2), value, stream=stream)
     call ferry_copy(pinned, pitched(5, :), stream=stream)
     call check(.not. idle(), 'the work is queued')
-    call check(all(pinned == 0), 'and has not run')
     call open_gate()
     call ferry_free(pitched)
+    call check(all(before == 0), 'and ran in its turn')
+    call ferry_free(before)
     call check(all(pinned(1::2) == 1) .and. all(pinned(2::2) == 2), 'free after a queued copy')
     call ferry_free(pinned)
   end subroutine

@@ -143,6 +143,7 @@ static void a_plan_does_not_run_on_memory_that_was_freed(void **state)
 {
     (void)state;
     const int device = test_device();
+    strict_allow(FINDING_UNWRITTEN);
     double *const kept = device_alloc(device, N * sizeof *kept);
     for (int way = 0; way < 4; way++) {
         const bool pooled = way % 2, source = way / 2;

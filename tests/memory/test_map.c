@@ -1,6 +1,7 @@
 #include "memory/helpers.h"
 #include "support/child.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #if FERRY_OFFLOAD
@@ -192,6 +193,7 @@ static void a_copy_is_checked_and_guarded_as_a_block_is(void **state)
     assert_ok(ferry_map(0, numbers, sizeof numbers, FERRY_NO_COPY));
     assert_ok(ferry_mapped_address(0, numbers, (void **)&copy));
     assert_int_equal(strict_count(STRICT_LIVE_BLOCKS), 1);
+    strict_allow(FINDING_UNWRITTEN);
     assert_device_equal(0, copy, &(uint32_t){STRICT_POISON}, sizeof(uint32_t));
     assert_fails(ferry_memcpy(numbers, FERRY_HOST, copy + 1, 0, sizeof numbers, FERRY_NOW),
                  FERRY_ERR_ARGUMENT, "past the end");
@@ -201,7 +203,7 @@ static void a_copy_is_checked_and_guarded_as_a_block_is(void **state)
     /* The system cannot read it either, and says so where a load would crash. */
     int ends[2];
     assert_int_equal(pipe(ends), 0);
-    assert_int_equal(write(ends[1], copy, 1), -1);
+    assert_int_equal(syscall(SYS_write, ends[1], copy, 1), -1);
     assert_int_equal(close(ends[0]) | close(ends[1]), 0);
     assert_ok(ferry_unmap(0, numbers, sizeof numbers, FERRY_NO_COPY));
     assert_nothing_is_held();

@@ -79,6 +79,8 @@ static void only_a_contiguous_update_on_a_task_stream_is_nowait(void **state)
     (void)state;
     ferry_stream *const tasks = new_stream(0, FERRY_STREAM_TASKS);
     ferry_stream *const shared = new_stream(0, FERRY_STREAM_SHARED);
+    /* ferry-sanitize leaves a stream's constructs as they are once the program has its token. */
+    assert_ok(ferry_stream_token(tasks, &(char *){NULL}));
     ferry_view all, backwards, odd;
     assert_ok(ferry_view_init(&all, numbers, FERRY_HOST, FERRY_I32, 1, &(int64_t){N}, NULL));
     assert_ok(ferry_view_slice(&backwards, &all, 0, N - 1, N, -1));

@@ -33,7 +33,7 @@ static void a_mapped_block_is_not_freed(void **state)
     for (int kind = FERRY_MEM_PINNED; kind <= FERRY_MEM_UNIFIED; kind++) {
         char *const block = new_block(kind);
         for (int device = 0; device < 2; device++) {
-            assert_ok(ferry_map(device, block + INSIDE, 1, FERRY_NO_COPY));
+            assert_ok(ferry_map(device, block + INSIDE, 1, FERRY_TO_DEVICE));
             assert_fails(ferry_free(block), FERRY_ERR_BUSY, device ? "on device 1" : "on device 0");
             assert_ok(ferry_unmap(device, block + INSIDE, 1, FERRY_TO_HOST));
         }
@@ -50,7 +50,7 @@ static void a_mapped_block_does_not_go_back_to_its_pool(void **state)
     (void)state;
     void *block;
     assert_ok(ferry_pool_alloc(0, FERRY_MEM_PINNED, BYTES, &block, FERRY_NOW));
-    assert_ok(ferry_map(0, block, BYTES, FERRY_NO_COPY));
+    assert_ok(ferry_map(0, block, BYTES, FERRY_TO_DEVICE));
     assert_fails(ferry_pool_free(block, FERRY_NOW), FERRY_ERR_BUSY, "unmap it first");
     assert_ok(ferry_unmap(0, block, BYTES, FERRY_TO_HOST));
     assert_ok(ferry_pool_free(block, FERRY_NOW));

@@ -22,6 +22,8 @@ EXTRA_DIST += tests/support/leaks.supp tests/support/races.supp tests/support/sc
 # A test runs again under a second name, from which tests/run takes a setting.
 variant_tests = $(shape_tests:=.plain-shape)
 if FERRY_OFFLOAD_CPU
+# Under the checks, a task stream's update is no `target update nowait`.
+variant_tests += tests/stream/test_update.unchecked
 if FERRY_GPU_SHAPE
 variant_tests += $(shape_tests:=.gpu-shape)
 endif
@@ -35,6 +37,8 @@ CLEANFILES += $(variant_tests)
 %.plain-shape: %
 	@$(MKDIR_P) $(@D) && touch $@
 %.gpu-shape: %
+	@$(MKDIR_P) $(@D) && touch $@
+%.unchecked: %
 	@$(MKDIR_P) $(@D) && touch $@
 %.isa-base: %
 	@$(MKDIR_P) $(@D) && touch $@

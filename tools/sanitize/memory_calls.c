@@ -246,7 +246,9 @@ static void add_mapping(int device, struct span host, char *copy, bool was_copie
     const struct site site = site_here();
     tool_lock();
     const struct block *const known = block_at(copy);
-    if (copy != host.start && (!known || known->is_freed)) {
+    /* Outside the arenas it is a `declare target` variable's, which no call ends. */
+    const bool is_lasting = FERRY_OFFLOAD_CPU && arena_of(copy) == NO_ARENA;
+    if (copy != host.start && !is_lasting && (!known || known->is_freed)) {
         struct block *const block =
             block_add((struct span){copy, host.bytes}, device, FERRY_MEM_DEVICE, &site);
         block_set_mapped(block, host.start);

@@ -198,6 +198,7 @@ static void report_race(struct record first, struct record second, const struct 
     report_end(cure_for(first.step, second.step, block));
 }
 
+/* Two frees never race: a pool's block remembers the work of its earlier owners. */
 static void check_access(struct step *step, const struct access *access)
 {
     const struct history *const history = history_of(access);
@@ -205,7 +206,7 @@ static void check_access(struct step *step, const struct access *access)
         const struct record *const record = &history->records[i];
         struct access storage;
         if (spans_meet(record->span, access->span) && (access->writes || record->access->writes) &&
-            !are_ordered(step, record->step) &&
+            !are_ordered(step, record->step) && !(is_free(step) && is_free(record->step)) &&
             accesses_meet(access, access_of(record, &storage))) {
             report_race(*record, (struct record){access->span, step, access}, access->block);
             return;
