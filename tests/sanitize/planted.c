@@ -350,6 +350,17 @@ static bool early_read_of_heap(void)
     return holds(x, 0, value) && has_ends;
 }
 
+static bool early_realloc(void)
+{
+    double *const x = filled(2), *const source = calloc(N, sizeof *source);
+    must(FERRY_COPY(x, device, source, FERRY_HOST, N, first)); /* in early-realloc */
+    if (mended)
+        must(ferry_stream_sync(first));
+    double *volatile const grown = realloc(source, sizeof *source * 2 * N); /* in early-realloc */
+    free(grown);
+    return holds(x, 0, 0);
+}
+
 static bool early_change_of_scalar(void)
 {
     double *const x = filled(0), source = 2;
@@ -447,6 +458,18 @@ static bool region_on_host(void)
     return right;
 }
 
+static bool region_on_host_in_data_region(void)
+{
+    double *const x = calloc(N, sizeof *x);
+#pragma omp target data map(x[0 : N])
+#pragma omp target teams distribute parallel for if (target : mended) /* in region-in-data */
+    for (int i = 0; i < N; i++)
+        x[i] = 1;
+    const bool right = x[0] == 1;
+    free(x);
+    return right;
+}
+
 static bool leak(void)
 {
     double *const x = filled(1);
@@ -463,6 +486,16 @@ static bool leak_of_mapping(void)
 }
 
 /* Right programs that once drew an alarm */
+
+static bool pool_block_changes_stream(void)
+{
+    void *x = NULL;
+    for (int i = 0; i < 2; i++) {
+        must(ferry_pool_alloc(device, FERRY_MEM_DEVICE, 64, &x, first));
+        must(ferry_pool_free(x, i ? second : first));
+    }
+    return true;
+}
 
 static int free_buffer(void *buffer)
 {
@@ -510,6 +543,11 @@ static bool result_at_exit(void)
     return FERRY_COPY(&last_result, FERRY_HOST, &two, FERRY_HOST, 1, first) == FERRY_OK;
 }
 
+static bool race_then_quick_exit(void)
+{
+    quick_exit(race() ? EXIT_SUCCESS : 2);
+}
+
 /* For the options: says which of four allocations of 1 MiB fail. */
 static bool allocations(void)
 {
@@ -550,6 +588,7 @@ static const struct {
     {"early-read", early_read},
     {"early-write-behind-callback", early_write_behind_callback},
     {"early-read-of-heap", early_read_of_heap},
+    {"early-realloc", early_realloc},
     {"early-change-of-scalar", early_change_of_scalar},
     {"early-output", early_output},
     {"early-read-of-scalar", early_read_of_scalar},
@@ -558,11 +597,14 @@ static const struct {
     {"unwritten-in-pool", unwritten_in_pool},
     {"unwritten-mapping", unwritten_mapping},
     {"region-on-host", region_on_host},
+    {"region-in-data", region_on_host_in_data_region},
     {"leak", leak},
     {"leak-of-mapping", leak_of_mapping},
     {"callbacks-free-buffers", callbacks_free_buffers},
     {"beside-a-queued-result", beside_a_queued_result},
     {"result-at-exit", result_at_exit},
+    {"pool-block-changes-stream", pool_block_changes_stream},
+    {"quick-exit", race_then_quick_exit},
     {"allocations", allocations},
 };
 

@@ -10,6 +10,8 @@
 #include "sanitize/guards.h"
 #include "sanitize/report.h"
 
+_Atomic unsigned devices_with_foreign_blocks;
+
 static void *runtime_memory;
 
 void blocks_note_arena_alloc(struct span range, int device)
@@ -24,6 +26,7 @@ void blocks_note_arena_alloc(struct span range, int device)
     } else {
         struct block *const block = block_add(range, device, FERRY_MEM_DEVICE, &site);
         block->is_foreign = true;
+        devices_with_foreign_blocks |= 1U << device;
         shadow_start(&block->shadow, range.bytes, arena_poisons_all((size_t)range.bytes));
     }
     tool_unlock();

@@ -57,6 +57,9 @@ bool is_runtime_memory(const void *address);
  */
 void blocks_report_refusal(const char *call, const void *address);
 
+/* A bit for each device on which OpenMP has given the program a block, by now. */
+extern _Atomic unsigned devices_with_foreign_blocks;
+
 /* Device memory comes from an arena and goes back, for whomever. */
 void blocks_note_arena_alloc(struct span range, int device);
 void blocks_note_arena_free(void *start);

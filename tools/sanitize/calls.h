@@ -15,6 +15,9 @@ static inline bool is_checked(ferry_status status)
 /* For tsearch, of records that start with a handle. */
 int compare_handles(const void *a, const void *b);
 
+/* Null if it is not mapped. It leaves ferry_last_error() alone, and must not have the lock. */
+char *copy_of(int device, const void *host);
+
 /* These need the tool's lock. The stream, or with FERRY_NOW the caller, waits for `clock`. */
 void follow(const ferry_stream *stream, const struct clock *clock);
 void learn_all_streams(void);

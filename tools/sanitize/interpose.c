@@ -2,11 +2,13 @@
 #include "sanitize/interpose.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "sanitize/blocks.h"
 #include "sanitize/device.h"
+#include "sanitize/guards.h"
 
 THREAD_LOCAL int (*divert_malloc)(size_t bytes);
 THREAD_LOCAL bool refusing_memory;
@@ -62,6 +64,8 @@ EXPORT void *calloc(size_t count, size_t bytes)
 
 EXPORT void *realloc(void *pointer, size_t bytes)
 {
+    if (guard_count && !CALLED_FROM(LIBFERRY))
+        guards_check_free((struct span){pointer, (int64_t)malloc_usable_size(pointer)});
     return CALLED_FROM(LIBFERRY) && host_alloc_fails() ? NULL : LIBC(realloc)(pointer, bytes);
 }
 

@@ -231,8 +231,7 @@ EXPORT ferry_status ferry_pool_trim(int device, int kind, size_t keep)
 
 /* Mappings */
 
-/* Null if it is not mapped. It leaves ferry_last_error() alone. */
-static char *copy_of(int device, const void *host)
+char *copy_of(int device, const void *host)
 {
     int mapped = 0;
     void *copy = NULL;

@@ -4,6 +4,7 @@
 
 #include "sanitize/arena.h"
 #include "sanitize/blocks.h"
+#include "sanitize/calls.h"
 #include "sanitize/report.h"
 #include "sanitize/threads.h"
 
@@ -68,13 +69,30 @@ void note_users_kernel(struct region region)
     tool_unlock();
 }
 
+/* The program's own data constructs are known only to OpenMP's table. */
+static const char *users_copy(struct region region)
+{
+    for (int device = 0; device < ARENA_DEVICES; device++) {
+        if (!(devices_with_foreign_blocks >> device & 1) || !library_is_loaded(LIBFERRY))
+            continue;
+        for (size_t i = 0; i < region.count; i++) {
+            const void *const argument = region.arguments[i];
+            const char *const copy = (intptr_t)argument > 0 ? copy_of(device, argument) : NULL;
+            if (arena_of(copy) != NO_ARENA)
+                return copy;
+        }
+    }
+    return NULL;
+}
+
 void check_region_on_host(struct region region)
 {
     if (!checks_are_on())
         return;
     const struct site site = site_of(region);
+    const char *const users = users_copy(region);
     tool_lock();
-    const struct block *copy = NULL;
+    const struct block *copy = users ? block_at(users) : NULL;
     for (size_t i = 0; i < region.count && !copy; i++)
         copy = mapping_at(region.arguments[i]);
     launch_was_reported = copy != NULL;

@@ -219,6 +219,12 @@ EXPORT void _Exit(int status)
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
+EXPORT void quick_exit(int status)
+{
+    LIBC(quick_exit)(final_status(status));
+    __builtin_unreachable();
+}
+
 static void finish(int status, void *unused)
 {
     (void)unused;
