@@ -184,6 +184,7 @@ include tests/kernels/local.mk
 include tests/memory/local.mk
 include tests/managed/local.mk
 include tests/fortran/local.mk
+include tests/cpp/local.mk
 include examples/local.mk
 include examples/fortran/local.mk
 include bench/local.mk

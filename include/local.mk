@@ -1,4 +1,4 @@
-include_HEADERS += include/ferry.h
+include_HEADERS += include/ferry.h include/ferry.hpp
 pkginclude_HEADERS += \
     include/ferry/base.h \
     include/ferry/blas.h \
@@ -19,3 +19,14 @@ pkginclude_HEADERS += \
     include/ferry/stream.h \
     include/ferry/trace.h \
     include/ferry/view.h
+
+# The C++ interface is all inline, so it is installed whether or not there is a C++ compiler.
+pkginclude_HEADERS += \
+    include/ferry/arrays.hpp \
+    include/ferry/buffer.hpp \
+    include/ferry/copy.hpp \
+    include/ferry/error.hpp \
+    include/ferry/formula.hpp \
+    include/ferry/leftovers.hpp \
+    include/ferry/stream.hpp \
+    include/ferry/view.hpp

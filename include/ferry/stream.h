@@ -123,9 +123,11 @@ typedef int (*ferry_callback)(void *args);
  * passed. The function usually holds a `target` region without `nowait`, and its work must be
  * complete when it returns. On an offload device's stream, that device is OpenMP's default there.
  *
- * The function must return: no C++ exception or `longjmp` may leave it. A result other than 0 fails
- * the stream with #FERRY_ERR_CALLBACK. So does being cancelled or calling `pthread_exit`, after
- * which, with libomp, its thread stays asleep for good.
+ * The function must return. A result other than 0 fails the stream with #FERRY_ERR_CALLBACK. So
+ * does being cancelled or calling `pthread_exit`, after which, with libomp, its thread stays asleep
+ * for good. No C++ exception or `longjmp` may leave it: that ends the process, or leaves the stream
+ * and its thread unusable. Catch the exception and return nonzero, or use ferry.hpp, whose sync
+ * throws it.
  *
  * It may call Ferry with #FERRY_NOW or on any shared stream, but creating or using a task stream
  * gives #FERRY_ERR_THREAD. A wait that could depend on its own stream gives #FERRY_ERR_DEADLOCK: a

@@ -34,7 +34,7 @@ ferry_status run_callback(const void *op)
     if (device != FERRY_HOST)
         device_swap_default(outer);
     caller.call = name;
-    if (result)
+    if (result) /* ferry/error.hpp finds a lambda's exception by the number that ends this text */
         return FAIL(FERRY_ERR_CALLBACK, "function returned %d", result);
     return FERRY_OK;
 }

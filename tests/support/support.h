@@ -15,7 +15,9 @@
 #include <ferry.h>
 
 #include "support/random.h"
+#ifndef __cplusplus /* its atomics are C's */
 #include "support/strict.h"
+#endif
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 

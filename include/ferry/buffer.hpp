@@ -1,0 +1,123 @@
+/**
+ * @file
+ * Memory with an owner, in C++.
+ */
+#ifndef FERRY_BUFFER_HPP
+#define FERRY_BUFFER_HPP
+
+#include "leftovers.hpp"
+#include "memory.h"
+#include "view.hpp"
+
+#include <utility>
+
+namespace ferry
+{
+
+/**
+ * Owns a dense array of `T` from ferry_alloc(), last axis fastest. It starts uninitialised.
+ *
+ * A const buffer has const elements. The destructor is ferry_free(), so it waits for the work
+ * queued on every stream, and must come after any mapping or adoption has ended, and before
+ * ferry_device_reset().
+ *
+ * A callback may not wait, so the memory of a buffer that dies in one is set aside. It is freed,
+ * with that same wait, by the first of these:
+ *
+ * - a stream's sync or destructor, or ferry::device_sync(), when no lambda is left on any stream;
+ * - another buffer's destructor;
+ * - a new buffer, if it would not fit or more than 64 MiB are set aside;
+ * - exit.
+ */
+template <class T> class buffer
+{
+    static_assert(!std::is_const_v<T>, "ferry: make the buffer const, and not its elements");
+
+  public:
+    /** Makes a buffer of no elements, as one that was moved from is. */
+    buffer() noexcept = default;
+
+    /** Allocates memory of a `FERRY_MEM_` kind for a device. */
+    buffer(int for_device, const dims &extents, int kind = FERRY_MEM_DEVICE)
+    {
+        /* The extents are checked before there is memory to lose. */
+        T stand_in{};
+        const int place = kind == FERRY_MEM_PINNED ? FERRY_HOST : for_device;
+        const std::size_t bytes = bytes_of(view<T>(&stand_in, place, extents));
+
+        detail::leftovers &set_aside = detail::leftovers::all();
+        set_aside.free_blocks_if_large();
+        void *memory = nullptr;
+        ferry_status status = ferry_alloc(for_device, kind, bytes, &memory);
+        if (status == FERRY_ERR_MEMORY) {
+            set_aside.free_blocks();
+            status = ferry_alloc(for_device, kind, bytes, &memory);
+        }
+        check(status);
+        whole_ = view<T>(static_cast<T *>(memory), place, extents);
+    }
+
+    /** Takes over another's memory. */
+    buffer(buffer &&other) noexcept : whole_(std::exchange(other.whole_, {}))
+    {
+    }
+
+    /** Frees its memory, and takes over another's. */
+    buffer &operator=(buffer &&other) noexcept
+    {
+        buffer old(std::move(other));
+        std::swap(whole_, old.whole_);
+        return *this;
+    }
+
+    ~buffer()
+    {
+        if (data() && detail::leftovers::all().free_block(data(), bytes_of(whole_)))
+            detail::leftovers::all().free_blocks();
+    }
+
+    /** The first element, which only device() may touch; null if there is none. */
+    T *data() noexcept
+    {
+        return whole_.data();
+    }
+
+    /** The same, to be read only. */
+    const T *data() const noexcept
+    {
+        return whole_.data();
+    }
+
+    /** Where the elements are: its device, or #FERRY_HOST for pinned memory. */
+    int device() const noexcept
+    {
+        return whole_.device();
+    }
+
+    /** The number of elements. */
+    int64_t size() const noexcept
+    {
+        return static_cast<int64_t>(bytes_of(whole_) / sizeof(T));
+    }
+
+    /** A view of it all, for C calls. The pointer lasts as long as this object. */
+    const ferry_view *get() const noexcept
+    {
+        return whole_.get();
+    }
+
+  private:
+    static std::size_t bytes_of(const view<T> &dense) noexcept
+    {
+        std::size_t bytes = sizeof(T);
+        for (int axis = 0; axis < dense.rank(); axis++)
+            bytes *= static_cast<std::size_t>(dense.get()->extent[axis]);
+        return bytes;
+    }
+
+    view<T> whole_;
+};
+
+} // namespace ferry
+
+#endif

@@ -1,0 +1,138 @@
+/**
+ * @file
+ * Copies, fills and plans in C++. view.hpp says what an array is.
+ */
+#ifndef FERRY_COPY_HPP
+#define FERRY_COPY_HPP
+
+#include "copy.h"
+#include "stream.hpp"
+#include "view.hpp"
+
+#include <memory>
+#include <vector>
+
+namespace ferry
+{
+
+/** @cond */
+namespace detail
+{
+
+template <class Dst, class Src> constexpr void check_direction()
+{
+    static_assert(!std::is_const_v<element_of<Dst>>, "ferry: the destination's elements are const");
+    static_assert(std::is_same_v<const element_of<Dst>, const element_of<Src>>,
+                  "ferry: a copy needs one element type; a formula such as \"y = x\" converts");
+}
+
+/* A plan takes an array, or a vector of views. */
+template <class Given, class = bare<Given>> struct blocks {
+    using each = Given;
+    static std::vector<ferry_view> of(std::remove_reference_t<Given> &array)
+    {
+        return {describe<Given>(array)};
+    }
+};
+
+template <class Given, class T> struct blocks<Given, std::vector<view<T>>> {
+    using each = view<T>;
+    static std::vector<ferry_view> of(const std::vector<view<T>> &views)
+    {
+        std::vector<ferry_view> described;
+        described.reserve(views.size());
+        for (const view<T> &block : views)
+            described.push_back(*block.get());
+        return described;
+    }
+};
+
+struct batch {
+    template <class Dst, class Src>
+    batch(Dst &&to, Src &&from) : dst(blocks<Dst>::of(to)), src(blocks<Src>::of(from))
+    {
+        check_direction<typename blocks<Dst>::each, typename blocks<Src>::each>();
+    }
+
+    void check_count(std::size_t count) const
+    {
+        if (dst.size() != count || src.size() != count)
+            throw error(FERRY_ERR_ARGUMENT, "ferry::plan: dst has " + std::to_string(dst.size()) +
+                                                " blocks and src has " +
+                                                std::to_string(src.size()) + ", but each needs " +
+                                                std::to_string(count));
+    }
+
+    std::vector<ferry_view> dst, src;
+};
+
+} // namespace detail
+/** @endcond */
+
+/** Copies each element of `src` to the same index of `dst`; see ferry_copy(). */
+template <class Dst, class Src> void copy(Dst &&dst, Src &&src, stream_ref on = FERRY_NOW)
+{
+    detail::check_direction<Dst, Src>();
+    const ferry_view to = detail::describe<Dst>(dst), from = detail::describe<Src>(src);
+    check(ferry_copy(&to, &from, on.get()));
+}
+
+/** Sets every element of `dst` to `value`. */
+template <class Dst> void fill(Dst &&dst, detail::element_of<Dst> value, stream_ref on = FERRY_NOW)
+{
+    detail::check_direction<Dst, Dst>();
+    const ferry_view to = detail::describe<Dst>(dst);
+    check(ferry_fill(&to, &value, on.get()));
+}
+
+/** Owns a plan. It may be destroyed anywhere, and at any time. */
+class plan
+{
+  public:
+    /** Makes an empty one, which cannot run. */
+    plan() noexcept = default;
+
+    /**
+     * Plans a copy, with the flags of ferry_plan_create().
+     *
+     * `dst` and `src` are arrays, or for a batch, each a `std::vector` of ferry::view.
+     */
+    template <class Dst, class Src> plan(Dst &&dst, Src &&src, unsigned flags = 0)
+    {
+        const detail::batch given(std::forward<Dst>(dst), std::forward<Src>(src));
+        count_ = given.dst.size();
+        given.check_count(count_);
+        ferry_plan *handle = nullptr;
+        check(ferry_plan_create(static_cast<int>(count_), given.dst.data(), given.src.data(), flags,
+                                &handle));
+        handle_.reset(handle);
+    }
+
+    /** Runs it on the arrays that it was made for. */
+    void run(stream_ref on = FERRY_NOW) const
+    {
+        check(ferry_plan_run(get(), on.get()));
+    }
+
+    /** Runs it on other arrays of the same layout; see ferry_plan_run_on(). */
+    template <class Dst, class Src> void run(Dst &&dst, Src &&src, stream_ref on = FERRY_NOW) const
+    {
+        const detail::batch given(std::forward<Dst>(dst), std::forward<Src>(src));
+        given.check_count(count_);
+        check(ferry_plan_run_on(get(), given.dst.data(), given.src.data(), on.get()));
+    }
+
+    /** The plan, for C calls; null if it is empty or was moved from. */
+    ferry_plan *get() const noexcept
+    {
+        return handle_.get();
+    }
+
+  private:
+    std::unique_ptr<ferry_plan, detail::destroy_with<ferry_plan_destroy>> handle_;
+    std::size_t count_ = 0;
+};
+
+} // namespace ferry
+
+#endif

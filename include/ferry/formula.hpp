@@ -1,0 +1,156 @@
+/**
+ * @file
+ * Formulas in C++. docs/formulas.md defines the language.
+ */
+#ifndef FERRY_FORMULA_HPP
+#define FERRY_FORMULA_HPP
+
+#include "formula.h"
+#include "stream.hpp"
+#include "view.hpp"
+
+#include <complex>
+#include <cstring>
+#include <string>
+
+namespace ferry
+{
+
+/** @cond */
+namespace detail
+{
+
+constexpr int most_operands = 16;
+
+/* A bit for each operand. */
+using operand_set = unsigned;
+
+struct operand {
+    enum { constant, variable, input_array, any_array } kind;
+    ferry_view array; /* unless it is a constant */
+    ferry_scalar scalar;
+    ferry_scalar (*read)(const void *variable); /* not before it is known to be no target */
+};
+
+template <class Number> ferry_scalar scalar_at(const void *address)
+{
+    const Number &number = *static_cast<const Number *>(address);
+    ferry_scalar made{};
+    made.real = static_cast<double>(std::real(number));
+    made.imag = static_cast<double>(std::imag(number));
+    return made;
+}
+
+template <class Given> operand operand_of(std::remove_reference_t<Given> &given)
+{
+    using plain = bare<Given>;
+    if constexpr (std::is_same_v<plain, ferry_scalar>)
+        return {operand::constant, {}, given, nullptr};
+    else if constexpr (std::is_same_v<Given, plain &> && type_code<plain>() >= FERRY_F32)
+        return {operand::variable, describe<Given>(given), {}, scalar_at<plain>};
+    else if constexpr (std::is_arithmetic_v<plain> || type_code<plain>() != 0)
+        return {operand::constant, {}, scalar_at<plain>(&given), nullptr};
+    else
+        return {std::is_const_v<element_of<Given>> ? operand::input_array : operand::any_array,
+                describe<Given>(given),
+                {},
+                nullptr};
+}
+
+/* Whether the library takes the formula if `inputs` are integers, which it never writes. The views
+   are stand-ins of one element on the host, so that places, extents and overlap play no part. */
+inline ferry_status try_as_inputs(const char *formula, int count, const operand *given,
+                                  operand_set inputs)
+{
+    ferry_scalar one{};
+    one.real = 1;
+    double elements[most_operands][2] = {};
+    ferry_view views[most_operands];
+    ferry_operand operands[most_operands] = {};
+    for (int i = 0; i < count; i++) {
+        if (given[i].kind == operand::constant) {
+            operands[i].scalar = &one;
+            continue;
+        }
+        const int type = (inputs >> i & 1) ? FERRY_I64 : given[i].array.type;
+        views[i] = {elements[i], FERRY_HOST, type, given[i].array.rank, 0, {}, {}, {}};
+        for (int axis = 0; axis < views[i].rank; axis++)
+            views[i].extent[axis] = 1;
+        operands[i].view = &views[i];
+    }
+    char nothing[1];
+    return ferry_eval_explain(formula, count, operands, nothing, sizeof nothing);
+}
+
+/* Which of the const arrays and the variables the formula writes. Mostly one trial decides. */
+inline operand_set find_targets(const char *formula, int count, const operand *given)
+{
+    operand_set asked = 0, targets = 0;
+    for (int i = 0; i < count; i++)
+        if (given[i].kind == operand::input_array || given[i].kind == operand::variable)
+            asked |= 1U << i;
+    if (!asked || try_as_inputs(formula, count, given, asked) == FERRY_OK)
+        return 0;
+    if (const ferry_status status = try_as_inputs(formula, count, given, 0)) {
+        const char *const cause = std::strchr(ferry_last_error(), ':');
+        throw error(status, std::string("ferry_eval") + (cause ? cause : ""));
+    }
+    for (int i = 0; i < count; i++)
+        if (asked >> i & 1) {
+            const ferry_status status = try_as_inputs(formula, count, given, 1U << i);
+            if (status == FERRY_ERR_ARGUMENT)
+                targets |= 1U << i;
+            else
+                check(status);
+        }
+    return targets;
+}
+
+inline void bind_operands(const char *formula, int count, operand *given, ferry_operand *bound)
+{
+    const operand_set targets = find_targets(formula, count, given);
+    for (int i = 0; i < count; i++) {
+        operand &each = given[i];
+        const bool is_written = (targets >> i & 1) != 0;
+        if (is_written && each.kind == operand::input_array)
+            throw error(FERRY_ERR_ARGUMENT, "ferry_eval: the formula writes operand " +
+                                                std::to_string(i + 1) + ", which is const");
+        if (!is_written && each.kind == operand::variable) {
+            each.scalar = each.read(each.array.data);
+            each.kind = operand::constant;
+        }
+        bound[i] = each.kind == operand::constant ? ferry_operand{nullptr, &each.scalar}
+                                                  : ferry_operand{&each.array, nullptr};
+    }
+}
+
+} // namespace detail
+/** @endcond */
+
+/**
+ * Evaluates a formula on a stream; see ferry_eval().
+ *
+ * An operand is an array (see view.hpp), a real or complex number, or a #ferry_scalar. A number is
+ * copied by the call, unless it is a variable that the formula writes: that must live until the
+ * work is done. A formula that writes a const array is refused.
+ */
+template <class... Operands> void eval(stream_ref on, const char *formula, Operands &&...operands)
+{
+    constexpr int count = sizeof...(operands);
+    static_assert(count >= 1 && count <= detail::most_operands,
+                  "ferry: a formula has 1 to 16 operands");
+    detail::operand given[] = {detail::operand_of<Operands>(operands)...};
+    ferry_operand bound[sizeof...(operands)];
+    detail::bind_operands(formula, count, given, bound);
+    check(ferry_eval(formula, count, bound, on.get()));
+}
+
+/** Evaluates a formula, which is complete on return. */
+template <class... Operands> void eval(const char *formula, Operands &&...operands)
+{
+    ferry::eval(stream_ref(), formula, std::forward<Operands>(operands)...);
+}
+
+} // namespace ferry
+
+#endif

@@ -1,0 +1,292 @@
+/**
+ * @file
+ * Typed views in C++.
+ *
+ * Wherever a call takes an *array*, it takes any of these:
+ *
+ * - a ferry::view or a ferry::buffer;
+ * - a C array of any rank, or a single number, on the host;
+ * - a container with `data()`, `size()` and `begin()`, such as `std::vector` or `std::span`;
+ * - anything shaped like `std::mdspan`: `rank()`, `extent(i)`, `stride(i)` in elements, and a
+ *   pointer to element (0, 0, ...) from `data_handle()` or `data()`.
+ *
+ * The last two are on the host, unless you make the view and name a device. Elements are integers
+ * of 1 to 8 bytes, `float`, `double`, or `std::complex` of those two. A temporary that owns host
+ * elements does not compile, as queued work would outlive it.
+ */
+#ifndef FERRY_VIEW_HPP
+#define FERRY_VIEW_HPP
+
+#include "arrays.hpp"
+#include "error.hpp"
+
+#include <cstddef>
+#include <iterator>
+#include <string>
+#include <type_traits>
+
+namespace ferry
+{
+
+/** An integer for each axis, written `n`, `{ny, nx}`, or `{}` for rank 0. */
+struct dims {
+    /** Takes integers of any types. */
+    template <class... Integers, class = std::enable_if_t<(std::is_integral_v<Integers> && ...)>>
+    constexpr dims(Integers... each) noexcept
+        : rank(sizeof...(each)), value{static_cast<int64_t>(each)...}
+    {
+        static_assert(sizeof...(each) <= FERRY_MAX_RANK, "ferry: a view has at most 8 axes");
+    }
+
+    int rank;                      /**< The number of axes. */
+    int64_t value[FERRY_MAX_RANK]; /**< Their integers. */
+};
+
+/** @cond */
+namespace detail
+{
+
+[[noreturn]] inline void refuse_view(const std::string &cause)
+{
+    throw error(FERRY_ERR_ARGUMENT, "ferry::view: " + cause);
+}
+
+inline void check_rank(const char *name, const dims &given, int rank)
+{
+    if (given.rank != rank)
+        refuse_view(std::string(name) + " has " + std::to_string(given.rank) +
+                    " entries, but the rank is " + std::to_string(rank));
+}
+
+inline ferry_view dense_view(const void *data, int device, int type, const dims &extents)
+{
+    ferry_view made;
+    check(ferry_view_init_row_major(&made, const_cast<void *>(data), device, type, extents.rank,
+                                    extents.value));
+    return made;
+}
+
+inline ferry_view strided_view(const void *data, int device, int type, const dims &extents,
+                               dims strides)
+{
+    check_rank("strides", strides, extents.rank);
+    const auto width = static_cast<int64_t>(ferry_type_size(type));
+    for (int64_t &stride : strides.value) {
+        if (stride > INT64_MAX / width || stride < INT64_MIN / width)
+            refuse_view("a stride of " + std::to_string(stride) + " elements is too large");
+        stride *= width;
+    }
+    ferry_view made;
+    check(ferry_view_init(&made, const_cast<void *>(data), device, type, extents.rank,
+                          extents.value, strides.value));
+    return made;
+}
+
+template <class A, std::size_t... Axes> dims extents_of_c_array(std::index_sequence<Axes...>)
+{
+    return dims(std::extent_v<A, Axes>...);
+}
+
+template <class A> ferry_view describe_strided(A &array, int device)
+{
+    dims extents, strides;
+    if constexpr (!has<no_axes, A>) {
+        const auto rank = array.rank();
+        if (rank > FERRY_MAX_RANK)
+            refuse_view("the array has rank " + std::to_string(rank) + ", over the limit of 8");
+        extents.rank = strides.rank = static_cast<int>(rank);
+        for (bare<decltype(rank)> axis = 0; axis < rank; axis++) {
+            extents.value[axis] = static_cast<int64_t>(array.extent(axis));
+            strides.value[axis] = static_cast<int64_t>(array.stride(axis));
+        }
+    }
+    return strided_view(first_of(array), device, type_code<element_of<A>>(), extents, strides);
+}
+
+/* A row of some libraries' matrices has the members of a vector, and a stride that it keeps quiet.
+ */
+template <class A> ferry_view describe_contiguous(A &array, int device)
+{
+    const auto last = static_cast<std::ptrdiff_t>(array.size()) - 1;
+    if (last > 0 && &*std::next(array.begin(), last) != array.data() + last)
+        refuse_view("the container's elements are not adjacent; give a pointer and strides");
+    return dense_view(array.data(), device, type_code<element_of<A>>(), last + 1);
+}
+
+/* `Given` is what a forwarding reference deduced. */
+template <class Given>
+ferry_view describe(std::remove_reference_t<Given> &array, int device = FERRY_HOST)
+{
+    constexpr form shape = form_of<Given>();
+    static_assert(is_array<Given>(),
+                  "ferry: this is no array of integers, floats, doubles or their "
+                  "std::complex; for a pointer, make a ferry::view");
+    static_assert(shape == form::own || !is_temporary_owner<Given>(),
+                  "ferry: queued work would outlive this temporary; give it a name");
+    (void)device;
+    if constexpr (!is_array<Given>())
+        return {};
+    else if constexpr (shape == form::own)
+        return *array.get();
+    else if constexpr (shape == form::strided)
+        return describe_strided(array, device);
+    else if constexpr (shape == form::contiguous)
+        return describe_contiguous(array, device);
+    else
+        return dense_view(
+            first_of(array), device, type_code<element_of<Given>>(),
+            extents_of_c_array<bare<Given>>(std::make_index_sequence<std::rank_v<bare<Given>>>()));
+}
+
+template <class A, class T>
+constexpr bool gives_view_of =
+    is_array<A>() && !is_temporary_owner<A>() &&
+    (std::is_same_v<element_of<A>, T> || std::is_same_v<const element_of<A>, T>);
+
+} // namespace detail
+/** @endcond */
+
+/**
+ * A strided array of `T`, anywhere. It owns nothing, and may be copied freely.
+ *
+ * As with a pointer, it is `T` that is const if the elements may only be read. Strides count
+ * elements, where those of a #ferry_view count bytes.
+ */
+template <class T> class view
+{
+    static_assert(detail::type_code<T>() != 0,
+                  "ferry: elements are integers, floats, doubles or their std::complex");
+
+  public:
+    /** Makes a view of no elements. */
+    view() noexcept : view_{nullptr, FERRY_HOST, detail::type_code<T>(), 1, 0, {}, {}, {}}
+    {
+    }
+
+    /** Describes a dense array whose last axis is fastest. */
+    view(T *first, int on_device, const dims &extents)
+        : view_(detail::dense_view(first, on_device, detail::type_code<T>(), extents))
+    {
+    }
+
+    /** Describes an array with any strides. */
+    view(T *first, int on_device, const dims &extents, const dims &strides)
+        : view_(detail::strided_view(first, on_device, detail::type_code<T>(), extents, strides))
+    {
+    }
+
+    /** Describes all of an array; see view.hpp. */
+    template <class Array, class = std::enable_if_t<detail::gives_view_of<Array, T>>>
+    view(Array &&array) : view_(detail::describe<Array>(array))
+    {
+    }
+
+    /** Describes all of a span or an mdspan, say, whose elements are on a device. */
+    template <class Array, class = std::enable_if_t<detail::gives_view_of<Array, T> &&
+                                                    detail::form_of<Array>() != detail::form::own>>
+    view(Array &&array, int on_device) : view_(detail::describe<Array>(array, on_device))
+    {
+    }
+
+    /** Takes a C view, whose type must be that of `T`. */
+    explicit view(const ferry_view &described) : view_(described)
+    {
+        (void)size();
+        if (described.type != detail::type_code<T>())
+            detail::refuse_view("the C view's type is " + std::to_string(described.type) +
+                                ", but that of the elements is " +
+                                std::to_string(detail::type_code<T>()));
+    }
+
+    /** Keeps `count` indices of one axis, from `start` on; see ferry_view_slice(). */
+    [[nodiscard]] view slice(int axis, int64_t start, int64_t count, int64_t step = 1) const
+    {
+        view made;
+        check(ferry_view_slice(&made.view_, &view_, axis, start, count, step));
+        return made;
+    }
+
+    /** Fixes one axis at an index, which lowers the rank by one. */
+    [[nodiscard]] view index(int axis, int64_t at) const
+    {
+        view made;
+        check(ferry_view_index(&made.view_, &view_, axis, at));
+        return made;
+    }
+
+    /** Reorders the axes: axis `i` of the result is axis `axes[i]` of this view. */
+    [[nodiscard]] view permute(const dims &axes) const
+    {
+        detail::check_rank("axes", axes, rank());
+        int order[FERRY_MAX_RANK] = {};
+        for (int i = 0; i < rank(); i++)
+            order[i] = checked_axis(axes.value[i]);
+        view made;
+        check(ferry_view_permute(&made.view_, &view_, order));
+        return made;
+    }
+
+    /** Element (0, 0, ...), which only device() may touch. */
+    T *data() const noexcept
+    {
+        return static_cast<T *>(view_.data);
+    }
+
+    /** Where the elements are: a device, or #FERRY_HOST. */
+    int device() const noexcept
+    {
+        return view_.device;
+    }
+
+    /** The number of axes. */
+    int rank() const noexcept
+    {
+        return view_.rank;
+    }
+
+    /** The elements along an axis. */
+    int64_t extent(int axis) const
+    {
+        return view_.extent[checked_axis(axis)];
+    }
+
+    /** The elements between neighbours along an axis. */
+    int64_t stride(int axis) const
+    {
+        return view_.stride[checked_axis(axis)] / static_cast<int64_t>(sizeof(T));
+    }
+
+    /** The number of elements. */
+    int64_t size() const
+    {
+        int64_t count = 0;
+        check(ferry_view_count(&view_, &count));
+        return count;
+    }
+
+    /** The view, for C calls. The pointer lasts as long as this object. */
+    const ferry_view *get() const noexcept
+    {
+        return &view_;
+    }
+
+  private:
+    int checked_axis(int64_t axis) const
+    {
+        if (axis < 0 || axis >= rank())
+            detail::refuse_view("there is no axis " + std::to_string(axis) + " in rank " +
+                                std::to_string(rank()));
+        return static_cast<int>(axis);
+    }
+
+    ferry_view view_;
+};
+
+/** @cond */
+template <class Array> view(Array &&) -> view<detail::element_of<Array>>;
+template <class Array> view(Array &&, int) -> view<detail::element_of<Array>>;
+/** @endcond */
+
+} // namespace ferry
+
+#endif
