@@ -74,22 +74,21 @@ template <template <class> class Template, class T>
 struct is_instance<Template, Template<T>> : std::true_type {
 };
 
-enum class form { none, number, c_array, own, strided, contiguous };
+enum class form : uint8_t { none, number, c_array, own, strided, contiguous };
 
 template <class Given> constexpr form form_of()
 {
     using A = bare<Given>;
+    [[maybe_unused]] constexpr bool stored = !has<computed_values, A>;
     if constexpr (type_code<A>() != 0)
         return form::number;
     else if constexpr (std::is_array_v<A>)
         return form::c_array;
     else if constexpr (is_instance<view, A>::value || is_instance<buffer, A>::value)
         return form::own;
-    else if constexpr (has<computed_values, A>)
-        return form::none;
-    else if constexpr (has<axis_calls, A> && (has<handle_call, A> || has<data_call, A>))
+    else if constexpr (stored && has<axis_calls, A> && (has<handle_call, A> || has<data_call, A>))
         return form::strided;
-    else if constexpr (has<range_calls, A> && has<data_call, A>)
+    else if constexpr (stored && has<range_calls, A> && has<data_call, A>)
         return form::contiguous;
     else
         return form::none;

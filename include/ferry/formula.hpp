@@ -26,7 +26,7 @@ constexpr int most_operands = 16;
 using operand_set = unsigned;
 
 struct operand {
-    enum { constant, variable, input_array, any_array } kind;
+    enum : uint8_t { constant, variable, input_array, any_array } kind;
     ferry_view array; /* unless it is a constant */
     ferry_scalar scalar;
     ferry_scalar (*read)(const void *variable); /* not before it is known to be no target */

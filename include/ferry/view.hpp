@@ -141,7 +141,7 @@ ferry_view describe(std::remove_reference_t<Given> &array, int device = FERRY_HO
 template <class A, class T>
 constexpr bool gives_view_of =
     is_array<A>() && !is_temporary_owner<A>() &&
-    (std::is_same_v<element_of<A>, T> || std::is_same_v<const element_of<A>, T>);
+    std::is_same_v<T, std::conditional_t<std::is_const_v<T>, const element_of<A>, element_of<A>>>;
 
 } // namespace detail
 /** @endcond */
