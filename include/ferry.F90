@@ -59,13 +59,10 @@ module ferry
 
 #include "fortran/control.fi"
 #include "fortran/memory.fi"
+#include "fortran/batch_names.fi"
+#include "fortran/managed_names.fi"
 
-! gfortran's preprocessor is older than the ## operator.
-#ifdef __GFORTRAN__
-#define JOIN(a,b) a/**/b
-#else
-#define JOIN(a,b) a##b
-#endif
+#include "fortran/join.fi"
 
 ! The calls on arrays are read twice: here as the shim's interfaces, and below as procedures that
 ! forward to them. Given p%x of a whole allocatable or pointer p in a direct call of C, gfortran 12
@@ -85,6 +82,9 @@ module ferry
 #undef BINDING
 #undef HOST_NAMES
 #undef FORWARD
+
+#define TEMPLATE "fortran/acquire_names.fi"
+#include "fortran/each_type.fi"
 
 #define TEMPLATE "fortran/free_names.fi"
 #include "fortran/each_type.fi"
@@ -113,6 +113,12 @@ contains
 #define TEMPLATE "fortran/free.fi"
 #include "fortran/each_type.fi"
 
+#define TEMPLATE "fortran/acquire.fi"
+#define RANKED(name) JOIN(name,_1)
+#include "fortran/each_type.fi"
+
+#include "fortran/batch.fi"
+#include "fortran/managed.fi"
 #include "fortran/text.fi"
 #include "fortran/formula.fi"
 
@@ -122,27 +128,31 @@ contains
     if (present(stream)) or_now = stream
   end function
 
-#ifdef __GFORTRAN__
   ! The sign of a copy is only in gfortran's own descriptor, which C gets by a call without bind(C).
-  logical function refused_as_copy(array, stat)
+  logical function refused_as_copy(routine, name, array, stat)
+    character(*), intent(in) :: routine, name
     type(*), intent(in) :: array(..)
     integer(c_int), intent(out), optional :: stat
+#ifdef __GFORTRAN__
     interface
       subroutine ferry_f_refuse_copy() bind(C)
       end subroutine
     end interface
     abstract interface
-      logical(c_bool) function native_call(array, stat)
+      logical(c_bool) function native_call(routine, name, array, stat)
         import
+        character(kind=c_char), intent(in) :: routine(*), name(*)
         type(*), intent(in) :: array(..)
         integer(c_int), intent(out), optional :: stat
       end function
     end interface
     procedure(native_call), pointer :: refuse_copy
     call c_f_procpointer(c_funloc(ferry_f_refuse_copy), refuse_copy)
-    refused_as_copy = refuse_copy(array, stat)
-  end function
+    refused_as_copy = refuse_copy(routine//c_null_char, name//c_null_char, array, stat)
+#else
+    refused_as_copy = .false.
 #endif
+  end function
 
   !> The arrays are host arrays that are mapped to `device`: use their copies there.
   pure type(ferry_place) function ferry_mapped(device)
@@ -157,7 +167,9 @@ contains
   end function
 
   !> factor * numerator / denominator, where the last two are elements of arrays from Ferry, or of
-  !> mapped arrays, whose copy is chosen by the call that takes the ratio.
+  !> mapped arrays, whose copy is chosen by the call that takes the ratio. It keeps their addresses,
+  !> and one that is absent or null counts as 1. Give `on` in a program that may run on FERRY_HOST,
+  !> where nothing shows that an array is mapped.
   function ferry_ratio(numerator, denominator, factor, stat) result(ratio)
     type(*), intent(in), optional :: numerator(..), denominator(..), factor(..)
     integer(c_int), intent(out), optional :: stat

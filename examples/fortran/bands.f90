@@ -97,7 +97,7 @@ contains
     complex(dp), intent(inout) :: psi(:, :)
     type(ferry_place), intent(in) :: on
     type(ferry_stream), intent(in) :: stream
-    complex(dp), pointer :: box(:, :), hpsi(:, :)
+    complex(dp), pointer, contiguous :: box(:, :), hpsi(:, :)
     call ferry_pool_alloc(box, [points, count], device, stream=stream)
     call ferry_pool_alloc(hpsi, shape(psi), device, stream=stream)
 
@@ -120,8 +120,8 @@ contains
     complex(dp), intent(inout) :: psi(:, :)
     type(ferry_place), intent(in) :: on
     type(ferry_stream), intent(in) :: stream
-    complex(dp), pointer :: overlaps(:)
-    real(dp), pointer :: lengths(:)
+    complex(dp), pointer, contiguous :: overlaps(:)
+    real(dp), pointer, contiguous :: lengths(:)
     integer :: b
     call ferry_pool_alloc(overlaps, count, device, stream=stream)
     call ferry_pool_alloc(lengths, count, device, stream=stream)

@@ -13,13 +13,9 @@ examples_fortran_memcpy_async_SOURCES = \
 examples_fortran_memcpy_async_LDADD = $(FORTRAN_LIBS)
 examples_fortran_saxpy_SOURCES = examples/fortran/example_support.f90 examples/fortran/saxpy.F90
 examples_fortran_saxpy_LDADD = $(saxpy_loop_library) $(FORTRAN_LIBS) $(gomp_device_library)
-examples_fortran_saxpy_LDFLAGS = $(AM_LDFLAGS)
+examples_fortran_saxpy_LDFLAGS = $(AM_LDFLAGS) $(own_loop_link_flags)
 if HAVE_FORTRAN_OFFLOAD
-if FERRY_OFFLOAD
-saxpy_flags = $(FORTRAN_OFFLOAD_FLAGS)
-examples_fortran_saxpy_LDFLAGS += $(FORTRAN_OFFLOAD_LTFLAGS)
-endif
-examples/fortran/saxpy.$(OBJEXT): private AM_CPPFLAGS = $(saxpy_flags)
+examples/fortran/saxpy.$(OBJEXT): private AM_CPPFLAGS = $(own_loop_flags)
 else
 examples/fortran/saxpy.$(OBJEXT): private AM_CPPFLAGS = -DLOOP_IN_C
 # A shared library, whose device code the C compiler finishes.

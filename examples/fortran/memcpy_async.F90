@@ -72,7 +72,7 @@ contains
   end subroutine
 
   subroutine say_if_pinned()
-    real, pointer :: probe(:)
+    real, pointer, contiguous :: probe(:)
     integer(int64) :: pinned
     call ferry_alloc(probe, 1, device, FERRY_MEM_PINNED)
     call ferry_pointer_get(probe, FERRY_POINTER_PINNED, pinned)

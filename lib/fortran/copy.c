@@ -1,8 +1,9 @@
 /* Copy, conjugate, permute and fill. */
+#include "fortran/copy.h"
+
 #include <inttypes.h>
 
 #include "fortran/number.h"
-#include "fortran/operand.h"
 
 #define BOX_PARAMETERS                                                                             \
     const int *range1, const int *lbound1, const int *range2, const int *lbound2,                  \
@@ -59,30 +60,35 @@ static ferry_status read_dims(const char *routine, const CFI_cdesc_t *dims, int 
     return FERRY_OK;
 }
 
-static ferry_status permute(const CFI_cdesc_t *dst, const CFI_cdesc_t *src, const CFI_cdesc_t *dims,
-                            const struct place *dst_on, const struct place *src_on,
-                            ferry_stream *const *stream)
+ferry_status call_add_pair(struct call *call, const CFI_cdesc_t *dst, const CFI_cdesc_t *src,
+                           const CFI_cdesc_t *dims, const struct place *dst_on,
+                           const struct place *src_on)
 {
-    struct call call;
     ferry_view *to, *from;
-    int axes[FERRY_MAX_RANK];
     static const struct box whole;
-    call_begin(&call, "ferry_permute", stream);
-    TRY(call_add_data(&call, "dst", dst, dst_on, &whole, &to));
-    TRY(call_add_data(&call, "src", src, src_on, &whole, &from));
-    TRY(call_same_type(&call, 2));
-    TRY(read_dims(call.routine, dims, from->rank, axes));
-    TRY(shim_library(ferry_view_permute(from, from, axes)));
-    call.operands[1].name = "src, permuted,";
-    TRY(call_conform(&call, 2));
-    return call_end(&call, ferry_copy(to, from, call.stream));
+    TRY(call_add_data(call, "dst", dst, dst_on, &whole, &to));
+    TRY(call_add_data(call, "src", src, src_on, &whole, &from));
+    TRY(call_same_type(call, 2));
+    if (dims) {
+        int axes[FERRY_MAX_RANK];
+        TRY(read_dims(call->routine, dims, from->rank, axes));
+        TRY(shim_library(ferry_view_permute(from, from, axes)));
+        call->operands[1].name = "src, permuted,";
+    }
+    return call_conform(call, 2);
 }
 
 void ferry_f_permute(const CFI_cdesc_t *dst, const CFI_cdesc_t *src, const CFI_cdesc_t *dims,
                      const struct place *dst_on, const struct place *src_on,
                      ferry_stream *const *stream, int *stat)
 {
-    shim_finish(permute(dst, src, dims, dst_on, src_on, stream), stat);
+    struct call call;
+    call_begin(&call, "ferry_permute", stream);
+    ferry_status status = call_add_pair(&call, dst, src, dims, dst_on, src_on);
+    if (status == FERRY_OK)
+        status = call_end(&call,
+                          ferry_copy(&call.operands[0].view, &call.operands[1].view, call.stream));
+    shim_finish(status, stat);
 }
 
 static ferry_status fill(const CFI_cdesc_t *dst, const CFI_cdesc_t *value, const struct box *box,

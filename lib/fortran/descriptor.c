@@ -2,6 +2,14 @@
 
 #include <inttypes.h>
 
+/* gfortran's empty arrays may have no address. flang's have one, and its null pointers look empty.
+ */
+#ifdef CFI_type_Logical
+enum { EMPTY_MAY_BE_NULL = true };
+#else
+enum { EMPTY_MAY_BE_NULL = false };
+#endif
+
 static bool is_integer_code(CFI_type_t code)
 {
     /* gfortran gives several of these one value. flang uses the int_least codes for LOGICAL. */
@@ -12,16 +20,6 @@ static bool is_integer_code(CFI_type_t code)
         if (code == codes[i])
             return true;
     return false;
-}
-
-bool is_logical(const CFI_cdesc_t *array)
-{
-#ifdef CFI_type_Logical
-    return (array->type & CFI_type_mask) == CFI_type_Logical;
-#else
-    return array->type == CFI_type_Bool ||
-           (array->type >= CFI_type_int_least8_t && array->type <= CFI_type_int_least64_t);
-#endif
 }
 
 static int type_of_width(size_t bytes)
@@ -37,18 +35,7 @@ static int type_of(const CFI_cdesc_t *array)
 {
     if (is_logical(array))
         return array->elem_len == 16 ? FERRY_C64 : type_of_width(array->elem_len);
-    switch (array->type) {
-    case CFI_type_float:
-        return FERRY_F32;
-    case CFI_type_double:
-        return FERRY_F64;
-    case CFI_type_float_Complex:
-        return FERRY_C32;
-    case CFI_type_double_Complex:
-        return FERRY_C64;
-    default:
-        return is_integer_code(array->type) ? type_of_width(array->elem_len) : 0;
-    }
+    return is_integer_code(array->type) ? type_of_width(array->elem_len) : floating_type(array);
 }
 
 const char *type_text(int type)
@@ -109,7 +96,7 @@ ferry_status describe_data(const char *routine, const char *name, const CFI_cdes
                              name);
         view->extent[rank - 1] = 0;
     }
-    if (!view->data && !is_empty(view))
+    if (!view->data && !(EMPTY_MAY_BE_NULL && is_empty(view)))
         return shim_fail(routine, FERRY_ERR_ARGUMENT, "%s is not allocated or not associated",
                          name);
     return FERRY_OK;

@@ -11,7 +11,48 @@ struct box {
     const int *range[BOX_RANK], *lbound[BOX_RANK];
 };
 
-bool is_logical(const CFI_cdesc_t *array);
+/* type(new_block): what the module makes a pointer of. */
+struct new_block {
+    void *address;
+    int64_t extent[FERRY_MAX_RANK], lower[FERRY_MAX_RANK];
+};
+
+static inline bool is_logical(const CFI_cdesc_t *array)
+{
+#ifdef CFI_type_Logical
+    return (array->type & CFI_type_mask) == CFI_type_Logical;
+#else
+    return array->type == CFI_type_Bool ||
+           (array->type >= CFI_type_int_least8_t && array->type <= CFI_type_int_least64_t);
+#endif
+}
+
+/* The FERRY_ type of real or complex elements, or 0. */
+static inline int floating_type(const CFI_cdesc_t *array)
+{
+    switch (array->type) {
+    case CFI_type_float:
+        return FERRY_F32;
+    case CFI_type_double:
+        return FERRY_F64;
+    case CFI_type_float_Complex:
+        return FERRY_C32;
+    case CFI_type_double_Complex:
+        return FERRY_C64;
+    default:
+        return 0;
+    }
+}
+
+/* Whether the elements, if there are any, lie side by side and in order. */
+static inline bool is_dense(const CFI_cdesc_t *array)
+{
+    int64_t bytes = (int64_t)array->elem_len;
+    for (int axis = 0; axis < array->rank; bytes *= array->dim[axis++].extent)
+        if (array->dim[axis].extent > 1 && array->dim[axis].sm != bytes)
+            return false;
+    return true;
+}
 
 /* A type as a declaration would spell it. */
 const char *type_text(int type);

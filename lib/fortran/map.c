@@ -18,15 +18,14 @@ static ferry_status on_range(const char *routine, range_function *function,
 {
     ferry_view view;
     TRY(describe_host_array(routine, array, &view));
-    int64_t bytes = is_empty(&view) ? 0 : (int64_t)array->elem_len;
-    for (int axis = 0; bytes && axis < view.rank; axis++) {
-        if (view.extent[axis] > 1 && view.stride[axis] != bytes)
-            return shim_fail(routine, FERRY_ERR_ARGUMENT,
-                             "array is not contiguous; map the whole, and pass the section to "
-                             "ferry_update");
-        bytes *= view.extent[axis];
-    }
-    return shim_library(function(device, view.data, (size_t)bytes, (unsigned)direction));
+    int64_t count;
+    TRY(shim_library_as(routine, ferry_view_count(&view, &count)));
+    if (count > 0 && !is_dense(array))
+        return shim_fail(routine, FERRY_ERR_ARGUMENT,
+                         "array is not contiguous; map the whole, and pass the section to "
+                         "ferry_update");
+    return shim_library(
+        function(device, view.data, (size_t)count * array->elem_len, (unsigned)direction));
 }
 
 /* gfortran's own descriptor, since GCC 8. */
@@ -43,30 +42,33 @@ struct native_descriptor {
     } axis[];
 };
 
-/* gfortran passes p%x, z%re and expressions as copies, and a mapping of one would outlive it. A
+/* gfortran passes p%x, z%re and expressions as copies, whose addresses must not be kept. A
  * copy's bounds start at 0, where those of a variable are reset to 1. */
-bool ferry_f_refuse_copy(const struct native_descriptor *array, int *stat)
+bool ferry_f_refuse_copy(const char *routine, const char *name,
+                         const struct native_descriptor *array, int *stat)
 {
     bool is_copy = array->rank > 0 && array->data;
     for (int i = 0; i < array->rank; i++)
         is_copy = is_copy && array->axis[i].lower == 0 && array->axis[i].upper >= 0;
     if (!is_copy || owner_of(array->data).kind != 0)
         return false;
-    shim_finish(shim_fail("ferry_map", FERRY_ERR_ARGUMENT,
-                          "array is not contiguous, or is an expression: gfortran has passed a "
-                          "copy, as it does for p%%x and z%%re; map a whole array, by its name"),
+    shim_finish(shim_fail(routine, FERRY_ERR_ARGUMENT,
+                          "%s is not contiguous, or is an expression: gfortran has passed a "
+                          "copy, as it does for p%%x and z%%re; give an array by its name",
+                          name),
                 stat);
     return true;
 }
 
 /* These two stay exported: programs compiled with release 0.1 call them directly. */
-ENTRY void ferry_f_map(const CFI_cdesc_t *array, const int *device, const int *direction, int *stat)
+EXPORTED void ferry_f_map(const CFI_cdesc_t *array, const int *device, const int *direction,
+                          int *stat)
 {
     shim_finish(on_range("ferry_map", ferry_map, array, *device, *direction), stat);
 }
 
-ENTRY void ferry_f_unmap(const CFI_cdesc_t *array, const int *device, const int *direction,
-                         int *stat)
+EXPORTED void ferry_f_unmap(const CFI_cdesc_t *array, const int *device, const int *direction,
+                            int *stat)
 {
     shim_finish(on_range("ferry_unmap", ferry_unmap, array, *device, *direction), stat);
 }

@@ -4,12 +4,6 @@
 #include "fortran/descriptor.h"
 #include "fortran/number.h"
 
-/* type(new_block) */
-struct new_block {
-    void *address;
-    int64_t extent[FERRY_MAX_RANK], lower[FERRY_MAX_RANK];
-};
-
 /* `bytes` goes in as the size of an element. */
 static ferry_status read_shape(const char *routine, int rank, const CFI_cdesc_t *extent,
                                const CFI_cdesc_t *lbound, struct new_block *block, int64_t *bytes)
@@ -82,13 +76,13 @@ bool ferry_f_free_block(const CFI_cdesc_t *array, ferry_stream *const *stream, i
 
 /* Programs compiled with release 0.1 call these directly. */
 #define POINTER_ENTRIES(suffix)                                                                    \
-    ENTRY void ferry_f_pool_free_##suffix(CFI_cdesc_t *array, ferry_stream *const *stream,         \
-                                          int *stat)                                               \
+    EXPORTED void ferry_f_pool_free_##suffix(CFI_cdesc_t *array, ferry_stream *const *stream,      \
+                                             int *stat)                                            \
     {                                                                                              \
         if (ferry_f_free_block(array, stream, stat))                                               \
             CFI_setpointer(array, NULL, NULL);                                                     \
     }                                                                                              \
-    ENTRY void ferry_f_free_##suffix(CFI_cdesc_t *array, int *stat)                                \
+    EXPORTED void ferry_f_free_##suffix(CFI_cdesc_t *array, int *stat)                             \
     {                                                                                              \
         ferry_f_pool_free_##suffix(array, NULL, stat);                                             \
     }
@@ -119,35 +113,31 @@ void ferry_f_memory_report(char *text, size_t *length, int *stat)
     shim_finish(shim_library(ferry_memory_report(text, capacity, length)), stat);
 }
 
-/* A count of bytes is an integer of any kind. */
 static ferry_status resize_pool(const char *routine, ferry_status (*function)(int, int, size_t),
                                 int device, int kind, const char *name, const CFI_cdesc_t *bytes)
 {
-    union element count;
-    TRY(read_number(routine, name, bytes, FERRY_I64, &count));
-    if (count.i64 < 0)
-        return shim_fail(routine, FERRY_ERR_ARGUMENT, "%s is %" PRId64 ", below 0", name,
-                         count.i64);
-    return shim_library(
-        function(device, kind, count.i64 == INT64_MAX ? SIZE_MAX : (size_t)count.i64));
+    size_t count;
+    TRY(read_bytes(routine, name, bytes, &count));
+    return shim_library(function(device, kind, count));
 }
 
-ENTRY void ferry_f_pool_trim(const int *device, const int *kind, const CFI_cdesc_t *keep, int *stat)
+EXPORTED void ferry_f_pool_trim(const int *device, const int *kind, const CFI_cdesc_t *keep,
+                                int *stat)
 {
     shim_finish(resize_pool("ferry_pool_trim", ferry_pool_trim, *device, *kind, "keep", keep),
                 stat);
 }
 
-ENTRY void ferry_f_pool_set_limit(const int *device, const int *kind, const CFI_cdesc_t *bytes,
-                                  int *stat)
+EXPORTED void ferry_f_pool_set_limit(const int *device, const int *kind, const CFI_cdesc_t *bytes,
+                                     int *stat)
 {
     shim_finish(
         resize_pool("ferry_pool_set_limit", ferry_pool_set_limit, *device, *kind, "bytes", bytes),
         stat);
 }
 
-ENTRY void ferry_f_pool_get(const int *device, const int *kind, const int *key, int64_t *value,
-                            int *stat)
+EXPORTED void ferry_f_pool_get(const int *device, const int *kind, const int *key, int64_t *value,
+                               int *stat)
 {
     shim_finish(shim_library(ferry_pool_get(*device, *kind, *key, value)), stat);
 }

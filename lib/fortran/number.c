@@ -143,6 +143,18 @@ ferry_status read_number(const char *routine, const char *name, const CFI_cdesc_
                      number.real, target);
 }
 
+ferry_status read_bytes(const char *routine, const char *name, const CFI_cdesc_t *scalar,
+                        size_t *out)
+{
+    union element count = {.i64 = 0};
+    TRY(read_number(routine, name, scalar, FERRY_I64, &count));
+    *out = count.i64 == INT64_MAX ? SIZE_MAX : (size_t)count.i64;
+    if (count.i64 < 0)
+        return shim_fail(routine, FERRY_ERR_ARGUMENT, "%s is %" PRId64 ", below 0", name,
+                         count.i64);
+    return FERRY_OK;
+}
+
 ferry_status read_integers(const char *routine, const char *name, const CFI_cdesc_t *list,
                            int count, int64_t *out)
 {

@@ -23,6 +23,10 @@ ferry_status read_number(const char *routine, const char *name, const CFI_cdesc_
 ferry_status read_logical(const char *routine, const char *name, const CFI_cdesc_t *scalar,
                           int type, union element *out);
 
+/* A count of bytes, in a number of any kind. huge(0_int64) stands for SIZE_MAX. */
+ferry_status read_bytes(const char *routine, const char *name, const CFI_cdesc_t *scalar,
+                        size_t *out);
+
 /* Reads exactly `count` integers of any kind from a list in host memory, or one from a scalar. */
 ferry_status read_integers(const char *routine, const char *name, const CFI_cdesc_t *list,
                            int count, int64_t *out);

@@ -4,9 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* In the module: an ERROR STOP with this text. */
-void ferry_f_error_stop(const char *text);
-
 static _Thread_local char message[1024];
 
 ferry_status shim_fail(const char *routine, ferry_status status, const char *format, ...)

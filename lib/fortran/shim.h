@@ -11,7 +11,7 @@
 #include "fortran/binding.h"
 
 /* Marks what programs call directly, and not through a procedure of the module. */
-#define ENTRY FERRY_VISIBLE
+#define EXPORTED FERRY_VISIBLE
 
 /* For steps of the shim, which have recorded their message. */
 #define TRY(step)                                                                                  \
@@ -34,6 +34,9 @@ ferry_status shim_library(ferry_status status);
 
 /* The same, for a call of the library that the user did not name: `routine` replaces its name. */
 ferry_status shim_library_as(const char *routine, ferry_status status);
+
+/* In the module: an ERROR STOP with this text. */
+void ferry_f_error_stop(const char *text);
 
 /* Ends a call: sets `stat` if it is present, and otherwise stops the program on a failure. */
 void shim_finish(ferry_status status, int *stat);

@@ -9,6 +9,7 @@ module checks
   integer :: device = FERRY_HOST
   integer :: stat = FERRY_OK !< for calls that `refused` then looks at
   integer, private :: passed = 0, failed = 0
+  integer(int64), private :: at_mark(3)
   logical, volatile, private :: gate_open = .false.
 
   interface
@@ -72,6 +73,24 @@ contains
   integer(int64) function counter(key)
     integer, intent(in) :: key
     call ferry_counter_get(device, key, counter)
+  end function
+
+  subroutine mark()
+    at_mark = [counter(FERRY_COUNT_LAUNCHES), counter(FERRY_COUNT_TRANSFERS), counter(FERRY_COUNT_BYTES)]
+  end subroutine
+
+  !> Whether the device has done just this since `mark`. The host counts nothing.
+  logical function counted(launches, transfers, bytes)
+    integer, intent(in), optional :: launches, transfers, bytes
+    integer(int64) :: done(3), wanted(3)
+    done = [counter(FERRY_COUNT_LAUNCHES), counter(FERRY_COUNT_TRANSFERS), counter(FERRY_COUNT_BYTES)]
+    done = done - at_mark
+    wanted = done
+    if (present(launches)) wanted(1) = launches
+    if (present(transfers)) wanted(2) = transfers
+    if (present(bytes)) wanted(3) = bytes
+    counted = all(done == merge(wanted, 0_int64, device /= FERRY_HOST))
+    if (.not. counted) print '(a, 3(1x, i0))', 'launches, transfers and bytes:', done
   end function
 
   !> Keeps a shared stream busy until open_gate. It fails after 20 s, so that a call that waits by

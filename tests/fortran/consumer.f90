@@ -2,7 +2,7 @@
 program consumer
   use ferry
   implicit none
-  real, pointer :: x(:, :)
+  real, pointer, contiguous :: x(:, :)
   real :: back(2)
   character(10) :: place
   integer :: device

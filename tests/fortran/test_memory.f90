@@ -6,6 +6,7 @@ program test_memory
   call pinned_and_unified_are_host_arrays()
   call empty_arrays_are_associated()
   call components_are_whole_pointers()
+  call contiguous_pointers_are_not_copied()
   call bad_allocations_leave_null()
   call strangers_are_not_freed()
   call more_than_2_to_31_elements()
@@ -85,6 +86,26 @@ contains
     call check(associated(a) .and. all(shape(a) == [3, 0]), 'empty array')
     call ferry_fill(a, 1)
     call ferry_free(a)
+  end subroutine
+
+  subroutine contiguous_pointers_are_not_copied()
+    real(dp), pointer, contiguous :: x(:, :)
+    real(dp) :: total
+    call ferry_alloc(x, [4, 3], device)
+    call fill_contiguous(x, 1)
+    call fill_contiguous(x(:, 2:3), 2)
+    call ferry_sum(x, total)
+    call check(total == 20, 'a device array as a contiguous dummy')
+    call ferry_free(x)
+  end subroutine
+
+  subroutine fill_contiguous(x, value)
+    real(dp), contiguous, intent(inout) :: x(:, :)
+    integer, intent(in) :: value
+    integer(int64) :: kind
+    call ferry_pointer_get(x, FERRY_POINTER_KIND, kind)
+    call check(kind == FERRY_MEM_DEVICE, 'the dummy is the array itself')
+    call ferry_fill(x, value)
   end subroutine
 
   subroutine bad_allocations_leave_null()
