@@ -174,6 +174,7 @@ include lib/transfer/local.mk
 include lib/api/local.mk
 include lib/managed/local.mk
 include lib/fortran/local.mk
+include devxlib/local.mk
 include tests/core/local.mk
 include tests/layout/local.mk
 include tests/runtime/local.mk
@@ -185,6 +186,7 @@ include tests/memory/local.mk
 include tests/managed/local.mk
 include tests/fortran/local.mk
 include tests/cpp/local.mk
+include tests/fortran/devxlib/local.mk
 include examples/local.mk
 include examples/fortran/local.mk
 include bench/local.mk

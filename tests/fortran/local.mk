@@ -1,21 +1,26 @@
 EXTRA_DIST += tests/fortran/bands.test tests/fortran/constants.test tests/fortran/consumer.f90 \
     tests/fortran/examples.test tests/fortran/logicals.fi tests/fortran/sections.fi \
-    tests/fortran/stops.test
+    tests/fortran/stops.test tests/fortran/recipe.test tests/fortran/recipe.f90
 TESTS += tests/fortran/constants.test
 
 if HAVE_FORTRAN
 fortran_tests = tests/fortran/test_arithmetic tests/fortran/test_copy tests/fortran/test_formulas \
     tests/fortran/test_memory tests/fortran/test_places tests/fortran/test_sections \
-    tests/fortran/test_streams tests/fortran/test_arguments
+    tests/fortran/test_streams tests/fortran/test_arguments tests/fortran/test_batches \
+    tests/fortran/test_managed
 check_PROGRAMS += $(fortran_tests) tests/fortran/stops
 TESTS += $(fortran_tests) tests/fortran/bands.test tests/fortran/examples.test \
-    tests/fortran/stops.test
+    tests/fortran/stops.test tests/fortran/recipe.test
 shape_tests += tests/fortran/test_formulas
 
 tests_fortran_test_arguments_SOURCES = tests/fortran/checks.f90 tests/fortran/test_arguments.F90
 tests_fortran_test_arguments_LDADD = $(FORTRAN_LIBS)
 tests_fortran_test_arithmetic_SOURCES = tests/fortran/checks.f90 tests/fortran/test_arithmetic.f90
 tests_fortran_test_arithmetic_LDADD = $(FORTRAN_LIBS)
+tests_fortran_test_batches_SOURCES = tests/fortran/checks.f90 tests/fortran/test_batches.f90
+tests_fortran_test_batches_LDADD = $(FORTRAN_LIBS)
+tests_fortran_test_managed_SOURCES = tests/fortran/checks.f90 tests/fortran/test_managed.f90
+tests_fortran_test_managed_LDADD = $(FORTRAN_LIBS)
 tests_fortran_test_copy_SOURCES = tests/fortran/checks.f90 tests/fortran/test_copy.f90
 tests_fortran_test_copy_LDADD = $(FORTRAN_LIBS)
 tests_fortran_test_formulas_SOURCES = tests/fortran/checks.f90 tests/fortran/test_formulas.f90
@@ -38,5 +43,6 @@ tests/fortran/test_sections.$(OBJEXT): tests/fortran/sections.fi
 tests/fortran/test_arguments.$(OBJEXT): tests/fortran/logicals.fi
 tests/fortran/test_arguments.$(OBJEXT) tests/fortran/test_sections.$(OBJEXT): AM_CPPFLAGS =
 tests/fortran/stops.log: tests/fortran/stops
+tests/fortran/recipe.log: libferry-fortran.la
 tests/fortran/bands.log tests/fortran/examples.log: $(fortran_examples)
 endif

@@ -20,6 +20,13 @@ fortran-offload: own_loops.F90
 	$(FC) -Werror $(shell pkg-config --cflags ferry-fortran-offload) -c $< -o $@.o
 	$(FC) $@.o -o $@ $(shell pkg-config --libs ferry-fortran-offload)
 
+devxlib: ../fortran/devxlib/caller.F90
+	$(FC) $< -o $@ $(shell pkg-config --cflags --libs ferry-devxlib)
+
+# It follows the other, as both write one module file.
+devxlib-offload: ../fortran/devxlib/caller.F90 | devxlib
+	$(FC) $< -o $@ $(shell pkg-config --cflags --libs ferry-devxlib ferry-fortran-offload)
+
 # A kernel in C, called from Fortran: from a shared library, and from an object.
 libkernel.so: kernel.c
 	$(OFFLOAD_CC) -shared -fPIC $< -o $@ $(shell pkg-config --cflags --libs ferry-offload)

@@ -5,7 +5,7 @@ program own_loops
   implicit none
   integer, parameter :: n = 1000
   real, allocatable :: ferrys(:), mine(:)
-  real, pointer :: memory(:)
+  real, pointer, contiguous :: memory(:)
   character(10) :: place
   integer :: device, i
   logical :: on_host

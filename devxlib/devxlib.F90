@@ -1,0 +1,111 @@
+#include "box.fi"
+
+! deviceXlib's calls on mapped arrays. A suffix says which copy is meant.
+module devxlib
+  use, intrinsic :: iso_c_binding
+  use ferry
+  use ferry_devxlib_common
+  use devxlib_linalg
+  implicit none
+  private
+
+  public :: devxlib_memcpy_h2d, devxlib_memcpy_d2h, devxlib_memcpy_d2d, devxlib_memset_d
+  public :: devxlib_memset_h, devxlib_conjg_d, devxlib_map, devxlib_unmap, devxlib_mapped
+  public :: devxlib_xAXPY, devxlib_xAXPY_gpu, devxlib_xGEMV_gpu, devxlib_xDOT_gpu
+  public :: devxlib_xDOTU_gpu, devxlib_xDOTC_gpu
+
+  interface
+    subroutine note_map(a) bind(C, name="ferry_devxlib_note_map")
+      type(*), intent(in) :: a(..)
+    end subroutine
+
+    subroutine note_unmap(a) bind(C, name="ferry_devxlib_note_unmap")
+      type(*), intent(in) :: a(..)
+    end subroutine
+
+    logical(c_bool) function has_elements(a) bind(C, name="ferry_devxlib_has_elements")
+      import
+      type(*), intent(in) :: a(..)
+    end function
+  end interface
+
+contains
+
+  subroutine devxlib_memcpy_h2d(out, in, BOX)
+    type(*) :: out(..)
+    type(*), intent(in) :: in(..)
+    integer, intent(in), optional :: BOX_DUMMIES
+    call copy('devxlib_memcpy_h2d', out, device_copy(), in, FERRY_ON_HOST, &
+        BOX)
+  end subroutine
+
+  subroutine devxlib_memcpy_d2h(out, in, BOX)
+    type(*) :: out(..)
+    type(*), intent(in) :: in(..)
+    integer, intent(in), optional :: BOX_DUMMIES
+    call copy('devxlib_memcpy_d2h', out, FERRY_ON_HOST, in, device_copy(), &
+        BOX)
+  end subroutine
+
+  subroutine devxlib_memcpy_d2d(out, in, BOX)
+    type(*) :: out(..)
+    type(*), intent(in) :: in(..)
+    integer, intent(in), optional :: BOX_DUMMIES
+    call copy('devxlib_memcpy_d2d', out, device_copy(), in, device_copy(), &
+        BOX)
+  end subroutine
+
+  subroutine devxlib_memset_d(out, val, BOX)
+    type(*) :: out(..)
+    type(*), intent(in), optional :: val(..)
+    integer, intent(in), optional :: BOX_DUMMIES
+    call fill('devxlib_memset_d', out, device_copy(), val, BOX)
+  end subroutine
+
+  subroutine devxlib_memset_h(out, val, BOX)
+    type(*) :: out(..)
+    type(*), intent(in), optional :: val(..)
+    integer, intent(in), optional :: BOX_DUMMIES
+    call fill('devxlib_memset_h', out, FERRY_ON_HOST, val, BOX)
+  end subroutine
+
+  subroutine devxlib_conjg_d(a, BOX)
+    type(*) :: a(..)
+    integer, intent(in), optional :: BOX_DUMMIES
+    call conjugate('devxlib_conjg_d', a, device_copy(), BOX)
+  end subroutine
+
+  ! In these three `a` is optional, so that it may be unallocated or disassociated.
+
+  subroutine devxlib_map(a)
+    type(*), intent(in), optional :: a(..)
+    integer :: status
+    if (.not. present(a)) return
+    if (.not. has_elements(a)) return
+    call ferry_map(a, chosen_device(), FERRY_NO_COPY, status)
+    call report('devxlib_map', status)
+    call note_map(a)
+  end subroutine
+
+  !> As with OpenMP's `exit data`, an array that is not mapped is left alone. Only `ierr` tells.
+  subroutine devxlib_unmap(a, ierr)
+    type(*), optional :: a(..)
+    integer, intent(out), optional :: ierr
+    integer :: status
+    if (present(ierr)) ierr = FERRY_OK
+    if (.not. present(a)) return
+    if (is_mapped(a)) then
+      call ferry_unmap(a, chosen_device(), FERRY_NO_COPY, status)
+      call report('devxlib_unmap', status, ierr)
+      if (status == FERRY_OK) call note_unmap(a)
+    else if (has_elements(a)) then
+      if (present(ierr)) ierr = FERRY_ERR_NOT_MAPPED
+    end if
+  end subroutine
+
+  logical function devxlib_mapped(a)
+    type(*), intent(in), optional :: a(..)
+    devxlib_mapped = present(a)
+    if (devxlib_mapped) devxlib_mapped = is_mapped(a)
+  end function
+end module

@@ -1,0 +1,83 @@
+#include <device_macros.h>
+! A program as deviceXlib's callers write it, with target loops of its own if it is built for them.
+! Its argument says where it must run, or names a mistake to make.
+module storage
+  use devxlib
+  implicit none
+  type :: vectors
+    real, allocatable :: x(:), y(:)
+  end type
+end module
+
+program caller
+  use storage
+  use device_fbuff_m, only: dev_buf
+  use, intrinsic :: iso_c_binding
+  use ferry, only: ferry_counter_get, ferry_device_for_rank, FERRY_COUNT_LAUNCHES, FERRY_HOST
+  implicit none
+  integer, parameter :: n = 1000
+#include "device_memcpy_interf.f90"
+#include "device_auxfunc_interf.f90"
+  type(vectors), target :: v
+  real, pointer :: x(:), y(:), work(:)
+  real :: unmapped(n)
+  character(20) :: word
+  integer(c_int64_t) :: launches
+  integer :: device, info, i
+
+  call get_command_argument(1, word)
+  v%x = [(4.*i, i=1, n)]
+  allocate (v%y(n))
+  if (.not. c_associated(c_loc(v%y))) error stop 'c_loc must still compile'
+  call devxlib_map(v%x)
+  call devxlib_map(v%y)
+  x => v%x
+  y => v%y
+  call devxlib_memcpy_h2d(x, v%x)
+  call devxlib_memset_d(y, val=3.)
+  call dev_buf%lock_buffer(work, n, info)
+
+  unmapped = 0
+  select case (word)
+  case ('unmapped')
+    call devxlib_memcpy_h2d(unmapped, x)
+  case ('range')
+    call dev_memset(y, range1=[0, 5])
+  case ('overrun')
+    call devxlib_xAXPY_gpu(n, 1., x(2), 1, y, 1)
+  case ('section')
+    call devxlib_xAXPY_gpu(n, 1., x(::2), 1, y, 1)
+  case ('types')
+    call devxlib_xAXPY(1, 1., x, 1, i, 1)
+  case ('partly')
+    call devxlib_map(unmapped(:5))
+    call devxlib_map(unmapped)
+  case ('locked')
+    call dev_buf%reinit()
+  end select
+
+  call dev_memcpy(work, x)
+#if defined(_OPENMP) && defined(__GFORTRAN__)
+  !$omp target teams distribute parallel do simd
+  do i = 1, n
+    work(i) = work(i) + y(i)
+    y(i) = 2*y(i)
+  end do
+#else
+  call devxlib_xAXPY_gpu(n, 1., y, 1, work, 1)
+  call devxlib_xAXPY_gpu(n, 1., y, 1, y, 1)
+#endif
+  call devxlib_xAXPY_gpu(n, 2., work, 1, v%y, 1)
+  call devxlib_memcpy_d2h(v%y, y)
+  if (any(v%y /= [(8.*i + 12, i=1, n)])) error stop 'wrong result'
+
+  call dev_buf%release_buffer(work, info)
+  call devxlib_unmap(v%x)
+  call devxlib_unmap(v%y)
+  if (any([devxlib_mapped(x), devxlib_mapped(y), info /= 0])) error stop 'something is still held'
+
+  call ferry_device_for_rank(device)
+  call ferry_counter_get(device, FERRY_COUNT_LAUNCHES, launches)
+  if (word == 'host' .and. device /= FERRY_HOST) error stop 'it did not run on the host'
+  if (word == 'device' .and. launches < 3) error stop 'it did not run on the device'
+end program
