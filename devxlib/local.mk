@@ -22,7 +22,8 @@ devxlib_libmodules_la_FCFLAGS = -I. $(WARNING_FCFLAGS) $(MODULE_FCFLAGS)
 devxlib_libmodules_la_LDFLAGS =
 $(devxlib_libmodules_la_OBJECTS): ferry.mod $(devxlib_parts) $(devxlib_includes)
 $(filter-out %-common.lo,$(devxlib_libmodules_la_OBJECTS)): devxlib/libmodules_la-common.lo
-devxlib/libmodules_la-devxlib.lo: devxlib/libmodules_la-linalg.lo
+# Automake would drop its own rule for an object that is named here.
+$(filter %-devxlib.lo,$(devxlib_libmodules_la_OBJECTS)): devxlib/libmodules_la-linalg.lo
 
 # The compiler writes them with the objects.
 $(devxlib_modules): devxlib/libmodules.la
