@@ -42,6 +42,9 @@ $(fortran_test_objects): tests/fortran/checks.$(OBJEXT)
 tests/fortran/test_sections.$(OBJEXT): tests/fortran/sections.fi
 tests/fortran/test_arguments.$(OBJEXT): tests/fortran/logicals.fi
 tests/fortran/test_arguments.$(OBJEXT) tests/fortran/test_sections.$(OBJEXT): AM_CPPFLAGS =
+# It has an assumed-rank dummy, which flang 19 compiles only when asked.
+tests/fortran/test_arguments.$(OBJEXT): private AM_FCFLAGS += \
+    $(filter -mmlir -allow-assumed-rank,$(MODULE_FCFLAGS))
 tests/fortran/stops.log: tests/fortran/stops
 tests/fortran/recipe.log: libferry-fortran.la
 tests/fortran/bands.log tests/fortran/examples.log: $(fortran_examples)
