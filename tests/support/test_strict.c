@@ -179,7 +179,7 @@ static void the_nth_call_fails_once(void **state)
     assert_false(strict_failed(STRICT_HOST_ALLOC));
     free(not_ferrys);
     ferry_stream *stream = NULL;
-    assert_int_not_equal(ferry_stream_create(0, FERRY_STREAM_TASKS, &stream), FERRY_OK);
+    assert_int_not_equal(ferry_stream_create(0, FERRY_STREAM_SHARED, &stream), FERRY_OK);
     assert_true(strict_failed(STRICT_HOST_ALLOC));
 }
 
