@@ -288,6 +288,8 @@ static ferry_status check_memory(const struct plan *plan)
         if (block_ref_is_live(memory.ref) ||
             block_ref_serves_callback(memory.ref, plan->views[memory.view].data))
             continue;
+        if (is_observed())
+            OBSERVER->refuses(caller.call, plan->views[memory.view].data);
         return FAIL(FERRY_ERR_ARGUMENT,
                     "plan's %s[%d] is in memory that has since been freed, unmapped or released; "
                     "ferry_plan_run_on takes other arrays",

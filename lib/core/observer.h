@@ -36,6 +36,8 @@ struct observer {
 
     /* The call fails, as the address is in a block that is no longer the caller's. */
     void (*refuses)(const char *call, const void *address);
+    /* It fails, as the address is in a block that `device` cannot use. */
+    void (*refuses_device)(const char *call, const void *address, int device);
 };
 
 /* The number changes with anything above, so that another release's tool is not found. */

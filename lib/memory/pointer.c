@@ -59,6 +59,8 @@ __attribute__((cold, noinline)) static ferry_status check_doubtful(const char *n
     const int kind = LOAD(block->kind), owner = LOAD(block->device);
     if (!usable_on(block, device) &&
         !(usable_on(block, FERRY_HOST) && present_everywhere(device))) {
+        if (is_observed())
+            OBSERVER->refuses_device(caller.call, start, device);
         if (kind == FERRY_MEM_PINNED)
             return FAIL(FERRY_ERR_DEVICE,
                         "%s is given as on device %d, but %p is pinned host memory, whose device "

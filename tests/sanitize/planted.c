@@ -120,7 +120,61 @@ static bool host_read_beside_kernel(void)
     return holds(x, 0, value) && holds(other, 0, 7);
 }
 
+static bool host_read_of_managed(void)
+{
+    ferry_managed *array = NULL;
+    ferry_view view;
+    const int side = mended ? FERRY_HOST : device;
+    must(ferry_managed_create(FERRY_F64, N, &array)); /* in host-read-of-managed */
+    must(ferry_managed_set_label(array, "rho"));
+    must(ferry_managed_acquire(array, side, FERRY_READ, &view, NULL)); /* in host-read-of-managed */
+    const double value = *(volatile double *)view.data;                /* in host-read-of-managed */
+    must(ferry_managed_release(array, &view, FERRY_NOW));
+    must(ferry_managed_destroy(array));
+    return value == 0;
+}
+
+static bool host_free(void)
+{
+    double *const x = filled(1);
+    if (!mended)
+        free(x); /* in host-free */
+    return !mended || holds(x, 0, 1);
+}
+
 /* Pointers */
+
+static bool host_as_device_in_kernel(void)
+{
+    double on_stack = 0;
+    double *const x = mended ? allocate(FERRY_MEM_UNIFIED, "psi") : &on_stack;
+    const int64_t count = INT64_C(5) << 32;
+#pragma omp target is_device_ptr(x) firstprivate(count) /* in host-as-device-in-kernel */
+    x[0] = (double)count;
+    const bool right = x[0] == (double)count;
+    if (mended)
+        must(ferry_free(x));
+    return right;
+}
+
+static bool device_as_host(void)
+{
+    double *const x = filled(1);
+    (void)ferry_dscal(mended ? device : FERRY_HOST, N, 2, x, 1, FERRY_NOW); /* in device-as-host */
+    return holds(x, 0, 2);
+}
+
+static bool plan_after_free(void)
+{
+    double *const x = filled(1), *const y = filled(0);
+    ferry_plan *plan = NULL;
+    must(ferry_plan_create(1, FERRY_ARRAY(y, device, N), FERRY_ARRAY(x, device, N), 0, &plan));
+    if (!mended)
+        must(ferry_free(x));           /* in plan-after-free */
+    (void)ferry_plan_run(plan, first); /* in plan-after-free */
+    must(ferry_plan_destroy(plan));
+    return holds(y, 0, 1) && (!mended || holds(x, 0, 1));
+}
 
 static bool host_as_device(void)
 {
@@ -313,6 +367,24 @@ static bool early_read(void)
     const double value = same_page[1]; /* in early-read */
     must(ferry_free(result));
     return holds(x, 0, value);
+}
+
+/* Copies of every length and offset that stop short of the result, and then one that does not. */
+static bool early_wide_read(void)
+{
+    enum { AT = 19 };
+    double *const x = filled(2), *const result = allocate(FERRY_MEM_PINNED, "psi"), copy[2 * AT];
+    void *(*volatile const copy_bytes)(void *, const void *, size_t) = memcpy;
+    must(FERRY_COPY(result + AT, FERRY_HOST, x, device, 1, first)); /* in early-wide-read */
+    for (int count = 1; count <= AT; count++) {
+        copy_bytes(copy, result + AT - count, count * sizeof *copy);
+        copy_bytes(result + AT - count, copy, count * sizeof *copy);
+    }
+    if (mended)
+        must(ferry_stream_sync(first));
+    copy_bytes(copy, result, sizeof copy); /* in early-wide-read */
+    must(ferry_free(result));
+    return holds(x, 0, copy[AT]);
 }
 
 static int await_host(void *unused)
@@ -571,7 +643,12 @@ static const struct {
     {"host-read", host_read},
     {"host-write-in-flight", host_write_in_flight},
     {"host-read-beside-kernel", host_read_beside_kernel},
+    {"host-read-of-managed", host_read_of_managed},
+    {"host-free", host_free},
     {"host-as-device", host_as_device},
+    {"host-as-device-in-kernel", host_as_device_in_kernel},
+    {"device-as-host", device_as_host},
+    {"plan-after-free", plan_after_free},
     {"use-after-free", use_after_free},
     {"pinned-after-free", pinned_after_free},
     {"use-after-pool-free", use_after_pool_free},
@@ -586,6 +663,7 @@ static const struct {
     {"race-in-callback", race_in_callback},
     {"race-of-threads", race_of_threads},
     {"early-read", early_read},
+    {"early-wide-read", early_wide_read},
     {"early-write-behind-callback", early_write_behind_callback},
     {"early-read-of-heap", early_read_of_heap},
     {"early-realloc", early_realloc},

@@ -3,12 +3,12 @@ program planted_fortran
   use ferry
   implicit none
   integer, parameter :: n = 1024
-  real(8), pointer :: x(:, :), kept(:, :), pinned(:)
+  real(8), pointer :: x(:, :), kept(:, :), pooled(:, :), pinned(:)
   real(8) :: plain(n) = 1, total
   type(ferry_stream) :: first, second
   character(40) :: name
   logical :: mended
-  integer :: device
+  integer :: device, stat
 
   call get_command_argument(1, name)
   mended = command_argument_count() > 1
@@ -38,6 +38,12 @@ program planted_fortran
     kept => x
     if (.not. mended) call ferry_free(x) ! in use-after-free
     call ferry_scal(2, kept, on=ferry_foreign(device)) ! in use-after-free
+  case ('use-after-pool-free')
+    call ferry_pool_alloc(pooled, [2, n], device, stream=first) ! in use-after-pool-free
+    kept => pooled
+    if (mended) call ferry_fill(kept, 1, stream=first)
+    call ferry_pool_free(pooled, first) ! in use-after-pool-free
+    if (.not. mended) call ferry_fill(kept, 1, stream=first, stat=stat) ! in use-after-pool-free
   case ('race')
     call ferry_fill(x(1, :), 2, stream=first) ! in race
     call ferry_scal(3, x(merge(2, 1, mended), :), stream=second) ! in race

@@ -53,9 +53,15 @@ void blocks_report_leaks(void);
 /* Whether blocks_note_runtime_alloc was told of it. */
 bool is_runtime_memory(const void *address);
 
-/* These take the lock. Ferry refuses some freed blocks, but the program may not look at statuses.
- */
+/* Whether it is in no memory that a device can use. It lets go of the lock meanwhile. */
+bool is_host_memory(const void *address);
+
+/* These take the lock. Ferry refuses some pointers, but the program may not look at statuses. */
 void blocks_report_refusal(const char *call, const void *address);
+void blocks_report_wrong_device(const char *call, const void *address, int device);
+
+/* The C library's free is given device memory. */
+void blocks_report_host_free(const void *address);
 
 /* A bit for each device on which OpenMP has given the program a block, by now. */
 extern _Atomic unsigned devices_with_foreign_blocks;

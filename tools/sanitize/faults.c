@@ -8,6 +8,8 @@
 #include "sanitize/arena.h"
 #include "sanitize/blocks.h"
 #include "sanitize/guards.h"
+#include "sanitize/instruction.h"
+#include "sanitize/managed.h"
 #include "sanitize/report.h"
 #include "sanitize/threads.h"
 
@@ -36,6 +38,15 @@ static bool fault_is_write(const ucontext_t *context, bool again)
     return context->uc_mcontext.gregs[REG_ERR] & WRITE;
 }
 
+static int fault_bytes(const ucontext_t *context)
+{
+    enum { FETCH = 16 }; /* the instruction itself may then be unreadable */
+    const greg_t *const registers = context->uc_mcontext.gregs;
+    return registers[REG_ERR] & FETCH
+               ? 1
+               : instruction_bytes((const unsigned char *)registers[REG_RIP]);
+}
+
 static void trap_after_instruction(ucontext_t *context, bool traps)
 {
     enum { TRAP_FLAG = 0x100 };
@@ -48,6 +59,12 @@ static bool fault_is_write(const ucontext_t *context, bool again)
 {
     (void)context;
     return again;
+}
+
+static int fault_bytes(const ucontext_t *context)
+{
+    (void)context;
+    return 1;
 }
 
 static void trap_after_instruction(ucontext_t *context, bool traps)
@@ -87,7 +104,7 @@ static void report_device_access(const char *address, bool writes, const struct 
     report_text("%s %s ", in_kernel ? "a kernel on another device" : "the host", verb);
     if (block)
         report_block_name(block);
-    else
+    else if (!managed_report_name(address))
         report_text("%p", (const void *)address);
     if (is_freed)
         report_text(" after it was freed");
@@ -96,6 +113,8 @@ static void report_device_access(const char *address, bool writes, const struct 
     report_place(in_kernel ? "the kernel does so" : "the host does so", site);
     if (block)
         report_block(block, address);
+    else
+        managed_report_places(address);
     report_end(is_freed    ? "free it after its last use, and keep no pointer to it beyond that"
                : in_kernel ? "copy the data to the kernel's device, or run the kernel where it is"
                            : "copy the data with ferry_copy, or use it in a target region that "
@@ -131,9 +150,10 @@ static bool mend_fault(char *address, ucontext_t *context, bool *is_ours)
     const struct site site = site_here();
 
     tool_lock();
+    const struct span touched = {address, fault_bytes(context)};
     const enum verdict verdict = !*is_ours && unseal(address, &site)
                                      ? PAGE_IS_FREED
-                                     : guards_judge_fault(address, writes, &site);
+                                     : guards_judge_fault(touched, writes, &site);
     const struct block *const block = block_at(address);
     *is_ours |=
         verdict == NOT_GUARDED && block && block->is_freed && (!block->freeing || block->is_sealed);

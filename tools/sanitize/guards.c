@@ -352,12 +352,25 @@ static bool is_protected(struct span range, bool writes)
     return false;
 }
 
-enum verdict guards_judge_fault(char *address, bool writes, const struct site *site)
+/* A compiler's vector may span the gaps of a strided array without using them. And a fault at the
+   start of a page may be in the middle of a vector, unless a block starts there. */
+static struct span part_to_judge(struct span touched, bool writes)
 {
-    const struct span byte = {address, 1};
+    for (int i = 0; i < guard_count; i++) {
+        const struct guard *const guard = &guards[i];
+        if (guard->is_exact && guard->access->is_dense && conflicts(guard, touched, writes) &&
+            ((uintptr_t)touched.start % page_bytes() || touched.start == guard->block->range.start))
+            return common_part(guard->access->span, touched);
+    }
+    return (struct span){touched.start, 1};
+}
+
+enum verdict guards_judge_fault(struct span touched, bool writes, const struct site *site)
+{
+    const struct span byte = {touched.start, 1};
     if (!is_protected(byte, writes))
         return NOT_GUARDED;
-    judge(byte, writes, writes ? "writes" : "reads", site);
+    judge(part_to_judge(touched, writes), writes, writes ? "writes" : "reads", site);
     for (int i = 0; i < guard_count; i++)
         if (spans_meet(guards[i].pages, byte))
             guards[i].is_ending = !CAN_LEND_PAGES || ++guards[i].loans > MAX_LOANS;

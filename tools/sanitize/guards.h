@@ -30,14 +30,14 @@ bool guards_drop_in(struct span range);
 /* Ends all with no report. Their memory may be gone unless it `is_valid`. */
 void guards_abandon(bool is_valid);
 
-/* What a fault at an address means. */
+/* What a fault at the start of `touched` means. */
 enum verdict {
     NOT_GUARDED,
     PAGE_IS_FREED, /* of its guard, so the instruction may run again */
     PAGE_IS_LENT,  /* for one instruction on other bytes; guards_restore_page takes it back */
 };
 
-enum verdict guards_judge_fault(char *address, bool writes, const struct site *site);
+enum verdict guards_judge_fault(struct span touched, bool writes, const struct site *site);
 void guards_restore_page(char *address);
 
 /* For a system call's buffer, and memory that the program frees. These take the lock. */

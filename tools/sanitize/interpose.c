@@ -46,13 +46,19 @@ EXPORT void *malloc(size_t bytes)
     return CALLED_FROM(LIBFERRY) && host_alloc_fails() ? NULL : LIBC(malloc)(bytes);
 }
 
+_Noreturn static void refuse_to_free(const void *pointer)
+{
+    blocks_report_host_free(pointer);
+    violation("free has %p, which is device memory", pointer);
+}
+
 EXPORT void free(void *pointer)
 {
     const bool by_runtime = CALLED_FROM(LIBOMPTARGET);
     if (arena_of(pointer) != NO_ARENA && by_runtime)
         device_free(pointer);
     else if (arena_of(pointer) != NO_ARENA)
-        violation("free has %p, which is device memory", pointer);
+        refuse_to_free(pointer);
     else if (!blocks_intercept_free(pointer, by_runtime || CALLED_FROM(LIBFERRY)))
         libc_free()(pointer);
 }

@@ -11,8 +11,9 @@ enum library {
     LIBOMPTARGET,
     LIBOMP,
     LIBGOMP,
+    LIBFERRY_FORTRAN,
     FIRST_OTHER_LIBRARY, /* those whose frames a report leaves out, and no more is asked of */
-    LIBRARIES = FIRST_OTHER_LIBRARY + 10
+    LIBRARIES = FIRST_OTHER_LIBRARY + 9
 };
 
 extern struct code_range {

@@ -113,7 +113,17 @@ bool devices_share_host_memory(void)
 struct launch {
     uint32_t version, count;
     void **bases, **starts;
+    const int64_t *bytes, *flags;
 };
+
+/* Those of is_device_ptr and has_device_addr are passed by value, and are not marked implicit. */
+static void check_device_pointers(struct region region, const struct launch *launch)
+{
+    enum { PARAMETER = 0x20, BY_VALUE = 0x100 };
+    for (uint32_t i = 0; i < launch->count; i++)
+        if (launch->flags[i] == (PARAMETER | BY_VALUE) && launch->bytes[i] == sizeof(void *))
+            check_device_pointer(region, launch->starts[i]);
+}
 
 EXPORT int __tgt_target_kernel(void *location, int64_t device, int32_t teams, int32_t threads,
                                void *kernel, void *arguments)
@@ -126,6 +136,8 @@ EXPORT int __tgt_target_kernel(void *location, int64_t device, int32_t teams, in
     const struct region region = {location, launch->starts, launch->count};
     if (is_users)
         note_users_kernel(region);
+    if (is_users && arena != NO_ARENA)
+        check_device_pointers(region, launch);
     arena_open(arena);
     const int failure =
         OMPTARGET(__tgt_target_kernel)(location, device, teams, threads, kernel, arguments);

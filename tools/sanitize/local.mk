@@ -24,6 +24,7 @@ tools_sanitize_libferry_sanitize_la_SOURCES = \
     tools/sanitize/device.c tools/sanitize/device.h \
     tools/sanitize/faults.c tools/sanitize/faults.h \
     tools/sanitize/guards.c tools/sanitize/guards.h \
+    tools/sanitize/instruction.c tools/sanitize/instruction.h \
     tools/sanitize/interpose.c tools/sanitize/interpose.h \
     tools/sanitize/leaks.c \
     tools/sanitize/libraries.c tools/sanitize/libraries.h \

@@ -13,7 +13,9 @@
 struct array {
     const ferry_managed *handle;
     struct span home; /* as far as the program has seen it */
-    struct site born;
+    struct span copy; /* its latest view on a device */
+    struct site born, acquired;
+    uint64_t serial; /* of that view, among those of all arrays */
     char *label;
     int acquires;
     bool has_writer;            /* among its unreleased acquires */
@@ -126,8 +128,16 @@ static ferry_status note_acquire(ferry_status status, const ferry_managed *handl
 {
     if (!is_checked(status))
         return status;
+    static uint64_t views;
+    const bool on_device = FERRY_OFFLOAD_CPU && view && view->device != FERRY_HOST;
+    const struct site site = on_device ? site_here() : (struct site){.region = NULL};
     tool_lock();
     struct array *const array = find_array(handle);
+    if (array && on_device) {
+        array->copy = view_span(view);
+        array->acquired = site;
+        array->serial = ++views;
+    }
     if (array) {
         array->acquires++;
         array->has_writer |= mode != FERRY_READ;
@@ -191,6 +201,45 @@ EXPORT ferry_status ferry_managed_prefetch(ferry_managed *array, int64_t first, 
 {
     const ferry_status status = FERRY(ferry_managed_prefetch)(array, first, count, device, stream);
     return note_release(note_acquire(status, array, FERRY_READ, NULL, stream), array, stream);
+}
+
+/* twalk passes no context. */
+static struct span sought;
+static const struct array *owner;
+
+static void consider_owner(const void *node, VISIT visit, int depth)
+{
+    (void)visit, (void)depth;
+    const struct array *const array = *(const struct array *const *)node;
+    if (span_covers(array->copy, sought) && (!owner || owner->serial < array->serial))
+        owner = array;
+}
+
+static const struct array *owner_of(const void *address)
+{
+    sought = (struct span){(char *)address, 1};
+    owner = NULL;
+    twalk(arrays, consider_owner);
+    return owner;
+}
+
+bool managed_report_name(const void *address)
+{
+    const struct array *const array = owner_of(address);
+    if (array) {
+        report_text("a copy of a managed array");
+        report_quoted(array->label);
+    }
+    return array != NULL;
+}
+
+void managed_report_places(const void *address)
+{
+    const struct array *const array = owner_of(address);
+    if (array) {
+        report_place("the array was created", &array->born);
+        report_place("and acquired on the device", &array->acquired);
+    }
 }
 
 static void report_leak(const void *node, VISIT visit, int depth)

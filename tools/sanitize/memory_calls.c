@@ -110,7 +110,7 @@ EXPORT ferry_status ferry_free(void *ptr)
 {
     if (!ptr || !checks_are_on())
         return FERRY(ferry_free)(ptr);
-    const struct site site = site_here();
+    const struct site site = site_of_free();
     tool_lock();
     struct block *const block = hold_live_block(ptr);
     if (block)
@@ -193,7 +193,7 @@ EXPORT ferry_status ferry_pool_free(void *ptr, ferry_stream *stream)
 {
     if (!ptr || !checks_are_on())
         return FERRY(ferry_pool_free)(ptr, stream);
-    const struct site site = site_here();
+    const struct site site = site_of_free();
     tool_lock();
     struct block *const block = hold_live_block(ptr);
     /* Ferry may stage a copy in it at once. */

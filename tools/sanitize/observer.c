@@ -50,5 +50,5 @@ static ferry_status run_operation(const void *argument)
 }
 
 const struct observer OBSERVER_SYMBOL = {
-    watches,       open_operation, note_access,          step_queue,
-    run_operation, step_submitted, blocks_report_refusal};
+    watches,       open_operation, note_access,           step_queue,
+    run_operation, step_submitted, blocks_report_refusal, blocks_report_wrong_device};

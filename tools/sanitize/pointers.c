@@ -52,7 +52,7 @@ static bool is_in_device_image(const void *address)
     return dladdr(address, &object) && strstr(object.dli_fname, "/tmpfile_");
 }
 
-static bool is_host_memory(const void *address)
+bool is_host_memory(const void *address)
 {
     if (!FERRY_OFFLOAD_CPU || arena_of(address) != NO_ARENA || is_runtime_memory(address))
         return false;
@@ -95,9 +95,16 @@ void blocks_resolve(const struct step *step, struct access *access)
     access->block = block_hold(block);
 }
 
+/* A question uses no memory, and the Fortran module asks these of any array. */
+static bool refusal_matters(const char *call)
+{
+    return checks_are_on() && !kind_is_skipped(FINDING_REFUSED) &&
+           strcmp(call, "ferry_is_mapped") != 0 && strcmp(call, "ferry_mapped_address") != 0;
+}
+
 void blocks_report_refusal(const char *call, const void *address)
 {
-    if (!checks_are_on() || kind_is_skipped(FINDING_REFUSED))
+    if (!refusal_matters(call))
         return;
     const struct site site = site_here();
     tool_lock();
@@ -109,6 +116,46 @@ void blocks_report_refusal(const char *call, const void *address)
         report_place("it is called", &site);
         report_block(block, address);
         report_end("free a block once, after its last use, and then set the pointer to null");
+    }
+    tool_unlock();
+}
+
+void blocks_report_wrong_device(const char *call, const void *address, int device)
+{
+    if (!refusal_matters(call))
+        return;
+    const struct site site = site_here();
+    tool_lock();
+    const struct block *const block = block_at(address);
+    if (block && !block->is_freed && report_begin(FINDING_REFUSED, &site, &block->born)) {
+        report_text("%s is given ", call);
+        report_block_name(block);
+        report_text(" as memory of ");
+        report_device(device);
+        report_text(", which it is not, and fails");
+        report_place("it is called", &site);
+        report_block(block, address);
+        report_end(block->kind == FERRY_MEM_PINNED
+                       ? "give FERRY_HOST as the device of pinned memory"
+                       : "give the device that it was allocated for, or copy the data first");
+    }
+    tool_unlock();
+}
+
+void blocks_report_host_free(const void *address)
+{
+    if (holds_tool_lock || !checks_are_on())
+        return;
+    const struct site site = site_here();
+    tool_lock();
+    const struct block *const block = block_at(address);
+    if (block && report_begin(FINDING_HOST_ACCESS, &site, NULL)) {
+        report_text("the C library's free is given ");
+        report_block_name(block);
+        report_text(", which is memory of device %d", block->device);
+        report_place("it is called", &site);
+        report_block(block, NULL);
+        report_end("call ferry_free, in place of free, delete or deallocate");
     }
     tool_unlock();
 }

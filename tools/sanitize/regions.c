@@ -1,10 +1,12 @@
 #include "sanitize/regions.h"
 
 #include <stdarg.h>
+#include <sys/mman.h>
 
 #include "sanitize/arena.h"
 #include "sanitize/blocks.h"
 #include "sanitize/calls.h"
+#include "sanitize/guards.h"
 #include "sanitize/report.h"
 #include "sanitize/threads.h"
 
@@ -65,6 +67,38 @@ void note_users_kernel(struct region region)
         report_place("the region is", &site);
         report_block(block, NULL);
         report_end("release it after its last use, and keep no pointer to it beyond that");
+    }
+    tool_unlock();
+}
+
+/* No count or seed is likely to be an address that is in use, if it is over 32 bits. */
+static bool is_address(const void *value)
+{
+    unsigned char resident = 0;
+    return (uintptr_t)value >> 32 && (intptr_t)value > 0 &&
+           mincore(pages_around((struct span){(char *)value, 1}).start, 1, &resident) == 0;
+}
+
+void check_device_pointer(struct region region, const void *address)
+{
+    if (arena_of(address) != NO_ARENA || !checks_are_on() || !library_is_loaded(LIBFERRY) ||
+        !is_address(address))
+        return;
+    const struct site site = site_of(region);
+    tool_lock();
+    /* It may point just past the end of a pinned or unified block. */
+    const struct block *const block = block_in((struct span){(char *)address - 1, 2});
+    if ((!block || block->device == FERRY_HOST) && is_host_memory(address) &&
+        report_begin(FINDING_POINTER, &site, NULL)) {
+        const struct block *const copy = mapping_at(address);
+        report_text("a target region is given host memory, at %p, as a device address", address);
+        report_place("the region is", &site);
+        if (copy)
+            report_block(copy, NULL);
+        report_end(copy ? "that is the host's side of a mapped array, so leave it out of "
+                          "is_device_ptr, or pass what ferry_mapped_address gives"
+                        : "allocate it with ferry_alloc, or map it and leave it out of "
+                          "is_device_ptr");
     }
     tool_unlock();
 }

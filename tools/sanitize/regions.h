@@ -13,6 +13,9 @@ struct region {
 /* It is about to run, and may write anything. Reports an argument in a freed block. */
 void note_users_kernel(struct region region);
 
+/* It is given this as a device address, or as a `firstprivate` number, which looks the same. */
+void check_device_pointer(struct region region, const void *address);
+
 /* It runs on the host. Reports an argument in a mapped array. */
 void check_region_on_host(struct region region);
 

@@ -115,7 +115,7 @@ void report_quoted(const char *name)
     report_text("\"");
 }
 
-static void name_device(int device)
+void report_device(int device)
 {
     if (device == FERRY_HOST)
         report_text("the host");
@@ -132,7 +132,7 @@ void report_step_name(const struct step *step)
     report_text(step->is_now ? " in a callback on " : "on ");
     if (lane->is_default) {
         report_text("the default stream of ");
-        name_device(lane->device);
+        report_device(lane->device);
     } else {
         report_text("stream %" PRId64, lane->number);
     }
@@ -176,7 +176,7 @@ void report_block(const struct block *block, const void *address)
                 block->kind == FERRY_MEM_DEVICE   ? "device"
                 : block->kind == FERRY_MEM_PINNED ? "pinned"
                                                   : "unified");
-    name_device(block->device);
+    report_device(block->device);
     report_text(" at %p", (void *)block->range.start);
     if (address)
         report_text(", met at byte %td", (const char *)address - block->range.start);

@@ -17,6 +17,7 @@ bool report_begin(enum finding_kind kind, const struct site *site, const struct 
 __attribute__((format(printf, 1, 2))) void report_text(const char *format, ...);
 
 /* Within the sentence: `ferry_copy on stream 2 "halo"`, and `the block "psi"`. */
+void report_device(int device);
 void report_step_name(const struct step *step);
 void report_block_name(const struct block *block);
 void report_quoted(const char *name); /* after a space; nothing for null */

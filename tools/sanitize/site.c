@@ -30,6 +30,7 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *ar
     if (library == USERS_CODE)
         walk->site.frame[walk->found++] = address;
     walk->site.through_ferry |= library == LIBFERRY;
+    walk->site.through_fortran |= library == LIBFERRY_FORTRAN;
     return walk->found == SITE_FRAMES || ++walk->seen == DEEPEST ? _URC_END_OF_STACK
                                                                  : _URC_NO_REASON;
 }
@@ -39,6 +40,13 @@ struct site site_here(void)
     struct walk walk = {0};
     (void)_Unwind_Backtrace(visit_frame, &walk);
     return walk.site;
+}
+
+struct site site_of_free(void)
+{
+    struct site site = site_here();
+    site.is_free = true;
+    return site;
 }
 
 bool sites_equal(const struct site *a, const struct site *b)
@@ -86,18 +94,23 @@ struct printing {
 
 enum { MOST_LINES = 3 };
 
+static bool has_line(const char *place)
+{
+    const char *const line = strrchr(place, ':');
+    return *place != '?' && line && line[1] > '0' && line[1] <= '9';
+}
+
 static bool is_users_line(const char *place)
 {
     static const char *const others[] = {"include/ferry/", "/ferry.hpp:", "/bits/", "/c++/"};
-    const char *const line = strrchr(place, ':');
-    bool is_users = *place != '?' && line && line[1] > '0' && line[1] <= '9';
+    bool is_users = has_line(place);
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         is_users &= !strstr(place, others[i]);
     return is_users;
 }
 
 /* Both symbolisers give a function and a place for each inlined call, innermost first. Returns
-   whether it knew a file. */
+   whether it knew a line. */
 static bool print_places(struct printing *printing, const char *const *words)
 {
     pid_t child = 0;
@@ -112,7 +125,7 @@ static bool print_places(struct printing *printing, const char *const *words)
             *remark = '\0';
         if (*name != '?')
             memcpy(printing->function, name, sizeof name);
-        knows |= *place != '?';
+        knows |= has_line(place);
         if (is_users_line(place) && printing->lines < MOST_LINES)
             (void)fprintf(printing->out, "      %s %s in %s\n", printing->lines++ ? "from" : "at",
                           place, name);
@@ -122,9 +135,37 @@ static bool print_places(struct printing *printing, const char *const *words)
     return knows;
 }
 
-/* Leaves in `unknown` what can be said of a frame that has no lines. */
-static void print_frame(struct printing *printing, uintptr_t address, char *unknown, size_t room)
+/* gfortran 12 gives a call of ferry_free the line of its scope. Unoptimised, the statement's is
+   that of the branch just before, which tests the pointer. Returns an offset there, or else the
+   same. */
+static uintptr_t statement_of_free(const char *file, uintptr_t offset)
 {
+    enum { PROBES = 12, STEP = 4, OPTIONS = 3 };
+    char numbers[PROBES][24];
+    const char *words[OPTIONS + PROBES + 1] = {"addr2line", "-e", file};
+    for (uintptr_t i = 0; i < PROBES; i++) {
+        (void)snprintf(numbers[i], sizeof *numbers, "%#jx", (uintmax_t)(offset - i * STEP));
+        words[OPTIONS + i] = numbers[i];
+    }
+    pid_t child = 0;
+    FILE *const in = start_program(words, &child);
+    if (!in)
+        return offset;
+    char own[PATH_MAX] = "", place[PATH_MAX] = "";
+    uintptr_t before = offset - STEP;
+    (void)read_line(in, own, sizeof own);
+    while (read_line(in, place, sizeof place) && strcmp(place, own) == 0)
+        before -= STEP;
+    (void)fclose(in);
+    (void)waitpid(child, NULL, 0);
+    return strcmp(place, own) != 0 && strstr(place, " (discriminator") ? before : offset;
+}
+
+/* Leaves in `unknown` what can be said of a frame that has no lines. */
+static void print_frame(struct printing *printing, const struct site *site, int depth,
+                        char *unknown, size_t room)
+{
+    const uintptr_t address = site->frame[depth];
     Dl_info info;
     const struct link_map *object = NULL;
     if (!dladdr1((const void *)address, &info, (void **)&object, RTLD_DL_LINKMAP))
@@ -133,7 +174,10 @@ static void print_frame(struct printing *printing, uintptr_t address, char *unkn
     const char *const file = *object->l_name                       ? object->l_name
                              : realpath("/proc/self/exe", program) ? program
                                                                    : info.dli_fname;
-    (void)snprintf(offset, sizeof offset, "%#jx", (uintmax_t)(address - object->l_addr));
+    uintptr_t asked = address - object->l_addr;
+    if (depth == 0 && site->is_free && site->through_fortran)
+        asked = statement_of_free(file, asked);
+    (void)snprintf(offset, sizeof offset, "%#jx", (uintmax_t)asked);
     const char *const commands[][9] = {
         {"addr2line", "-f", "-i", "-C", "-e", file, offset},
         {"llvm-symbolizer", "--output-style=GNU", "-f", "-i", "-C", "-e", file, offset}};
@@ -163,10 +207,10 @@ void site_print(FILE *out, const struct site *site)
     struct printing printing = {.out = out};
     char unknown[4096] = "";
     for (int i = 0; i < SITE_FRAMES && site->frame[i] && printing.lines < MOST_LINES; i++)
-        print_frame(&printing, site->frame[i], unknown, sizeof unknown);
+        print_frame(&printing, site, i, unknown, sizeof unknown);
     if (printing.lines > 0)
         return;
     (void)fputs(*unknown ? unknown : "      at a place that is not known\n", out);
     if (site->frame[0])
-        (void)fputs("      (for its line, build with -g, and have addr2line on PATH)\n", out);
+        (void)fputs("      (for its line, build with -g -O0, and have addr2line on PATH)\n", out);
 }
