@@ -25,7 +25,7 @@ static const struct block_shape candidates[] = {
 };
 
 /* Scattered reads cost more than scattered writes, so blocks are long on the read side, and on the
-   write side just long enough: a few lines if they are whole, and many if the ends are not. A band
+   write side just long enough: a few lines if they are whole, and more if the ends are not. A band
    is as wide as a page, so that each page of dst is finished while its translation is at hand. */
 static struct block_shape rule_for(const struct tiling *tiling, bool streaming, bool whole_lines)
 {
@@ -39,7 +39,7 @@ static struct block_shape rule_for(const struct tiling *tiling, bool streaming, 
     if (tiling->cell > 16)
         return (struct block_shape){(whole_lines ? 8L : 32L) * LINE_BYTES, area / 2,
                                     PAGE_BYTES / 2};
-    return (struct block_shape){(whole_lines ? 2L : 12L) * LINE_BYTES, area, PAGE_BYTES};
+    return (struct block_shape){(whole_lines ? 2L : 6L) * LINE_BYTES, area, PAGE_BYTES};
 }
 
 static void take_axis(struct run *run, struct nest *rest, int i)
@@ -125,7 +125,9 @@ static void cut_blocks(struct tiling *tiling, int variant, bool streaming)
     for (int i = 0; i < tiling->read.axes.rank; i++)
         tiling->rows_align &= tiling->read.axes.axis[i].stride[DST] % LINE_BYTES == 0;
 
-    tiling->rows_collide = !streaming && tiling->dense && cell <= 16 && tiling->read.cells >= 16 &&
+    /* It does no harm where a store is a whole line. */
+    tiling->rows_collide = !streaming && settings.isa != ISA_AVX512 && tiling->dense &&
+                           cell <= 16 && tiling->read.cells >= 16 &&
                            tiling->read.axes.axis[0].stride[DST] % (PAGE_BYTES / 2) == 0;
 
     /* Blocks whose sides are multiples of this many cells start on lines, if the first does. */

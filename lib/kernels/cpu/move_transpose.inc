@@ -73,13 +73,18 @@ KERNEL_INLINE void NAMED(load_square)(const struct tile *at, ROW rows[LANES], in
     NAMED(transpose_rows)(rows);
 }
 
-/* The compiler drops the shuffles of the rows before `first`. */
+/* The compiler drops the shuffles of the rows before `first`. On Intel's cores, stores that miss
+   the cache wait for one another, so each row can `fetch` its next line. */
 KERNEL_INLINE void NAMED(store_square)(const struct tile *at, const ROW rows[LANES], ROW pattern,
-                                       int64_t i, int64_t j, int first)
+                                       int64_t i, int64_t j, int first, bool fetch)
 {
     UNROLL
-    for (int k = first; k < LANES; k++)
-        *(ROW *)(at->dst + j * WIDTH + at->dst_row[i + k]) = rows[k] ^ pattern;
+    for (int k = first; k < LANES; k++) {
+        char *const dst = at->dst + j * WIDTH + at->dst_row[i + k];
+        *(ROW *)dst = rows[k] ^ pattern;
+        if (fetch)
+            __builtin_prefetch((const void *)((uintptr_t)dst + LINE_BYTES), 1);
+    }
 }
 
 /* Into the cache, a tile has few rows in the destination. It goes across them, so that the hardware
@@ -92,6 +97,7 @@ KERNEL_INLINE void NAMED(transpose_to_cache)(const struct tile *tile, bool from_
     const int64_t fetch = from_memory                   ? SECOND_CHANCE_BYTES
                           : WIDTH * LANES == LINE_BYTES ? LINE_BYTES - 1
                                                         : 0;
+    const bool fetch_dst = !from_memory && WIDTH * LANES >= LINE_BYTES / 2;
     const struct tile at = *tile;
     struct prefetcher ahead = from_memory ? *at.ahead : (struct prefetcher){0};
     const ROW pattern = *(const ROW *)at.mask->bytes;
@@ -106,11 +112,11 @@ KERNEL_INLINE void NAMED(transpose_to_cache)(const struct tile *tile, bool from_
             if (from_memory)
                 prefetch_lines(&ahead, LINES / 2);
             NAMED(load_square)(&at, rows, i, j, fetch, fetch_row);
-            NAMED(store_square)(&at, rows, pattern, i, j, 0);
+            NAMED(store_square)(&at, rows, pattern, i, j, 0, fetch_dst);
         }
         if (next_i < at.reads) {
             NAMED(load_square)(&at, rows, at.reads - LANES, j, 0, NULL);
-            NAMED(store_square)(&at, rows, pattern, at.reads - LANES, j, LANES - FEW);
+            NAMED(store_square)(&at, rows, pattern, at.reads - LANES, j, LANES - FEW, fetch_dst);
         }
     }
     if (from_memory)

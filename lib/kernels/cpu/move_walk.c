@@ -2,6 +2,17 @@
 
 #include "core/arithmetic.h"
 
+/* Compilers leave a plain loop with a multiplication for each entry. */
+static inline void tabulate(int64_t *table, int64_t count, int64_t first, int64_t stride)
+{
+    typedef int64_t two __attribute__((vector_size(16), aligned(8), may_alias));
+    two entries = {first, first + stride};
+    for (int64_t i = 0; i + 2 <= count; i += 2, entries += 2 * stride)
+        *(two *)(table + i) = entries;
+    if (count % 2)
+        table[count - 1] = entries[0];
+}
+
 static void fill_side(struct side *side, const struct run *run, int64_t index, int other)
 {
     const bool is_new = side->index < 0;
@@ -14,8 +25,8 @@ static void fill_side(struct side *side, const struct run *run, int64_t index, i
     /* Along a single axis, one table serves every block. */
     side->other_base = run->axes.rank == 1 ? side->start * stride : 0;
     if (run->axes.rank == 1) {
-        for (int64_t i = 0; is_new && i < run->block; i++)
-            side->other[i] = i * stride;
+        if (is_new)
+            tabulate(side->other, run->block, 0, stride);
         return;
     }
     struct cursor cursor;
@@ -23,9 +34,7 @@ static void fill_side(struct side *side, const struct run *run, int64_t index, i
     int64_t from = side->start % extent;
     for (int64_t done = 0; done < side->count; from = 0) {
         const int64_t count = min64(extent - from, side->count - done);
-        int64_t offset = cursor.offset[other] + from * stride;
-        for (int64_t i = 0; i < count; i++, offset += stride)
-            side->other[done + i] = offset;
+        tabulate(side->other + done, count, cursor.offset[other] + from * stride, stride);
         done += count;
         cursor_next(&cursor, &run->axes, 1);
     }
