@@ -80,6 +80,8 @@ void run_ferry_copy(void *pair, int64_t repeats)
     CHECK(ferry_stream_sync(views->stream));
 }
 
+/* A long file name would slow the launch, and so flatter Ferry: see run_host_code. */
+#line 1 "bench"
 void run_bare_target(void *pair, int64_t repeats)
 {
 #if FERRY_OFFLOAD

@@ -127,13 +127,7 @@ static void open_interop(int device)
 #endif
 
 #if FERRY_OFFLOAD_CPU
-/* The CPU device runs its image inside this process, so one region can enter any function by
-   address, with no mapped argument. */
-static void run_host_code(int device, const struct host_code *code)
-{
-#pragma omp target device(device) is_device_ptr(code)
-    code->run(code);
-}
+static void run_host_code(int device, const struct host_code *code);
 #endif
 
 static _Thread_local bool on_helper;
@@ -198,3 +192,15 @@ const struct extensions extensions = {
     .in_explicit_task = in_explicit_task,
     .start_worker = shorten_spinning,
 };
+
+#if FERRY_OFFLOAD_CPU
+/* The CPU device runs its image inside this process, so one region can enter any function by
+   address, with no mapped argument. libomptarget parses the region's file name several times a
+   launch, and allocates each time unless it is short. So this stays last, under a short name. */
+#line 1 "ferry"
+static void run_host_code(int device, const struct host_code *code)
+{
+#pragma omp target device(device) is_device_ptr(code)
+    code->run(code);
+}
+#endif
