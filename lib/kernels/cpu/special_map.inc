@@ -5,17 +5,12 @@ enum { MAP_UNROLL = 4 };
 /* Gives `count` new lanes of the lead, from real number `at` on. */
 typedef vector map_step(const struct row *row, int64_t at, int64_t count);
 
-/* For a block of dense operands. */
-INLINE void prefetch_ahead(const struct row *row, int64_t at)
+/* For a block of a dense operand. */
+INLINE void prefetch_ahead(const real *block)
 {
     enum { AHEAD_BYTES = 4096 };
-    for (int64_t line = 0; line < (int64_t)MAP_UNROLL * VECTOR_BYTES; line += 64) {
-        __builtin_prefetch(
-            (const void *)((uintptr_t)(row->lead + at) + AHEAD_BYTES + (uintptr_t)line));
-        if (row->x_term != TERM_ABSENT)
-            __builtin_prefetch(
-                (const void *)((uintptr_t)(row->second + at) + AHEAD_BYTES + (uintptr_t)line));
-    }
+    for (uintptr_t line = 0; line < (uintptr_t)MAP_UNROLL * VECTOR_BYTES; line += 64)
+        __builtin_prefetch((const void *)((uintptr_t)block + AHEAD_BYTES + line));
 }
 
 INLINE void map_block(const struct row *row, int64_t at, map_step *step)
@@ -35,7 +30,9 @@ INLINE void map_row(const struct row *row, int64_t reals, map_step *step)
         if (at > 0)
             store(lead, step(row, 0, at), at);
         for (; row->from_memory && at + MAP_UNROLL * lanes <= reals; at += MAP_UNROLL * lanes) {
-            prefetch_ahead(row, at);
+            prefetch_ahead(lead + at);
+            if (row->x_term != TERM_ABSENT)
+                prefetch_ahead(row->second + at);
             map_block(row, at, step);
         }
         for (; at + MAP_UNROLL * lanes <= reals; at += MAP_UNROLL * lanes)

@@ -27,6 +27,10 @@ INLINE struct totals sum_row(const struct row *row, int64_t reals, sum_step *ste
         const int64_t run_end = at + 4 * lanes * RUN_DEPTH;
         for (const int64_t last = (run_end < reals ? run_end : reals) - 4 * lanes; at <= last;
              at += 4 * lanes) {
+            if (row->from_memory)
+                prefetch_ahead(row->lead + at);
+            if (row->from_memory && row->second != row->lead)
+                prefetch_ahead(row->second + at);
             s0 = step(row, s0, at, lanes);
             s1 = step(row, s1, at + lanes, lanes);
             s2 = step(row, s2, at + 2 * lanes, lanes);
@@ -143,11 +147,14 @@ INLINE bits magnitudes(const real *from, int64_t count, bool is_complex)
     return (bits)(is_complex ? absolute(v + SHUFFLE(v, SWAPPED)) : v);
 }
 
-INLINE double largest_magnitude(const real *values, int64_t reals, bool is_complex)
+INLINE double largest_magnitude(const struct row *row, int64_t reals, bool is_complex)
 {
+    const real *const values = row->lead;
     bits even = {0}, odd = {0};
     int64_t at = 0;
     for (; at + 4 * lanes <= reals; at += 4 * lanes) {
+        if (row->from_memory)
+            prefetch_ahead(values + at);
         even = larger(even, larger(magnitudes(values + at, lanes, is_complex),
                                    magnitudes(values + at + lanes, lanes, is_complex)));
         odd = larger(odd, larger(magnitudes(values + at + 2 * lanes, lanes, is_complex),
@@ -179,5 +186,5 @@ PLAIN_KERNEL(sum_reals, REAL_RESULT(sum_all(row, reals, sum_of_values)))
 PLAIN_KERNEL(sum_complex, *partial = complex_sum(row, reals))
 PLAIN_KERNEL(asum, REAL_RESULT(sum_all(row, reals, sum_of_magnitudes)))
 PLAIN_KERNEL(nrm2, *partial = safe_squares(row, reals))
-PLAIN_KERNEL(largest_real, REAL_RESULT(largest_magnitude(row->lead, reals, false)))
-PLAIN_KERNEL(largest_complex, REAL_RESULT(largest_magnitude(row->lead, reals, true)))
+PLAIN_KERNEL(largest_real, REAL_RESULT(largest_magnitude(row, reals, false)))
+PLAIN_KERNEL(largest_complex, REAL_RESULT(largest_magnitude(row, reals, true)))

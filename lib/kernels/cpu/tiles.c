@@ -14,7 +14,6 @@ enum {
     LEAST_SIDE = 8,
     CACHED_BYTES = 32 << 10, /* a smaller array is as quick to read in any order */
     TILE_WIDTH = 512,        /* along axis 0: enough to repay a call of the machine for each row */
-    TILE_BYTES = 256 << 10, /* of the transposed arrays; two tiles stay in the second-level cache */
     ROWS_AHEAD = 2,
     STRIP_ROWS = 16, /* the most that the move kernels turn in registers */
 };
@@ -232,7 +231,9 @@ ferry_status map_in_tiles(const struct pass *pass, int threads, struct lender *l
     map.strip_rows = LINE_BYTES / narrowest;
     for (int p = 0; p < pass->ports; p++)
         map.scratch_bytes += map.ports >> p & 1 ? turntable_bytes(&map, p) : 0;
-    map.height = round_up(divide_up(TILE_BYTES / TILE_WIDTH, max64(together, 1)), map.strip_rows);
+    /* Two tiles stay in the second cache, beside the rows of the other arrays. */
+    const int64_t tile_bytes = min64(max64(settings.caches.second / 4, 64 << 10), 256 << 10);
+    map.height = round_up(divide_up(tile_bytes / TILE_WIDTH, max64(together, 1)), map.strip_rows);
     map.across = divide_up(pass_axis(pass, 0)->extent, TILE_WIDTH);
     map.down = divide_up(pass_axis(pass, map.axis)->extent, map.height);
     map.tiles = map.across * map.down * pass_positions(pass, ~(1U | 1U << map.axis));
