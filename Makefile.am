@@ -74,7 +74,7 @@ isa_tests =
 # objects are built: libtool would link the archive with --whole-archive, and Clang then pulls all
 # of it, host code too, into the image for the CPU device.
 library_cflags = $(AM_CFLAGS) -fvisibility=hidden
-cpu_kernel_cflags = $(library_cflags) -ffp-contract=fast
+cpu_kernel_cflags = $(library_cflags) $(BRANCH_CFLAGS) -ffp-contract=fast
 
 lib_LTLIBRARIES = $(gomp_device_library) libferry.la
 EXTRA_LTLIBRARIES += lib/libdevice.la lib/libbase.la lib/libavx2.la lib/libavx512.la
@@ -83,7 +83,7 @@ cpu_kernel_objects = $(lib_libbase_la_OBJECTS) $(lib_libavx2_la_OBJECTS) \
 library_parts = $(lib_libdevice_la_OBJECTS) $(cpu_kernel_objects)
 
 libferry_la_SOURCES =
-libferry_la_CFLAGS = $(library_cflags)
+libferry_la_CFLAGS = $(library_cflags) $(BRANCH_CFLAGS)
 libferry_la_LIBADD = $(library_parts) $(gomp_device_library) $(OFFLOAD_LIBS) -lm
 libferry_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(NODELETE_LDFLAGS) $(runtime_link_flags) \
                       $(OFFLOAD_LTFLAGS) $(LIBRARY_OFFLOAD_LTFLAGS) $(gpu_optimisation) \

@@ -37,6 +37,14 @@ FERRY_TRY_LINK([a choice of x86 vector width at run time], [ferry_cv_x86_dispatc
 FERRY_FLAG([FERRY_X86_DISPATCH], [$ferry_linked],
   [1 if the CPU kernels are also built for AVX2 and AVX-512.])
 
+# Skylake and Cascade Lake decode a loop anew each time if its branch touches a 32-byte boundary.
+AS_IF([test $ferry_linked = 1], [
+  AC_CHECK_DECL([__clang__], [BRANCH_CFLAGS=-mbranches-within-32B-boundaries],
+    [BRANCH_CFLAGS=-Wa,-mbranches-within-32B-boundaries])
+  FERRY_TRY_LINK([aligned branches], [ferry_cv_aligned_branches], [$BRANCH_CFLAGS], [], [AC_LANG_PROGRAM])
+  AS_IF([test $ferry_linked = 0], [BRANCH_CFLAGS=])])
+AC_SUBST([BRANCH_CFLAGS])
+
 echo 'V { global: main; local: *; };' >conftest.map
 FERRY_TRY_LINK([linker version scripts], [ferry_cv_version_script], [],
   [-Wl,--version-script=conftest.map], [AC_LANG_PROGRAM])
