@@ -127,8 +127,8 @@ static bool host_read_of_managed(void)
     const int side = mended ? FERRY_HOST : device;
     must(ferry_managed_create(FERRY_F64, N, &array)); /* in host-read-of-managed */
     must(ferry_managed_set_label(array, "rho"));
-    must(ferry_managed_acquire(array, side, FERRY_READ, &view, NULL)); /* in host-read-of-managed */
-    const double value = *(volatile double *)view.data;                /* in host-read-of-managed */
+    must(ferry_managed_acquire(array, side, FERRY_READ, &view, FERRY_NOW));
+    const double value = *(volatile double *)view.data; /* in host-read-of-managed */
     must(ferry_managed_release(array, &view, FERRY_NOW));
     must(ferry_managed_destroy(array));
     return value == 0;

@@ -32,7 +32,7 @@ static int fetch(const void *address)
     return value;
 }
 
-/* Each of these gets one int on device 0, and works on a plain CPU device. */
+/* Each of these gets one int on device 0, and all but one work on a plain CPU device. */
 static void commit_fault(const char *fault, int *cell)
 {
     int pair[2] = {0};
@@ -48,6 +48,8 @@ static void commit_fault(const char *fault, int *cell)
         store(1, cell, 2);
     } else if (!strcmp(fault, "kernel overrun")) {
         store(0, cell + 1, 2);
+    } else if (!strcmp(fault, "kernel far off")) {
+        store(0, cell + (1 << 24), 2);
     } else if (!strcmp(fault, "transfer overrun")) {
         omp_target_memcpy(cell, pair, sizeof pair, 0, 0, 0, HOST);
     } else if (!strcmp(fault, "transfer from the wrong device")) {
@@ -86,6 +88,7 @@ static void planted_faults_kill_the_program(void **state)
         {"kernel on the host", SIGSEGV},
         {"kernel on another device", SIGSEGV},
         {"kernel overrun", SIGABRT},
+        {"kernel far off", SIGABRT},
         {"transfer overrun", SIGABRT},
         {"transfer from the wrong device", SIGABRT},
         {"second free", SIGABRT},

@@ -48,6 +48,7 @@ struct free_line {
 static struct arena {
     struct slot *slots;
     size_t slot_count, cut_bytes, live_bytes;
+    size_t front_bytes; /* the part that is ever opened, which holds the slots and some more */
     struct free_line free_lines[SIZE_CLASSES];
     int users;
     enum opening { CLOSED, AJAR, WIDE } opening;
@@ -133,7 +134,7 @@ static void set_opening(int device, enum opening opening)
     if (!arenas_start)
         reserve_arenas();
     if (arenas[device].opening != opening)
-        protect(start_of(device), ARENA_BYTES,
+        protect(start_of(device), arenas[device].front_bytes,
                 opening == WIDE ? PROT_READ | PROT_WRITE : PROT_NONE);
     arenas[device].opening = opening;
 }
@@ -265,6 +266,19 @@ static int size_class(size_t bytes, size_t *slot_bytes)
     return 4 * shift + (int)((last >> shift) & 3);
 }
 
+/* While the arena is open. The advice changes nothing but keeps the front a mapping of its own,
+   which Linux would otherwise split off and merge again at every opening. */
+static void extend_front(int device)
+{
+    struct arena *const arena = &arenas[device];
+    const size_t needed = (arena->cut_bytes / HUGE_PAGE + 2) * HUGE_PAGE;
+    if (needed <= arena->front_bytes)
+        return;
+    arena->front_bytes = needed < ARENA_BYTES ? needed : ARENA_BYTES;
+    madvise(start_of(device), arena->front_bytes, MADV_RANDOM);
+    protect(start_of(device), arena->front_bytes, PROT_READ | PROT_WRITE);
+}
+
 static struct slot *take_slot(int device, size_t bytes)
 {
     struct arena *arena = &arenas[device];
@@ -285,6 +299,7 @@ static struct slot *take_slot(int device, size_t bytes)
         slot = &arena->slots[arena->slot_count++];
         slot->block = start_of(device) + arena->cut_bytes + GUARD_BEFORE;
         arena->cut_bytes += slot_bytes;
+        extend_front(device);
     }
     return slot;
 }
@@ -419,6 +434,8 @@ bool arena_admit(const void *address, bool may_help)
     lock();
     struct arena *const arena = &arenas[device];
     const bool admits = opened_here[device] > 0 || (may_help && arena->users > 0);
+    if (admits && (size_t)((const char *)address - start_of(device)) >= arena->front_bytes)
+        violation("a kernel touches %p, which is far beyond every block", address);
     if (admits && arena->opening != WIDE) {
         const struct slot *const slot = slot_at(device, address);
         const bool is_live = slot_holds(slot, address);

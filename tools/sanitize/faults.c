@@ -114,7 +114,7 @@ static void report_device_access(const char *address, bool writes, const struct 
     if (block)
         report_block(block, address);
     else
-        managed_report_places(address);
+        managed_report_origin(address);
     report_end(is_freed    ? "free it after its last use, and keep no pointer to it beyond that"
                : in_kernel ? "copy the data to the kernel's device, or run the kernel where it is"
                            : "copy the data with ferry_copy, or use it in a target region that "

@@ -14,8 +14,8 @@ struct array {
     const ferry_managed *handle;
     struct span home; /* as far as the program has seen it */
     struct span copy; /* its latest view on a device */
-    struct site born, acquired;
-    uint64_t serial; /* of that view, among those of all arrays */
+    uint64_t serial;  /* of that view, among those of all arrays */
+    struct site born;
     char *label;
     int acquires;
     bool has_writer;            /* among its unreleased acquires */
@@ -129,21 +129,18 @@ static ferry_status note_acquire(ferry_status status, const ferry_managed *handl
     if (!is_checked(status))
         return status;
     static uint64_t views;
-    const bool on_device = FERRY_OFFLOAD_CPU && view && view->device != FERRY_HOST;
-    const struct site site = on_device ? site_here() : (struct site){.region = NULL};
     tool_lock();
     struct array *const array = find_array(handle);
-    if (array && on_device) {
-        array->copy = view_span(view);
-        array->acquired = site;
-        array->serial = ++views;
-    }
     if (array) {
         array->acquires++;
         array->has_writer |= mode != FERRY_READ;
         follow(stream, mode == FERRY_READ ? &array->written : &array->used);
     }
     const struct span range = view ? view_span(view) : (struct span){0};
+    if (array && range.bytes > 0 && view->device != FERRY_HOST) {
+        array->copy = range;
+        array->serial = ++views;
+    }
     if (array && range.bytes > 0 && view->device == FERRY_HOST)
         widen_home(array, range);
     else if (!CHECKS_CONTENTS && range.bytes > 0)
@@ -233,13 +230,11 @@ bool managed_report_name(const void *address)
     return array != NULL;
 }
 
-void managed_report_places(const void *address)
+void managed_report_origin(const void *address)
 {
     const struct array *const array = owner_of(address);
-    if (array) {
+    if (array)
         report_place("the array was created", &array->born);
-        report_place("and acquired on the device", &array->acquired);
-    }
 }
 
 static void report_leak(const void *node, VISIT visit, int depth)

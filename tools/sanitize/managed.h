@@ -8,7 +8,7 @@ bool is_managed_home(struct span range);
 
 /* Add to a report, if the address is in an array's latest view on a device; the first says so. */
 bool managed_report_name(const void *address);
-void managed_report_places(const void *address);
+void managed_report_origin(const void *address);
 
 void managed_report_leaks(void);
 
