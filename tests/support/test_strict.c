@@ -83,14 +83,10 @@ static void planted_faults_kill_the_program(void **state)
         const char *fault;
         int signal;
     } planted[] = {
-        {"host read", SIGSEGV},
-        {"host memcpy", SIGSEGV},
-        {"kernel on the host", SIGSEGV},
-        {"kernel on another device", SIGSEGV},
-        {"kernel overrun", SIGABRT},
-        {"kernel far off", SIGABRT},
-        {"transfer overrun", SIGABRT},
-        {"transfer from the wrong device", SIGABRT},
+        {"host read", SIGSEGV},          {"host memcpy", SIGSEGV},
+        {"kernel on the host", SIGSEGV}, {"kernel on another device", SIGSEGV},
+        {"kernel overrun", SIGABRT},     {"kernel far off", SIGABRT},
+        {"transfer overrun", SIGABRT},   {"transfer from the wrong device", SIGABRT},
         {"second free", SIGABRT},
     };
     assert_int_equal(wait_status_of("none"), 0);

@@ -23,6 +23,7 @@ struct guard {
     struct span pages;
     bool is_exact; /* its pages hold nothing but its block */
     bool is_protected, has_snapshot;
+    bool has_changed; /* is_protected has, and its pages are yet to follow */
     bool is_ending, is_abandoned;
     int loans;
     char *snapshot;
@@ -91,11 +92,17 @@ static void protect(struct span pages, int protection)
 /* Sources first, as a result in the same page asks for more. */
 static void apply_guards(struct span pages)
 {
-    for (int results = 0; results < 2; results++)
-        for (int i = 0; i < guard_count; i++)
-            if (guards[i].is_protected && guards[i].access->writes == results &&
-                spans_meet(guards[i].pages, pages))
-                protect(common_part(guards[i].pages, pages), results ? PROT_NONE : PROT_READ);
+    for (int results = 0; results < 2; results++) {
+        struct span done = {0};
+        for (int i = 0; i < guard_count; i++) {
+            if (!guards[i].is_protected || guards[i].access->writes != results ||
+                !spans_meet(guards[i].pages, pages))
+                continue;
+            const struct span part = common_part(guards[i].pages, pages);
+            if (!span_covers(done, part))
+                protect(done = part, results ? PROT_NONE : PROT_READ);
+        }
+    }
 }
 
 static void set_protected(struct guard *guard, bool wanted)
@@ -103,9 +110,27 @@ static void set_protected(struct guard *guard, bool wanted)
     if (guard->is_protected == wanted || guard->pages.bytes == 0)
         return;
     guard->is_protected = wanted;
-    if (!wanted)
-        protect(guard->pages, PROT_READ | PROT_WRITE);
-    apply_guards(guard->pages);
+    guard->has_changed = true;
+}
+
+/* Once for all the guards that share pages, as hundreds of small results may. */
+static void apply_changes(void)
+{
+    for (int i = 0; i < guard_count; i++) {
+        if (!guards[i].has_changed)
+            continue;
+        const struct span pages = guards[i].pages;
+        bool any_lifted = false;
+        for (int j = i; j < guard_count; j++) {
+            if (guards[j].has_changed && span_covers(pages, guards[j].pages)) {
+                guards[j].has_changed = false;
+                any_lifted |= !guards[j].is_protected;
+            }
+        }
+        if (any_lifted)
+            protect(pages, PROT_READ | PROT_WRITE);
+        apply_guards(pages);
+    }
 }
 
 /* Snapshots */
@@ -185,7 +210,7 @@ static bool touches(const struct step *operation, struct span pages)
 static void update(struct guard *guard)
 {
     bool protects = !guard->is_ending, snapshots = protects;
-    const struct span pages = pages_around(guard->access->span);
+    const struct span pages = guard->is_exact ? guard->pages : pages_around(guard->access->span);
     for (const struct step *step = running_steps; step && protects; step = step->next_running) {
         if (step->is_callback ? clock_has(&step->clock, guard->step) : touches(step, pages))
             protects = snapshots = false;
@@ -201,6 +226,7 @@ void guards_update(void)
 {
     for (int i = 0; i < guard_count; i++)
         update(&guards[i]);
+    apply_changes();
 }
 
 static void drop_ending(void)
@@ -212,8 +238,11 @@ static void drop_ending(void)
             any = true;
         }
     }
+    if (!any)
+        return;
+    apply_changes();
     int kept = 0;
-    for (int i = 0; any && i < guard_count; i++) {
+    for (int i = 0; i < guard_count; i++) {
         if (!guards[i].is_ending) {
             guards[kept++] = guards[i];
             continue;
@@ -222,8 +251,7 @@ static void drop_ending(void)
         block_release(guards[i].block);
         step_release(guards[i].step);
     }
-    if (any)
-        guard_count = kept;
+    guard_count = kept;
 }
 
 /* Two snapshots of one byte would take each other's poison for the host's doing. Then a result's
@@ -274,6 +302,7 @@ void guards_add(struct step *step, const struct access *access, struct block *bl
     block_hold(block);
     guards[guard_count] = guard;
     update(&guards[guard_count++]);
+    apply_changes();
 }
 
 void guards_add_step(struct step *step)
