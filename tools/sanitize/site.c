@@ -77,7 +77,7 @@ static FILE *start_program(const char *const *words, pid_t *child)
 
 static bool read_line(FILE *in, char *line, int capacity)
 {
-    if (!fgets(line, capacity, in))
+    if (feof(in) || ferror(in) || !fgets(line, capacity, in))
         return false;
     /* A template's name may be longer than any line. */
     for (int c = strchr(line, '\n') ? EOF : 0; c != EOF && c != '\n';)
@@ -185,8 +185,8 @@ static void print_frame(struct printing *printing, const struct site *site, int 
     if (print_places(printing, commands[0]) || print_places(printing, commands[1]))
         return;
     const size_t used = strlen(unknown);
-    (void)snprintf(unknown + used, room - used, "      %s %s+%s%s%s\n", used ? "from" : "at", file,
-                   offset, *printing->function ? " in " : "", printing->function);
+    (void)snprintf(unknown + used, room - used, "      %s %.3000s+%s%s%s\n", used ? "from" : "at",
+                   file, offset, *printing->function ? " in " : "", printing->function);
 }
 
 /* An optimised launch has no line in the debugging information, but names its own. */
