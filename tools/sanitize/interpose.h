@@ -3,6 +3,7 @@
 #define FERRY_SANITIZE_INTERPOSE_H
 
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -19,7 +20,7 @@
     __extension__({                                                                                \
         static void *_Atomic found;                                                                \
         if (!found)                                                                                \
-            found = (lookup);                                                                      \
+            atomic_store(&found, lookup);                                                          \
         (__typeof__(name) *)found;                                                                 \
     })
 #define LIBC(name) HIDDEN(name, dlsym(RTLD_NEXT, #name))

@@ -157,7 +157,7 @@ static const char *verb_of(const struct step *step, const struct access *access)
 static const char *cure_for(const struct step *first, const struct step *second,
                             const struct block *block)
 {
-    if (is_free(second) && (block->is_foreign || block->mapped))
+    if (is_free(second) && block && (block->is_foreign || block->mapped))
         return "omp_target_free and the end of a mapping wait for no stream, so sync it first";
     if (is_free(second))
         return "a pool's free covers one stream, so first make it wait for the other with an "

@@ -207,11 +207,10 @@ static void check_teams_on_host(const void *location, void **arguments, int coun
     launch_was_reported = false;
 }
 
-#define EIGHT(a, i)                                                                                \
-    a[i], a[(i) + 1], a[(i) + 2], a[(i) + 3], a[(i) + 4], a[(i) + 5], a[(i) + 6], a[(i) + 7]
-#define SIXTY_FOUR(a, i)                                                                           \
-    EIGHT(a, i), EIGHT(a, (i) + 8), EIGHT(a, (i) + 16), EIGHT(a, (i) + 24), EIGHT(a, (i) + 32),    \
-        EIGHT(a, (i) + 40), EIGHT(a, (i) + 48), EIGHT(a, (i) + 56)
+#define EIGHT(a) (a)[0], (a)[1], (a)[2], (a)[3], (a)[4], (a)[5], (a)[6], (a)[7]
+#define SIXTY_FOUR(a)                                                                              \
+    EIGHT(a), EIGHT((a) + 8), EIGHT((a) + 16), EIGHT((a) + 24), EIGHT((a) + 32), EIGHT((a) + 40),  \
+        EIGHT((a) + 48), EIGHT((a) + 56)
 
 /* C cannot pass on a list of unknown length, but the runtime reads only `count` of a longer one. */
 EXPORT void __kmpc_fork_teams(void *location, int32_t count, void *body, ...)
@@ -228,8 +227,8 @@ EXPORT void __kmpc_fork_teams(void *location, int32_t count, void *body, ...)
     if (!arena_is_opened_by_this_thread() && !CALLED_FROM(LIBFERRY))
         check_teams_on_host(location, arguments, count);
     HIDDEN(__kmpc_fork_teams, find_hidden(LIBOMP, __func__, NULL))
-    (location, count, body, SIXTY_FOUR(arguments, 0), SIXTY_FOUR(arguments, 64),
-     SIXTY_FOUR(arguments, 128), SIXTY_FOUR(arguments, 192));
+    (location, count, body, SIXTY_FOUR(arguments), SIXTY_FOUR(arguments + 64),
+     SIXTY_FOUR(arguments + 128), SIXTY_FOUR(arguments + 192));
 }
 #endif
 

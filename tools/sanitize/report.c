@@ -76,7 +76,10 @@ bool report_begin(enum finding_kind kind, const struct site *site, const struct 
     const struct written finding = {kind, *site, other ? *other : (struct site){.frame = {0}}};
     if ((is_error ? written_count - leak_reports == MAX_REPORTS
                   : leak_reports == MAX_LEAK_REPORTS) ||
-        !is_new(&finding) || !(out = open_memstream(&text, &length)))
+        !is_new(&finding))
+        return false;
+    out = open_memstream(&text, &length);
+    if (!out)
         return false;
     written[written_count++] = finding;
     leak_reports += !is_error;
