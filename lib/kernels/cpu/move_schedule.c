@@ -142,8 +142,10 @@ static void cut_blocks(struct tiling *tiling, int variant, bool streaming)
         variant ? candidates[variant - 1] : rule_for(tiling, streaming, whole_lines);
     const int64_t area = max64(shape.area / cell, 1);
     const int64_t wanted = max64(divide_up(shape.write, cell), area / tiling->read.cells);
-    const int64_t fits_buffer =
-        max64(STRIP_BYTES / cell / min64(tiling_lanes(tiling), tiling->read.cells), 1);
+    /* A column of the strip shares the stack with its entries in the walk's two tables. */
+    const int64_t column_bytes =
+        cell * min64(tiling_lanes(tiling), tiling->read.cells) + 2 * (int64_t)sizeof(int64_t);
+    const int64_t fits_buffer = max64(STRIP_BYTES / column_bytes, 1);
     const int64_t most = cell >= LONG_CELL_BYTES ? 1 : min64(fits_buffer, MAX_BLOCK_SIDE);
     cut_run(&tiling->write, wanted, most, (whole_lines || cell <= 16) && grain <= most ? grain : 1);
     cut_run(&tiling->read, area / tiling->write.block, MAX_BLOCK_SIDE, cell <= 16 ? grain : 1);
