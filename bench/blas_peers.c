@@ -23,7 +23,12 @@ static void name_library(struct library *library)
              openblas ? "OpenBLAS"
              : mkl    ? "MKL"
                       : "BLAS");
-    bench_note("Peer: %s", text);
+    int (*const threads)(void) =
+        blas_symbol(mkl ? "MKL_Get_Max_Threads" : "openblas_get_num_threads");
+    if (threads)
+        bench_note("Peer: %s, on %d threads", text, threads());
+    else
+        bench_note("Peer: %s", text);
 }
 
 static int open_libraries(void)

@@ -103,21 +103,23 @@ static void run_omatcopy(const void *context)
                          pair->dst.data, columns);
 }
 
+static void *mkl_omatcopy;
+
 /* MKL has its own names, and takes a complex factor by value. */
 static void run_mkl_omatcopy(const void *context)
 {
     const struct pair *const pair = context;
     const size_t rows = (size_t)pair->dst.extent[1], columns = (size_t)pair->dst.extent[0];
-#define TRANSPOSE(name, factor)                                                                    \
+#define TRANSPOSE(factor)                                                                          \
     ((void (*)(char, char, size_t, size_t, factor, const void *, size_t, void *,                   \
-               size_t))blas_require(name))('C', 'T', rows, columns, 1, pair->src.data, rows,       \
-                                           pair->dst.data, columns)
+               size_t))mkl_omatcopy)('C', 'T', rows, columns, 1, pair->src.data, rows,             \
+                                     pair->dst.data, columns)
     if (pair->dst.type == FERRY_F32)
-        TRANSPOSE("MKL_Somatcopy", float);
+        TRANSPOSE(float);
     else if (pair->dst.type == FERRY_F64)
-        TRANSPOSE("MKL_Domatcopy", double);
+        TRANSPOSE(double);
     else
-        TRANSPOSE("MKL_Zomatcopy", double _Complex);
+        TRANSPOSE(double _Complex);
 }
 #endif
 
@@ -129,9 +131,11 @@ bool time_omatcopy(const struct pair *pair, double *seconds)
     if (pair->dst.rank == 2 && pair->src.stride[0] > pair->src.stride[1] &&
         pair->dst.extent[0] < INT32_MAX && pair->dst.extent[1] < INT32_MAX) {
         for (int i = 0; blas_choose(i); i++) {
-            const double taken =
-                time_checked(blas_symbol("MKL_Somatcopy") ? run_mkl_omatcopy : run_omatcopy, pair,
-                             pair, "omatcopy");
+            mkl_omatcopy = blas_symbol(pair->dst.type == FERRY_F32   ? "MKL_Somatcopy"
+                                       : pair->dst.type == FERRY_F64 ? "MKL_Domatcopy"
+                                                                     : "MKL_Zomatcopy");
+            const double taken = time_checked(mkl_omatcopy ? run_mkl_omatcopy : run_omatcopy, pair,
+                                              pair, "omatcopy");
             *seconds = i == 0 || taken < *seconds ? taken : *seconds;
         }
         return blas_choose(0);

@@ -2,6 +2,8 @@
 EXTRA_PROGRAMS += bench/ferry-bench
 CLEANFILES += bench/ferry-bench$(EXEEXT)
 bench_ferry_bench_SOURCES = \
+    bench/bare.c \
+    bench/bare.h \
     bench/best_copy.c \
     bench/best_copy.h \
     bench/blas_peers.c \

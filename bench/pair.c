@@ -79,24 +79,3 @@ void run_ferry_copy(void *pair, int64_t repeats)
         CHECK(ferry_copy(&views->dst, &views->src, views->stream));
     CHECK(ferry_stream_sync(views->stream));
 }
-
-/* A long file name would slow the launch, and so flatter Ferry: see run_host_code. */
-#line 1 "bench"
-void run_bare_target(void *pair, int64_t repeats)
-{
-#if FERRY_OFFLOAD
-    const struct pair *const views = pair;
-    float *const dst = views->dst.data;
-    const float *const src = views->src.data;
-    const int64_t count = views->dst.extent[0];
-    for (; repeats > 0; repeats--) {
-#pragma omp target device(views->dst.device) is_device_ptr(dst, src)
-        for (int64_t i = 0; i < count; i++)
-            dst[i] = src[i];
-    }
-#else
-    (void)pair;
-    (void)repeats;
-    bench_fail("a host build has no target region to time");
-#endif
-}

@@ -23,7 +23,4 @@ void pair_verify(const struct pair *pair, const char *name);
 
 void run_ferry_copy(void *pair, int64_t repeats);
 
-/* The least that OpenMP asks for a copy of dense floats: a `target` region around a plain loop. */
-void run_bare_target(void *pair, int64_t repeats);
-
 #endif

@@ -1,5 +1,6 @@
 /* Level-1 arithmetic against the fastest BLAS on the same arrays, and against plain loops where
    BLAS has no such routine. */
+#include "bare.h"
 #include "blas_peers.h"
 
 #include "api/routines.h"
@@ -201,26 +202,15 @@ static void time_fused(int device, int t)
     end(&work);
 }
 
-static void bare_region(void *context, int64_t repeats)
-{
-    const struct work *const work = context;
-    const float *const x = work->call.x;
-    float *const y = work->call.y;
-    const int n = work->call.n;
-    for (; repeats > 0; repeats--) {
-#pragma omp target device(work->device) is_device_ptr(x, y)
-        for (int i = 0; i < n; i++)
-            y[i] += 2 * x[i];
-    }
-}
-
 static void time_small_call(int device)
 {
     struct work work;
     if (!begin(&work, "small call: saxpy", device, FERRY_F32, 16, 1))
         return;
+    struct pair pair = {view_of(&work, work.call.y, FERRY_F32),
+                        view_of(&work, work.call.x, FERRY_F32), FERRY_NOW};
     struct contender both[] = {{short_ferry_axpy, .context = &work},
-                               {bare_region, .context = &work}};
+                               {run_bare_axpy, .context = &pair}};
     bench_in_turns(both, 2);
     bench_report_cost(work.name, device, "bare target region", both[0].seconds, both[1].seconds,
                       1.3);
@@ -314,20 +304,21 @@ static void empty_region(void *context, int64_t repeats)
 {
     (void)context;
     for (; repeats > 0; repeats--) {
-#pragma omp parallel
+#pragma omp parallel num_threads(2)
         __asm__ volatile("");
     }
 }
 
 /* How much of a short threaded call is the OpenMP runtime's. */
-static void time_fork_and_join(void)
+static void time_fork_and_join(const char *name, enum routine routine, int type)
 {
     struct work work;
-    if (!begin(&work, "fork and join: saxpy", FERRY_HOST, FERRY_F32, 64 * KI, 1))
+    if (!begin(&work, name, FERRY_HOST, type, 64 * KI, 1))
         return;
-    struct contender both[] = {{short_ferry_axpy, .context = &work}, {.run = empty_region}};
+    work.routine = routine;
+    struct contender both[] = {{ferry_routine, .context = &work}, {.run = empty_region}};
     bench_in_turns(both, 2);
-    bench_report_cost(work.name, FERRY_HOST, "empty parallel region", both[0].seconds,
+    bench_report_cost(work.name, FERRY_HOST, "empty region, 2 threads", both[0].seconds,
                       both[1].seconds, 0);
     end(&work);
 }
@@ -347,7 +338,8 @@ static void time_host_only(void)
         }
     time_routine(FERRY_HOST, AXPY, 1, 64 * KI, 2, 0.95);
     time_routine(FERRY_HOST, DOTU, 1, 64 * KI, 2, 0.95);
-    time_fork_and_join();
+    time_fork_and_join("fork and join: saxpy", AXPY, FERRY_F32);
+    time_fork_and_join("fork and join: ddot", DOTU, FERRY_F64);
 }
 
 BENCH_SUITE(blas, 10)

@@ -179,7 +179,7 @@ BENCH_SUITE(layout, 30)
         options.cases ? read_permutations(options.cases) : hptt_shapes;
     const struct group groups[] = {
         {"floats", large, FERRY_F32, 1, 0.90, 0.65, false},
-        {"from malloc", large, FERRY_F32, 1, 0.85, 0, true},
+        {"from malloc", large, FERRY_F32, 1, 0.85, 0.40, true},
         {"doubles", large, FERRY_F64, 4, 0, 0, false},
         {"double complex", large, FERRY_C64, 4, 0, 0, false},
         {"odd shapes", odd_shapes, FERRY_F32, 1, 0.75, 0, false},

@@ -1,7 +1,7 @@
 /* Contiguous copy, fill and conjugation: large ones against the best copy, small ones against a
    bare target region. */
+#include "bare.h"
 #include "best_copy.h"
-#include "pair.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 /* What streams cost: for each operation, when idle, in kernel speed and in memory. */
-#include "pair.h"
+#include "bare.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,24 +26,6 @@ static void run_saxpy(void *pair, int64_t repeats)
         CHECK(ferry_saxpy(views->dst.device, views->dst.extent[0], 2, views->src.data, 1,
                           views->dst.data, 1, views->stream));
     CHECK(ferry_stream_sync(views->stream));
-}
-
-static void run_bare_nowait(void *pair, int64_t repeats)
-{
-#if FERRY_OFFLOAD
-    const struct pair *const views = pair;
-    float *const dst = views->dst.data;
-    const float *const src = views->src.data;
-    const int64_t count = views->dst.extent[0];
-    for (; repeats > 0; repeats--) {
-#pragma omp target nowait depend(inout : dst[0]) device(views -> dst.device) is_device_ptr(dst, src)
-        for (int64_t i = 0; i < count; i++)
-            dst[i] = src[i];
-    }
-#pragma omp taskwait depend(inout : dst[0])
-#else
-    run_bare_target(pair, repeats);
-#endif
 }
 
 static void time_small(const char *kind, bool tasks, struct pair *pair)

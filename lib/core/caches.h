@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* In bytes, of one cache each. `last` is the second if there is no third. */
+/* In bytes, of one cache each. `last` is an estimate if there is no third. */
 struct caches {
     int64_t first, second, last;
 };

@@ -46,7 +46,10 @@ static void the_data_caches_are_read_up_to_the_third(void **state)
                                             {"3", "Unified", "107520K"},
                                             {"4", "Unified", "262144K"}};
     expect(caches, 5, 48, 2048, 107520);
-    expect(caches, 3, 48, 2048, 2048);
+    expect(caches, 3, 48, 2048, 8192);
+    static const char *const vast[][3] = {
+        {"1", "Data", "48K"}, {"2", "Unified", "2048K"}, {"3", "Unified", "516096K"}};
+    expect(vast, 3, 48, 2048, 131072);
 }
 
 static void caches_without_sizes_get_usual_ones(void **state)

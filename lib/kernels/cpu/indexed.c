@@ -153,7 +153,7 @@ struct search {
     _Atomic int64_t *first_bad;
 };
 
-enum { SEARCH_BLOCK = 256 };
+enum { SEARCH_BLOCK = 256 }; /* repays its test, and is quick to search again */
 
 /* With no early exit and a constant length, compilers vectorise this. */
 static bool narrow_block_is_clean(const int32_t *entries, int64_t base, int64_t extent)

@@ -10,6 +10,7 @@
    the cuts decide the bits. */
 enum { PIECE_BYTES = 64 << 10 };
 
+/* What the slowest and the fastest cores read in a microsecond or two. */
 enum { LEAST_THREAD_BYTES = 64 << 10, MOST_THREAD_BYTES = 512 << 10 };
 
 /* A thread repays OpenMP's fork and join, about a microsecond, with this many bytes of operands.
@@ -20,10 +21,11 @@ static inline int64_t thread_bytes(void)
     return min64(max64(settings.caches.second / 4, LEAST_THREAD_BYTES), MOST_THREAD_BYTES);
 }
 
-/* Two operands of this size fill the last cache, so they come from memory and are prefetched. */
+/* Two operands of this size fill the last cache, so they come from memory and are prefetched. A
+   lower threshold for streaming says that less of the cache is this process's. */
 static inline int64_t from_memory_bytes(void)
 {
-    return settings.caches.last / 2;
+    return min64(settings.caches.last / 8 * 3, settings.streaming_bytes) / 3 * 4;
 }
 
 /* In bytes of operands. An instruction of the machine costs about as much as a byte. */

@@ -29,6 +29,7 @@ static const struct block_shape candidates[] = {
    is as wide as a page, so that each page of dst is finished while its translation is at hand. */
 static struct block_shape rule_for(const struct tiling *tiling, bool streaming, bool whole_lines)
 {
+    /* Larger blocks than these limits allow would be cut short by MAX_BLOCK_SIDE. */
     const int64_t first = min64(settings.caches.first, 64 << 10);
     if (tiling->rows_collide)
         return (struct block_shape){8L * LINE_BYTES, first / 2, PAGE_BYTES};

@@ -12,13 +12,13 @@
 #include <stdatomic.h>
 
 enum {
-    MAX_PIECES = 512,       /* groups times chunks, if there are several chunks */
-    MAX_PIECES_ACROSS = 64, /* those have many totals each */
-    CHUNK_UNIT = 1024,      /* terms along a row */
-    GROUP_TOTALS = 2048,    /* they stay in the first-level cache */
-    FEW_RESULTS = 16,
-    FEW_TERMS = 48, /* too few to fill vectors */
-    SCALAR_SEARCH = 32,
+    MAX_PIECES = 512,            /* groups times chunks, if there are several chunks */
+    MAX_PIECES_ACROSS = 64,      /* those have many totals each */
+    CHUNK_UNIT = 1024,           /* terms along a row */
+    GROUP_TOTALS = 2048,         /* they stay in the first-level cache */
+    FEW_RESULTS = 16,            /* the widest vector of floats */
+    FEW_TERMS = 48,              /* too few to fill vectors */
+    SCALAR_SEARCH = 32,          /* elements, which take as long as one more halving */
     FEW_PARTIAL_BYTES = 4 << 10, /* they stay on the caller's stack */
     SPECIAL_TOTALS = sizeof(struct partial) / sizeof(double),
 };

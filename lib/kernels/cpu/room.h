@@ -7,7 +7,7 @@
 #include "kernels/cpu/machine.h"
 #include "kernels/shape.h"
 
-enum { MAX_STACK_SLOTS = 20 };
+enum { MAX_STACK_SLOTS = 20 }; /* 10 KiB, which serves all but long formulas */
 
 struct room {
     int64_t slots;     /* a thread's */

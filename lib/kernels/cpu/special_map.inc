@@ -1,6 +1,6 @@
 /* Part of special.inc: the elementwise kernels. */
 
-enum { MAP_UNROLL = 4 };
+enum { MAP_UNROLL = 4 }; /* so that loads and stores limit the loop, and not its branch */
 
 /* Gives `count` new lanes of the lead, from real number `at` on. */
 typedef vector map_step(const struct row *row, int64_t at, int64_t count);
@@ -8,7 +8,7 @@ typedef vector map_step(const struct row *row, int64_t at, int64_t count);
 /* For a block of a dense operand. */
 INLINE void prefetch_ahead(const real *block)
 {
-    enum { AHEAD_BYTES = 4096 };
+    enum { AHEAD_BYTES = 4096 }; /* the next page, which the hardware's prefetcher does not enter */
     for (uintptr_t line = 0; line < (uintptr_t)MAP_UNROLL * VECTOR_BYTES; line += 64)
         __builtin_prefetch((const void *)((uintptr_t)block + AHEAD_BYTES + line));
 }

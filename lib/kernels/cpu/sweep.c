@@ -291,7 +291,8 @@ struct partial sweep_special(struct sweep *sweep, struct spot *spot, int64_t fir
 {
     const struct special *const special = &sweep->workshop->special;
     const int64_t *const stride = sweep->space->axis[0]->stride;
-    if (special->strided &&
+    /* Rows too short to repay a sum of their own are packed together. */
+    if (special->strided && !(special->name == NAMED_DOT && sweep->rows_share) &&
         (stride[LEAD] != special->width[LEAD] || stride[SECOND] != special->width[SECOND]))
         return sweep_strided(sweep, spot, count);
     struct partial total = special_start(special, first);

@@ -11,11 +11,11 @@
 #include "kernels/cpu/sweep.h"
 
 enum {
-    LEAST_SIDE = 8,
+    LEAST_SIDE = 8,          /* a shorter one fills no square of registers */
     CACHED_BYTES = 32 << 10, /* a smaller array is as quick to read in any order */
     TILE_WIDTH = 512,        /* along axis 0: enough to repay a call of the machine for each row */
-    ROWS_AHEAD = 2,
-    STRIP_ROWS = 16, /* the most that the move kernels turn in registers */
+    ROWS_AHEAD = 2,          /* a row takes about as long as memory does to answer */
+    STRIP_ROWS = 16,         /* the most that the move kernels turn in registers */
 };
 
 struct tiled_map {
@@ -231,7 +231,8 @@ ferry_status map_in_tiles(const struct pass *pass, int threads, struct lender *l
     map.strip_rows = LINE_BYTES / narrowest;
     for (int p = 0; p < pass->ports; p++)
         map.scratch_bytes += map.ports >> p & 1 ? turntable_bytes(&map, p) : 0;
-    /* Two tiles stay in the second cache, beside the rows of the other arrays. */
+    /* Two tiles stay in the second cache, beside the rows of the other arrays. A smaller one
+       would read too little of each column, and a larger one gains nothing. */
     const int64_t tile_bytes = min64(max64(settings.caches.second / 4, 64 << 10), 256 << 10);
     map.height = round_up(divide_up(tile_bytes / TILE_WIDTH, max64(together, 1)), map.strip_rows);
     map.across = divide_up(pass_axis(pass, 0)->extent, TILE_WIDTH);
