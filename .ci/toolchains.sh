@@ -88,7 +88,8 @@ stage_llvm21-gpu() {
 # Against that library, installed: flang's own target loops, and a C kernel that needs libm.
 stage_flang() {
     llvm21_gpu_build
-    in_sid make -C build-ci/llvm21-gpu install-exec install-data examples/fortran/saxpy >/dev/null
+    install_from build-ci/llvm21-gpu in_sid >/dev/null
+    in_sid make -C build-ci/llvm21-gpu examples/fortran/saxpy
     in_sid tests/install/link-for-gpus build-ci/llvm21-gpu/prefix
 }
 
