@@ -11,8 +11,8 @@
  * If a queued transfer fails, the stream's sync reports it; the pages that did not arrive keep
  * their old values, and what later work wrote to them is dropped.
  *
- * The records of an array with one device copy take about 600 bytes on the host, and a bit for each
- * page of each copy. That is under 1% of an array of 64 KiB or more. The C library may also round
+ * The records of an array with one device copy take about 1 KiB on the host, and a bit for each
+ * page of each copy. That is under 1% of an array of 128 KiB or more. The C library may also round
  * the home that ferry_managed_create() allocates up by a page; with that, the total is under 1%
  * from 512 KiB.
  */

@@ -1,11 +1,13 @@
-/* A treap, whose priorities are hashes of the nodes' addresses. */
+/* A treap, whose priorities are hashes of the count of additions. */
 #include "memory/tree.h"
 
 #include <stddef.h>
 
-static uint64_t priority(const struct tree_node *node)
+/* Not from the node's address: nodes that were freed root first come back from malloc in that
+   order, and would then make a list. */
+static uint64_t next_priority(struct tree *tree)
 {
-    const uint64_t bits = (uint64_t)(uintptr_t)node * 0x9E3779B97F4A7C15U;
+    const uint64_t bits = ++tree->additions * 0x9E3779B97F4A7C15U;
     return (bits ^ (bits >> 29)) * 0x9E3779B97F4A7C15U;
 }
 
@@ -58,16 +60,20 @@ void tree_add(struct tree *tree, struct tree_node *node, int64_t first, int64_t 
         parent->reach = end > parent->reach ? end : parent->reach;
         link = &parent->child[is_before(parent, first, end)];
     }
-    *node = (struct tree_node){.parent = parent, .first = first, .end = end, .reach = end};
+    *node = (struct tree_node){.parent = parent,
+                               .first = first,
+                               .end = end,
+                               .reach = end,
+                               .priority = next_priority(tree)};
     *link = node;
-    while (node->parent && priority(node) > priority(node->parent))
+    while (node->parent && node->priority > node->parent->priority)
         rotate_up(tree, node);
 }
 
 void tree_drop(struct tree *tree, struct tree_node *node)
 {
     while (node->child[0] && node->child[1])
-        rotate_up(tree, node->child[priority(node->child[1]) > priority(node->child[0])]);
+        rotate_up(tree, node->child[node->child[1]->priority > node->child[0]->priority]);
     replace(tree, node, node->child[node->child[0] == NULL]);
     for (struct tree_node *above = node->parent; above && update_reach(above);)
         above = above->parent;

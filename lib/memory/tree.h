@@ -11,10 +11,12 @@ struct tree_node {
     struct tree_node *child[2], *parent;
     int64_t first, end; /* the order is by `first`, then by `end` */
     int64_t reach;      /* the largest `end` here or below */
+    uint64_t priority;
 };
 
 struct tree {
     struct tree_node *root;
+    uint64_t additions;
 };
 
 void tree_add(struct tree *tree, struct tree_node *node, int64_t first, int64_t end);

@@ -76,6 +76,24 @@ static ferry_view box_of(const ferry_view *array, const int64_t *start, const in
 }
 
 /* Pairs alone would run out of their budget long before the last blocks. */
+static void a_tree_stays_shallow_with_nodes_that_left_root_first(void **state)
+{
+    (void)state;
+    enum { NODES = 4096 };
+    static struct tree_node nodes[NODES], *order[NODES];
+    for (int i = 0; i < NODES; i++)
+        order[i] = &nodes[i];
+    for (int round = 0; round < 12; round++) {
+        struct tree tree = {0};
+        for (int i = 0; i < NODES; i++)
+            tree_add(&tree, order[i], i, i + 1);
+        for (int i = 0; i < NODES; i++)
+            assert_in_range(depth_of(&nodes[i]), 1, 48);
+        for (int i = 0; i < NODES; i++)
+            tree_drop(&tree, order[i] = tree.root);
+    }
+}
+
 static void an_overlap_is_found_among_thousands_of_interleaved_blocks(void **state)
 {
     (void)state;
@@ -257,6 +275,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tree_finds_what_a_scan_does),
         cmocka_unit_test(a_tree_stays_shallow_in_any_order),
+        cmocka_unit_test(a_tree_stays_shallow_with_nodes_that_left_root_first),
         cmocka_unit_test(an_overlap_is_found_among_thousands_of_interleaved_blocks),
         cmocka_unit_test(random_boxes_overlap_when_they_share_an_element),
         cmocka_unit_test(blocks_in_flight_on_many_streams_all_come_back),
