@@ -103,8 +103,9 @@ INLINE void run_row(const struct vectors *call)
     const bool is_complex = type_is_complex(call->type);
     void *const lead = (void *)(has_y(call->name) ? call->y.data : call->x.data);
     struct partial sum;
-    row_kernel_for(call->name, call->type, &factors, false)(&factors, lead, (void *)call->x.data,
-                                                            NULL, call->n << is_complex, &sum);
+    row_kernel *const kernel = row_kernel_for(row_kernels_for(call->type, settings.isa), call->name,
+                                              call->type, &factors, false);
+    kernel(&factors, lead, (void *)call->x.data, NULL, call->n << is_complex, &sum);
     if (named_reduces(call->name) && needs_doubles(call->name, type_is_single(call->type), sum))
         sum = sum_in_doubles(call->name, is_complex, call->flags, lead, call->x.data,
                              call->n << is_complex);

@@ -54,14 +54,22 @@ static inline int64_t share_start_with_lead(int64_t count, int64_t lead, int par
 #define ISA_NAME(name)        ISA_EXPAND(name, CPU_ISA)
 #define ISA_ALL(name)         name##_base, name##_avx2, name##_avx512
 
+/* One instruction on 64 bytes slows some Xeons by a fifth for the next millisecond. Work of less
+   than this gains only nanoseconds from them. */
+enum { NARROW_WORK_BYTES = 1024 };
+
+static inline enum cpu_isa isa_for_work(int64_t bytes)
+{
+    return bytes < NARROW_WORK_BYTES && settings.isa == ISA_AVX512 ? ISA_AVX2 : settings.isa;
+}
+
 /* The address of the instance for this processor. */
+#define ISA_PICK(name) ISA_PICK_FOR(name, settings.isa)
 #if FERRY_X86_DISPATCH
-#define ISA_PICK(name)                                                                             \
-    (settings.isa == ISA_AVX512 ? &name##_avx512                                                   \
-     : settings.isa == ISA_AVX2 ? &name##_avx2                                                     \
-                                : &name##_base)
+#define ISA_PICK_FOR(name, isa)                                                                    \
+    ((isa) == ISA_AVX512 ? &name##_avx512 : (isa) == ISA_AVX2 ? &name##_avx2 : &name##_base)
 #else
-#define ISA_PICK(name) (&name##_base)
+#define ISA_PICK_FOR(name, isa) ((void)(isa), &name##_base)
 #endif
 
 #endif

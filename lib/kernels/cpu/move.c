@@ -27,7 +27,8 @@ static void run_units(const struct cpu_schedule *schedule, int64_t first, int64_
     if (schedule->path == PATH_TILED)
         ISA_PICK(cpu_move_tiled)(schedule, first, end);
     else
-        ISA_PICK(cpu_move_linear)(schedule, first, end);
+        ISA_PICK_FOR(cpu_move_linear,
+                     isa_for_work(schedule->units * schedule->move->width))(schedule, first, end);
 }
 
 static void run_share(const void *args, int part, int parts)

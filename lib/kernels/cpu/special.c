@@ -36,9 +36,13 @@ void special_for_pass(struct special *special, const struct pass *pass)
     if (name == NAMED_SCAL && program->flags)
         factors->flags = FERRY_CONJ_Y;
 
-    const struct row_kernels *const kernels = row_kernels_for(type);
+    /* A sum's bits depend on the width, and must be those of a short call on the host. */
+    const enum cpu_isa isa = special->dense && !named_reduces(name)
+                                 ? isa_for_work(inner->extent * special->width[LEAD])
+                                 : settings.isa;
+    const struct row_kernels *const kernels = row_kernels_for(type, isa);
     special->kernel =
-        row_kernel_for(name, type, factors, special->width[THIRD] < special->width[LEAD]);
+        row_kernel_for(kernels, name, type, factors, special->width[THIRD] < special->width[LEAD]);
     const bool is_axpy = special->kernel == kernels->axpy[TERM_REAL] ||
                          special->kernel == kernels->axpy[TERM_COMPLEX];
     special->strided = is_axpy             ? kernels->strided_axpy[special->is_complex]

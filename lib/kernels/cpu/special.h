@@ -52,17 +52,17 @@ struct row_kernels {
 
 extern const struct row_kernels ISA_ALL(float_specials), ISA_ALL(double_specials);
 
-INLINE const struct row_kernels *row_kernels_for(int type)
+INLINE const struct row_kernels *row_kernels_for(int type, enum cpu_isa isa)
 {
-    return type_is_single(type) ? ISA_PICK(float_specials) : ISA_PICK(double_specials);
+    return type_is_single(type) ? ISA_PICK_FOR(float_specials, isa)
+                                : ISA_PICK_FOR(double_specials, isa);
 }
 
 /* Null for NAMED_NONE. Scaling has its factor in `beta`, and AXPY a `beta` of 1. `weighs` says that
    a product's y is real. */
-INLINE row_kernel *row_kernel_for(enum named name, int type, const struct factors *factors,
-                                  bool weighs)
+INLINE row_kernel *row_kernel_for(const struct row_kernels *kernels, enum named name, int type,
+                                  const struct factors *factors, bool weighs)
 {
-    const struct row_kernels *const kernels = row_kernels_for(type);
     const bool is_complex = type_is_complex(type);
     const enum term x_term = name == NAMED_SCAL ? TERM_ABSENT : term_of(factors->alpha);
     switch (name) {
