@@ -171,6 +171,7 @@ static void signals_are_left_to_the_programs_threads(void **state)
     const int device = test_device();
     int *const there = device_alloc(device, sizeof(int[N]));
     sigset_t mask;
+    sigemptyset(&mask);
     FOR_EACH_DEFERRED_KIND (kind) {
         ferry_stream *const stream = new_stream(device, kind);
         assert_ok(FERRY_FILL(there, device, N, 1, stream));
