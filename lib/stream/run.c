@@ -131,6 +131,7 @@ void abandon_front(struct stream *stream)
 {
     user_code_end();
     running_stream = NULL;
+    is_submitting = false; /* where task streams work during the call, that call never returns */
     caller.call = queue_front(&stream->queue)->call;
     keep_failure(stream, FAIL(FERRY_ERR_CALLBACK, "function did not return: its thread was "
                                                   "cancelled, or called pthread_exit"));
