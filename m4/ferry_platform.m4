@@ -38,6 +38,9 @@ FERRY_FLAG([FERRY_X86_DISPATCH], [$ferry_linked],
   [1 if the CPU kernels are also built for AVX2 and AVX-512.])
 
 # Skylake and Cascade Lake decode a loop anew each time if its branch touches a 32-byte boundary.
+# Clang's cure takes quadratic time, which only small, optimised functions can afford.
+AS_CASE([" $CFLAGS ${enable_sanitizer-no}"],
+  [*-fsanitize=* | *' -O0 '*], [ferry_linked=0], [*' -O'[[23]]' '*no], [], [ferry_linked=0])
 AS_IF([test $ferry_linked = 1], [
   AC_CHECK_DECL([__clang__], [BRANCH_CFLAGS=-mbranches-within-32B-boundaries],
     [BRANCH_CFLAGS=-Wa,-mbranches-within-32B-boundaries])
