@@ -128,6 +128,7 @@ static ferry_status points_add(struct points *points, struct stream_point point)
         }
     }
     if (points->count == points->room) {
+        // NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): there is always room for a few
         struct stream_point *const more = malloc(2 * points->room * sizeof point);
         if (!more)
             return FAIL(FERRY_ERR_MEMORY, "out of memory on the host, for the streams to follow");

@@ -323,6 +323,7 @@ static ferry_status hold_new(struct array *array, int device, struct pages pages
 
 static struct pages widen(const struct array *array, int device, struct pages pages)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every array has a home
     const int64_t all = array->home->pages.end;
     const int64_t chunk = max64(1, min64(max64(SMALLEST_CHUNK_PAGES, all / CHUNKS_AN_ARRAY),
                                          budget_of(device)->limit / PAGE / CHUNKS_A_BUDGET));

@@ -63,7 +63,7 @@ KERNEL_INLINE void move_through_buffer(const struct tiling *tiling, const struct
     if (whole->reads < height + lanes && whole->reads * pitch <= STRIP_BYTES)
         height = whole->reads;
     _Alignas(LINE_BYTES) char buffer[height * pitch];
-    int64_t buffer_row[height];
+    int64_t buffer_row[height]; // NOLINT(clang-analyzer-core.VLASize): a tile has a row
     for (int64_t i = 0; i < height; i++)
         buffer_row[i] = i * pitch;
     struct tile strip = *whole;
