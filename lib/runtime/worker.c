@@ -36,6 +36,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t lender_returned = PTHREAD_COND_INITIALIZER;
 static struct worker *idle[ROLES]; /* latest first: it is still awake, and so is its team */
 static int teams, team_limit = 2;
+static atomic_int starting;
 
 static _Thread_local struct worker *this_worker;
 static _Thread_local bool retired;
@@ -136,6 +137,7 @@ static void *work(void *worker)
 {
     this_worker = worker;
     join_openmp();
+    starting--;
     pthread_cleanup_push(end_worker, worker);
     do_jobs(worker);
     pthread_cleanup_pop(true);
@@ -156,8 +158,10 @@ static ferry_status make_worker(enum role role, struct worker **out)
     worker->done.count = worker->asked.count;
     worker->role = role;
     on_main_thread_end(dismiss_idle_workers);
+    starting++;
     const int error = thread_create(work, worker);
     if (error) {
+        starting--;
         pthread_mutex_lock(&lock);
         worker->role = ENDED;
         push_idle(worker);
@@ -166,6 +170,11 @@ static ferry_status make_worker(enum role role, struct worker **out)
     }
     *out = worker;
     return FERRY_OK;
+}
+
+bool a_worker_is_starting(void)
+{
+    return starting > 0;
 }
 
 ferry_status worker_reserve(struct worker **out)

@@ -13,6 +13,9 @@ struct worker;
 ferry_status worker_reserve(struct worker **out);
 void worker_start(struct worker *worker, void (*job)(void *), void *argument);
 
+/* Whether a new one has yet to join OpenMP, which it must not do once the runtime has ended. */
+bool a_worker_is_starting(void);
+
 /* For a job that is about to return: if `finished` is null or says yes, its worker is idle from
    that same moment. So whoever learns that the job is over needs no new thread. */
 bool worker_retire_if(bool (*finished)(void *), void *argument);

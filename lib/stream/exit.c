@@ -4,6 +4,7 @@
 #include "core/clock.h"
 #include "core/entry.h"
 #include "runtime/threads.h"
+#include "runtime/worker.h"
 #include "stream/internal.h"
 
 #include <stdlib.h>
@@ -124,6 +125,9 @@ static void finish_work_before_exit(void)
         exit_phase = EXIT_DRAINED;
     else
         stop_streams();
+    for (const int64_t deadline = end_of_grace();
+         a_worker_is_starting() && clock_nanoseconds() < deadline;)
+        sleep_a_millisecond();
 }
 
 /* It runs before the runtimes' destructors. */
