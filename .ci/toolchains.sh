@@ -33,7 +33,7 @@ from_sid() {
     for version in "$wanted" $(seq $((wanted + 12)) -1 $((wanted + 1))); do
         tools/debian-root has "$sid" "${@//@/$version}" || continue
         [[ $version == "$wanted" ]] || echo "sid no longer has version $wanted: taking $version"
-        fetch add binutils libc6-dev libcmocka-dev pkgconf tar "${@//@/$version}"
+        fetch add binutils libc6-dev libcmocka-dev pkgconf tar xz-utils "${@//@/$version}"
         return
     done
     cannot_be_had "sid has no version from $wanted on of: $*"
