@@ -57,6 +57,11 @@ void bench_report(struct row row);
 double bench_report_speed(const char *name, int device, const char *versus, double bytes,
                           double ferry_seconds, double peer_seconds, double at_least);
 
+/* Times Ferry and its peer in turns, and reports that. A peer with no `run` is missing, or cannot
+   reach the memory: Ferry's own speed is then only noted, and the ratio is 0. */
+double bench_compare(const char *name, int device, struct contender both[2], const char *versus,
+                     double bytes, double target);
+
 /* Reports times in nanoseconds; a target of 0 is none. */
 void bench_report_cost(const char *name, int device, const char *versus, double ferry_seconds,
                        double peer_seconds, double at_most);

@@ -126,6 +126,17 @@ double bench_report_speed(const char *name, int device, const char *versus, doub
     return peer_seconds / ferry_seconds;
 }
 
+double bench_compare(const char *name, int device, struct contender both[2], const char *versus,
+                     double bytes, double target)
+{
+    bench_in_turns(both, both[1].run ? 2 : 1);
+    if (both[1].run)
+        return bench_report_speed(name, device, versus, bytes, both[0].seconds, both[1].seconds,
+                                  target);
+    bench_note("%s: %.4g GB/s", name, bytes * 1e-9 / both[0].seconds);
+    return 0;
+}
+
 void bench_report_cost(const char *name, int device, const char *versus, double ferry_seconds,
                        double peer_seconds, double at_most)
 {

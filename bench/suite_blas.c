@@ -287,14 +287,10 @@ static void time_extra(int device, enum extra which, int n)
         index[i] = (int32_t)((i / 64 * 64 * 4099 + i % 64) % n);
     extra.index = bench_alloc(device, bytes);
     CHECK(ferry_memcpy(extra.index, device, index, FERRY_HOST, bytes, FERRY_NOW));
-    struct contender both[] = {{ferry_extra, .context = &extra}, {plain_extra, .context = &extra}};
-    const double bytes_moved = bytes_each[which] * n;
-    bench_in_turns(both, 1 + bench_shares_memory(device));
-    if (bench_shares_memory(device))
-        bench_report_speed(extra.work.name, device, "plain OpenMP loop", bytes_moved,
-                           both[0].seconds, both[1].seconds, 0);
-    else
-        bench_note("%s: %.4g GB/s", extra.work.name, bytes_moved * 1e-9 / both[0].seconds);
+    struct contender both[] = {
+        {ferry_extra, .context = &extra},
+        {bench_shares_memory(device) ? plain_extra : NULL, .context = &extra}};
+    bench_compare(extra.work.name, device, both, "plain OpenMP loop", bytes_each[which] * n, 0);
     CHECK(ferry_free(index));
     CHECK(ferry_free(extra.index));
     end(&extra.work);

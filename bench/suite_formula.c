@@ -139,18 +139,6 @@ static void free_arrays(const struct evaluation *e)
         CHECK(ferry_free(e->view[i].data));
 }
 
-/* Where the peer is missing, or cannot reach the memory, Ferry's own speed is only noted. */
-static double compare(const char *name, int device, struct contender both[2], const char *versus,
-                      double bytes, double target)
-{
-    bench_in_turns(both, both[1].run ? 2 : 1);
-    if (both[1].run)
-        return bench_report_speed(name, device, versus, bytes, both[0].seconds, both[1].seconds,
-                                  target);
-    bench_note("%s: %.4g GB/s", name, bytes * 1e-9 / both[0].seconds);
-    return 0;
-}
-
 /* A letter for each operand: `x` is a vector of doubles and `Z` a double complex matrix, each of n
    elements; `r` and `b` have a double for each of its rows and bands; `1` is one double; `s` is a
    scalar, so small that no number of repeats overflows. */
@@ -235,8 +223,8 @@ static double time_fused(const struct fused_case *c, int device, int64_t n, doub
     call = loop_call_of(c->loop, &e, n);
     struct contender both[] = {{run_formula, .context = &e},
                                {has_peer ? run_loop : NULL, .context = &call}};
-    const double ratio =
-        compare(name, device, both, LOOP_NAME, (double)n * c->bytes_each, HAVE_NATIVE ? target : 0);
+    const double ratio = bench_compare(name, device, both, LOOP_NAME, (double)n * c->bytes_each,
+                                       HAVE_NATIVE ? target : 0);
     free_arrays(&e);
     return ratio;
 }
@@ -276,7 +264,7 @@ static void time_transposed(int device, int t, int64_t rows, int64_t columns)
 
     struct contender both[] = {{run_formula, .context = &turned},
                                {run_formula, .context = &straight}};
-    compare(name, device, both, "not transposed", 3 * (double)bytes_of(&transpose), 0.6);
+    bench_compare(name, device, both, "not transposed", 3 * (double)bytes_of(&transpose), 0.6);
     free_arrays(&turned);
     free_arrays(&straight);
 }
@@ -460,8 +448,8 @@ static void time_named(enum named named, int t, int64_t n)
 
     struct contender both[] = {{run_named, .context = &call},
                                {run_formula, .context = &call.operands}};
-    compare(name, FERRY_HOST, both, "formula",
-            c->vectors_moved * (double)n * (double)ferry_type_size(types[t]), 0);
+    bench_compare(name, FERRY_HOST, both, "formula",
+                  c->vectors_moved * (double)n * (double)ferry_type_size(types[t]), 0);
     free_arrays(&call.operands);
 }
 
