@@ -16,15 +16,20 @@ enum { GRACE_MILLISECONDS = 1000 };
 
 /* How much longer once the libraries' destructors have begun. The runtimes' may take seconds, and
    another library's may still join the thread. */
-enum { TEARDOWN_GRACES = 10 };
+enum { TEARDOWN_MILLISECONDS = 10000 };
 
 _Atomic enum exit_phase exit_phase;
 static _Thread_local bool is_exiting;
 static atomic_bool libraries_are_ending;
 
+static int64_t time_after(int64_t milliseconds)
+{
+    return clock_nanoseconds() + milliseconds * 1000000;
+}
+
 static int64_t end_of_grace(void)
 {
-    return clock_nanoseconds() + (int64_t)GRACE_MILLISECONDS * 1000000;
+    return time_after(GRACE_MILLISECONDS);
 }
 
 static void note_end(struct stream *stream, void *unused)
@@ -162,9 +167,9 @@ static enum exit_phase hold_back(void)
             phase = exit_phase;
             deadline = end_of_grace();
         }
-    for (int i = 0; i < TEARDOWN_GRACES && libraries_are_ending; i++)
-        for (const int64_t deadline = end_of_grace(); clock_nanoseconds() < deadline;)
-            sleep_a_millisecond();
+    for (const int64_t deadline = time_after(TEARDOWN_MILLISECONDS);
+         libraries_are_ending && clock_nanoseconds() < deadline;)
+        sleep_a_millisecond();
     cancel_restore(before);
     return phase;
 }
