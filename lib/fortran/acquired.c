@@ -1,22 +1,28 @@
 #include "fortran/acquired.h"
 
+#include "memory/tree.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 
-/* A list, newest first, as views may overlap and few are held at once. */
+/* Views may overlap or repeat, as readers share an array. */
 struct held {
-    uintptr_t start, bytes;
+    struct tree_node addresses;
     int device;
-    struct held *next;
 };
 
-static struct held *list;
+static struct tree views;
 static _Atomic int count;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
-static uintptr_t bytes_of(const ferry_view *view)
+static int64_t start_of(const ferry_view *view)
 {
-    return (uintptr_t)view->extent[0] * ferry_type_size(view->type);
+    return (int64_t)(uintptr_t)view->data;
+}
+
+static int64_t end_of(const ferry_view *view)
+{
+    return start_of(view) + view->extent[0] * (int64_t)ferry_type_size(view->type);
 }
 
 bool acquired_add(const ferry_view *view)
@@ -24,24 +30,30 @@ bool acquired_add(const ferry_view *view)
     struct held *const held = malloc(sizeof *held);
     if (!held)
         return false;
+    held->device = view->device;
     pthread_mutex_lock(&mutex);
-    *held = (struct held){(uintptr_t)view->data, bytes_of(view), view->device, list};
-    list = held;
+    tree_add(&views, &held->addresses, start_of(view), end_of(view));
     count++;
     pthread_mutex_unlock(&mutex);
     return true;
 }
 
+static struct held *record_of(const ferry_view *view)
+{
+    const int64_t start = start_of(view), end = end_of(view);
+    for (struct tree_node *node = tree_from(&views, start, end);
+         node && node->first == start && node->end == end; node = tree_after(node))
+        if (((struct held *)node)->device == view->device)
+            return (struct held *)node;
+    return NULL;
+}
+
 void acquired_remove(const ferry_view *view)
 {
     pthread_mutex_lock(&mutex);
-    struct held **link = &list;
-    while (*link && ((*link)->start != (uintptr_t)view->data || (*link)->bytes != bytes_of(view) ||
-                     (*link)->device != view->device))
-        link = &(*link)->next;
-    struct held *const held = *link;
+    struct held *const held = record_of(view);
     if (held) {
-        *link = held->next;
+        tree_drop(&views, &held->addresses);
         count--;
     }
     pthread_mutex_unlock(&mutex);
@@ -52,10 +64,10 @@ int acquired_device(const void *address)
 {
     if (count == 0)
         return FERRY_HOST;
+    const int64_t at = (int64_t)(uintptr_t)address;
     pthread_mutex_lock(&mutex);
-    const struct held *held = list;
-    while (held && (uintptr_t)address - held->start >= held->bytes)
-        held = held->next;
+    const struct held *const held =
+        (const struct held *)tree_first_match(&views, ranges_meeting(at, at + 1));
     const int device = held ? held->device : FERRY_HOST;
     pthread_mutex_unlock(&mutex);
     return device;

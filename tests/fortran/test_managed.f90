@@ -7,6 +7,7 @@ program test_managed
   call start()
   call coherence()
   call larger_than_the_budget()
+  call many_held()
   call refusals()
   call finish()
 
@@ -76,6 +77,34 @@ contains
     call ferry_budget_set(device, huge(0_int64))
     call check(evictions > 0 .or. device == FERRY_HOST, 'evictions')
     call check(all([(all(bands(:, b) == b*(1, 2)), b=1, 6)]), 'an adopted array gets its values back')
+  end subroutine
+
+  ! Readers that overlap and repeat, released oldest first: each stays known as the device's.
+  subroutine many_held()
+    integer, parameter :: readers = 600, width = 5
+    type :: reader
+      real(dp), pointer :: part(:)
+    end type
+    type(reader) :: held(readers)
+    type(ferry_managed) :: array
+    real(dp), target :: values(readers)
+    real(dp) :: totals(readers)
+    integer :: first(readers), i
+
+    values = [(real(i, dp), i=1, readers)]
+    first = [(1 + mod(7*i, readers/2), i=1, readers)]
+    call ferry_managed_adopt(array, values)
+    do i = 1, readers
+      call ferry_managed_acquire(array, held(i)%part, device, FERRY_READ, [first(i), first(i) + width - 1])
+    end do
+    call mark()
+    do i = 1, readers
+      call ferry_sum(held(i)%part, totals(i))
+      call ferry_managed_release(array, held(i)%part, FERRY_NOW)
+    end do
+    call check(counted(launches=readers), 'each sum runs on the device')
+    call check(all(totals == width*(first + 2)), 'the sums of many held views')
+    call ferry_managed_destroy(array)
   end subroutine
 
   subroutine refusals()
