@@ -1,6 +1,7 @@
 #include "api/observed.h"
 
 #include "core/entry.h"
+#include "formula/named.h"
 
 void note_view(struct step *step, const ferry_view *view, bool reads, bool writes)
 {
@@ -25,6 +26,16 @@ static void add_axis(ferry_view *view, int64_t extent, int64_t stride)
     }
 }
 
+/* The AXPY family does not read an operand whose factor is zero. Negative for any other. */
+static int scalar_that_spares(const struct program *program, int port)
+{
+    enum { Y, X };
+    const enum named name = (enum named)program->named;
+    if (port == X && (name == NAMED_AXPY || name == NAMED_AXPBY || name == NAMED_AXPY_SQNORM))
+        return 0;
+    return port == Y && name == NAMED_AXPBY ? 1 : -1;
+}
+
 void note_pass(struct step *step, const struct pass *pass)
 {
     const struct program *const program = pass->program;
@@ -38,7 +49,11 @@ void note_pass(struct step *step, const struct pass *pass)
                            .rank = 0};
         for (int i = 0; i < pass->rank; i++)
             add_axis(&view, pass_axis(pass, i)->extent, pass_axis(pass, i)->stride[p]);
-        note_view(step, &view, port.reads, port.writes);
+        const int scalar = scalar_that_spares(program, p);
+        const struct factor factor = scalar < 0 ? (struct factor){0} : pass_factor(pass, scalar);
+        if (port.reads || port.writes)
+            OBSERVER->note(step, &(struct access_note){&view, port.reads, port.writes,
+                                                       .unless_zero = scalar < 0 ? NULL : &factor});
     }
 }
 

@@ -10,6 +10,7 @@
 
 /* The tool's record of one operation. */
 struct step;
+struct factor;
 
 struct access_note {
     const ferry_view *view;
@@ -18,6 +19,7 @@ struct access_note {
     const ferry_view *index;
     int axis;
     int64_t base;
+    const struct factor *unless_zero; /* if set, it reads nothing when that turns out to be zero */
 };
 
 struct observer {

@@ -9,7 +9,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+#if FERRY_OFFLOAD
+#include <omp.h>
+#endif
 
 enum { N = 4096 };
 
@@ -314,9 +319,26 @@ static bool race_with_exit_data(void)
     must(ferry_mapped_address(device, x, &copy));
     must(FERRY_FILL((double *)copy, device, N, 1, first)); /* in race-with-exit-data */
     if (mended)
+        must(FERRY_COPY(x, FERRY_HOST, (double *)copy, device, 1, first));
+    if (mended)
         must(ferry_stream_sync(first));
-#pragma omp target exit data map(from : x[0 : N])
+#pragma omp target exit data map(release : x[0 : N])
     return x[0] == 1;
+}
+
+static bool race_with_update(void)
+{
+    static double x[N];
+    void *copy = NULL;
+    must(ferry_map(device, x, sizeof x, FERRY_TO_DEVICE));
+    must(ferry_mapped_address(device, x, &copy));
+    must(FERRY_FILL((double *)copy + 1, device, N - 1, 1, first)); /* in race-with-update */
+#pragma omp target update from(x[0 : 1])
+    if (mended)
+        must(ferry_stream_sync(first));
+#pragma omp target update from(x[1 : 2])
+    must(ferry_unmap(device, x, sizeof x, FERRY_NO_COPY));
+    return x[1] == 1;
 }
 
 static int scale_now(void *x)
@@ -387,6 +409,26 @@ static bool early_wide_read(void)
     return holds(x, 0, copy[AT]);
 }
 
+static bool early_read_of_scatter(void)
+{
+    double *const x = allocate(FERRY_MEM_PINNED, "psi"), values[] = {1, 2};
+    int32_t index[] = {9, 3};
+    ferry_stream *on_host = NULL;
+    must(ferry_stream_create(FERRY_HOST, FERRY_STREAM_SHARED, &on_host));
+    x[4] = 5;
+    const ferry_view to = *FERRY_ARRAY(x, FERRY_HOST, N),
+                     from = *FERRY_ARRAY(values, FERRY_HOST, 2);
+    const ferry_view picks = *FERRY_ARRAY(index, FERRY_HOST, 2);
+    must(ferry_scatter(&to, &from, 0, &picks, 0, NULL, 0, on_host)); /* in early-read-of-scatter */
+    const double between = ((volatile double *)x)[4];
+    if (mended)
+        must(ferry_stream_sync(on_host));
+    const double picked = ((volatile double *)x)[3]; /* in early-read-of-scatter */
+    must(ferry_stream_destroy(on_host));
+    must(ferry_free(x));
+    return between == 5 && picked == 2;
+}
+
 static int await_host(void *unused)
 {
     (void)unused;
@@ -433,6 +475,18 @@ static bool early_realloc(void)
     return holds(x, 0, 0);
 }
 
+static bool early_munmap(void)
+{
+    const size_t bytes = N * sizeof(double);
+    double *const x = filled(2);
+    double *const source = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    must(FERRY_COPY(x, device, source + 1, FERRY_HOST, N - 1, first)); /* in early-munmap */
+    if (mended)
+        must(ferry_stream_sync(first));
+    const int failure = munmap(source, bytes); /* in early-munmap */
+    return holds(x, 0, 0) && !failure;
+}
+
 static bool early_change_of_scalar(void)
 {
     double *const x = filled(0), source = 2;
@@ -475,6 +529,32 @@ static bool unwritten(void)
     must(FERRY_FILL(x, device, mended ? N : N - 1, 1, first));
     must(ferry_dscal(device, N, 2, x, 1, first)); /* in unwritten */
     return holds(x, N - 1, 2);
+}
+
+/* The first step of conjugate gradients, whose factor on the old direction is a ratio of zero. */
+static bool unwritten_times_ratio(void)
+{
+    double *const x = allocate(FERRY_MEM_DEVICE, "psi");
+    double *const r = filled(2), *const top = filled(!mended);
+    const ferry_view from = *FERRY_ARRAY(r, device, N), to = *FERRY_ARRAY(x, device, N);
+    ferry_scalar beta, *const one = FERRY_SCALAR(1);
+    must(ferry_scalar_ratio(&beta, 1, FERRY_ARRAY(top, device, 1), FERRY_ARRAY(r, device, 1)));
+    must(ferry_axpby(one, &from, &beta, &to, 0, first)); /* in unwritten-times-ratio */
+    must(ferry_free(r));
+    must(ferry_free(top));
+    return holds(x, 0, 2);
+}
+
+static bool unwritten_by_routine(void)
+{
+    double *const x = allocate(FERRY_MEM_DEVICE, "psi"), value = 2;
+#if FERRY_OFFLOAD
+    const int host = omp_get_initial_device();
+    (void)omp_target_memcpy(x, &value, 8, mended ? 8 : 0, 0, device, host);
+    (void)omp_target_memcpy(&value, x, 8, 0, 8, host, device); /* in unwritten-by-routine */
+#endif
+    must(ferry_free(x));
+    return value == 2;
 }
 
 /* All bits set is what much poison looks like, and a value that programs do write. */
@@ -660,18 +740,23 @@ static const struct {
     {"race-of-scatters", race_of_scatters},
     {"race-with-pool-free", race_with_pool_free},
     {"race-with-exit-data", race_with_exit_data},
+    {"race-with-update", race_with_update},
     {"race-in-callback", race_in_callback},
     {"race-of-threads", race_of_threads},
     {"early-read", early_read},
     {"early-wide-read", early_wide_read},
+    {"early-read-of-scatter", early_read_of_scatter},
     {"early-write-behind-callback", early_write_behind_callback},
     {"early-read-of-heap", early_read_of_heap},
     {"early-realloc", early_realloc},
+    {"early-munmap", early_munmap},
     {"early-change-of-scalar", early_change_of_scalar},
     {"early-output", early_output},
     {"early-read-of-scalar", early_read_of_scalar},
     {"unwritten", unwritten},
+    {"unwritten-times-ratio", unwritten_times_ratio},
     {"unwritten-by-kernel", unwritten_by_kernel},
+    {"unwritten-by-routine", unwritten_by_routine},
     {"unwritten-in-pool", unwritten_in_pool},
     {"unwritten-mapping", unwritten_mapping},
     {"region-on-host", region_on_host},

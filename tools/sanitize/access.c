@@ -18,6 +18,8 @@ void access_init(struct access *access, const struct access_note *note)
 {
     *access = (struct access){*note->view, view_span(note->view), note->reads, note->writes,
                               .picks = NULL};
+    if (note->unless_zero)
+        access->ratio = *note->unless_zero;
     if (note->index) {
         access->picks = tool_alloc(sizeof *access->picks);
         *access->picks = (struct picks){*note->index, note->axis, note->base, .count = 0};

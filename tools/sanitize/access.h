@@ -3,6 +3,7 @@
 #define FERRY_SANITIZE_ACCESS_H
 
 #include "core/observer.h"
+#include "formula/factor.h"
 #include "layout/view.h"
 
 /* The positions that a gather or scatter takes along one axis. */
@@ -22,6 +23,7 @@ struct access {
     bool is_ignored;     /* by the check for races and the guards */
     struct picks *picks; /* or null, for all of the view */
     struct block *block; /* until the step ends; null outside the program's blocks */
+    struct factor ratio; /* if it is one, and zero when the step runs, nothing is read */
 };
 
 void access_init(struct access *access, const struct access_note *note);

@@ -70,6 +70,10 @@ extern _Atomic unsigned devices_with_foreign_blocks;
 void blocks_note_arena_alloc(struct span range, int device);
 void blocks_note_arena_free(void *start);
 
+/* OpenMP is about to copy, perhaps for a construct or call of the program's. A clause may copy out
+   what nothing wrote, so only a call `needs_written` bytes. */
+void blocks_note_transfer(const void *dst, const void *src, size_t bytes, bool needs_written);
+
 /* And memory that the OpenMP runtime takes from malloc, which may be for a device. */
 void blocks_note_runtime_alloc(struct span range);
 

@@ -1,6 +1,7 @@
 /* The functions that the strict device takes over from GCC's libgomp, and from the CPU devices that
  * Ferry gives it. */
 #include "gomp-device/device.h"
+#include "sanitize/blocks.h"
 #include "sanitize/device.h"
 #include "sanitize/regions.h"
 #include "sanitize/unwritten.h"
@@ -117,6 +118,7 @@ EXPORT void ferry_gomp_device_copy(void *dst, int dst_device, const void *src, i
     unseen_writes += current_call != ROUTINE && to != NO_ARENA;
     arena_check_range(dst, bytes);
     arena_check_range(src, bytes);
+    blocks_note_transfer(dst, src, bytes, current_call == ROUTINE);
     arena_open(to);
     arena_open(from);
     NEXT(ferry_gomp_device_copy)(dst, dst_device, src, src_device, bytes);

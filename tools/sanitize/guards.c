@@ -58,7 +58,7 @@ static void report_early(const struct guard *guard, const char *deed, const char
 {
     if (!report_begin(FINDING_EARLY, &guard->step->site, site))
         return;
-    const bool is_reused = !guard->step->run;
+    const bool is_reused = guard->step->is_free;
     const char *const verb = is_reused ? "frees" : guard->access->writes ? "writes" : "reads";
     report_text("the host %s ", deed);
     report_block_name(guard->block);
@@ -281,12 +281,13 @@ static bool make_way(const struct guard *guard)
 
 void guards_add(struct step *step, const struct access *access, struct block *block)
 {
-    if (!CHECKS_CONTENTS || kind_is_skipped(FINDING_EARLY) || access->is_ignored || access->picks ||
+    if (!CHECKS_CONTENTS || kind_is_skipped(FINDING_EARLY) || access->is_ignored ||
         arena_of(access->span.start) != NO_ARENA)
         return;
     struct guard guard = {step, access, block,
                           .is_exact = CAN_LEND_PAGES && block && block->kind != FERRY_MEM_DEVICE};
-    if (!make_way(&guard))
+    /* Picks may repeat, and are not known until the step runs, so they can have no snapshot. */
+    if ((access->picks && !guard.is_exact) || !make_way(&guard))
         return;
     if (guard.is_exact) {
         guard.pages = pages_around(access->span);

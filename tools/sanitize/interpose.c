@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "sanitize/blocks.h"
 #include "sanitize/device.h"
@@ -73,6 +74,13 @@ EXPORT void *realloc(void *pointer, size_t bytes)
     if (guard_count && !CALLED_FROM(LIBFERRY))
         guards_check_free((struct span){pointer, (int64_t)malloc_usable_size(pointer)});
     return CALLED_FROM(LIBFERRY) && host_alloc_fails() ? NULL : LIBC(realloc)(pointer, bytes);
+}
+
+EXPORT int munmap(void *start, size_t bytes)
+{
+    if (guard_count && arena_of(start) == NO_ARENA)
+        guards_check_free((struct span){start, (int64_t)bytes});
+    return LIBC(munmap)(start, bytes);
 }
 
 EXPORT void *aligned_alloc(size_t alignment, size_t bytes)

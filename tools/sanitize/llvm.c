@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sanitize/blocks.h"
 #include "sanitize/device.h"
 #include "sanitize/regions.h"
 #include "sanitize/unwritten.h"
@@ -184,6 +185,7 @@ EXPORT void *memcpy(void *restrict dst, const void *restrict src, size_t bytes)
     unseen_writes += !in_omp_target_memcpy && to != NO_ARENA;
     arena_check_range(dst, bytes);
     arena_check_range(src, bytes);
+    blocks_note_transfer(dst, src, bytes, in_omp_target_memcpy);
     arena_open(to);
     arena_open(from);
     LIBC(memcpy)(dst, src, bytes);

@@ -42,6 +42,7 @@ tools_sanitize_libferry_sanitize_la_SOURCES = \
     tools/sanitize/stream_calls.c \
     tools/sanitize/threads.c tools/sanitize/threads.h \
     tools/sanitize/tool.c tools/sanitize/tool.h \
+    tools/sanitize/transfers.c \
     tools/sanitize/unwritten.c tools/sanitize/unwritten.h
 if FERRY_OFFLOAD_CPU
 if FERRY_LIBOMP

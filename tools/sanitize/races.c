@@ -144,27 +144,25 @@ void history_add(struct history *history, struct step *step, const struct access
     history->records[history->count++] = (struct record){access->span, step, access};
 }
 
-static bool is_free(const struct step *step)
-{
-    return !step->run;
-}
-
 static const char *verb_of(const struct step *step, const struct access *access)
 {
-    return is_free(step) ? "frees" : access->writes ? "writes" : "reads";
+    return step->is_free ? "frees" : access->writes ? "writes" : "reads";
 }
 
 static const char *cure_for(const struct step *first, const struct step *second,
                             const struct block *block)
 {
-    if (is_free(second) && block && (block->is_foreign || block->mapped))
+    if (second->is_free && block && (block->is_foreign || block->mapped))
         return "omp_target_free and the end of a mapping wait for no stream, so sync it first";
-    if (is_free(second))
+    if (second->is_free)
         return "a pool's free covers one stream, so first make it wait for the other with an "
                "event, or call ferry_free";
-    if (is_free(first))
+    if (first->is_free)
         return "a block from a pool may still be in use by the stream that it was allocated on, so "
                "use it there, or wait for an event that is recorded there after the allocation";
+    if (!first->run || !second->run)
+        return "OpenMP's own transfers wait for no stream, so sync it first, or make the transfer "
+               "with Ferry on that stream";
     if (first->is_now && second->is_now)
         return "let one thread's call return before the other's begins";
     if (first->is_now || second->is_now)
@@ -206,7 +204,7 @@ static void check_access(struct step *step, const struct access *access)
         const struct record *const record = &history->records[i];
         struct access storage;
         if (spans_meet(record->span, access->span) && (access->writes || record->access->writes) &&
-            !are_ordered(step, record->step) && !(is_free(step) && is_free(record->step)) &&
+            !are_ordered(step, record->step) && !(step->is_free && record->step->is_free) &&
             accesses_meet(access, access_of(record, &storage))) {
             report_race(*record, (struct record){access->span, step, access}, access->block);
             return;
@@ -230,6 +228,7 @@ struct step *check_free(struct block *block, struct lane *lane, const char *call
                         const struct site *site)
 {
     struct step *const step = step_mark(lane, call, site);
+    step->is_free = true;
     step->accesses = tool_alloc(sizeof *step->accesses);
     step->access_count = 1;
     access_init_range(step->accesses, block->range, block->device, true);

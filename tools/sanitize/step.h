@@ -1,5 +1,6 @@
-/* A step is an operation, a callback, or a pool's free. It is judged when it begins to run, when
-   all that comes before it has. Every function needs the tool's lock, unless it says otherwise. */
+/* A step is an operation, a callback, a free, or a transfer of the program's own. It is judged when
+   it begins to run, when all that comes before it has. Every function needs the tool's lock, unless
+   it says otherwise. */
 #ifndef FERRY_SANITIZE_STEP_H
 #define FERRY_SANITIZE_STEP_H
 
@@ -21,7 +22,7 @@ struct step {
     struct access *accesses;
     int access_count;
 
-    bool is_now, is_callback;
+    bool is_now, is_callback, is_free;
     bool from_callback;
     bool has_launched; /* a callback that has, is the user's kernel */
     bool is_submitted, is_running;

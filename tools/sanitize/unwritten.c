@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/fp_state.h"
 #include "sanitize/arena.h"
 #include "sanitize/blocks.h"
 #include "sanitize/report.h"
@@ -117,13 +118,34 @@ static const char *find_unwritten(const struct access *access)
     return search.found;
 }
 
+static bool is_readable(const void *address)
+{
+    return arena_of(address) == NO_ARENA || arena_holds(address);
+}
+
+static bool is_scaled_by_zero(const struct access *access)
+{
+    const struct factor ratio = access->ratio;
+    if (is_constant(&ratio) || !is_readable(ratio.numerator) || !is_readable(ratio.denominator))
+        return false;
+    const int arena = arena_of(access->span.start);
+    const struct fp_state programs = fp_hold();
+    arena_inspect(arena);
+    const struct number value = factor_value(ratio, type_is_single(access->view.type));
+    const volatile bool is_zero = value.re == 0 && value.im == 0;
+    arena_close(arena);
+    fp_restore(programs);
+    return is_zero;
+}
+
 void check_written(const struct step *step, const struct access *access)
 {
     struct block *const block = access->block;
     if (!block || block->shadow.unwritten == 0 || !span_covers(block->range, access->span))
         return;
     const char *const found = access->reads ? find_unwritten(access) : NULL;
-    if (found && report_begin(FINDING_UNWRITTEN, &step->site, &block->born)) {
+    if (found && !is_scaled_by_zero(access) &&
+        report_begin(FINDING_UNWRITTEN, &step->site, &block->born)) {
         report_step_name(step);
         report_text(" reads bytes of ");
         report_block_name(block);
