@@ -1,9 +1,11 @@
 #include "formula/named.h"
 
+#include "core/fp_state.h"
 #include "formula/compile.h"
 
 #include <ferry/elementwise.h>
 
+#include <float.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,14 +13,28 @@
 /* What is known of a factor before the work runs. */
 enum knowledge { ZERO, REAL_CONSTANT, COMPLEX_CONSTANT, REAL_RATIO, COMPLEX_RATIO, KNOWLEDGES };
 
+/* Only a tiny number needs the conversion, which must not trap or leave a flag in the caller. */
+static bool is_zero(double value, bool single)
+{
+    if (value == 0 || !single || !__builtin_isless(__builtin_fabs(value), FLT_MIN))
+        return value == 0;
+    const struct fp_state callers = fp_hold();
+    const volatile double wide = value;
+    const volatile bool vanishes = (float)wide == 0;
+    fp_restore(callers);
+    return vanishes;
+}
+
 static enum knowledge knowledge_of(const struct factor *factor, int type)
 {
     if (!factor)
         return ZERO;
     if (!is_constant(factor))
         return form_of(factor) == SCALAR_REAL ? REAL_RATIO : COMPLEX_RATIO;
-    const struct number value = factor_value(*factor, type_is_single(type));
-    return value.im != 0 ? COMPLEX_CONSTANT : value.re != 0 ? REAL_CONSTANT : ZERO;
+    const bool single = type_is_single(type);
+    return !is_zero(factor->imag, single)   ? COMPLEX_CONSTANT
+           : !is_zero(factor->real, single) ? REAL_CONSTANT
+                                            : ZERO;
 }
 
 /* X and Y stand for x and y, conjugated if the flags say so. A term whose factor is zero is left

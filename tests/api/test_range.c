@@ -223,6 +223,8 @@ static void discarded_numbers(int device, int64_t count, int traps)
     assert_ok(FERRY_EVAL(
         FERRY_NOW, "y = where(x != 0, y/x, 2); r = minval(where(x > 0, sqrt(x - 1), 1/0) + y)",
         &y.view, &x.view, FERRY_ARRAY(&least, FERRY_HOST, 1)));
+    assert_ok(ferry_axpy(FERRY_SCALAR(1e-300), &big.view, &big.view, 0, FERRY_NOW));
+    assert_ok(ferry_scal(FERRY_SCALAR(1e300), &big.view, 0, FERRY_NOW));
     assert_fails(FERRY_EVAL(FERRY_NOW, "x = 1e999", &x.view), FERRY_ERR_ARGUMENT, "too large");
     assert_int_equal(fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW), 0);
 #ifdef __GLIBC__
