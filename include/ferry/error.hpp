@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <exception>
-#include <list>
+#include <map>
 #include <mutex>
 #include <stdexcept>
 #include <string>
@@ -61,7 +61,7 @@ class FERRY_VISIBLE thrown_exceptions
         const std::lock_guard<std::mutex> held(lock_);
         const int number = first_number + static_cast<int>(count_++ % first_number);
         try {
-            entries_.push_back({number, stream, exception});
+            entries_[stream][number] = exception;
         } catch (const std::bad_alloc &) {
             return 1;
         }
@@ -73,9 +73,9 @@ class FERRY_VISIBLE thrown_exceptions
         const char *const last_word = std::strrchr(failure, ' ');
         const long number = last_word ? std::strtol(last_word, nullptr, 10) : 0;
         const std::lock_guard<std::mutex> held(lock_);
-        for (const entry &known : entries_)
-            if (known.number == number)
-                return known.exception;
+        for (const auto &of_stream : entries_)
+            if (const auto known = of_stream.second.find(number); known != of_stream.second.end())
+                return known->second;
         return nullptr;
     }
 
@@ -88,23 +88,19 @@ class FERRY_VISIBLE thrown_exceptions
 
     void end_sync()
     {
-        std::list<entry> spent; /* their destructors are the user's, so they run after the lock */
+        by_stream spent; /* their destructors are the user's, so they run after the lock */
         const std::lock_guard<std::mutex> held(lock_);
         if (--syncs_ > 0)
             return;
         for (auto next = entries_.begin(); next != entries_.end();) {
             const auto known = next++;
-            if (!may_hold_exception(known->stream))
-                spent.splice(spent.end(), entries_, known);
+            if (!may_hold_exception(known->first))
+                spent.insert(entries_.extract(known));
         }
     }
 
   private:
-    struct entry {
-        int number;
-        ferry_stream *stream;
-        std::exception_ptr exception;
-    };
+    using by_stream = std::map<ferry_stream *, std::map<long, std::exception_ptr>>;
 
     static bool may_hold_exception(ferry_stream *stream)
     {
@@ -115,7 +111,7 @@ class FERRY_VISIBLE thrown_exceptions
 
     static constexpr int first_number = 1000000000;
     std::mutex lock_;
-    std::list<entry> entries_;
+    by_stream entries_;
     unsigned count_ = 0;
     int syncs_ = 0;
 };

@@ -39,13 +39,14 @@
  * reduce.h has their accuracy and repeatability.
  *
  * **Types.** Views have the four floating types, mixed freely, and inputs may also be #FERRY_I32 or
- * #FERRY_I64. A statement computes in doubles if any view of its pass holds doubles or integers.
- * Otherwise it computes in floats, to which its numbers and scalars are rounded, so `x == 0.1` of
- * floats may depend on its neighbours. The totals of sums, and all outside a reduction in a
- * statement that has one, are doubles. A later statement sees the rounded value that an earlier one
- * stored. A complex value is refused for a real target. A scalar is complex if its imaginary part
- * is not zero, or if its numerator or denominator is complex. Those two are read when their
- * statement runs, so they may be the results of earlier statements.
+ * #FERRY_I64, which are signed, whatever FERRY_ARRAY() was given. A statement computes in doubles
+ * if any view of its pass holds doubles or integers. Otherwise it computes in floats, to which its
+ * numbers and scalars are rounded, so `x == 0.1` of floats may depend on its neighbours. The totals
+ * of sums, and all outside a reduction in a statement that has one, are doubles. A later statement
+ * sees the rounded value that an earlier one stored. A complex value is refused for a real target.
+ * A scalar is complex if its imaginary part is not zero, or if its numerator or denominator is
+ * complex. Those two are read when their statement runs, so they may be the results of earlier
+ * statements.
  *
  * **Places.** The views are on one device, except that the target of a statement that reduces may
  * be on the host. It is written in stream order, and other statements may read it by that name. A

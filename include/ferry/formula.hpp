@@ -50,11 +50,14 @@ template <class Given> operand operand_of(std::remove_reference_t<Given> &given)
         return {operand::variable, describe<Given>(given), {}, scalar_at<plain>};
     else if constexpr (std::is_arithmetic_v<plain> || type_code<plain>() != 0)
         return {operand::constant, {}, scalar_at<plain>(&given), nullptr};
-    else
+    else {
+        static_assert(!std::is_unsigned_v<element_of<Given>>,
+                      "ferry: a formula would read unsigned elements as signed");
         return {std::is_const_v<element_of<Given>> ? operand::input_array : operand::any_array,
                 describe<Given>(given),
                 {},
                 nullptr};
+    }
 }
 
 /* Whether the library takes the formula if `inputs` are integers, which it never writes. The views
