@@ -40,6 +40,9 @@
  * Under `OMP_TARGET_OFFLOAD=mandatory` it gives #FERRY_ERR_UNSUPPORTED in a program whose `target`
  * constructs go to another OpenMP runtime than Ferry's, where they would not find the mapping.
  * On GCC's CPU devices it always gives that for a `declare target` variable, for the same reason.
+ * With Clang, such a variable **must not be `static` or hidden**: Clang then tells the runtime
+ * nothing of it, so the call succeeds, as a `map` clause would, and makes a copy that no kernel
+ * sees.
  *
  * The runtime allocates the copy, and aligns it as it would the user's: to 16 bytes on LLVM's CPU
  * device. Operations check their arrays against it as against a block. `target enter data` ends the

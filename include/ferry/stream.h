@@ -27,7 +27,9 @@
  * once. So does `exit` in a parallel region, after a second in which a callback makes no progress.
  * Running operations then finish, running callbacks get a second, and nothing else starts. An exit
  * handler's waits then give #FERRY_ERR_DEADLOCK, and its submissions #FERRY_ERR_BUSY. A handler of
- * a fault in queued work must use `_exit`. `dlclose` never unloads the library.
+ * a fault in queued work must use `_exit`. `dlclose` never unloads the library. Do not end
+ * `main` by `pthread_exit`: the OpenMP threads that served a stream would keep the process alive,
+ * with signals blocked.
  *
  * **Cancellation.** `pthread_cancel` ends a thread that waits in a sync, ferry_stream_destroy(),
  * ferry_free(), ferry_unmap() or ferry_device_reset(), and the call then has no effect.
