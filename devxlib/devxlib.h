@@ -14,10 +14,12 @@ static inline void require(const char *routine, ferry_status status)
         stop(routine, "%s", ferry_last_error());
 }
 
-/* The FERRY_MEM_ kind of the block that an address is in, or 0. */
+/* The FERRY_MEM_ kind of the block or device copy that an address is in, or 0. */
 static inline int memory_kind(const void *address)
 {
     int64_t kind;
+    if (holder_of(address) != FERRY_HOST)
+        return FERRY_MEM_DEVICE;
     return ferry_pointer_get(address, FERRY_POINTER_KIND, &kind) == FERRY_OK ? (int)kind : 0;
 }
 

@@ -32,6 +32,11 @@
 #define FERRY_POINTER_BYTES  3 /**< Key: the size of its block. */
 #define FERRY_POINTER_OFFSET 4 /**< Key: its distance from the start of its block. */
 #define FERRY_POINTER_PINNED 5 /**< Key: 1 if pinning took, 0 if the memory is pageable. */
+/**
+ * Key, for any address: the device that has it in a #FERRY_MEM_DEVICE block, or in its copy of a
+ * managed array or of an array of ferry_map(). For every other address it is #FERRY_HOST.
+ */
+#define FERRY_POINTER_HOLDER 16
 
 /**
  * Allocates uninitialised memory of a `FERRY_MEM_` kind, aligned to at least 64 bytes.

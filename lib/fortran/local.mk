@@ -47,8 +47,7 @@ libferry_fortran_la_SOURCES = \
     lib/fortran/descriptor.h lib/fortran/map.c lib/fortran/memory.c lib/fortran/number.c \
     lib/fortran/number.h lib/fortran/operand.c lib/fortran/operand.h lib/fortran/shim.c \
     lib/fortran/shim.h lib/fortran/binding.h lib/fortran/factor.c lib/fortran/factor.h \
-    lib/fortran/formula.c lib/fortran/acquired.c lib/fortran/acquired.h lib/fortran/batch.c \
-    lib/fortran/copy.h lib/fortran/managed.c lib/memory/tree.c
+    lib/fortran/formula.c lib/fortran/batch.c lib/fortran/copy.h lib/fortran/managed.c
 libferry_fortran_la_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(DWARF_CFLAGS) -fvisibility=hidden
 libferry_fortran_la_LIBADD = lib/fortran/libmodule.la libferry.la
 libferry_fortran_la_LDFLAGS = -version-info 0:0:0 $(runtime_link_flags) $(beside_library)

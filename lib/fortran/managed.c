@@ -1,7 +1,6 @@
 /* Managed arrays, whose views become Fortran pointers. */
 #include <inttypes.h>
 
-#include "fortran/acquired.h"
 #include "fortran/number.h"
 #include "fortran/operand.h"
 
@@ -86,9 +85,12 @@ static ferry_status acquire(struct new_block *block, const CFI_cdesc_t *mold, fe
                          is_logical(mold) ? "a logical of another width" : type_text(view.type));
     TRY(shim_library_as(routine, ferry_managed_acquire_range(array, part.first, part.count, device,
                                                              mode, &view, stream)));
-    if (device != FERRY_HOST && part.count > 0 && !acquired_add(&view)) {
+    /* It writes ordinary host memory, so it waits as every such call does. */
+    const ferry_status synced =
+        device == FERRY_HOST && stream ? shim_library(ferry_stream_sync(stream)) : FERRY_OK;
+    if (synced != FERRY_OK) {
         (void)ferry_managed_release(array, &view, stream);
-        return shim_fail(routine, FERRY_ERR_MEMORY, "out of memory on the host");
+        return synced;
     }
     *block = (struct new_block){part.count ? view.data : &nothing, {part.count}, {part.first + 1}};
     return FERRY_OK;
@@ -109,10 +111,8 @@ static ferry_status release(ferry_managed *array, const CFI_cdesc_t *part, ferry
     if (!part)
         return shim_fail(routine, FERRY_ERR_ARGUMENT, "part is not associated");
     TRY(describe_data(routine, "part", part, &view));
-    view.device = acquired_device(view.data);
-    TRY(shim_library(ferry_managed_release(array, &view, stream)));
-    acquired_remove(&view);
-    return FERRY_OK;
+    view.device = holder_of(view.data);
+    return shim_library(ferry_managed_release(array, &view, stream));
 }
 
 bool ferry_f_managed_release(ferry_managed *const *array, const CFI_cdesc_t *part,

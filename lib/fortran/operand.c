@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "fortran/acquired.h"
-
 static struct text side_text(int device)
 {
     struct text text = {"the host"};
@@ -28,7 +26,7 @@ struct owner owner_of(const void *address)
     int64_t kind, device;
     if (ferry_pointer_get(address, FERRY_POINTER_KIND, &kind) != FERRY_OK ||
         ferry_pointer_get(address, FERRY_POINTER_DEVICE, &device) != FERRY_OK) {
-        const int holder = acquired_device(address);
+        const int holder = holder_of(address);
         return (struct owner){holder == FERRY_HOST ? 0 : FERRY_MEM_DEVICE, holder};
     }
     return (struct owner){(int)kind, kind == FERRY_MEM_PINNED ? FERRY_HOST : (int)device};

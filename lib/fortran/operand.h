@@ -18,7 +18,7 @@ static inline bool names_the_host(const struct place *on)
     return on && on->how != PLACE_UNSTATED && on->device == FERRY_HOST;
 }
 
-/* The block of Ferry's that an address is in. `kind` is 0 if there is none. */
+/* The block or device copy of Ferry's that an address is in. `kind` is 0 if there is none. */
 struct owner {
     int kind, device;
 };

@@ -35,6 +35,14 @@ ferry_status shim_library(ferry_status status);
 /* The same, for a call of the library that the user did not name: `routine` replaces its name. */
 ferry_status shim_library_as(const char *routine, ferry_status status);
 
+/* The device whose own memory Ferry knows the address to be in, or FERRY_HOST. */
+static inline int holder_of(const void *address)
+{
+    int64_t device = FERRY_HOST;
+    (void)ferry_pointer_get(address, FERRY_POINTER_HOLDER, &device);
+    return (int)device;
+}
+
 /* In the module: an ERROR STOP with this text. */
 void ferry_f_error_stop(const char *text);
 

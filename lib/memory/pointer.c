@@ -171,10 +171,23 @@ static ferry_status find_live(const void *ptr, struct block **out)
     return offset_in(*out, ptr) < LOAD((*out)->bytes) ? FERRY_OK : refuse_stranger(ptr, NULL);
 }
 
+static int holder_of(const void *address)
+{
+    const struct block *const block = block_ref_at(address).block;
+    const bool is_given_out =
+        is_users(block) ||
+        (block && (LOAD(block->use) == BLOCK_MAPPED || LOAD(block->use) == BLOCK_MANAGED));
+    return is_given_out && LOAD(block->kind) == FERRY_MEM_DEVICE ? LOAD(block->device) : FERRY_HOST;
+}
+
 ferry_status ferry_pointer_get(const void *ptr, int key, int64_t *value)
 {
     TRY(enter(__func__));
     NEED(value);
+    if (key == FERRY_POINTER_HOLDER) {
+        *value = holder_of(ptr);
+        return FERRY_OK;
+    }
     if (key < FERRY_POINTER_KIND || key > FERRY_POINTER_PINNED)
         return FAIL(FERRY_ERR_ARGUMENT, "key is %d, which is no FERRY_POINTER_ key", key);
     struct block *block;

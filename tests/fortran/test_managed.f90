@@ -8,6 +8,7 @@ program test_managed
   call coherence()
   call larger_than_the_budget()
   call many_held()
+  call host_acquire_on_a_stream()
   call refusals()
   call finish()
 
@@ -105,6 +106,26 @@ contains
     call check(counted(launches=readers), 'each sum runs on the device')
     call check(all(totals == width*(first + 2)), 'the sums of many held views')
     call ferry_managed_destroy(array)
+  end subroutine
+
+  subroutine host_acquire_on_a_stream()
+    type(ferry_managed) :: array
+    type(ferry_stream) :: stream
+    real(dp), target :: values(8)
+    real(dp), pointer :: part(:)
+
+    values = 1
+    call ferry_stream_create(stream, device, FERRY_STREAM_SHARED)
+    call ferry_managed_adopt(array, values)
+    call ferry_managed_acquire(array, part, device, FERRY_READ_WRITE, stream=stream)
+    call ferry_scal(2, part, stream=stream)
+    call ferry_managed_release(array, part, stream)
+    call ferry_stream_call(dawdle, stream=stream)
+    call ferry_managed_acquire(array, part, FERRY_HOST, FERRY_READ, stream=stream)
+    call check(all(part == 2), 'an acquire on the host is current on return')
+    call ferry_managed_release(array, part, FERRY_NOW)
+    call ferry_managed_destroy(array)
+    call ferry_stream_destroy(stream)
   end subroutine
 
   subroutine refusals()

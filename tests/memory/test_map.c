@@ -58,6 +58,9 @@ static void the_users_loop_finds_what_ferry_mapped(void **state)
     void *copy;
     assert_ok(ferry_mapped_address(device, &a[9], &copy));
     assert_device_equal(device, copy, &(int){-9}, sizeof(int));
+    assert_int_equal(GET(ferry_pointer_get, a, FERRY_POINTER_HOLDER), FERRY_HOST);
+    assert_int_equal(GET(ferry_pointer_get, copy, FERRY_POINTER_HOLDER),
+                     copy == &a[9] ? FERRY_HOST : device);
     assert_ok(ferry_unmap(device, a, sizeof numbers, FERRY_TO_HOST));
     for (int i = 0; i < N; i++)
         assert_int_equal(a[i], -i);
