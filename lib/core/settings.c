@@ -104,6 +104,17 @@ static enum cpu_isa widest_isa(void)
 #endif
 }
 
+/* So it is on AMD's processors before Zen 5, whose first cache grew to 48 KiB. */
+static bool has_few_miss_buffers(void)
+{
+#ifdef __x86_64__
+    __builtin_cpu_init();
+    return __builtin_cpu_is("amd") && settings.caches.first <= 32 * KIB;
+#else
+    return false;
+#endif
+}
+
 /* The setting is a ceiling, so that one job script serves unlike nodes. */
 static ferry_status read_isa(void)
 {
@@ -149,6 +160,7 @@ static const char *read_trace_path(void)
 ferry_status settings_read(void)
 {
     settings.caches = caches_read("/sys/devices/system/cpu/cpu0/cache");
+    settings.spares_first_cache = has_few_miss_buffers();
     /* A result is worth keeping while it and its source leave a quarter of the cache to others. */
     settings.streaming_bytes = settings.caches.last / 8 * 3;
     settings.staging_bytes = 64 * MIB;

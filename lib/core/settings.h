@@ -20,6 +20,9 @@ struct settings {
     int64_t gpu_teams;       /* FERRY_GPU_TEAMS: the most teams a launch, or 0 likewise */
     const char *trace_path;  /* FERRY_TRACE, or null */
     struct caches caches;
+    /* Its first cache can await only a few lines, so a prefetch from memory into that one holds up
+       the loads and stores. */
+    bool spares_first_cache;
 };
 
 extern struct settings settings;

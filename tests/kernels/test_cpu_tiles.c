@@ -1,9 +1,11 @@
 /* Each method by which a CPU moves a tile, with and without streaming: all are reached and right.
  */
 #include "support/child.h"
+#include "support/random.h"
 #include "support/support.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { BYTES = 1 << 18, MAX_METHODS = 64 };
@@ -113,6 +115,62 @@ static void every_method_is_right_when_streaming(void **state)
     reach_every_method(true);
 }
 
+/* Reverses three axes, conjugating, into padded rows at any multiple of four bytes. Says whether
+   they were shifted. */
+static bool reverse_axes(struct rng *rng, int type, const int64_t extent[3])
+{
+    const int64_t cell = (int64_t)ferry_type_size(type), offset = 64 + 4 * rng_between(rng, 0, 15);
+    const int64_t row = cell * extent[0] + (rng_next(rng) % 3 ? 0 : 4 * rng_between(rng, 1, 5));
+    const int64_t to[] = {cell, row, row * extent[1]};
+    const int64_t from[] = {cell * extent[2] * extent[1], cell * extent[2], cell};
+    const size_t read = (size_t)(from[0] * extent[0]), written = (size_t)(to[2] * extent[2]) + 256;
+    unsigned char *const in = malloc(read), *const out = malloc(written);
+    unsigned char *const right = malloc(written);
+    assert_true(in && out && right);
+    rng_fill(rng, in, read);
+    memset(out, 0xEE, written);
+    memset(right, 0xEE, written);
+    for (int64_t n = 0; n < extent[0] * extent[1] * extent[2]; n++) {
+        const int64_t i = n % extent[0], j = n / extent[0] % extent[1];
+        const int64_t k = n / extent[0] / extent[1];
+        unsigned char *const element = right + offset + i * to[0] + j * to[1] + k * to[2];
+        memcpy(element, in + i * from[0] + j * from[1] + k * from[2], (size_t)cell);
+        if (type != FERRY_F32)
+            element[__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? cell - 1 : cell / 2] ^= 0x80;
+    }
+    ferry_view dst, src;
+    char text[512];
+    assert_ok(ferry_view_init(&dst, out + offset, FERRY_HOST, type, 3, extent, to));
+    assert_ok(ferry_view_init(&src, in, FERRY_HOST, type, 3, extent, from));
+    assert_ok(ferry_conj(&dst, &src, FERRY_NOW));
+    assert_ok(ferry_copy_explain(&dst, &src, text, sizeof text));
+    if (memcmp(out, right, written) != 0)
+        fail_msg("wrong bytes at offset %d, with rows of %d: %s", (int)offset, (int)row, text);
+    free(in), free(out), free(right);
+    return strstr(text, "shifted") != NULL;
+}
+
+static void rows_that_start_within_lines_are_streamed_rightly(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD("FERRY_STREAMING_BYTES=0");
+    static const int types[] = {FERRY_F32, FERRY_C32, FERRY_C64};
+    struct rng rng = rng_seeded(0);
+    int64_t vector;
+    assert_ok(ferry_device_get(FERRY_HOST, FERRY_DEVICE_VECTOR_BYTES, &vector));
+    for (size_t t = 0; t < COUNT_OF(types); t++) {
+        const int64_t kib = 1024 / (int64_t)ferry_type_size(types[t]);
+        int shifted = reverse_axes(&rng, types[t], (int64_t[]){kib + 1, 1, 1921});
+        for (int trial = 0; trial < scaled_trials(40); trial++) {
+            const int64_t middle = trial % 2 ? 1 : rng_between(&rng, 2, 9);
+            const int64_t extent[] = {rng_between(&rng, kib, 3 * kib) / (trial % 4 ? 1 : middle),
+                                      middle, rng_between(&rng, 3, 500 / middle)};
+            shifted += reverse_axes(&rng, types[t], extent);
+        }
+        assert_int_equal(shifted > 0, vector == 64);
+    }
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -120,6 +178,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_method_is_right_in_the_cache),
         cmocka_unit_test(every_method_is_right_when_streaming),
+        cmocka_unit_test(rows_that_start_within_lines_are_streamed_rightly),
     };
     return RUN_TESTS(tests);
 }

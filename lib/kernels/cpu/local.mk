@@ -35,6 +35,7 @@ cpu_kernel_sources += \
 EXTRA_DIST += \
     lib/kernels/cpu/machine.inc \
     lib/kernels/cpu/move_interleave.inc \
+    lib/kernels/cpu/move_shifted.inc \
     lib/kernels/cpu/move_transpose.inc \
     lib/kernels/cpu/products.inc \
     lib/kernels/cpu/special.inc \

@@ -11,6 +11,7 @@ struct prefetcher {
     const int64_t *row, *end_of_rows; /* the offsets of the rows still to come */
     int64_t row_bytes;
     uintptr_t line, end_of_row;
+    bool into_second; /* cache */
 };
 
 KERNEL_INLINE void prefetch_lines(struct prefetcher *ahead, int64_t lines)
@@ -23,7 +24,10 @@ KERNEL_INLINE void prefetch_lines(struct prefetcher *ahead, int64_t lines)
             ahead->line = start / LINE_BYTES * LINE_BYTES;
             ahead->end_of_row = start + (uintptr_t)ahead->row_bytes;
         }
-        __builtin_prefetch((const void *)ahead->line);
+        if (ahead->into_second)
+            __builtin_prefetch((const void *)ahead->line, 0, 1);
+        else
+            __builtin_prefetch((const void *)ahead->line);
         ahead->line += LINE_BYTES;
     }
 }

@@ -11,6 +11,7 @@ enum {
     SKEWED_RUN_BYTES = 512,    /* a shorter run would gain less than its extra block costs */
     LONG_ROW_BYTES = 32 << 10, /* longer rows are as quick in any order */
     STREAMED_ROW_BYTES = 512,  /* shorter ones are mostly lines in part */
+    SHIFTED_RUN_BYTES = 1024,  /* shorter ones are mostly ends, which a buffer can join */
 };
 
 /* In bytes: a block's side along the write run, its whole size, and the width of a band. */
@@ -37,6 +38,9 @@ static struct block_shape rule_for(const struct tiling *tiling, bool streaming, 
         return (struct block_shape){16L * LINE_BYTES, first, PAGE_BYTES};
     /* The second cache holds this block and the next, in rows that fill its sets unevenly. */
     const int64_t area = min64(max64(settings.caches.second / 8, first), 128 << 10);
+    /* Wide enough to repay the square that overlaps. */
+    if (tiling->shifts)
+        return (struct block_shape){6L * LINE_BYTES, area / 2, PAGE_BYTES};
     if (tiling->cell > 16)
         return (struct block_shape){(whole_lines ? 8L : 32L) * LINE_BYTES, area / 2,
                                     PAGE_BYTES / 2};
@@ -55,7 +59,7 @@ static void start_run(struct run *run, struct nest *rest, int i, int side)
 {
     run->axes.rank = 0;
     run->cells = 1;
-    run->skew = 0;
+    run->skew = run->overlap = run->least = 0;
     run->step = rest->axis[i].stride[side];
     take_axis(run, rest, i);
 }
@@ -119,6 +123,20 @@ static bool is_packed(const struct run *run, const struct run *other, int side, 
            other->axes.axis[0].stride[side] == run->cells * cell;
 }
 
+/* AVX-512 joins two vectors at any multiple of four bytes. */
+static bool can_shift(const struct tiling *tiling)
+{
+    const int64_t cell = tiling->cell;
+    uint64_t bits = (uintptr_t)tiling->outer.data[DST];
+    for (int i = 0; i < tiling->read.axes.rank; i++)
+        bits |= (uint64_t)tiling->read.axes.axis[i].stride[DST];
+    for (int i = 0; i < tiling->outer.rank; i++)
+        bits |= (uint64_t)tiling->outer.axis[i].stride[DST];
+    return settings.isa == ISA_AVX512 && tiling->dense && bits % 4 == 0 &&
+           (cell == 4 || cell == 8 || cell == 16) && tiling->read.cells >= tiling_lanes(tiling) &&
+           tiling->write.cells * cell >= SHIFTED_RUN_BYTES;
+}
+
 static void cut_blocks(struct tiling *tiling, int variant, bool streaming)
 {
     const int64_t cell = tiling->cell;
@@ -138,6 +156,9 @@ static void cut_blocks(struct tiling *tiling, int variant, bool streaming)
                           misalignment % cell == 0 && tiling->write.cells * cell > SKEWED_RUN_BYTES;
     tiling->write.skew = can_skew ? misalignment / cell : 0;
     const bool whole_lines = tiling->rows_align && (can_skew || misalignment == 0);
+
+    tiling->shifts = streaming && !whole_lines && can_shift(tiling);
+    tiling->write.overlap = tiling->read.least = tiling->shifts ? grain : 0;
 
     const struct block_shape shape =
         variant ? candidates[variant - 1] : rule_for(tiling, streaming, whole_lines);
@@ -239,5 +260,7 @@ void cpu_schedule_describe(const struct cpu_schedule *schedule, char *text, size
         (void)snprintf(detail, sizeof detail, "%" PRId64 " x %" PRId64, move->nest.axis[0].extent,
                        schedule->units / move->nest.axis[0].extent);
     (void)snprintf(text, capacity, "%s, width %d: %s%s", names[schedule->path], move->width, detail,
-                   schedule->streaming ? ", streaming" : "");
+                   !schedule->streaming                             ? ""
+                   : schedule->path == PATH_TILED && tiling->shifts ? ", streaming shifted rows"
+                                                                    : ", streaming");
 }

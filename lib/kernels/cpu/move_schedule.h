@@ -18,9 +18,11 @@ enum cpu_path { PATH_CONTIGUOUS, PATH_ROWS, PATH_ELEMENTS, PATH_TILED };
 struct run {
     struct nest axes;
     int64_t cells;
-    int64_t step;  /* bytes from cell to cell in that array */
-    int64_t block; /* cells a block */
-    int64_t skew;  /* cells missing from the first block, so that the others start on a line */
+    int64_t step;    /* bytes from cell to cell in that array */
+    int64_t block;   /* cells a block */
+    int64_t skew;    /* cells missing from the first block, so that the others start on a line */
+    int64_t overlap; /* cells before its own that each later block takes too */
+    int64_t least;   /* a last block of fewer cells steps back */
     int64_t blocks;
     bool packed; /* it is one block, and the other run's cells follow on with no gap */
 };
@@ -31,6 +33,7 @@ struct tiling {
     int64_t cell;      /* bytes: an element, or a short row */
     bool dense;        /* both runs are without gaps */
     bool rows_align;   /* all rows of a block start at the same place in a line of dst */
+    bool shifts;       /* they do not, and the registers shift them into whole lines */
     bool rows_collide; /* in one set of the first-level cache, which cannot hold a square of them */
     struct run read, write;
     int64_t band; /* blocks along the write run that are visited together */

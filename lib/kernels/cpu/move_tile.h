@@ -3,6 +3,7 @@
 #define FERRY_KERNELS_CPU_MOVE_TILE_H
 
 #include "core/arithmetic.h"
+#include "core/settings.h"
 #include "kernels/cpu/move_prefetch.h"
 #include "kernels/cpu/shuffle.h"
 
@@ -16,6 +17,8 @@ struct tile {
     const struct mask *mask;
     struct prefetcher *ahead; /* null if the source is in the cache already */
     bool streaming;           /* the rows of dst are whole lines, or long */
+    bool shifts;              /* or are made so, as struct tiling says */
+    bool opens, closes;       /* the write run */
 };
 
 /* Narrower vectors would need more squares for a line than there are registers. */

@@ -25,6 +25,9 @@ static struct tile tile_of(const struct tiling *tiling, const struct tile_block 
         .src_step = tiling->read.step,
         .cell = tiling->cell,
         .mask = mask,
+        .shifts = tiling->shifts,
+        .opens = block->write->index == 0,
+        .closes = block->write->index == tiling->write.blocks - 1,
     };
 }
 
@@ -39,6 +42,7 @@ static struct prefetcher prefetcher_of(const struct tiling *tiling, const struct
         .end_of_rows = block->write->other + rows,
         .row_bytes =
             block->read->count * tiling->cell * (tiling->read.packed ? block->write->count : 1),
+        .into_second = settings.spares_first_cache,
     };
 }
 
@@ -119,7 +123,7 @@ void ISA_NAME(cpu_transpose_strip)(const struct strip_move *strip)
     static const struct mask none;
     const struct tile tile = {strip->dst,   strip->src,    strip->dst_row, strip->src_row,
                               strip->reads, strip->writes, strip->cell,    strip->cell,
-                              strip->cell,  &none,         NULL,           false};
+                              strip->cell,  &none,         .ahead = NULL};
     square_method(strip->cell, strip->reads, strip->writes).run(&tile);
 }
 
@@ -147,7 +151,9 @@ void ISA_NAME(cpu_move_tiled)(const struct cpu_schedule *schedule, int64_t first
         }
         tile.ahead = schedule->streaming ? &ahead : NULL;
         tile.streaming = schedule->streaming && can_stream_directly(tiling, &tile);
-        if (schedule->streaming && !tile.streaming)
+        if (tile.shifts)
+            square_method(tile.cell, tile.reads, tile.writes).run(&tile);
+        else if (schedule->streaming && !tile.streaming)
             move_through_buffer(tiling, &tile, true);
         else if (tiling->rows_collide)
             move_through_buffer(tiling, &tile, false);

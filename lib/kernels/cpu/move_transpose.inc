@@ -97,7 +97,8 @@ KERNEL_INLINE void NAMED(transpose_to_cache)(const struct tile *tile, bool from_
     const int64_t fetch = from_memory                   ? SECOND_CHANCE_BYTES
                           : WIDTH * LANES == LINE_BYTES ? LINE_BYTES - 1
                                                         : 0;
-    const bool fetch_dst = !from_memory && WIDTH * LANES >= LINE_BYTES / 2;
+    const bool fetch_dst =
+        !from_memory && WIDTH * LANES >= LINE_BYTES / 2 && !settings.spares_first_cache;
     const struct tile at = *tile;
     struct prefetcher ahead = from_memory ? *at.ahead : (struct prefetcher){0};
     const ROW pattern = *(const ROW *)at.mask->bytes;
@@ -124,7 +125,8 @@ KERNEL_INLINE void NAMED(transpose_to_cache)(const struct tile *tile, bool from_
 }
 
 #if WIDTH >= 4 && WIDTH * LANES == VECTOR_BYTES && SQUARES_CAN_STREAM
-/* To memory it goes along the destination's rows, with squares side by side to make whole lines. */
+/* To memory it goes along the destination's rows, with squares side by side to make whole lines.
+   The last squares step back to fit, and skip the rows that have left already. */
 KERNEL_INLINE void NAMED(transpose_to_memory)(const struct tile *tile)
 {
     enum { SQUARES = LINE_BYTES / VECTOR_BYTES };
@@ -142,6 +144,8 @@ KERNEL_INLINE void NAMED(transpose_to_memory)(const struct tile *tile)
                                    at.src_row + j + s * LANES);
             UNROLL
             for (int k = 0; k < LANES; k++) {
+                if (i + k < next_i)
+                    continue;
                 char *const line = at.dst + j * WIDTH + at.dst_row[i + k];
                 UNROLL
                 for (int64_t s = 0; s < SQUARES; s++)
@@ -153,8 +157,18 @@ KERNEL_INLINE void NAMED(transpose_to_memory)(const struct tile *tile)
 }
 #endif
 
+#if WIDTH * LANES == 64
+#include "kernels/cpu/move_shifted.inc"
+#endif
+
 static void NAMED(transpose)(const struct tile *tile)
 {
+#if WIDTH * LANES == 64
+    if (tile->shifts) {
+        NAMED(transpose_shifted)(tile);
+        return;
+    }
+#endif
 #if WIDTH >= 4 && WIDTH * LANES == VECTOR_BYTES && SQUARES_CAN_STREAM
     if (tile->streaming) {
         NAMED(transpose_to_memory)(tile);

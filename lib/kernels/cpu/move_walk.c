@@ -17,7 +17,8 @@ static void fill_side(struct side *side, const struct run *run, int64_t index, i
 {
     const bool is_new = side->index < 0;
     side->index = index;
-    side->start = max64(index * run->block - run->skew, 0);
+    side->start = max64(index * run->block - run->skew - run->overlap, 0);
+    side->start = min64(side->start, run->cells - run->least);
     side->count = min64((index + 1) * run->block - run->skew, run->cells) - side->start;
 
     const int64_t extent = run->axes.axis[0].extent;
@@ -26,7 +27,7 @@ static void fill_side(struct side *side, const struct run *run, int64_t index, i
     side->other_base = run->axes.rank == 1 ? side->start * stride : 0;
     if (run->axes.rank == 1) {
         if (is_new)
-            tabulate(side->other, run->block, 0, stride);
+            tabulate(side->other, run->block + run->overlap, 0, stride);
         return;
     }
     struct cursor cursor;

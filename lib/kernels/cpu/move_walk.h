@@ -28,7 +28,7 @@ struct walk {
 
 static inline int64_t walk_table_entries(const struct tiling *tiling)
 {
-    return 2 * (tiling->read.block + tiling->write.block);
+    return 2 * (tiling->read.block + tiling->write.block + tiling->write.overlap);
 }
 
 void walk_start(struct walk *walk, const struct tiling *tiling, int64_t unit, int64_t *tables);

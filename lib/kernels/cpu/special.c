@@ -23,11 +23,12 @@ void special_for_pass(struct special *special, const struct pass *pass)
     }
 
     struct factors *const factors = &special->factors;
+    const bool from_memory =
+        inner->extent >= from_memory_bytes() >> __builtin_ctz(special->width[LEAD]);
     *factors = (struct factors){{1, 0},
                                 {1, 0},
                                 program->flags,
-                                special->dense && inner->extent >= from_memory_bytes() >>
-                                                      __builtin_ctz(special->width[LEAD])};
+                                special->dense && from_memory && !settings.spares_first_cache};
     if (program->scalars > 0)
         *(name == NAMED_SCAL ? &factors->beta : &factors->alpha) =
             factor_value(pass_factor(pass, 0), program->single);

@@ -18,7 +18,7 @@ enum { REREAD_BYTES = 16 << 10 };
 struct factors {
     struct number alpha, beta;
     uint32_t flags;
-    bool from_memory; /* so rows gain from being fetched ahead */
+    bool prefetches; /* the rows come from memory, and this processor gains by it */
 };
 
 /* How an operand enters a linear combination. A real factor never mixes an element's two parts,

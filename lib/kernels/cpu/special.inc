@@ -13,7 +13,7 @@ struct row {
     struct multiplier alpha, beta;
     bits x_signs, y_signs;
     enum term x_term, y_term;
-    bool from_memory;
+    bool prefetches;
 };
 
 INLINE struct multiplier multiplier_of(struct number factor, bool conjugate_operand)
@@ -36,7 +36,7 @@ INLINE struct row row_of(const struct factors *factors, void *lead, void *second
                         .y_signs = conjugation(conj_y),
                         .x_term = x_term,
                         .y_term = y_term,
-                        .from_memory = factors->from_memory};
+                        .prefetches = factors->prefetches};
 }
 
 /* Defines a row_kernel whose body sees `row`, `reals` and `partial`. */

@@ -29,7 +29,7 @@ INLINE void map_row(const struct row *row, int64_t reals, map_step *step)
         at = (int64_t)(-(uintptr_t)lead % VECTOR_BYTES / REAL_BYTES) & ~(int64_t)1;
         if (at > 0)
             store(lead, step(row, 0, at), at);
-        for (; row->from_memory && at + MAP_UNROLL * lanes <= reals; at += MAP_UNROLL * lanes) {
+        for (; row->prefetches && at + MAP_UNROLL * lanes <= reals; at += MAP_UNROLL * lanes) {
             prefetch_ahead(lead + at);
             if (row->x_term != TERM_ABSENT)
                 prefetch_ahead(row->second + at);

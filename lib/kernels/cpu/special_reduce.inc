@@ -27,9 +27,9 @@ INLINE struct totals sum_row(const struct row *row, int64_t reals, sum_step *ste
         const int64_t run_end = at + 4 * lanes * RUN_DEPTH;
         for (const int64_t last = (run_end < reals ? run_end : reals) - 4 * lanes; at <= last;
              at += 4 * lanes) {
-            if (row->from_memory)
+            if (row->prefetches)
                 prefetch_ahead(row->lead + at);
-            if (row->from_memory && row->second != row->lead)
+            if (row->prefetches && row->second != row->lead)
                 prefetch_ahead(row->second + at);
             s0 = step(row, s0, at, lanes);
             s1 = step(row, s1, at + lanes, lanes);
@@ -153,7 +153,7 @@ INLINE double largest_magnitude(const struct row *row, int64_t reals, bool is_co
     bits even = {0}, odd = {0};
     int64_t at = 0;
     for (; at + 4 * lanes <= reals; at += 4 * lanes) {
-        if (row->from_memory)
+        if (row->prefetches)
             prefetch_ahead(values + at);
         even = larger(even, larger(magnitudes(values + at, lanes, is_complex),
                                    magnitudes(values + at + lanes, lanes, is_complex)));
