@@ -251,10 +251,35 @@ static void one_line_forms_on(int device)
     assert_ok(ferry_free(z));
 }
 
+/* A CPU goes backwards where the result lies a little further into its page than the source. */
+static void page_offsets_on(int device)
+{
+    enum { X = 3, PAGE = 4096 / sizeof(float complex), ALL = 3 * PAGE };
+    static const int distances[] = {1, 2, 8, 32, 33, -1, -8};
+    for (size_t d = 0; d < COUNT_OF(distances); d++)
+        for (int count = 128; count < 400; count += 37) {
+            const int y = X + PAGE + distances[d], z = y + PAGE + distances[d];
+            float complex values[ALL];
+            for (int i = 0; i < ALL; i++)
+                values[i] = (float)i + (float)(i % 7) * I;
+            float complex *const all = device_clone(device, values, sizeof values);
+            assert_ok(FERRY_AXPY(device, count, 2 * I, all + X, all + y, FERRY_NOW));
+            assert_ok(ferry_conj(FERRY_ARRAY(all + z, device, count),
+                                 FERRY_ARRAY(all + y, device, count), FERRY_NOW));
+            for (int i = 0; i < count; i++) {
+                values[y + i] += 2 * I * values[X + i];
+                values[z + i] = conjf(values[y + i]);
+            }
+            assert_device_equal(device, all, values, sizeof values);
+            assert_ok(ferry_free(all));
+        }
+}
+
 ON_BOTH(dense_arrays_match_the_reference_at_every_edge, edges_on)
 ON_BOTH(random_layouts_match_the_reference, layouts_on)
 ON_BOTH(zero_factors_skip_operands_and_nan_propagates, special_values_on)
 ON_BOTH(operands_may_be_identical_or_interleaved, shared_storage_on)
+ON_BOTH(rows_are_right_in_either_direction, page_offsets_on)
 ON_BOTH(scalars_are_read_from_memory, scalars_in_memory_on)
 ON_BOTH(the_one_line_forms_work, one_line_forms_on)
 
@@ -265,6 +290,7 @@ int main(void)
         cmocka_unit_test(random_layouts_match_the_reference),
         cmocka_unit_test(zero_factors_skip_operands_and_nan_propagates),
         cmocka_unit_test(operands_may_be_identical_or_interleaved),
+        cmocka_unit_test(rows_are_right_in_either_direction),
         cmocka_unit_test(scalars_are_read_from_memory),
         cmocka_unit_test(the_one_line_forms_work),
     };

@@ -1,4 +1,5 @@
 libferry_la_SOURCES += \
+    lib/kernels/cpu/direction.h \
     lib/kernels/cpu/indexed.c \
     lib/kernels/cpu/kernels.h \
     lib/kernels/cpu/launch.c \

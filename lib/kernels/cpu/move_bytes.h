@@ -2,6 +2,7 @@
 #ifndef FERRY_KERNELS_CPU_MOVE_BYTES_H
 #define FERRY_KERNELS_CPU_MOVE_BYTES_H
 
+#include "kernels/cpu/direction.h"
 #include "kernels/cpu/move_schedule.h"
 #include "kernels/cpu/streaming.h"
 
@@ -124,6 +125,12 @@ KERNEL_INLINE void move_run(char *dst, const char *src, int64_t bytes, const str
     if (at)
         move_few(dst, src, 0, at, mask, source);
     const vector pattern = pattern_at(mask, at, source);
+    if (!streaming && source != SOURCE_NONE && is_quicker_backwards(dst, src)) {
+        const int64_t start = at;
+        at = bytes - (bytes - start) % LINE_BYTES;
+        for (int64_t line = at - LINE_BYTES; line >= start; line -= LINE_BYTES)
+            move_line(dst + line, src + line, pattern, source, false);
+    }
     for (; at + LINE_BYTES <= bytes; at += LINE_BYTES) {
         if (streaming && source != SOURCE_NONE)
             __builtin_prefetch((const void *)((uintptr_t)(src + at) + (uintptr_t)lead));

@@ -1,5 +1,6 @@
 /* The special kernels for one type `real`. Each is a step on one vector, given to one of two loops;
    all of it is inlined, so the steps' constant arguments cost nothing. */
+#include "kernels/cpu/direction.h"
 #include "kernels/cpu/special.h"
 
 /* A complex factor f as two real ones: f v = direct v + cross (v with its parts swapped). */

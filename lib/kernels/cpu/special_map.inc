@@ -20,6 +20,17 @@ INLINE void map_block(const struct row *row, int64_t at, map_step *step)
         store(row->lead + at + i * lanes, step(row, at + i * lanes, lanes), lanes);
 }
 
+/* All the whole blocks from `start` on. Gives their end. */
+INLINE int64_t map_backwards(const struct row *row, int64_t start, int64_t reals, map_step *step)
+{
+    const int64_t end = reals - (reals - start) % (MAP_UNROLL * lanes);
+    for (int64_t at = end; at > start; at -= MAP_UNROLL * lanes)
+#pragma GCC unroll 4
+        for (int64_t i = 1; i <= MAP_UNROLL; i++)
+            store(row->lead + at - i * lanes, step(row, at - i * lanes, lanes), lanes);
+    return end;
+}
+
 INLINE void map_row(const struct row *row, int64_t reals, map_step *step)
 {
     real *const lead = row->lead;
@@ -35,6 +46,8 @@ INLINE void map_row(const struct row *row, int64_t reals, map_step *step)
                 prefetch_ahead(row->second + at);
             map_block(row, at, step);
         }
+        if (is_quicker_backwards(lead, row->second))
+            at = map_backwards(row, at, reals, step);
         for (; at + MAP_UNROLL * lanes <= reals; at += MAP_UNROLL * lanes)
             map_block(row, at, step);
     }
