@@ -341,6 +341,30 @@ static bool race_with_update(void)
     return x[1] == 1;
 }
 
+static int tell_host(void *unused)
+{
+    (void)unused;
+    stage = 1;
+    return 0;
+}
+
+/* No mistake: the callback orders the update, as omp_fulfill_event would. */
+static bool update_after_signal(void)
+{
+    static double x[N];
+    void *copy = NULL;
+    must(ferry_map(device, x, sizeof x, FERRY_NO_COPY));
+    must(ferry_mapped_address(device, x, &copy));
+    must(FERRY_FILL((double *)copy, device, N, 1, first));
+    must(ferry_stream_call(tell_host, NULL, 0, first));
+    while (stage == 0)
+        usleep(100);
+#pragma omp target update from(x[0 : N])
+    must(ferry_unmap(device, x, sizeof x, FERRY_NO_COPY));
+    must(ferry_stream_sync(first));
+    return x[0] == 1;
+}
+
 static int scale_now(void *x)
 {
     if (mended)
@@ -539,6 +563,9 @@ static bool unwritten_times_ratio(void)
     const ferry_view from = *FERRY_ARRAY(r, device, N), to = *FERRY_ARRAY(x, device, N);
     ferry_scalar beta, *const one = FERRY_SCALAR(1);
     must(ferry_scalar_ratio(&beta, 1, FERRY_ARRAY(top, device, 1), FERRY_ARRAY(r, device, 1)));
+    double *const fresh = allocate(FERRY_MEM_DEVICE, "phi");
+    must(ferry_axpby(&beta, &from, FERRY_SCALAR(0), FERRY_ARRAY(fresh, device, N), 0, first));
+    must(ferry_free(fresh));
     must(ferry_axpby(one, &from, &beta, &to, 0, first)); /* in unwritten-times-ratio */
     must(ferry_free(r));
     must(ferry_free(top));
@@ -765,6 +792,7 @@ static const struct {
     {"leak-of-mapping", leak_of_mapping},
     {"callbacks-free-buffers", callbacks_free_buffers},
     {"beside-a-queued-result", beside_a_queued_result},
+    {"update-after-signal", update_after_signal},
     {"result-at-exit", result_at_exit},
     {"pool-block-changes-stream", pool_block_changes_stream},
     {"quick-exit", race_then_quick_exit},

@@ -131,7 +131,6 @@ static void delays_expose_a_missing_dependence(void **state)
 static void new_memory_is_poisoned(void **state)
 {
     (void)state;
-    strict_allow(FINDING_UNWRITTEN);
     for (int round = 0; round < 2; round++) {
         int *cell = omp_target_alloc(sizeof *cell, 0);
         assert_int_equal(fetch(cell), (int)STRICT_POISON);
@@ -170,7 +169,6 @@ static void the_nth_call_fails_once(void **state)
     assert_true(strict_failed(STRICT_DEVICE_ALLOC));
 
     strict_fail(STRICT_TRANSFER, 1);
-    strict_allow(FINDING_UNWRITTEN);
     assert_int_not_equal(omp_target_memcpy(cell, &value, sizeof value, 0, 0, 0, HOST), 0);
     assert_int_equal(fetch(cell), (int)STRICT_POISON);
     omp_target_free(cell, 0);

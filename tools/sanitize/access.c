@@ -18,8 +18,9 @@ void access_init(struct access *access, const struct access_note *note)
 {
     *access = (struct access){*note->view, view_span(note->view), note->reads, note->writes,
                               .picks = NULL};
-    if (note->unless_zero)
-        access->ratio = *note->unless_zero;
+    access->has_factor = note->unless_zero != NULL;
+    if (access->has_factor)
+        access->factor = *note->unless_zero;
     if (note->index) {
         access->picks = tool_alloc(sizeof *access->picks);
         *access->picks = (struct picks){*note->index, note->axis, note->base, .count = 0};

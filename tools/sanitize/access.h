@@ -23,7 +23,8 @@ struct access {
     bool is_ignored;     /* by the check for races and the guards */
     struct picks *picks; /* or null, for all of the view */
     struct block *block; /* until the step ends; null outside the program's blocks */
-    struct factor ratio; /* if it is one, and zero when the step runs, nothing is read */
+    bool has_factor;
+    struct factor factor; /* if it is zero when the step runs, nothing is read */
 };
 
 void access_init(struct access *access, const struct access_note *note);

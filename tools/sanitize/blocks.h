@@ -71,7 +71,7 @@ void blocks_note_arena_alloc(struct span range, int device);
 void blocks_note_arena_free(void *start);
 
 /* OpenMP is about to copy, perhaps for a construct or call of the program's. A clause may copy out
-   what nothing wrote, so only a call `needs_written` bytes. */
+   what nothing wrote, so only a call `needs_written` bytes, and only in Ferry's blocks. */
 void blocks_note_transfer(const void *dst, const void *src, size_t bytes, bool needs_written);
 
 /* And memory that the OpenMP runtime takes from malloc, which may be for a device. */

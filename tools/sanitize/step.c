@@ -15,6 +15,7 @@
 THREAD_LOCAL struct step *this_callback, *this_operation;
 struct step *running_steps;
 uint64_t latest_serial;
+struct clock signalled_clock;
 
 static struct step *latest_unfinished;
 static int64_t unfinished_count;
@@ -153,7 +154,7 @@ struct step *step_mark(struct lane *lane, const char *call, const struct site *s
 bool awaits_step(const struct clock *clock, bool only_callbacks)
 {
     for (const struct step *step = latest_unfinished; step; step = step->earlier)
-        if ((step->is_callback || !only_callbacks) && clock_has(clock, step))
+        if ((step->is_callback || !only_callbacks) && (!clock || clock_has(clock, step)))
             return true;
     return false;
 }
@@ -316,8 +317,10 @@ void step_end(struct step *step)
     if (step->tick == clock_at(&step->lane->clock, step->lane))
         step->lane->is_held_up = false;
     /* A callback that is no kernel may have told the host that its results are there. */
-    if (step->is_callback && !step->has_launched)
+    if (step->is_callback && !step->has_launched) {
         guards_release(&step->clock);
+        clock_join(&signalled_clock, &step->clock);
+    }
     guards_update();
     step_finish(step);
     let_go(step);

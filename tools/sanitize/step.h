@@ -40,6 +40,9 @@ extern THREAD_LOCAL struct step *this_callback, *this_operation;
 extern struct step *running_steps;
 extern uint64_t latest_serial;
 
+/* The steps up to each finished callback that launched nothing, and so may have signalled. */
+extern struct clock signalled_clock;
+
 static inline bool clock_has(const struct clock *clock, const struct step *step)
 {
     return clock_at(clock, step->lane) >= step->tick;
@@ -60,7 +63,7 @@ void stream_follows(struct lane *lane, const struct clock *clock);
 /* A step that is over at once, at the end of a stream, or with a null lane where the caller is. */
 struct step *step_mark(struct lane *lane, const char *call, const struct site *site);
 
-/* Whether a step in `clock` is not over yet. */
+/* Whether a step in `clock`, or any if that is null, is not over yet. */
 bool awaits_step(const struct clock *clock, bool only_callbacks);
 
 /* Whether it comes before every step that is yet to be judged. */

@@ -22,16 +22,19 @@ static void judge(const void *dst, const void *src, size_t bytes, bool needs_wri
     struct step *const step = step_mark(NULL, "an OpenMP transfer", site);
     add_side(step, src, bytes, false);
     add_side(step, dst, bytes, true);
+    clock_join(&step->clock, &signalled_clock);
     clock_add_gains(&step->clock);
     for (int i = 0; i < step->access_count && needs_written; i++)
-        check_written(step, &step->accesses[i]);
+        if (!step->accesses[i].block->is_foreign)
+            check_written(step, &step->accesses[i]);
     check_races(step);
     for (int i = 0; i < step->access_count; i++)
         step->accesses[i].block = NULL;
     step_release(step);
 }
 
-/* On OpenMP's threads it may be a task, whose dependences are not seen. */
+/* It may be a task, whose dependences are not seen: on OpenMP's threads, or where a callback may
+   fulfil its event or wait for it. */
 void blocks_note_transfer(const void *dst, const void *src, size_t bytes, bool needs_written)
 {
     if (!checks_are_on() || this_operation || this_callback || this_thread_is_openmps() ||
@@ -39,7 +42,7 @@ void blocks_note_transfer(const void *dst, const void *src, size_t bytes, bool n
         return;
     const struct site site = site_here();
     tool_lock();
-    if (!site.through_ferry && !may_serve_callback())
+    if (!site.through_ferry && !awaits_step(NULL, true))
         judge(dst, src, bytes, needs_written, &site);
     tool_unlock();
 }

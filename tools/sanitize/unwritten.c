@@ -125,13 +125,13 @@ static bool is_readable(const void *address)
 
 static bool is_scaled_by_zero(const struct access *access)
 {
-    const struct factor ratio = access->ratio;
-    if (is_constant(&ratio) || !is_readable(ratio.numerator) || !is_readable(ratio.denominator))
+    const struct factor factor = access->factor;
+    if (!access->has_factor || !is_readable(factor.numerator) || !is_readable(factor.denominator))
         return false;
     const int arena = arena_of(access->span.start);
     const struct fp_state programs = fp_hold();
     arena_inspect(arena);
-    const struct number value = factor_value(ratio, type_is_single(access->view.type));
+    const struct number value = factor_value(factor, type_is_single(access->view.type));
     const volatile bool is_zero = value.re == 0 && value.im == 0;
     arena_close(arena);
     fp_restore(programs);
