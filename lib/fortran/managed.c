@@ -83,15 +83,13 @@ static ferry_status acquire(struct new_block *block, const CFI_cdesc_t *mold, fe
         return shim_fail(routine, FERRY_ERR_ARGUMENT,
                          "the types differ: array is %s, and part is %s", type_text((int)type),
                          is_logical(mold) ? "a logical of another width" : type_text(view.type));
+    /* It writes ordinary host memory, so it waits: first, as a failure must leave all as it was. */
+    if (device == FERRY_HOST && stream) {
+        TRY(shim_library(ferry_stream_sync(stream)));
+        stream = FERRY_NOW;
+    }
     TRY(shim_library_as(routine, ferry_managed_acquire_range(array, part.first, part.count, device,
                                                              mode, &view, stream)));
-    /* It writes ordinary host memory, so it waits as every such call does. */
-    const ferry_status synced =
-        device == FERRY_HOST && stream ? shim_library(ferry_stream_sync(stream)) : FERRY_OK;
-    if (synced != FERRY_OK) {
-        (void)ferry_managed_release(array, &view, stream);
-        return synced;
-    }
     *block = (struct new_block){part.count ? view.data : &nothing, {part.count}, {part.first + 1}};
     return FERRY_OK;
 }

@@ -38,19 +38,24 @@ static bool has_counted(int device, int key)
     return ferry_counter_get(device, key, &count) == FERRY_OK && count > 0;
 }
 
+/* Where the device shares the host's memory, every array counts as mapped, but has no copy. */
+static bool has_copy_on(int device, const ferry_view *host)
+{
+    void *copy;
+    return ferry_mapped_address(device, host->data, &copy) == FERRY_OK && copy != host->data;
+}
+
 /* Asking an idle device would initialise it, so only those that Ferry has used are asked. */
 int device_with_copy(const ferry_view *host)
 {
     int devices = 0;
     ferry_device_count(&devices);
-    for (int device = 0; device < devices; device++) {
-        int mapped = 0;
-        if (has_counted(device, FERRY_COUNT_ALLOCATIONS) ||
-            has_counted(device, FERRY_COUNT_LAUNCHES) || has_counted(device, FERRY_COUNT_TRANSFERS))
-            ferry_is_mapped(device, host->data, ferry_type_size(host->type), &mapped);
-        if (mapped)
+    for (int device = 0; device < devices; device++)
+        if ((has_counted(device, FERRY_COUNT_ALLOCATIONS) ||
+             has_counted(device, FERRY_COUNT_LAUNCHES) ||
+             has_counted(device, FERRY_COUNT_TRANSFERS)) &&
+            has_copy_on(device, host))
             return device;
-    }
     return FERRY_HOST;
 }
 
@@ -79,6 +84,7 @@ static ferry_status locate(struct call *call, struct operand *operand, const str
     ferry_view *const view = &operand->view;
     const struct owner owner = owner_of(view->data);
     const bool host_array = is_host_memory(owner);
+    const void *const given = view->data;
 
     if (!on || on->how == PLACE_UNSTATED) {
         if (host_array)
@@ -102,8 +108,11 @@ static ferry_status locate(struct call *call, struct operand *operand, const str
     }
 
     /* Ordinary host memory may be the value of an expression, or a copy that the compiler made
-     * for some caller further up, and be gone on return. No descriptor tells. */
-    if (owner.kind == 0 && view->device == FERRY_HOST)
+     * for some caller further up, and be gone on return. No descriptor tells. Such a scalar also
+     * passes for mapped on a device that shares the host's memory. */
+    const bool is_shared_scalar =
+        on && on->how == PLACE_MAPPED && view->rank == 0 && view->data == given;
+    if (owner.kind == 0 && (view->device == FERRY_HOST || is_shared_scalar))
         call->must_wait = true;
     return FERRY_OK;
 }

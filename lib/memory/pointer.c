@@ -174,9 +174,9 @@ static ferry_status find_live(const void *ptr, struct block **out)
 static int holder_of(const void *address)
 {
     const struct block *const block = block_ref_at(address).block;
-    const bool is_given_out =
-        is_users(block) ||
-        (block && (LOAD(block->use) == BLOCK_MAPPED || LOAD(block->use) == BLOCK_MANAGED));
+    const int use = block ? LOAD(block->use) : BLOCK_NONE;
+    const bool is_given_out = use == BLOCK_MAPPED || use == BLOCK_MANAGED ||
+                              (is_users(block) && offset_in(block, address) < LOAD(block->bytes));
     return is_given_out && LOAD(block->kind) == FERRY_MEM_DEVICE ? LOAD(block->device) : FERRY_HOST;
 }
 

@@ -7,6 +7,7 @@ module checks
 
   integer, parameter :: sp = real32, dp = real64
   integer :: device = FERRY_HOST
+  logical :: has_copies !< a mapped array has two, unless the device shares the host's memory
   integer :: stat = FERRY_OK !< for calls that `refused` then looks at
   integer, private :: passed = 0, failed = 0
   integer(int64), private :: at_mark(3)
@@ -26,6 +27,7 @@ contains
     character(20) :: text
     device = ferry_default_device()
     if (ferry_build_targets() /= 'host' .and. device == FERRY_HOST) error stop 'there is no device'
+    has_copies = .not. ferry_is_mapped(at_mark, device)
 
     seed = 1
     call get_environment_variable('FERRY_TEST_SEED', text, length)
@@ -113,6 +115,11 @@ contains
       if (usleep(1000) /= 0) cycle
     end do
     wait_at_gate = merge(0, 1, gate_open .and. .not. c_associated(args))
+  end function
+
+  integer(c_int) function give_up(args) bind(C)
+    type(c_ptr), value :: args
+    give_up = merge(2, 1, c_associated(args))
   end function
 
   !> A callback that keeps its stream busy for a moment.

@@ -55,7 +55,7 @@ contains
     call ferry_unmap(p%charge, device, FERRY_TO_HOST, stat)
     call ferry_update(q%charge, device, FERRY_TO_HOST, stat=stat)
     call ferry_mapped_address(p%charge, device, address, stat)
-    call check(logical(ferry_is_mapped(p%charge, device)) .eqv. device == FERRY_HOST, 'no mapping')
+    call check(logical(ferry_is_mapped(p%charge, device)) .eqv. .not. has_copies, 'no mapping')
     call intact('refused mappings')
 
     allocate (from_zero(0:3), source=charges)

@@ -21,7 +21,7 @@ program test_formulas
   call gemv_on_sections()
   call gemv_factors_and_refusals()
   call scatter_adds()
-  if (device /= FERRY_HOST) call the_wrong_copy_is_never_used()
+  if (has_copies) call the_wrong_copy_is_never_used()
   call ferry_stream_destroy(stream)
   call finish()
 
@@ -227,7 +227,7 @@ contains
                     on=ferry_mapped(device), stream=stream)
     call ferry_stream_sync(stream)
     call ran_on_device(3, 2, 'mapped arrays')
-    if (device /= FERRY_HOST) call check(all(e == -1), 'the host copy is left alone')
+    if (has_copies) call check(all(e == -1), 'the host copy is left alone')
 
     call ferry_eval('n(b) = sum(abs(psi(i,b))); s = sum(real(psi))', lengths, psi, total, &
                     on=ferry_mapped(device))
@@ -264,7 +264,7 @@ contains
 
     call ferry_iamax(x, at(2), on=on)
     call check(at(2) == 2, 'iamax sets the host copy')
-    if (device /= FERRY_HOST) then
+    if (has_copies) then
       call check(all(dots == -1), 'results leave the host copy alone')
       call ferry_scal(ferry_ratio(dots(2)), x, on=on)
       call ferry_scal(dots(2), x, on=on)
@@ -498,7 +498,7 @@ contains
     call ferry_scatter_add(bins(1, :), terms(2, 3:), bin_of(3:), on=ferry_mapped(device), &
                            stream=stream)
     call ferry_stream_sync(stream)
-    if (device /= FERRY_HOST) call check(all(bins == 1), 'it adds on the device')
+    if (has_copies) call check(all(bins == 1), 'it adds on the device')
     call ferry_scatter_add(bins, terms, bin_of, dim=2, on=ferry_mapped(device), stat=stat)
     call refused(FERRY_ERR_INDEX, 'ferry_scatter_add')
     call ferry_unmap(bins, device, FERRY_TO_HOST)

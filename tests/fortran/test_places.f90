@@ -7,7 +7,7 @@ program test_places
   call results_of_intrinsics_can_be_mapped()
   call foreign_arrays()
   call unified_arrays_serve_either_side()
-  if (device /= FERRY_HOST) then
+  if (has_copies) then
     call the_two_copies_are_apart()
     call strangers_and_parts()
     call sides_must_agree()

@@ -358,6 +358,7 @@ static void an_array_may_be_larger_than_the_device(void **state)
 static void every_allocation_on_a_full_device_evicts(void **state)
 {
     (void)state;
+    require_own_memory();
     require_strict();
     static char mapped[16 * PAGE];
     ferry_managed *array = new_array(sizeof mapped);

@@ -111,6 +111,7 @@ static void a_range_must_stay_in_its_block(void **state)
 static void memory_is_refused_on_the_wrong_side(void **state)
 {
     (void)state;
+    require_own_memory();
     const int device = test_device(), other = second_test_device();
     char host[8] = {0};
     void *const block = device_alloc(device, 8), *pinned, *unified;
@@ -259,6 +260,7 @@ static void the_report_lists_live_blocks_with_labels_as_text(void **state)
 static void a_reset_frees_its_own_device_only(void **state)
 {
     (void)state;
+    require_own_memory();
     const int device = test_device(), other = second_test_device();
     void *const kept = device_clone(other, "kept", 5), *blocks[5];
     static char mapped[100];

@@ -21,6 +21,7 @@ static int *count_up(void)
 
 static int offload_device(void)
 {
+    require_own_memory();
     if (test_device() == FERRY_HOST)
         skip_because("on the host an array is its own copy");
     return test_device();
@@ -49,6 +50,7 @@ static void negate_on_device(int *a)
 static void the_users_loop_finds_what_ferry_mapped(void **state)
 {
     (void)state;
+    require_own_memory();
     const int device = test_device();
     int *const a = count_up();
     assert_ok(ferry_map(device, a, sizeof numbers, FERRY_TO_DEVICE));
@@ -191,6 +193,7 @@ static void a_mapping_that_the_user_ended_leaves_no_trace(void **state)
 static void a_copy_is_checked_and_guarded_as_a_block_is(void **state)
 {
     (void)state;
+    require_own_memory();
     require_strict();
     char *copy;
     assert_ok(ferry_map(0, numbers, sizeof numbers, FERRY_NO_COPY));
@@ -215,6 +218,7 @@ static void a_copy_is_checked_and_guarded_as_a_block_is(void **state)
 static void a_map_takes_the_room_of_cached_blocks(void **state)
 {
     (void)state;
+    require_own_memory();
     require_strict();
     strict_cap(sizeof numbers + 200);
     void *block;
@@ -232,6 +236,7 @@ static void a_map_takes_the_room_of_cached_blocks(void **state)
 static void threads_that_compete_for_the_last_room_get_a_status(void **state)
 {
     (void)state;
+    require_own_memory();
     require_strict();
     strict_cap(sizeof numbers + 200);
     atomic_int surprises = 0;
@@ -384,6 +389,7 @@ static void strangers_are_errors(void **state)
 static void arguments_are_checked_and_empty_ranges_pass(void **state)
 {
     (void)state;
+    require_own_memory();
     const int device = test_device();
     const ferry_view empty = bytes_view(NULL, FERRY_HOST, 0);
     assert_ok(ferry_map(device, NULL, 0, FERRY_TO_DEVICE));
@@ -408,6 +414,7 @@ static void arguments_are_checked_and_empty_ranges_pass(void **state)
 static void a_failed_map_leaves_nothing_and_a_failed_unmap_keeps_the_data(void **state)
 {
     (void)state;
+    require_own_memory();
     require_strict();
     assert_nothing_is_held();
     int *const a = count_up();

@@ -64,6 +64,7 @@ static int numbers[N];
 static void a_mapping_is_enter_data_and_exit_data(void **state)
 {
     (void)state;
+    require_own_memory();
     memset(&seen, 0, sizeof seen);
     const int64_t allocations = GET(ferry_counter_get, 0, FERRY_COUNT_ALLOCATIONS);
     assert_ok(ferry_map(0, numbers, sizeof numbers, FERRY_TO_DEVICE));
@@ -77,6 +78,7 @@ static void a_mapping_is_enter_data_and_exit_data(void **state)
 static void only_a_contiguous_update_on_a_task_stream_is_nowait(void **state)
 {
     (void)state;
+    require_own_memory();
     ferry_stream *const tasks = new_stream(0, FERRY_STREAM_TASKS);
     ferry_stream *const shared = new_stream(0, FERRY_STREAM_SHARED);
     /* ferry-sanitize leaves a stream's constructs as they are once the program has its token. */

@@ -30,6 +30,7 @@ static void exit_section(const char *block)
 static void a_mapped_block_is_not_freed(void **state)
 {
     (void)state;
+    require_own_memory();
     for (int kind = FERRY_MEM_PINNED; kind <= FERRY_MEM_UNIFIED; kind++) {
         char *const block = new_block(kind);
         for (int device = 0; device < 2; device++) {
@@ -48,6 +49,7 @@ static void a_mapped_block_is_not_freed(void **state)
 static void a_mapped_block_does_not_go_back_to_its_pool(void **state)
 {
     (void)state;
+    require_own_memory();
     void *block;
     assert_ok(ferry_pool_alloc(0, FERRY_MEM_PINNED, BYTES, &block, FERRY_NOW));
     assert_ok(ferry_map(0, block, BYTES, FERRY_TO_DEVICE));
@@ -74,6 +76,7 @@ static void a_trim_survives_the_users_mapping(void **state)
 static void a_reset_waits_for_the_mappings_that_it_would_not_end(void **state)
 {
     (void)state;
+    require_own_memory();
     char *const block = new_block(FERRY_MEM_PINNED);
     assert_ok(ferry_map(0, block, INSIDE, FERRY_NO_COPY));
     assert_ok(ferry_map(1, block, BYTES, FERRY_NO_COPY));
@@ -113,6 +116,7 @@ static void require_declared_copies(void)
 static void each_query_finds_a_late_image(void **state)
 {
     (void)state;
+    require_own_memory();
     require_declared_copies();
     CONTINUE_IN_CHILD(NULL);
     open_late_library();

@@ -33,9 +33,11 @@ names() {
     done <"$scratch/lines"
 }
 
-# planted NEED KIND CASE [WORDS...]: NEED is a CPU device, memory on the host, or nothing.
+# planted NEED KIND CASE [WORDS...]: NEED is a CPU device, one whose mappings have copies, memory on
+# the host, or nothing.
 planted() {
     case $1:$FERRY_TARGETS in
+    copies:cpu) ! shares_host_memory || return 0 ;;
     nothing:* | *:cpu | memory:host) ;;
     *) return ;;
     esac

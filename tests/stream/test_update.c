@@ -14,6 +14,7 @@ static int *copy;
 
 static ferry_stream *map_and_make_stream(void)
 {
+    require_own_memory();
     if (test_device() == FERRY_HOST)
         skip_because("on the host an array is its own copy");
     memset(numbers, 0, sizeof numbers);

@@ -27,3 +27,7 @@ require_elf_library() {
     library=${top_builddir:?}/.libs/libferry.so
     [ -f "$library" ] || skip 'the library is not an ELF file'
 }
+
+shares_host_memory() {
+    grep -q 'FERRY_UNIFIED_SHARED_MEMORY 1' "${top_builddir:?}/config.h"
+}

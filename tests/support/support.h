@@ -35,6 +35,11 @@ int test_device(void);
 int second_test_device(void);
 
 void require_strict(void);
+/* Skips the case in a build where devices share the host's memory, so that no mapping has a copy.
+ */
+#define require_own_memory()                                                                       \
+    (FERRY_UNIFIED_SHARED_MEMORY ? skip_because("this build's devices share the host's memory")    \
+                                 : (void)0)
 void skip_because(const char *reason);
 
 #define assert_ok(call) check_status(call, FERRY_OK, NULL, #call, __FILE__, __LINE__)

@@ -147,7 +147,7 @@ contains
     call check(all(a == wanted), 'boxes')
     a = 0
     call devxlib_memcpy_d2h(a(4:0:-2, :, 2, 4), a(4:0:-2, :, 2, 4))
-    call check(device == FERRY_HOST .or. (all(a(::2, :, 2, 4) == wanted(::2, :, 2, 4)) .and. &
+    call check(.not. has_copies .or. (all(a(::2, :, 2, 4) == wanted(::2, :, 2, 4)) .and. &
                                           count(a /= 0) == 12), 'a section of one array')
     call devxlib_unmap(a)
 

@@ -37,7 +37,7 @@ contains
     call dev_memcpy(other, memory)
     call check(counted(launches=2, transfers=2), 'mapped arrays and buffers are on the device')
     call check(all(other == [8, 2, 3, 4, 5, 6]), 'a round trip')
-    call check(all(mapped == -1) .or. device == FERRY_HOST, 'the host copy is left alone')
+    call check(all(mapped == -1) .or. .not. has_copies, 'the host copy is left alone')
     call devxlib_xAXPY_gpu(6, -1._dp, mapped, 1, memory, 1)
     call devxlib_memcpy_d2h(other, memory)
     call check(all(other == 0), 'a buffer in the calls with a suffix')
