@@ -50,7 +50,8 @@ sid_llvm=(clang-@ clang-tools-@ lld-@ llvm-@ libomp-@-dev liboffload-@-dev)
 # The suite on LLVM 21's CPU device.
 stage_llvm21() {
     from_sid 21 "${sid_llvm[@]}"
-    configure_in_sid build-ci/llvm21 CC="clang-$version" --with-offload=cpu --with-cmocka --disable-fortran
+    configure_in_sid build-ci/llvm21 CC="clang-$version" --with-offload=cpu --with-cmocka --disable-fortran \
+        "$by_lld"
     in_sid make -C build-ci/llvm21
     in_sid make -C build-ci/llvm21 check-only T=/ EXCEPT="$run_elsewhere"
 }
