@@ -18,10 +18,9 @@ static const char *const part_names[] = {"numerator", "denominator"};
 
 /* Only a part's address is kept, and only Ferry's or mapped memory is sure not to be a temporary.
  */
-static bool outlives_the_call(const ferry_view *part, const struct place *on)
+static bool outlives_the_call(const ferry_view *part)
 {
-    return owner_of(part->data).kind != 0 || means_device_copy(part, on) ||
-           device_with_copy(part) != FERRY_HOST;
+    return owner_of(part->data).kind != 0 || device_with_copy(part) != FERRY_HOST;
 }
 
 static ferry_status make_ratio(struct ratio *ratio, const CFI_cdesc_t *const parts[2],
@@ -38,7 +37,7 @@ static ferry_status make_ratio(struct ratio *ratio, const CFI_cdesc_t *const par
             continue;
         TRY(describe(call.routine, part_names[i], parts[i], &part));
         if (!is_one_element(&part) || is_integer_type(part.type) ||
-            (on->how == PLACE_UNSTATED && !outlives_the_call(&part, on)))
+            (on->how == PLACE_UNSTATED && !outlives_the_call(&part)))
             return shim_fail(call.routine, FERRY_ERR_ARGUMENT,
                              "%s must be one real or complex element from ferry_alloc, or of an "
                              "array whose place is given to ferry_ratio as `on`",
