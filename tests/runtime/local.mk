@@ -37,7 +37,8 @@ EXTRA_PROGRAMS += tests/runtime/llvm_faults
 CLEANFILES += tests/runtime/llvm_faults
 TESTS += tests/runtime/llvm-faults.test
 tests_runtime_llvm_faults_CFLAGS = $(TARGET_CFLAGS)
-tests_runtime_llvm_faults_LDFLAGS = $(TARGET_LINK_FLAGS)
+# It replaces operator delete for the runtime, and lld exports that only if asked.
+tests_runtime_llvm_faults_LDFLAGS = $(TARGET_LINK_FLAGS) -export-dynamic
 tests_runtime_llvm_faults_LDADD = $(OFFLOAD_LIBS) $(DL_LIBS)
 tests/runtime/llvm-faults.log: tests/runtime/llvm_faults$(EXEEXT)
 endif
