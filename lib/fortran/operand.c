@@ -41,8 +41,11 @@ static bool has_counted(int device, int key)
 /* Where the device shares the host's memory, every array counts as mapped, but has no copy. */
 static bool has_copy_on(int device, const ferry_view *host)
 {
+    int mapped = 0;
     void *copy;
-    return ferry_mapped_address(device, host->data, &copy) == FERRY_OK && copy != host->data;
+    ferry_is_mapped(device, host->data, ferry_type_size(host->type), &mapped);
+    return mapped && ferry_mapped_address(device, host->data, &copy) == FERRY_OK &&
+           copy != host->data;
 }
 
 /* Asking an idle device would initialise it, so only those that Ferry has used are asked. */
