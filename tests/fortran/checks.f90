@@ -27,7 +27,8 @@ contains
     character(20) :: text
     device = ferry_default_device()
     if (ferry_build_targets() /= 'host' .and. device == FERRY_HOST) error stop 'there is no device'
-    has_copies = .not. ferry_is_mapped(at_mark, device)
+    call get_environment_variable('FERRY_TEST_SHARED_MEMORY', length=length)
+    has_copies = device /= FERRY_HOST .and. length == 0
 
     seed = 1
     call get_environment_variable('FERRY_TEST_SEED', text, length)

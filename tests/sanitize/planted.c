@@ -318,10 +318,10 @@ static bool race_with_exit_data(void)
 #pragma omp target enter data map(to : x[0 : N])
     must(ferry_mapped_address(device, x, &copy));
     must(FERRY_FILL((double *)copy, device, N, 1, first)); /* in race-with-exit-data */
-    if (mended)
+    if (mended) {
         must(FERRY_COPY(x, FERRY_HOST, (double *)copy, device, 1, first));
-    if (mended)
         must(ferry_stream_sync(first));
+    }
 #pragma omp target exit data map(release : x[0 : N])
     return x[0] == 1;
 }

@@ -29,5 +29,5 @@ require_elf_library() {
 }
 
 shares_host_memory() {
-    grep -q 'FERRY_UNIFIED_SHARED_MEMORY 1' "${top_builddir:?}/config.h"
+    [ -n "${FERRY_TEST_SHARED_MEMORY-}" ]
 }
