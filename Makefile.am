@@ -22,7 +22,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 include_flags = -include config.h -I$(srcdir)/include -I$(srcdir)/lib -I$(srcdir)/tests \
-                -I$(srcdir)/tools $(CMOCKA_CFLAGS)
+                -I$(srcdir)/programs $(CMOCKA_CFLAGS)
 runtime_link_flags = $(SANITIZER_LDFLAGS) $(OPENMP_LDFLAGS)
 
 # libtool's own run path is the configured one. These serve a tree that was moved.
@@ -63,7 +63,7 @@ noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 pkginclude_HEADERS =
 pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = ferry.pc ferry-offload.pc
+pkgconfig_DATA = pkg/ferry.pc pkg/ferry-offload.pc
 device_sources =
 gpu_kernel_sources =
 cpu_kernel_sources =
@@ -134,19 +134,19 @@ device_objects = $(lib_libdevice_la_OBJECTS) $(foreach flags,$(filter %_CFLAGS,$
 $(device_objects) check-kernels: private override CFLAGS := $(CFLAGS) $(gpu_optimisation)
 
 cmakedir = $(libdir)/cmake/Ferry
-cmake_DATA = cmake/FerryConfig.cmake cmake/FerryConfigVersion.cmake
+cmake_DATA = pkg/FerryConfig.cmake pkg/FerryConfigVersion.cmake
 if HAVE_FORTRAN_OFFLOAD
-pkgconfig_DATA += ferry-fortran-offload.pc
+pkgconfig_DATA += pkg/ferry-fortran-offload.pc
 endif
 if HAVE_OFFLOAD_LINKER
 offload_linkerdir = $(pkglibdir)/offload-link
-offload_linker_SCRIPTS = tools/offload-link/ld
-offload_linker_DATA = tools/offload-link/anchor.o
+offload_linker_SCRIPTS = programs/offload-link/ld
+offload_linker_DATA = programs/offload-link/anchor.o
 CLEANFILES += $(offload_linker_DATA)
 
 # Clang 19 takes device code from a static library only for the targets of the link's plain objects.
 # This one is empty, and has them all.
-tools/offload-link/anchor.o: Makefile
+programs/offload-link/anchor.o: Makefile
 	$(AM_V_CC)$(CC) $(OPENMP_CFLAGS) $(OFFLOAD_CFLAGS) -O2 -fPIC -c -x c /dev/null -o $@
 endif
 aclocaldir = $(datadir)/aclocal
@@ -174,7 +174,7 @@ include lib/transfer/local.mk
 include lib/api/local.mk
 include lib/managed/local.mk
 include lib/fortran/local.mk
-include devxlib/local.mk
+include lib/fortran/devxlib/local.mk
 include tests/core/local.mk
 include tests/layout/local.mk
 include tests/runtime/local.mk
@@ -192,8 +192,9 @@ include examples/fortran/local.mk
 include bench/local.mk
 include bench/peers/local.mk
 include tools/local.mk
-include tools/gomp-device/local.mk
-include tools/sanitize/local.mk
+include programs/local.mk
+include programs/gomp-device/local.mk
+include programs/sanitize/local.mk
 include tests/sanitize/local.mk
 include tests/support/local.mk
 include tests/build/local.mk

@@ -78,8 +78,8 @@ AC_SUBST([LIBFERRY], [libferry.la])
 
 FERRY_RELOCATION
 
-AC_CONFIG_FILES([Makefile ferry.pc ferry-offload.pc
-                 cmake/FerryConfig.cmake cmake/FerryConfigVersion.cmake])
+AC_CONFIG_FILES([Makefile pkg/ferry.pc pkg/ferry-offload.pc
+                 pkg/FerryConfig.cmake pkg/FerryConfigVersion.cmake])
 AC_CONFIG_FILES([tests/run:tests/support/run.in], [chmod +x tests/run])
 AC_OUTPUT
 

@@ -110,7 +110,7 @@ rehearse_pack() {
     local pack
     pack=$(mktemp -d "$scratch/pack-XXXX")
     XZ_OPT='-T0 -0' "$top/tools/gpu-pack" --build "$1" "$pack"
-    GPU_RUN_TESTS='saxpy|test_map' "$pack/run" "$pack/results" tests table overlap >"$pack/log" ||
+    GPU_RUN_TESTS='saxpy|test_mapping' "$pack/run" "$pack/results" tests table overlap >"$pack/log" ||
         { cat "$pack/log"; false; }
     # The other machine has neither the build nor the runtime.
     awk '$1 ~ /^lib(ferry|g?omp|LLVM)/ { seen++; if ($3 !~ "/(programs/lib|runtime)/") stray = stray $0 }

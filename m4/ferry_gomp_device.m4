@@ -1,4 +1,4 @@
-# The devices of --with-offload=cpu for GCC are Ferry's own, in tools/gomp-device. They depend on
+# The devices of --with-offload=cpu for GCC are Ferry's own, in programs/gomp-device. They depend on
 # how libgomp was built and on its version, which may be newer than the compiler's; so try them.
 AC_DEFUN([FERRY_GOMP_DEVICE_CHECK], [
 ferry_gomp_device=0 GOMP_DEVICE_LIBS=
@@ -21,8 +21,8 @@ AC_SUBST([GOMP_DEVICE_LIBS])
 
 AC_DEFUN([_FERRY_GOMP_DEVICE_RUNS], [(
   unset OMP_TARGET_OFFLOAD OMP_DEFAULT_DEVICE
-  ferry_source=$srcdir/tools/gomp-device
-  ferry_build="$CC $CPPFLAGS $CFLAGS $OPENMP_CFLAGS $OFFLOAD_CFLAGS -D_GNU_SOURCE -I$srcdir/tools $LDFLAGS"
+  ferry_source=$srcdir/programs/gomp-device
+  ferry_build="$CC $CPPFLAGS $CFLAGS $OPENMP_CFLAGS $OFFLOAD_CFLAGS -D_GNU_SOURCE -I$srcdir/programs $LDFLAGS"
   ferry_device="-Lconftest.dir -Wl,-rpath,$PWD/conftest.dir -ldevice"
   mkdir -p conftest.dir/ferry &&
   $ferry_build -shared -fPIC "$ferry_source/device.c" -o conftest.dir/libdevice.so -ldl || exit

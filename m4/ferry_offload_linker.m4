@@ -1,4 +1,4 @@
-# Clang finishes device code in a wrapper round the linker. tools/offload-link/ld lends that wrapper
+# Clang finishes device code in a wrapper round the linker. programs/offload-link/ld lends that wrapper
 # to gfortran, so Clang's own command line is read for its name, options and libraries.
 AC_DEFUN([FERRY_OFFLOAD_LINKER], [
 OFFLOAD_LINKER= OFFLOAD_LINKER_LIBS=
@@ -13,7 +13,7 @@ AS_IF([test $ferry_offload = 1], [
     sed '1,/^--linker-path=/d' | grep -E '^(-lomp|--device-linker=)' | tr '\n' ' '`])
 AS_IF([test -n "$OFFLOAD_LINKER"], [
   GFORTRAN_LDFLAGS='-B${libdir}/ferry/offload-link/'
-  AC_CONFIG_FILES([tools/offload-link/ld:tools/offload-link.in], [chmod +x tools/offload-link/ld])],
+  AC_CONFIG_FILES([programs/offload-link/ld:programs/offload-link.in], [chmod +x programs/offload-link/ld])],
   [test $ferry_cv_libomp = yes], [GFORTRAN_LDFLAGS="$OPENMP_LDFLAGS -lomp"])
 AC_SUBST([OFFLOAD_LINKER])
 AC_SUBST([OFFLOAD_LINKER_LIBS])

@@ -2,7 +2,7 @@
 #include "runtime/device.h"
 #include "api/plan.h"
 #include "core/entry.h"
-#include "core/launcher.h"
+#include "core/ranks.h"
 #include "memory/memory.h"
 #include "runtime/raw_memory.h"
 #include "stream/stream.h"

@@ -14,7 +14,7 @@ libferry_la_SOURCES += \
     lib/api/formula.h \
     lib/api/gemv.c \
     lib/api/indexed.c \
-    lib/api/map.c \
+    lib/api/mapping.c \
     lib/api/observed.c \
     lib/api/observed.h \
     lib/api/operands.c \

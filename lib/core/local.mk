@@ -12,8 +12,8 @@ libferry_la_SOURCES += \
     lib/core/error.h \
     lib/core/handle.c \
     lib/core/handle.h \
-    lib/core/launcher.c \
-    lib/core/launcher.h \
+    lib/core/ranks.c \
+    lib/core/ranks.h \
     lib/core/fp_state.h \
     lib/core/list.h \
     lib/core/names.c \

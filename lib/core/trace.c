@@ -3,8 +3,8 @@
 #include "core/arithmetic.h"
 #include "core/clock.h"
 #include "core/entry.h"
-#include "core/launcher.h"
 #include "core/ranges.h"
+#include "core/ranks.h"
 #include "core/trace_file.h"
 
 #include <ferry/memory.h>

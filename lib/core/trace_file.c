@@ -6,7 +6,7 @@
 
 #include "core/arithmetic.h"
 #include "core/error.h"
-#include "core/launcher.h"
+#include "core/ranks.h"
 
 #include <errno.h>
 #include <fcntl.h>

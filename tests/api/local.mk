@@ -7,16 +7,16 @@ tests_api_libhelpers_la_SOURCES = tests/api/layouts.c tests/api/layouts.h
 tests_api_libhelpers_la_LDFLAGS =
 move_test_libs = tests/api/libhelpers.la $(TEST_LIBS)
 
-move_tests = tests/api/test_properties tests/api/test_pitfalls tests/api/test_counts \
+move_tests = tests/api/test_copies tests/api/test_pitfalls tests/api/test_counts \
             tests/api/test_bad_input tests/api/test_generic
 check_PROGRAMS += $(move_tests)
 TESTS += $(move_tests) tests/api/small-thresholds.test
 dist_check_SCRIPTS += tests/api/small-thresholds.test
-tests/api/small-thresholds.log: tests/api/test_properties
-shape_tests += tests/api/test_properties tests/api/test_pitfalls tests/api/test_counts
-isa_tests += tests/api/test_properties
+tests/api/small-thresholds.log: tests/api/test_copies
+shape_tests += tests/api/test_copies tests/api/test_pitfalls tests/api/test_counts
+isa_tests += tests/api/test_copies
 
-tests_api_test_properties_LDADD = tests/api/libproperty.la $(move_test_libs)
+tests_api_test_copies_LDADD = tests/api/libproperty.la $(move_test_libs)
 tests_api_test_pitfalls_LDADD = $(move_test_libs)
 tests_api_test_counts_LDADD = $(move_test_libs)
 tests_api_test_bad_input_LDADD = $(move_test_libs)

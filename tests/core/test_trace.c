@@ -548,8 +548,8 @@ static void merge(int unused)
 {
     (void)unused;
     unsetenv("LD_PRELOAD");
-    execlp("sh", "sh", "-c", "\"$top_srcdir/tools/ferry-trace-merge\" t.1.json t.json r2 old >all",
-           NULL);
+    execlp("sh", "sh", "-c",
+           "\"$top_srcdir/programs/ferry-trace-merge\" t.1.json t.json r2 old >all", NULL);
     _exit(3);
 }
 

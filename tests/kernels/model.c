@@ -4,9 +4,9 @@
 #include "support/support.h"
 
 #define WATCHED "kernels/model_hooks.h"
-#include "kernels/gpu/move_contiguous.h"
-#include "kernels/gpu/move_strided.h"
-#include "kernels/gpu/move_tiled.h"
+#include "kernels/gpu/move/contiguous.h"
+#include "kernels/gpu/move/strided.h"
+#include "kernels/gpu/move/tiled.h"
 
 #include <stdlib.h>
 #include <string.h>

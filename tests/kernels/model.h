@@ -6,7 +6,7 @@
 #ifndef FERRY_TESTS_KERNELS_MODEL_H
 #define FERRY_TESTS_KERNELS_MODEL_H
 
-#include "kernels/gpu/move_schedule.h"
+#include "kernels/gpu/move/schedule.h"
 
 /* Sums over the requests that warps of 32 threads make. */
 struct traffic {

@@ -1,5 +1,5 @@
 /* The GPU's scheduler and index arithmetic at real launch sizes, on the model of model.h. */
-#include "kernels/gpu/pass_schedule.h"
+#include "kernels/gpu/arithmetic/pass_schedule.h"
 #include "kernels/model.h"
 #include "support/support.h"
 

@@ -1,12 +1,12 @@
 noinst_HEADERS += tests/memory/helpers.h
 
-check_PROGRAMS += tests/memory/test_alloc tests/memory/test_map tests/memory/test_pool
-TESTS += tests/memory/test_alloc tests/memory/test_map tests/memory/test_pool
+check_PROGRAMS += tests/memory/test_alloc tests/memory/test_mapping tests/memory/test_pool
+TESTS += tests/memory/test_alloc tests/memory/test_mapping tests/memory/test_pool
 tests_memory_test_alloc_LDADD = $(TEST_LIBS)
 tests_memory_test_pool_LDADD = $(TEST_LIBS)
-tests_memory_test_map_LDADD = $(TEST_LIBS)
-tests_memory_test_map_CFLAGS = $(TARGET_CFLAGS)
-tests_memory_test_map_LDFLAGS = $(TARGET_LINK_FLAGS)
+tests_memory_test_mapping_LDADD = $(TEST_LIBS)
+tests_memory_test_mapping_CFLAGS = $(TARGET_CFLAGS)
+tests_memory_test_mapping_LDFLAGS = $(TARGET_LINK_FLAGS)
 
 check_PROGRAMS += tests/memory/test_lifetimes tests/memory/test_many
 TESTS += tests/memory/test_lifetimes tests/memory/test_many

@@ -4,7 +4,7 @@ TESTS += $(runtime_scripts)
 dist_check_SCRIPTS += $(runtime_scripts) tests/runtime/llvm-faults.test tests/runtime/no-image.test \
                       tests/runtime/apu.test
 EXTRA_DIST += tests/runtime/two_runtimes.c tests/runtime/apu.c tests/runtime/hsa_mock.c
-tests/runtime/causes.log: tools/ferry-info$(EXEEXT)
+tests/runtime/causes.log: programs/info/ferry-info$(EXEEXT)
 
 if FERRY_OFFLOAD_CPU
 check_PROGRAMS += tests/runtime/test_constructs

@@ -1,4 +1,4 @@
-sanitize_tests = tests/sanitize/planted.test tests/sanitize/launcher.test \
+sanitize_tests = tests/sanitize/planted.test tests/sanitize/command.test \
                  tests/sanitize/model.test tests/sanitize/examples.test
 EXTRA_DIST += $(sanitize_tests) tests/sanitize/fortran.test tests/sanitize/planted.sh
 
@@ -8,7 +8,7 @@ TESTS += $(sanitize_tests)
 tests_sanitize_planted_CFLAGS = $(TARGET_CFLAGS) -g
 tests_sanitize_planted_LDFLAGS = $(TARGET_LINK_FLAGS)
 tests_sanitize_test_model_LDADD = tests/api/libproperty.la $(TEST_LIBS)
-tests/sanitize/planted.log tests/sanitize/launcher.log: tests/sanitize/planted
+tests/sanitize/planted.log tests/sanitize/command.log: tests/sanitize/planted
 tests/sanitize/model.log: tests/sanitize/test_model
 tests/sanitize/examples.log: $(c_examples) examples/cg examples/coherence
 

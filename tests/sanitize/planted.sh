@@ -2,7 +2,7 @@
 # For the tests of ferry-sanitize, which set program and source before they call planted.
 . "${top_srcdir:?}/tests/support/script.sh"
 unset FERRY_SANITIZE
-sanitize=${top_builddir:?}/tools/sanitize/ferry-sanitize
+sanitize=${top_builddir:?}/programs/sanitize/ferry-sanitize
 [ "$(setting SANITIZER)" = no ] || skip "this build's own sanitizer would stop the planted mistakes"
 said=$scratch/said
 # shellcheck disable=SC3045 # every sh of Linux has it

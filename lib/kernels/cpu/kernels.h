@@ -28,7 +28,7 @@ static inline int64_t from_memory_bytes(void)
     return min64(settings.caches.last / 8 * 3, settings.streaming_bytes) / 3 * 4;
 }
 
-/* In bytes of operands. An instruction of the machine costs about as much as a byte. */
+/* In bytes of operands. An instruction of the interpreter costs about as much as a byte. */
 static inline int64_t cpu_work(const struct pass *pass, int64_t positions)
 {
     int64_t each = pass->program->named ? 0 : pass->program->loop.instructions;

@@ -1,46 +1,46 @@
 libferry_la_SOURCES += \
     lib/kernels/cpu/direction.h \
-    lib/kernels/cpu/indexed.c \
+    lib/kernels/cpu/arithmetic/indexed.c \
     lib/kernels/cpu/kernels.h \
     lib/kernels/cpu/launch.c \
     lib/kernels/cpu/launch.h \
-    lib/kernels/cpu/machine.h \
-    lib/kernels/cpu/map.c \
-    lib/kernels/cpu/move.c \
-    lib/kernels/cpu/move_bytes.h \
-    lib/kernels/cpu/move_kernels.h \
-    lib/kernels/cpu/move_prefetch.h \
-    lib/kernels/cpu/move_schedule.c \
-    lib/kernels/cpu/move_schedule.h \
-    lib/kernels/cpu/move_tile.h \
-    lib/kernels/cpu/move_walk.c \
-    lib/kernels/cpu/move_walk.h \
-    lib/kernels/cpu/products.c \
-    lib/kernels/cpu/products.h \
-    lib/kernels/cpu/reduce.c \
-    lib/kernels/cpu/room.h \
+    lib/kernels/cpu/arithmetic/interpreter.h \
+    lib/kernels/cpu/arithmetic/map.c \
+    lib/kernels/cpu/move/move.c \
+    lib/kernels/cpu/move/bytes.h \
+    lib/kernels/cpu/move/kernels.h \
+    lib/kernels/cpu/move/prefetch.h \
+    lib/kernels/cpu/move/schedule.c \
+    lib/kernels/cpu/move/schedule.h \
+    lib/kernels/cpu/move/tile.h \
+    lib/kernels/cpu/move/walk.c \
+    lib/kernels/cpu/move/walk.h \
+    lib/kernels/cpu/arithmetic/products.c \
+    lib/kernels/cpu/arithmetic/products.h \
+    lib/kernels/cpu/arithmetic/reduce.c \
+    lib/kernels/cpu/arithmetic/room.h \
     lib/kernels/cpu/shape.c \
     lib/kernels/cpu/shuffle.h \
-    lib/kernels/cpu/special.c \
-    lib/kernels/cpu/special.h \
+    lib/kernels/cpu/arithmetic/compiled.c \
+    lib/kernels/cpu/arithmetic/compiled.h \
     lib/kernels/cpu/streaming.h \
-    lib/kernels/cpu/sweep.c \
-    lib/kernels/cpu/sweep.h \
-    lib/kernels/cpu/tiles.c \
-    lib/kernels/cpu/tiles.h
+    lib/kernels/cpu/arithmetic/sweep.c \
+    lib/kernels/cpu/arithmetic/sweep.h \
+    lib/kernels/cpu/arithmetic/tiles.c \
+    lib/kernels/cpu/arithmetic/tiles.h
 cpu_kernel_sources += \
-    lib/kernels/cpu/move_linear.c \
-    lib/kernels/cpu/move_tiled.c \
-    lib/kernels/cpu/vector_double.c \
-    lib/kernels/cpu/vector_float.c
+    lib/kernels/cpu/move/linear.c \
+    lib/kernels/cpu/move/tiled.c \
+    lib/kernels/cpu/arithmetic/vector_double.c \
+    lib/kernels/cpu/arithmetic/vector_float.c
 EXTRA_DIST += \
-    lib/kernels/cpu/machine.inc \
-    lib/kernels/cpu/move_interleave.inc \
-    lib/kernels/cpu/move_shifted.inc \
-    lib/kernels/cpu/move_transpose.inc \
-    lib/kernels/cpu/products.inc \
-    lib/kernels/cpu/special.inc \
-    lib/kernels/cpu/special_map.inc \
-    lib/kernels/cpu/special_reduce.inc \
-    lib/kernels/cpu/special_strided.inc \
-    lib/kernels/cpu/vector.inc
+    lib/kernels/cpu/arithmetic/interpreter.inc \
+    lib/kernels/cpu/move/interleave.inc \
+    lib/kernels/cpu/move/shifted.inc \
+    lib/kernels/cpu/move/transpose.inc \
+    lib/kernels/cpu/arithmetic/products.inc \
+    lib/kernels/cpu/arithmetic/compiled.inc \
+    lib/kernels/cpu/arithmetic/compiled_map.inc \
+    lib/kernels/cpu/arithmetic/compiled_reduce.inc \
+    lib/kernels/cpu/arithmetic/compiled_strided.inc \
+    lib/kernels/cpu/arithmetic/vector.inc

@@ -3,7 +3,7 @@
 #define FERRY_KERNELS_GPU_ACCESS_H
 
 #include "kernels/gpu/launch.h"
-#include "kernels/gpu/move_schedule.h"
+#include "kernels/gpu/move/schedule.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a narrow unit is the low end of a word");
 

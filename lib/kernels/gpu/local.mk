@@ -1,41 +1,41 @@
 if FERRY_GPU_SHAPE
 libferry_la_SOURCES += \
     lib/kernels/gpu/access.h \
-    lib/kernels/gpu/arithmetic.h \
-    lib/kernels/gpu/arrival.c \
-    lib/kernels/gpu/arrival.h \
-    lib/kernels/gpu/factor.h \
+    lib/kernels/gpu/arithmetic/arithmetic.h \
+    lib/kernels/gpu/arithmetic/arrival.c \
+    lib/kernels/gpu/arithmetic/arrival.h \
+    lib/kernels/gpu/arithmetic/factor.h \
     lib/kernels/gpu/launch.c \
     lib/kernels/gpu/launch.h \
-    lib/kernels/gpu/move.h \
-    lib/kernels/gpu/move_contiguous.h \
-    lib/kernels/gpu/move_schedule.c \
-    lib/kernels/gpu/move_schedule.h \
-    lib/kernels/gpu/move_strided.h \
-    lib/kernels/gpu/move_tiled.h \
-    lib/kernels/gpu/move_tiling.c \
-    lib/kernels/gpu/move_tiling.h \
+    lib/kernels/gpu/move/move.h \
+    lib/kernels/gpu/move/contiguous.h \
+    lib/kernels/gpu/move/schedule.c \
+    lib/kernels/gpu/move/schedule.h \
+    lib/kernels/gpu/move/strided.h \
+    lib/kernels/gpu/move/tiled.h \
+    lib/kernels/gpu/move/tiling.c \
+    lib/kernels/gpu/move/tiling.h \
     lib/kernels/gpu/nest.h \
-    lib/kernels/gpu/pass_loop.h \
-    lib/kernels/gpu/pass_ports.h \
-    lib/kernels/gpu/pass_schedule.c \
-    lib/kernels/gpu/pass_schedule.h \
-    lib/kernels/gpu/pass_team.h \
-    lib/kernels/gpu/pass_totals.h \
-    lib/kernels/gpu/reals.h \
+    lib/kernels/gpu/arithmetic/pass_loop.h \
+    lib/kernels/gpu/arithmetic/pass_ports.h \
+    lib/kernels/gpu/arithmetic/pass_schedule.c \
+    lib/kernels/gpu/arithmetic/pass_schedule.h \
+    lib/kernels/gpu/arithmetic/pass_team.h \
+    lib/kernels/gpu/arithmetic/pass_totals.h \
+    lib/kernels/gpu/arithmetic/reals.h \
     lib/kernels/gpu/shape.c
 endif
 gpu_kernel_sources += \
-    lib/kernels/gpu/indexed.c \
-    lib/kernels/gpu/move.c \
-    lib/kernels/gpu/move_batch.c \
-    lib/kernels/gpu/named.c \
-    lib/kernels/gpu/pass.c
+    lib/kernels/gpu/arithmetic/indexed.c \
+    lib/kernels/gpu/move/move.c \
+    lib/kernels/gpu/move/batch.c \
+    lib/kernels/gpu/arithmetic/named.c \
+    lib/kernels/gpu/arithmetic/pass.c
 EXTRA_DIST += \
-    lib/kernels/gpu/indexed.inc \
-    lib/kernels/gpu/move_tiled.inc \
-    lib/kernels/gpu/named.inc \
-    lib/kernels/gpu/pass.inc
+    lib/kernels/gpu/arithmetic/indexed.inc \
+    lib/kernels/gpu/move/tiled.inc \
+    lib/kernels/gpu/arithmetic/named.inc \
+    lib/kernels/gpu/arithmetic/pass.inc
 
 # For a GPU, Clang moves each local whose address is taken to a heap that a team shares, and leaves
 # it to the OpenMP optimiser to move them back. LLVM 19's has then dropped stores to such a struct,

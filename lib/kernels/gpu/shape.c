@@ -1,6 +1,6 @@
-#include "kernels/gpu/arithmetic.h"
-#include "kernels/gpu/move.h"
-#include "kernels/gpu/move_schedule.h"
+#include "kernels/gpu/arithmetic/arithmetic.h"
+#include "kernels/gpu/move/move.h"
+#include "kernels/gpu/move/schedule.h"
 
 static void move_batch(int device, const struct move_batch *batch)
 {

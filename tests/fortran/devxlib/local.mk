@@ -27,12 +27,12 @@ tests/fortran/devxlib/fixed_form.$(OBJEXT): tests/fortran/devxlib/fixed_form.F
 
 devxlib_test_objects = $(devxlib_tests:=.$(OBJEXT)) tests/fortran/devxlib/fixed_form.$(OBJEXT)
 $(devxlib_test_objects): tests/fortran/checks.$(OBJEXT) $(devxlib_modules)
-$(devxlib_test_objects): private AM_CPPFLAGS = -I$(srcdir)/devxlib
+$(devxlib_test_objects): private AM_CPPFLAGS = -I$(srcdir)/lib/fortran/devxlib
 # gfortran 12 warns of its own reading of an unallocated array's bounds.
 $(devxlib_test_objects) tests/fortran/devxlib/caller.$(OBJEXT): private AM_FCFLAGS += \
     $(if $(filter -Wall,$(WARNING_FCFLAGS)),-Wno-uninitialized -Wno-maybe-uninitialized)
 tests/fortran/devxlib/caller.$(OBJEXT): $(devxlib_modules)
-tests/fortran/devxlib/caller.$(OBJEXT): private AM_CPPFLAGS = -I$(srcdir)/devxlib $(own_loop_flags)
+tests/fortran/devxlib/caller.$(OBJEXT): private AM_CPPFLAGS = -I$(srcdir)/lib/fortran/devxlib $(own_loop_flags)
 tests/fortran/devxlib/test_blas.$(OBJEXT): tests/fortran/devxlib/blas.fi
 tests/fortran/devxlib/test_copies.$(OBJEXT): tests/fortran/devxlib/case.fi
 tests/fortran/devxlib/caller.log: tests/fortran/devxlib/caller

@@ -1,0 +1,39 @@
+# ferry-devxlib: deviceXlib's names, on the ferry module.
+devxlib_parts = lib/fortran/devxlib/box.fi lib/fortran/devxlib/dot.fi lib/fortran/devxlib/lock.fi lib/fortran/devxlib/release.fi
+devxlib_includes = lib/fortran/devxlib/device_macros.h lib/fortran/devxlib/device_memcpy_interf.f90 \
+    lib/fortran/devxlib/device_auxfunc_interf.f90
+EXTRA_DIST += $(devxlib_parts) $(devxlib_includes)
+
+if HAVE_FORTRAN
+lib_LTLIBRARIES += libferry-devxlib.la
+pkgconfig_DATA += pkg/ferry-devxlib.pc
+
+# A folder of its own, so that these names do not meet those of a deviceXlib that is installed too.
+devxlibdir = $(pkgincludedir)/devxlib
+devxlib_DATA = $(devxlib_includes) $(devxlib_modules)
+devxlib_modules = devxlib.mod devxlib_linalg.mod device_memcpy_m.mod device_fbuff_m.mod \
+    ferry_devxlib_common.mod
+
+noinst_LTLIBRARIES += lib/fortran/devxlib/libmodules.la
+lib_fortran_devxlib_libmodules_la_SOURCES = lib/fortran/devxlib/common.F90 lib/fortran/devxlib/linalg.F90 lib/fortran/devxlib/devxlib.F90 \
+    lib/fortran/devxlib/device_memcpy.F90 lib/fortran/devxlib/fbuff.F90
+lib_fortran_devxlib_libmodules_la_CPPFLAGS = -I$(srcdir)/lib -I$(srcdir)/lib/fortran/devxlib
+lib_fortran_devxlib_libmodules_la_FCFLAGS = -I. $(WARNING_FCFLAGS) $(MODULE_FCFLAGS)
+lib_fortran_devxlib_libmodules_la_LDFLAGS =
+$(lib_fortran_devxlib_libmodules_la_OBJECTS): ferry.mod $(devxlib_parts) $(devxlib_includes)
+$(filter-out %-common.lo,$(lib_fortran_devxlib_libmodules_la_OBJECTS)): lib/fortran/devxlib/libmodules_la-common.lo
+# Automake would drop its own rule for an object that is named here.
+$(filter %-devxlib.lo,$(lib_fortran_devxlib_libmodules_la_OBJECTS)): lib/fortran/devxlib/libmodules_la-linalg.lo
+
+# The compiler writes them with the objects.
+$(devxlib_modules): lib/fortran/devxlib/libmodules.la
+	@test -f $@ || { echo "$@ is missing: run make clean" >&2; exit 1; }
+	@touch $@
+
+# The C compiler links it, as it does libferry-fortran.
+libferry_devxlib_la_SOURCES = lib/fortran/devxlib/blas.c lib/fortran/devxlib/device.c lib/fortran/devxlib/devxlib.h lib/fortran/devxlib/locks.c \
+    lib/fortran/devxlib/mapped.c
+libferry_devxlib_la_CFLAGS = $(library_cflags)
+libferry_devxlib_la_LIBADD = lib/fortran/devxlib/libmodules.la libferry-fortran.la libferry.la $(OFFLOAD_LIBS)
+libferry_devxlib_la_LDFLAGS = $(libferry_fortran_la_LDFLAGS)
+endif

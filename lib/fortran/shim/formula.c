@@ -1,0 +1,222 @@
+/* ferry_eval and ferry_eval_explain. */
+#include <string.h>
+
+#include "fortran/shim/factor.h"
+
+enum { FORMULA_BYTES = 4096 };
+
+/* A bit for each operand. */
+typedef unsigned operand_set;
+
+/* A call, as the library takes it. */
+struct evaluation {
+    struct call call;
+    char formula[FORMULA_BYTES + 1];
+    int count;
+    ferry_operand operands[FORMULA_OPERANDS];
+    struct factor factors[FORMULA_OPERANDS];
+    ferry_view described[FORMULA_OPERANDS]; /* all but the ratios */
+    operand_set ratios, host_numbers;
+    operand_set unmapped; /* host arrays that lack the device copy that `on` speaks of */
+};
+
+/* Only the library knows what the formula calls them. */
+static const char *const names[FORMULA_OPERANDS] = {
+    "operand 1",  "operand 2",  "operand 3",  "operand 4",  "operand 5",  "operand 6",
+    "operand 7",  "operand 8",  "operand 9",  "operand 10", "operand 11", "operand 12",
+    "operand 13", "operand 14", "operand 15", "operand 16"};
+
+static bool has(operand_set set, int operand)
+{
+    return set >> operand & 1;
+}
+
+static ferry_status take_formula(struct evaluation *e, const char *formula, size_t length)
+{
+    if (length > FORMULA_BYTES)
+        return shim_fail(e->call.routine, FERRY_ERR_ARGUMENT,
+                         "the formula has %zu bytes, over the limit of %d", length, FORMULA_BYTES);
+    memcpy(e->formula, formula, length);
+    e->formula[length] = '\0';
+    const size_t seen = strlen(e->formula);
+    if (seen + 1 < length)
+        return shim_fail(e->call.routine, FERRY_ERR_ARGUMENT,
+                         "the formula has a null character at column %zu", seen + 1);
+    return FERRY_OK;
+}
+
+/* A scalar that the call copies, unless a statement writes it. No descriptor tells whether it is a
+ * variable, a literal, or a temporary that is gone on return. */
+static bool is_host_number(const ferry_view *view, const struct place *on)
+{
+    if (view->rank != 0)
+        return false;
+    const struct owner owner = owner_of(view->data);
+    /* Queued work may write a pinned element that is its own device copy. */
+    if (owner.kind == FERRY_MEM_PINNED && names_the_host(on) && on->how == PLACE_MAPPED)
+        return false;
+    /* One with a copy that `on` does not choose between is left for call_add_element() to refuse.
+     */
+    return is_host_memory(owner) && !means_device_copy(view, on) &&
+           (names_the_host(on) || device_with_copy(view) == FERRY_HOST);
+}
+
+static bool is_unmapped_array(const ferry_view *view, const struct place *on)
+{
+    return on && on->how == PLACE_MAPPED && on->device != FERRY_HOST && view->rank > 0 &&
+           !is_empty(view) && is_host_memory(owner_of(view->data)) && !means_device_copy(view, on);
+}
+
+static ferry_status sort_operands(struct evaluation *e, const CFI_cdesc_t *const given[],
+                                  const struct place *on)
+{
+    e->count = FORMULA_OPERANDS;
+    while (e->count > 0 && !given[e->count - 1])
+        e->count--;
+    e->ratios = e->host_numbers = e->unmapped = 0;
+    for (int i = 0; i < e->count; i++) {
+        if (!given[i])
+            return shim_fail(e->call.routine, FERRY_ERR_ARGUMENT,
+                             "%s is absent, not allocated or not associated", names[i]);
+        if (given[i]->type == CFI_type_struct) {
+            if (!is_ratio(given[i]))
+                return shim_fail(e->call.routine, FERRY_ERR_ARGUMENT,
+                                 "%s is not an array, a number or what ferry_ratio gave; `on` and "
+                                 "`stream` need their keywords",
+                                 names[i]);
+            e->ratios |= 1U << i;
+            continue;
+        }
+        TRY(describe(e->call.routine, names[i], given[i], &e->described[i]));
+        e->host_numbers |= (operand_set)is_host_number(&e->described[i], on) << i;
+        e->unmapped |= (operand_set)is_unmapped_array(&e->described[i], on) << i;
+    }
+    return FERRY_OK;
+}
+
+/* Whether the library takes the formula if `inputs` are what it never writes: scalars, or arrays of
+ * integers. The views are stand-ins of one element on the host, so that places, extents and overlap
+ * play no part. */
+static ferry_status try_as_inputs(const struct evaluation *e, operand_set inputs)
+{
+    static const ferry_scalar one = {.real = 1};
+    double elements[FORMULA_OPERANDS][2];
+    ferry_view views[FORMULA_OPERANDS];
+    ferry_operand operands[FORMULA_OPERANDS];
+    for (int i = 0; i < e->count; i++) {
+        if (has(e->ratios | (inputs & e->host_numbers), i)) {
+            operands[i] = (ferry_operand){.scalar = &one};
+            continue;
+        }
+        const ferry_view *const given = &e->described[i];
+        const bool any_integer = has(e->host_numbers, i) && is_integer_type(given->type);
+        views[i] = (ferry_view){.data = elements[i],
+                                .device = FERRY_HOST,
+                                .type = has(inputs, i) || any_integer ? FERRY_I64 : given->type,
+                                .rank = given->rank};
+        for (int axis = 0; axis < given->rank; axis++)
+            views[i].extent[axis] = 1;
+        operands[i] = (ferry_operand){.view = &views[i]};
+    }
+    char nothing[1];
+    return ferry_eval_explain(e->formula, e->count, operands, nothing, sizeof nothing);
+}
+
+/* Asks the library which of `candidates` the formula writes. It keeps the plans of these trials as
+ * of any call, and mostly the first trial decides. */
+static ferry_status find_targets(const struct evaluation *e, operand_set candidates,
+                                 operand_set *targets)
+{
+    *targets = 0;
+    if (!candidates || try_as_inputs(e, candidates) == FERRY_OK)
+        return FERRY_OK;
+    TRY(shim_library_as(e->call.routine, try_as_inputs(e, 0)));
+    for (int i = 0; i < e->count; i++) {
+        const ferry_status status = has(candidates, i) ? try_as_inputs(e, 1U << i) : FERRY_OK;
+        if (status == FERRY_ERR_ARGUMENT)
+            *targets |= 1U << i;
+        else
+            TRY(shim_library_as(e->call.routine, status));
+    }
+    return FERRY_OK;
+}
+
+static ferry_status add_view(struct evaluation *e, int i, const struct place *on)
+{
+    const ferry_view *const described = &e->described[i];
+    ferry_view *view;
+    TRY(described->rank == 0 ? call_add_element(&e->call, names[i], described, on, true, &view)
+                             : call_add_view(&e->call, names[i], described, on, &view));
+    e->operands[i] = (ferry_operand){.view = view};
+    return FERRY_OK;
+}
+
+/* Beside an operand on a device, those on the host may be results, and the library judges them. */
+static ferry_status settle(struct call *call)
+{
+    bool on_device = false;
+    for (int i = 0; i < call->count; i++)
+        on_device |= call->operands[i].view.device != FERRY_HOST && !call->operands[i].unified;
+    for (int i = 0; i < call->count; i++)
+        call->operands[i].follower |= on_device;
+    return call_settle(call);
+}
+
+static ferry_status prepare(struct evaluation *e, const char *formula, size_t length,
+                            const CFI_cdesc_t *const given[], const struct place *on)
+{
+    operand_set targets;
+    TRY(take_formula(e, formula, length));
+    TRY(sort_operands(e, given, on));
+    TRY(find_targets(e, e->host_numbers | e->unmapped, &targets));
+
+    /* A target need not be mapped to receive a reduction of arrays that are on the device. */
+    const operand_set all = (1U << e->count) - 1;
+    const bool reaches_device = all & ~(e->ratios | e->host_numbers | e->unmapped);
+    const operand_set on_host = reaches_device ? e->unmapped & targets : 0;
+    const operand_set factors = e->ratios | (e->host_numbers & ~targets);
+    for (int i = 0; i < e->count; i++)
+        TRY(has(factors, i)
+                ? add_factor(&e->call, names[i], given[i], FERRY_C64, on, &e->factors[i])
+                : add_view(e, i, has(on_host, i) ? NULL : on));
+    TRY(settle(&e->call));
+    for (int i = 0; i < e->count; i++)
+        if (has(factors, i)) {
+            TRY(make_scalar(&e->factors[i]));
+            e->operands[i] = (ferry_operand){.scalar = &e->factors[i].scalar};
+        }
+    return FERRY_OK;
+}
+
+#define OPERAND_PARAMETERS                                                                         \
+    const CFI_cdesc_t *x1, const CFI_cdesc_t *x2, const CFI_cdesc_t *x3, const CFI_cdesc_t *x4,    \
+        const CFI_cdesc_t *x5, const CFI_cdesc_t *x6, const CFI_cdesc_t *x7,                       \
+        const CFI_cdesc_t *x8, const CFI_cdesc_t *x9, const CFI_cdesc_t *x10,                      \
+        const CFI_cdesc_t *x11, const CFI_cdesc_t *x12, const CFI_cdesc_t *x13,                    \
+        const CFI_cdesc_t *x14, const CFI_cdesc_t *x15, const CFI_cdesc_t *x16
+#define OPERANDS                                                                                   \
+    ((const CFI_cdesc_t *[]){x1, x2, x3, x4, x5, x6, x7, x8, x9, x10, x11, x12, x13, x14, x15, x16})
+
+void ferry_f_eval(const char *formula, size_t length, OPERAND_PARAMETERS, const struct place *on,
+                  ferry_stream *const *stream, int *stat)
+{
+    struct evaluation e;
+    call_begin(&e.call, "ferry_eval", stream);
+    ferry_status status = prepare(&e, formula, length, OPERANDS, on);
+    if (status == FERRY_OK)
+        status = call_end(&e.call, ferry_eval(e.formula, e.count, e.operands, e.call.stream));
+    shim_finish(status, stat);
+}
+
+/* `used` goes in as the capacity. */
+void ferry_f_eval_explain(const char *formula, size_t length, OPERAND_PARAMETERS, char *text,
+                          size_t *used, const struct place *on, int *stat)
+{
+    struct evaluation e;
+    call_begin(&e.call, "ferry_eval_explain", NULL);
+    ferry_status status = prepare(&e, formula, length, OPERANDS, on);
+    if (status == FERRY_OK)
+        status = shim_library(ferry_eval_explain(e.formula, e.count, e.operands, text, *used));
+    *used = status == FERRY_OK ? strlen(text) : 0;
+    shim_finish(status, stat);
+}

@@ -1,0 +1,100 @@
+/* The CPU shape's driver for programs without reductions. */
+#include "core/arithmetic.h"
+#include "core/error.h"
+#include "kernels/cpu/arithmetic/room.h"
+#include "kernels/cpu/arithmetic/sweep.h"
+#include "kernels/cpu/arithmetic/tiles.h"
+#include "kernels/cpu/kernels.h"
+#include "kernels/cpu/streaming.h"
+
+enum {
+    SHARE_UNIT = 128,      /* shares are whole blocks, so each is aligned as the first is */
+    LEAD_BYTES = 16 << 10, /* of one operand: what the caller does while the others start */
+};
+
+struct map_work {
+    struct compiled compiled;
+    int64_t count;
+    const struct pass *pass;
+    int32_t lead_width;
+    struct room room;
+};
+
+static int64_t share_edge(const struct map_work *work, int part, int parts)
+{
+    const int64_t units = divide_up(work->count, SHARE_UNIT);
+    const int64_t lead = parts > 1 ? LEAD_BYTES / SHARE_UNIT >> __builtin_ctz(work->lead_width) : 0;
+    return min64(share_start_with_lead(units, min64(lead, units), part, parts) * SHARE_UNIT,
+                 work->count);
+}
+
+/* A large array that is only written bypasses the cache, once its address is on a line. */
+static int64_t prepare_for_memory(struct sweep *sweep, const struct pass_cursor *cursor,
+                                  int64_t count)
+{
+    struct interpreter *const interpreter = &sweep->interpreter;
+    int64_t head = 0;
+    for (int c = interpreter->channels - 1; c >= 0; c--) {
+        struct channel *const channel = &interpreter->channel[c];
+        channel->streamed = !channel->port.reads && channel->port.writes &&
+                            !(sweep->packed >> c & 1) &&
+                            count * channel->width > settings.streaming_bytes;
+        if (channel->streamed)
+            head = (int64_t)(-(uintptr_t)cursor->at[c] % MAX_VECTOR_BYTES) / channel->width;
+    }
+    sweep_expect_memory(sweep);
+    return head;
+}
+
+__attribute__((noinline)) static void sweep_share(const struct map_work *work, int part,
+                                                  int64_t first, int64_t end)
+{
+    const struct pass *const pass = work->pass;
+    THREAD_SLOTS(slots, work->room, part);
+    struct pass_thread thread;
+    pass_thread_open(&thread, pass, slots);
+    if (thread.compiled.kernel && thread.compiled.dense) {
+        (void)compiled_dense(&thread.compiled, first, end);
+        return;
+    }
+    struct space space;
+    struct pass_cursor cursor;
+    struct sweep sweep;
+    space_of(&space, pass, ~0U);
+    cursor_seek(&cursor, &space, thread.origin, first);
+    sweep_prepare(&sweep, &thread, &pass->program->loop, &space);
+    sweep_prefer_twin(&sweep);
+    const int64_t head = min64(prepare_for_memory(&sweep, &cursor, work->count), end - first);
+    sweep_map(&sweep, &cursor, head);
+    sweep_map(&sweep, &cursor, end - first - head);
+    if (work->count * 16 > settings.streaming_bytes)
+        finish_streaming();
+}
+
+static void do_share(const void *args, int part, int parts)
+{
+    const struct map_work *const work = args;
+    const int64_t first = share_edge(work, part, parts), end = share_edge(work, part + 1, parts);
+    if (work->compiled.kernel)
+        (void)compiled_dense(&work->compiled, first, end);
+    else if (first < end)
+        sweep_share(work, part, first, end);
+}
+
+ferry_status cpu_map(const struct pass *pass, struct lender *lender)
+{
+    _Alignas(128) struct map_work work;
+    work.pass = pass;
+    work.count = pass_positions(pass, ~0U);
+    work.lead_width = type_width(pass->program->port[0].type);
+    compiled_before_launch(&work.compiled, pass);
+    const int threads =
+        pass->serial ? 1 : cpu_threads_for(cpu_work(pass, work.count), thread_bytes());
+    if (pass->rank > 1 && tiles_are_worthwhile(pass))
+        return map_in_tiles(pass, threads, lender);
+    void *nothing;
+    work.room.slots = pass_thread_slots(pass->program);
+    TRY(room_borrow(&work.room, threads, lender, 0, &nothing));
+    cpu_launch(pass->device, do_share, &work, threads);
+    return FERRY_OK;
+}

@@ -1,0 +1,80 @@
+/* Takes one stage over any part of a pass's nest, in runs of adjacent elements. An array that is
+   not dense along a run goes through a buffer. A run is done by the interpreter, or by a compiled
+   kernel. */
+#ifndef FERRY_KERNELS_CPU_ARITHMETIC_SWEEP_H
+#define FERRY_KERNELS_CPU_ARITHMETIC_SWEEP_H
+
+#include "kernels/cpu/arithmetic/compiled.h"
+#include "kernels/cpu/arithmetic/interpreter.h"
+
+/* Some of a pass's axes, the fastest first. There is at least one. */
+struct space {
+    int rank, ports;
+    const struct pass_axis *axis[MAX_AXES];
+};
+
+/* Of the axes that have a bit in `axes`. */
+void space_of(struct space *space, const struct pass *pass, unsigned axes);
+
+/* A position in a space, and each port's address there. */
+struct pass_cursor {
+    int64_t index[MAX_AXES];
+    char *at[MAX_PORTS];
+};
+
+/* `origin` has the addresses at position 0. */
+void cursor_seek(struct pass_cursor *cursor, const struct space *space, char *const *origin,
+                 int64_t position);
+void cursor_advance(struct pass_cursor *cursor, const struct space *space, int64_t count);
+
+/* What all of a thread's sweeps of one pass share. Inside the kernel, since it reads the scalars.
+ */
+struct pass_thread {
+    const struct pass *pass;
+    char *origin[MAX_PORTS];
+    double scalars[2 * MAX_OPERANDS];
+    struct compiled compiled; /* with no kernel, the interpreter does the work */
+    struct slot *slots;
+    _Alignas(MAX_VECTOR_BYTES) char buffer[8 << 10];
+};
+
+static inline int pass_thread_slots(const struct program *program)
+{
+    const int loop = program->loop.registers, finish = program->finish.registers;
+    return 1 + (loop > finish ? loop : finish);
+}
+
+void pass_thread_open(struct pass_thread *thread, const struct pass *pass, struct slot *slots);
+
+struct sweep {
+    struct pass_thread *thread;
+    const struct space *space;
+    bool is_compiled;
+    bool rows_share; /* rows are so short that several make a run */
+    uint32_t packed; /* a bit for each channel that goes through the buffer */
+    int64_t longest; /* run */
+    struct interpreter interpreter;
+};
+
+void sweep_prepare(struct sweep *sweep, struct pass_thread *thread, const struct stage *stage,
+                   const struct space *space);
+
+/* For a map: runs the program's twin, if it has one that suits the arrays. */
+void sweep_prefer_twin(struct sweep *sweep);
+
+/* For a loop stage that goes through all of the pass: prefetches the arrays that no cache holds. */
+void sweep_expect_memory(struct sweep *sweep);
+
+/* Each does `count` positions from the cursor on, and moves it past them. */
+void sweep_map(struct sweep *sweep, struct pass_cursor *cursor, int64_t count);
+
+/* The totals of reduction r start at totals[r * pitch], and are as struct interpreter says. A
+   finish reads them, one for each position. */
+void sweep_totals(struct sweep *sweep, struct pass_cursor *cursor, int64_t count, double *totals,
+                  int64_t pitch);
+
+/* For a compiled reduction. `first` is the cursor's position. */
+struct partial sweep_compiled(struct sweep *sweep, struct pass_cursor *cursor, int64_t first,
+                              int64_t count);
+
+#endif

@@ -1,0 +1,196 @@
+/* Transposes a tile in registers, LANES x LANES cells at a time. Needs WIDTH and LANES. */
+#if WIDTH * LANES <= VECTOR_BYTES
+
+#define JOIN(a, b, c)   a##b##_##c
+#define EXPAND(a, b, c) JOIN(a, b, c)
+#define NAMED(name)     EXPAND(name, WIDTH, LANES)
+#define ROW             NAMED(row)
+
+typedef EXPAND(scalar, , WIDTH) ROW LOOSE(WIDTH *LANES);
+
+#if WIDTH < 16
+#define SCALARS LANES
+#elif LANES == 2
+#define SCALARS 4
+#else
+#define SCALARS 8
+#endif
+#define EACH EXPAND(EACH, , SCALARS)
+
+/* Shuffles are cheap within a row's 16-byte groups, and of whole groups, but not a mix of both. */
+#define GROUPS        (WIDTH * LANES > 16 ? WIDTH * LANES / 16 : 1)
+#define CELLS_A_GROUP (LANES / GROUPS)
+#define PER_GROUP     (SCALARS / GROUPS)
+#define INTERLEAVE(k, high)                                                                        \
+    ((k) / PER_GROUP * PER_GROUP + ((k) % PER_GROUP + (high) * PER_GROUP) / 2 + (k) % 2 * SCALARS)
+#define ALTERNATE(k, odd) (((k) / PER_GROUP * 2 + (odd)) * PER_GROUP + (k) % PER_GROUP)
+
+KERNEL_INLINE void NAMED(transpose_rows)(ROW rows[LANES])
+{
+    ROW next[LANES];
+    /* First the small squares that are one group wide, each in its place. */
+    UNROLL
+    for (int round = 1; round < CELLS_A_GROUP; round *= 2) {
+        UNROLL
+        for (int i = 0; i < LANES; i += 2) {
+            const int a = i - i % CELLS_A_GROUP / 2;
+            const int b = a + CELLS_A_GROUP / 2;
+            next[i] = PICK_LANES(ROW, rows[a], rows[b], EACH(INTERLEAVE, 0));
+            next[i + 1] = PICK_LANES(ROW, rows[a], rows[b], EACH(INTERLEAVE, 1));
+        }
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            rows[i] = next[i];
+    }
+    /* Then the squares change places. */
+    UNROLL
+    for (int round = 1; round < GROUPS; round *= 2) {
+        UNROLL
+        for (int i = 0; i < LANES / 2; i++) {
+            const int a = 2 * i - i % CELLS_A_GROUP;
+            const int b = a + CELLS_A_GROUP;
+            next[i] = PICK_LANES(ROW, rows[a], rows[b], EACH(ALTERNATE, 0));
+            next[i + LANES / 2] = PICK_LANES(ROW, rows[a], rows[b], EACH(ALTERNATE, 1));
+        }
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            rows[i] = next[i];
+    }
+}
+
+/* Transposes the square at cell (i, j) into `rows`. Unless `fetch` is 0, it prefetches that many
+   bytes further on in the source rows `fetch_row`. */
+KERNEL_INLINE void NAMED(load_square)(const struct tile *at, ROW rows[LANES], int64_t i, int64_t j,
+                                      int64_t fetch, const int64_t *fetch_row)
+{
+    const char *const src = at->src + i * WIDTH;
+    UNROLL
+    for (int k = 0; k < LANES; k++) {
+        rows[k] = *(const ROW *)(src + at->src_row[j + k]);
+        if (fetch)
+            __builtin_prefetch((const void *)((uintptr_t)src + (uintptr_t)(fetch + fetch_row[k])));
+    }
+    NAMED(transpose_rows)(rows);
+}
+
+/* The compiler drops the shuffles of the rows before `first`. On Intel's cores, stores that miss
+   the cache wait for one another, so each row can `fetch` its next line. */
+KERNEL_INLINE void NAMED(store_square)(const struct tile *at, const ROW rows[LANES], ROW pattern,
+                                       int64_t i, int64_t j, int first, bool fetch)
+{
+    UNROLL
+    for (int k = first; k < LANES; k++) {
+        char *const dst = at->dst + j * WIDTH + at->dst_row[i + k];
+        *(ROW *)dst = rows[k] ^ pattern;
+        if (fetch)
+            __builtin_prefetch((const void *)((uintptr_t)dst + LINE_BYTES), 1);
+    }
+}
+
+/* Into the cache, a tile has few rows in the destination. It goes across them, so that the hardware
+   follows each as a stream. The last square each way steps back to fit, and writes some cells a
+   second time. */
+KERNEL_INLINE void NAMED(transpose_to_cache)(const struct tile *tile, bool from_memory)
+{
+    enum { LINES = WIDTH * LANES * LANES / LINE_BYTES, FEW = LANES >= 8 ? LANES / 4 : 0 };
+    /* From the cache, the next rows are worth a prefetch only where one brings in a square's. */
+    const int64_t fetch = from_memory                   ? SECOND_CHANCE_BYTES
+                          : WIDTH * LANES == LINE_BYTES ? LINE_BYTES - 1
+                                                        : 0;
+    const bool fetch_dst =
+        !from_memory && WIDTH * LANES >= LINE_BYTES / 2 && !settings.spares_first_cache;
+    const struct tile at = *tile;
+    struct prefetcher ahead = from_memory ? *at.ahead : (struct prefetcher){0};
+    const ROW pattern = *(const ROW *)at.mask->bytes;
+    for (int64_t next_j = 0; next_j < at.writes; next_j += LANES) {
+        const int64_t j = min64(next_j, at.writes - LANES);
+        const int64_t *const fetch_row =
+            at.src_row + (from_memory ? j : min64(j + LANES, at.writes - LANES));
+        ROW rows[LANES];
+        int64_t next_i = 0;
+        for (; at.reads - next_i > FEW; next_i += LANES) {
+            const int64_t i = min64(next_i, at.reads - LANES);
+            if (from_memory)
+                prefetch_lines(&ahead, LINES / 2);
+            NAMED(load_square)(&at, rows, i, j, fetch, fetch_row);
+            NAMED(store_square)(&at, rows, pattern, i, j, 0, fetch_dst);
+        }
+        if (next_i < at.reads) {
+            NAMED(load_square)(&at, rows, at.reads - LANES, j, 0, NULL);
+            NAMED(store_square)(&at, rows, pattern, at.reads - LANES, j, LANES - FEW, fetch_dst);
+        }
+    }
+    if (from_memory)
+        *at.ahead = ahead;
+}
+
+#if WIDTH >= 4 && WIDTH * LANES == VECTOR_BYTES && SQUARES_CAN_STREAM
+/* To memory it goes along the destination's rows, with squares side by side to make whole lines.
+   The last squares step back to fit, and skip the rows that have left already. */
+KERNEL_INLINE void NAMED(transpose_to_memory)(const struct tile *tile)
+{
+    enum { SQUARES = LINE_BYTES / VECTOR_BYTES };
+    const struct tile at = *tile;
+    struct prefetcher ahead = *at.ahead;
+    const ROW pattern = *(const ROW *)at.mask->bytes;
+    for (int64_t next_i = 0; next_i < at.reads; next_i += LANES) {
+        const int64_t i = min64(next_i, at.reads - LANES);
+        for (int64_t j = 0; j < at.writes; j += LINE_BYTES / WIDTH) {
+            ROW rows[SQUARES][LANES];
+            prefetch_lines(&ahead, LANES);
+            UNROLL
+            for (int64_t s = 0; s < SQUARES; s++)
+                NAMED(load_square)(&at, rows[s], i, j + s * LANES, SECOND_CHANCE_BYTES,
+                                   at.src_row + j + s * LANES);
+            UNROLL
+            for (int k = 0; k < LANES; k++) {
+                if (i + k < next_i)
+                    continue;
+                char *const line = at.dst + j * WIDTH + at.dst_row[i + k];
+                UNROLL
+                for (int64_t s = 0; s < SQUARES; s++)
+                    STORE_STREAMING(line + s * VECTOR_BYTES, (vector)(rows[s][k] ^ pattern));
+            }
+        }
+    }
+    *at.ahead = ahead;
+}
+#endif
+
+#if WIDTH * LANES == 64
+#include "kernels/cpu/move/shifted.inc"
+#endif
+
+static void NAMED(transpose)(const struct tile *tile)
+{
+#if WIDTH * LANES == 64
+    if (tile->shifts) {
+        NAMED(transpose_shifted)(tile);
+        return;
+    }
+#endif
+#if WIDTH >= 4 && WIDTH * LANES == VECTOR_BYTES && SQUARES_CAN_STREAM
+    if (tile->streaming) {
+        NAMED(transpose_to_memory)(tile);
+        return;
+    }
+#endif
+    if (WIDTH * LANES * LANES >= 2 * LINE_BYTES && tile->ahead)
+        NAMED(transpose_to_cache)(tile, true);
+    else
+        NAMED(transpose_to_cache)(tile, false);
+}
+
+#undef JOIN
+#undef EXPAND
+#undef NAMED
+#undef ROW
+#undef SCALARS
+#undef EACH
+#undef GROUPS
+#undef CELLS_A_GROUP
+#undef PER_GROUP
+#undef INTERLEAVE
+#undef ALTERNATE
+#endif
+#undef LANES

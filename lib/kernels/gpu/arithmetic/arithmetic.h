@@ -1,0 +1,18 @@
+/* The GPU shape's arithmetic. struct shape says what each function does. */
+#ifndef FERRY_KERNELS_GPU_ARITHMETIC_ARITHMETIC_H
+#define FERRY_KERNELS_GPU_ARITHMETIC_ARITHMETIC_H
+
+#include "kernels/shape.h"
+
+/* For any program. */
+ferry_status gpu_interpret_map(const struct pass *pass, struct lender *lender);
+ferry_status gpu_interpret_reduce(const struct pass *pass, struct lender *lender);
+
+/* For some named calls, on one dense row. shape.c lists them. */
+ferry_status gpu_combine_contiguous(const struct pass *pass, struct lender *lender);
+ferry_status gpu_reduce_contiguous(const struct pass *pass, struct lender *lender);
+
+ferry_status gpu_find_bad_index(const struct indexed *op, struct lender *lender, int64_t *bad);
+void gpu_indexed(const struct indexed *op);
+
+#endif

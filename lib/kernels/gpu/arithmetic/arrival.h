@@ -1,0 +1,45 @@
+/* How the last of several teams learns that it is the last, and so may join what they all found.
+   A reduction thus needs one launch. OpenMP's reduction clause would fix no order of the terms, and
+   allocates at each launch. */
+#ifndef FERRY_KERNELS_GPU_ARITHMETIC_ARRIVAL_H
+#define FERRY_KERNELS_GPU_ARITHMETIC_ARRIVAL_H
+
+#include "kernels/gpu/access.h"
+
+enum {
+    MAX_ARRIVALS = 4096, /* counters for one launch */
+    COUNTER_ROWS = 16,   /* launches that can count at once; more wait their turn */
+};
+
+/* On the host, round a launch. The first gives a row that no other launch is using. */
+int gpu_take_counters(void);
+void gpu_return_counters(int row);
+
+/* Scratch memory would need a launch to clear it. These are zero when a device loads its image,
+   and each launch leaves them so. */
+#pragma omp begin declare target
+static uint32_t arrivals[COUNTER_ROWS][MAX_ARRIVALS] __attribute__((unused));
+#pragma omp end declare target
+
+/* All threads of a team call this, with a `flag` that they share. In the last of the `expected`
+   teams it gives true, and what the others wrote beforehand can then be read. */
+GPU_INLINE bool arrives_last(int row, uint32_t counter, uint32_t expected, bool *flag,
+                             uint32_t thread)
+{
+#pragma omp flush
+    TEAM_BARRIER();
+    if (thread == 0) {
+        uint32_t *const count = &arrivals[row][counter];
+        uint32_t before;
+#pragma omp atomic capture seq_cst
+        before = (*count)++;
+        *flag = before + 1 == expected;
+        if (*flag)
+            *count = 0;
+    }
+    TEAM_BARRIER();
+#pragma omp flush
+    return *flag;
+}
+
+#endif
