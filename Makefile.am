@@ -82,12 +82,14 @@ cpu_kernel_objects = $(lib_libbase_la_OBJECTS) $(lib_libavx2_la_OBJECTS) \
                      $(lib_libavx512_la_OBJECTS)
 library_parts = $(lib_libdevice_la_OBJECTS) $(cpu_kernel_objects)
 
+# A release that adds functions raises the first and last numbers, which keeps the soname.
+library_version = -version-info 1:0:1
+
 libferry_la_SOURCES =
 libferry_la_CFLAGS = $(library_cflags) $(BRANCH_CFLAGS)
 libferry_la_LIBADD = $(library_parts) $(gomp_device_library) $(OFFLOAD_LIBS) -lm
-libferry_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(NODELETE_LDFLAGS) $(runtime_link_flags) \
-                      $(OFFLOAD_LTFLAGS) $(LIBRARY_OFFLOAD_LTFLAGS) $(gpu_optimisation) \
-                      $(beside_library)
+libferry_la_LDFLAGS = $(library_version) -no-undefined $(NODELETE_LDFLAGS) $(runtime_link_flags) \
+                      $(OFFLOAD_LTFLAGS) $(gpu_optimisation) $(beside_library)
 libferry_la_DEPENDENCIES = $(library_parts) lib/ferry.map
 EXTRA_DIST += lib/ferry.map
 if HAVE_VERSION_SCRIPT

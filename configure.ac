@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Ferry], [0.1.0], [], [ferry])
+AC_INIT([Ferry], [0.3.0], [], [ferry])
 AC_CONFIG_SRCDIR([m4/ferry_offload.m4])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -20,6 +20,7 @@ linked any other way would link cleanly and then crash.])])
 FERRY_OFFLOAD_COMPILER
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
+FERRY_CC_FOR_BUILD
 FERRY_OFFLOAD_FLAGS
 
 FERRY_SUMMARY([targets], [$ferry_targets ($ferry_why)])
@@ -35,13 +36,9 @@ AS_IF([test -n "$ferry_caution"], [FERRY_SUMMARY([WARNING], [$ferry_caution])])
 
 # Ferry's own kernels are the same wherever it is built: they never use those libraries.
 AS_IF([test "${ferry_rocm:-no}" != no], [LIBRARY_OFFLOAD_CFLAGS=-nogpulib])
-# For NVIDIA, GCC gives each lane of a simd loop 128 bytes of stack, however many its variables take.
-# And GCC 15 crashes where the life of such a variable ends.
-AS_IF([test "$ferry_family$ferry_nvidia" = gcc1], [
-  LIBRARY_OFFLOAD_CFLAGS=-fstack-reuse=none
-  LIBRARY_OFFLOAD_LTFLAGS=-Wc,-foffload-options=nvptx-none=-msoft-stack-reserve-local=4096])
+# For NVIDIA, GCC 15 crashes where the life of a simd loop's variable ends.
+AS_IF([test "$ferry_family$ferry_nvidia" = gcc1], [LIBRARY_OFFLOAD_CFLAGS=-fstack-reuse=none])
 AC_SUBST([LIBRARY_OFFLOAD_CFLAGS])
-AC_SUBST([LIBRARY_OFFLOAD_LTFLAGS])
 
 AC_DEFINE_UNQUOTED([FERRY_TARGETS], ["$ferry_targets"], [The targets of this build.])
 FERRY_FLAG([FERRY_OFFLOAD], [$ferry_offload], [1 if the build has any offload target.])

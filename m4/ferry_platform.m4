@@ -78,3 +78,23 @@ test -z "$OPENMP_CFLAGS" && WARNING_CFLAGS="$WARNING_CFLAGS -Wno-unknown-pragmas
 test "$enable_werror" = yes && WARNING_CFLAGS="$WARNING_CFLAGS -Werror"
 AC_SUBST([WARNING_CFLAGS])
 ])
+
+# The compiler of the programs that run during the build.
+AC_DEFUN([FERRY_CC_FOR_BUILD], [
+AC_ARG_VAR([CC_FOR_BUILD],
+  [C compiler for programs that run during the build (default: CC, or cc in a cross build)])
+AC_ARG_VAR([CFLAGS_FOR_BUILD], [its flags, to compile and to link (default: -O1)])
+AS_IF([test -n "$CC_FOR_BUILD"], [],
+      [test "$cross_compiling" = no], [CC_FOR_BUILD=$CC],
+      [AC_CHECK_PROGS([CC_FOR_BUILD], [cc gcc clang], [cc])])
+: "${CFLAGS_FOR_BUILD=-O1}"
+AC_MSG_CHECKING([whether $CC_FOR_BUILD makes programs for this machine])
+echo 'int main(void) { return 0; }' >conftest.c
+AS_IF([($CC_FOR_BUILD $CFLAGS_FOR_BUILD conftest.c -o conftest.out && ./conftest.out) >&AS_MESSAGE_LOG_FD 2>&1],
+  [AC_MSG_RESULT([yes])],
+  [AC_MSG_RESULT([no])
+   AC_MSG_ERROR([$CC_FOR_BUILD $CFLAGS_FOR_BUILD cannot link a program that runs on this machine.
+The build runs one to write Ferry's kernels. Name this machine's own C compiler in CC_FOR_BUILD, and
+its flags in CFLAGS_FOR_BUILD. config.log has the compiler's message.])])
+rm -f conftest.c conftest.out
+])

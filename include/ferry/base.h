@@ -35,7 +35,7 @@
 /** @endcond */
 
 /** The version of these headers, as 10000 * major + 100 * minor + patch. */
-#define FERRY_VERSION 100
+#define FERRY_VERSION 300
 
 /** What a call returns: #FERRY_OK or an error code. Codes are only ever appended. */
 typedef int ferry_status;
