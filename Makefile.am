@@ -184,6 +184,7 @@ include tests/formula/local.mk
 include tests/stream/local.mk
 include tests/api/local.mk
 include tests/kernels/local.mk
+include tests/gpu/local.mk
 include tests/memory/local.mk
 include tests/managed/local.mk
 include tests/fortran/local.mk

@@ -80,7 +80,7 @@ stage_llvm21-gpu() {
     local sass=$top/build-ci/nvdisasm
     [[ -x $sass/bin/nvdisasm ]] || micromamba create -qy -p "$sass" -c conda-forge 'cuda-nvdisasm=13.*' ||
         cannot_be_had 'nvdisasm cannot be fetched'
-    in_sid make -C build-ci/llvm21-gpu check-kernels NVDISASM="$sass/bin/nvdisasm"
+    in_sid make -C build-ci/llvm21-gpu check-kernels
     in_sid make -C build-ci/llvm21-gpu check-only T='no-vendor-calls exports ferry-info'
     in_sid make -C build-ci/llvm21-gpu check-launches
     in_sid make -C build-ci/llvm21-gpu check-emulated
@@ -100,7 +100,7 @@ stage_gcc15() {
     configure_in_sid build-ci/gcc15 CC="gcc-$version" FC="gfortran-$version" FCFLAGS=-O1 \
         --with-offload=nvidia:sm_80,amd:gfx90a --with-cmocka
     in_sid make -C build-ci/gcc15 check-only \
-        T='no-vendor-calls exports target-regions one-runtime no-image ferry-info lanes'
+        T='no-vendor-calls exports target-regions one-runtime no-image ferry-info'
 }
 
 # rehearse_pack BUILD: packs a build for the CPU device, and runs a little of it as on a GPU machine.

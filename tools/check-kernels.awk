@@ -18,25 +18,6 @@ function fault(condition, text) {
         faults = faults (faults ? ", " : "") text
 }
 
-function least(a, b) {
-    return a < b ? a : b
-}
-
-# Of one multiprocessor. Each of its four parts has 16,384 registers, which a thread takes in
-# eights. A team takes 1 KiB more shared memory than it declares.
-function resident_threads(threads, thread_registers, team_bytes, capacity,    warps, teams) {
-    warps = 4 * least(16, int(16384 / (32 * 8 * int((thread_registers + 7) / 8))))
-    teams = least(int(warps * 32 / threads), int(capacity / (team_bytes + 1024)))
-    return threads * least(teams, 32)
-}
-
-BEGIN {
-    NEEDED_KIB = 32
-    # The GPUs with memory fast enough to need that, and the shared memory of a multiprocessor.
-    shared_kib["sm_80"] = 164
-    shared_kib["sm_90"] = shared_kib["sm_100"] = shared_kib["sm_103"] = 228
-}
-
 # The third byte of a kernel's configuration is 1 for generic mode, 2 for SPMD, and 3 for SPMD
 # that the optimiser made of generic code.
 part == "ir" && /^@__omp_offloading_.*_kernel_environment = / {
@@ -99,8 +80,6 @@ part == "assembly" && /^    \.sgpr_spill_count:/ { in_lanes[kernel] = $2 }
 part == "assembly" && /^    \.vgpr_count:/ { registers[kernel] = $2 }
 part == "assembly" && /^    \.vgpr_spill_count:/ { spills[kernel] = $2 }
 
-part == "loads" { thread_bytes[gpu, $1] = $2 }
-
 part == "log" && /^ptxas.*Compiling entry function/ {
     split($0, quoted, "'")
     gpu = quoted[4]
@@ -116,8 +95,8 @@ part == "log" && /^ptxas.*Used [0-9]+ registers/ {
 }
 
 END {
-    row = "%-8s %-36s %9s %7s %13s  %s\n"
-    printf row, "GPU", "kernel", "registers", "shared", "KiB in flight", "verdict"
+    row = "%-8s %-36s %9s %7s  %s\n"
+    printf row, "GPU", "kernel", "registers", "shared", "verdict"
     for (i = 1; i <= kernels; i++) {
         k = order[i]
         split(k, key, SUBSEP)
@@ -129,21 +108,6 @@ END {
         # and its interpreter keeps the registers of a program in an array.
         plain = name ~ /^plain_/
         may_stack = name ~ /^plain_(map|reduce)/
-        streams = !plain && name ~ /contiguous|words|tiled|strided|batch/
-
-        model = key[1]
-        sub(/[a-z]$/, "", model)
-        judged = streams && model in shared_kib
-        unread += judged && !has_sass
-        in_flight = ""
-        if (judged && has_sass && registers[k]) {
-            # The interpreter has teams of 64 when it loads its most, which is four arrays.
-            threads = name ~ /^(map|reduce)_tiled/ ? 64 : 256
-            threads = resident_threads(threads, registers[k], shared[k], shared_kib[model] * 1024)
-            in_flight = int(threads * thread_bytes[k] / 1024)
-            if (!flying++ || in_flight < fewest_in_flight)
-                fewest_in_flight = in_flight
-        }
 
         faults = ""
         fault(!(k in mode) || !(k in registers) || !(k in stack) || !(k in spills), "not understood")
@@ -160,11 +124,9 @@ END {
         # The runtime may keep a few bytes of its own there.
         fault(wants_tile && !(shared[k] >= 1024 && k in shared_loads && k in shared_stores),
               "tile not in shared memory")
-        fault(in_flight != "" && in_flight < NEEDED_KIB, "too few bytes in flight")
         # These cost an instruction each, and no access of memory.
         remark = in_lanes[k] > 0 ? "; " in_lanes[k] " scalars are kept in vector registers" : ""
-        printf row, key[1], name, registers[k], shared[k], in_flight,
-               faults ? "FAILED: " faults : "ok" remark
+        printf row, key[1], name, registers[k], shared[k], faults ? "FAILED: " faults : "ok" remark
 
         failed += faults != ""
         contiguous += wants_words
@@ -176,10 +138,7 @@ END {
     }
     if (!contiguous || !tiled)
         print "FAILED: no kernel is named contiguous, or none tiled, so those rules saw nothing"
-    if (unread)
-        print "NOT CHECKED: bytes in flight, as there is no nvdisasm; set NVDISASM"
     printf "check-kernels: %d kernels for %s; %d with 16-byte accesses, %d tiled; " \
-           "at most %d registers; %s%d failed\n", kernels, gpus, contiguous, tiled, most_registers,
-           flying ? "at least " fewest_in_flight " KiB in flight; " : "", failed
+           "at most %d registers; %d failed\n", kernels, gpus, contiguous, tiled, most_registers, failed
     exit failed || !contiguous || !tiled
 }

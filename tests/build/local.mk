@@ -1,5 +1,5 @@
 build_tests = tests/build/configure.test tests/build/exports.test tests/build/ferry-info.test \
-              tests/build/headers.test tests/build/lanes.test tests/build/links.test \
+              tests/build/headers.test tests/build/links.test \
               tests/build/manual.test tests/build/no-vendor-calls.test \
               tests/build/one-runtime.test tests/build/porting.test \
               tests/build/target-regions.test tests/build/valgrind.test

@@ -1,6 +1,6 @@
-/* What a GPU's driver would refuse, tried on the stand-in. The argument names a case, and status 0
+/* What a GPU's driver would refuse, tried on the emulator. The argument names a case, and status 0
  * means that all went well. A case that starts with "bare-" does without Ferry, and must fail. */
-#include "stand_in.h"
+#include "emulator/probe.h"
 
 #include <dlfcn.h>
 #include <ferry.h>
@@ -189,9 +189,8 @@ static void fork_before_first_call(void)
 
 static void spoil(int gpu)
 {
-    __typeof__(stand_in_spoil_next_transfer) *const function =
-        dlsym(dlopen("libcuda.so", RTLD_LAZY), "stand_in_spoil_next_transfer");
-    function(gpu);
+    struct probe *const probe = dlsym(dlopen("libcuda.so", RTLD_LAZY), "emulator_probe");
+    probe->spoil_next[gpu] = true;
 }
 
 static void bare_failed_transfer(void)

@@ -24,9 +24,9 @@ $1 == "begin" {
     launches = allocations = transfers = waits = teams = threads = 0
     kind = way = ""
 }
-$1 !~ /^(stand-in:|chosen|finished|begin|end)$/ { print }
+$1 !~ /^(driver:|chosen|finished|begin|end)$/ { print }
 
-$1 == "stand-in:" {
+$1 == "driver:" {
     contexts += $3 == "context"
     images += $3 == "image"
     waits += $3 == "wait"

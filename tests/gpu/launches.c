@@ -1,4 +1,4 @@
-/* Makes one call after another on an NVIDIA build, and names each on stderr, where the stand-in
+/* Makes one call after another on an NVIDIA build, and names each on stderr, where the emulator's
  * driver logs what it is asked. launches.awk judges the log. No kernel runs. */
 #include <ferry.h>
 

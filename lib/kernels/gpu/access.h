@@ -11,14 +11,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a narrow unit is the 
 typedef uint32_t word __attribute__((vector_size(GPU_WORD), may_alias));
 typedef uint32_t half_word __attribute__((vector_size(GPU_WORD / 2), may_alias));
 
-/* A test runs these very kernels on a model of a GPU: the header that WATCHED names replaces this
-   part. ACTIVE wraps each condition on which the threads of a warp may differ. */
-#ifdef WATCHED
-#include WATCHED
-#else
-#define ACTIVE(condition)         (condition)
-#define TEAM_BARRIER()            _Pragma("omp barrier")
-#define WATCH_CELL(offset, bytes) (void)0
+#define TEAM_BARRIER() _Pragma("omp barrier")
 
 /* An address made from an integer would otherwise take the slower path that can reach any space. */
 #if GPU_CODE
@@ -56,8 +49,6 @@ GPU_INLINE void store(uintptr_t address, int unit, word value)
     else
         DEVICE_OBJECT(uint8_t, address) = (uint8_t)value[0];
 }
-
-#endif
 
 /* Hides a value from the optimiser. A team nearly always does one share of work, yet Clang prepares
    its loop over shares for many turns, and keeps what it could recompute: twice the registers. */

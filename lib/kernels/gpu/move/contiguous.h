@@ -49,7 +49,7 @@ GPU_INLINE void move_words(const struct gpu_operands *operands, int64_t words,
         uintptr_t at = operands->src - shift + start;
         GPU_UNROLL
         for (int k = 0; k < in_flight; k++, at += step) {
-            if (source == SOURCE_NONE || !ACTIVE(thread + k * self.threads < count))
+            if (source == SOURCE_NONE || thread + k * self.threads >= count)
                 continue;
             low[k] = load(at, GPU_WORD);
             if (source == SOURCE_SHIFTED)
@@ -58,7 +58,7 @@ GPU_INLINE void move_words(const struct gpu_operands *operands, int64_t words,
         at = operands->dst + start;
         GPU_UNROLL
         for (int k = 0; k < in_flight; k++, at += step)
-            if (ACTIVE(thread + k * self.threads < count))
+            if (thread + k * self.threads < count)
                 store(at, GPU_WORD, shifted(low[k], high[k], shift) ^ pattern);
     }
 }

@@ -28,7 +28,7 @@ GPU_INLINE void move_repeats(const struct gpu_operands *operands, const struct g
     GPU_UNROLL
     for (int k = 0; k < gpu_repeats(unit); k++) {
         inside[k] = k == 0 || index < strided->extent;
-        if (ACTIVE(inside[k] && operands->src))
+        if (inside[k] && operands->src)
             values[k] = load(from, unit);
         index += index_step;
         from += src_step;
@@ -36,7 +36,7 @@ GPU_INLINE void move_repeats(const struct gpu_operands *operands, const struct g
     const int64_t dst_step = opaque_step(strided->dst_step);
     GPU_UNROLL
     for (int k = 0; k < gpu_repeats(unit); k++) {
-        if (ACTIVE(inside[k]))
+        if (inside[k])
             store(to, unit, values[k] ^ pattern);
         to += dst_step;
     }

@@ -46,7 +46,6 @@ GPU_INLINE void *cell_at(struct tile *tile, const struct gpu_tiled *tiled,
                           (cursor.column >> tiled->column_skew) + (cursor.row >> tiled->row_skew) +
                           line * tiled->plane;
     const uint32_t offset = cell * gpu_cell_bytes(unit);
-    WATCH_CELL(offset, gpu_cell_bytes(unit));
     return (char *)tile->cells + offset;
 }
 
@@ -129,7 +128,7 @@ GPU_INLINE void read_tile(struct tile *tile, const struct gpu_tiled *tiled, stru
         for (int k = 0; k < blocks; k++) {
             const struct tile_cursor cursor =
                 cursor_along_rows(tiled, opaque(slot) + k * self.threads);
-            if (!ACTIVE(is_inside(cursor, size)))
+            if (!is_inside(cursor, size))
                 continue;
             const uintptr_t from =
                 tile->row_src[cursor.row] + (int64_t)((int32_t)cursor.column * tiled->src_step);
@@ -141,7 +140,7 @@ GPU_INLINE void read_tile(struct tile *tile, const struct gpu_tiled *tiled, stru
         for (int k = 0; k < blocks; k++) {
             const struct tile_cursor cursor =
                 cursor_along_rows(tiled, opaque(slot) + k * self.threads);
-            if (!ACTIVE(is_inside(cursor, size)))
+            if (!is_inside(cursor, size))
                 continue;
             GPU_UNROLL
             for (int i = 0; i < pack; i++)
@@ -157,7 +156,7 @@ GPU_INLINE void write_tile(struct tile *tile, const struct gpu_tiled *tiled,
 {
     for (uint32_t slot = self.thread; slot < tiled->tile_rows * size.column; slot += self.threads) {
         const struct tile_cursor cursor = cursor_along_columns(tiled, opaque(slot));
-        if (!ACTIVE(is_inside(cursor, size)))
+        if (!is_inside(cursor, size))
             continue;
         const uintptr_t to = tile->row_dst[cursor.row] + tile->column_dst[cursor.column];
         GPU_UNROLL
