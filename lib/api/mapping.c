@@ -88,8 +88,7 @@ ferry_status ferry_map(int device, void *host, size_t bytes, unsigned direction)
     TRY(check_direction(direction, FERRY_TO_DEVICE, FERRY_NO_COPY));
     if (!has_copy(device, range))
         return FERRY_OK;
-    if (offload_policy_is("mandatory"))
-        TRY(other_runtime_check());
+    TRY(other_runtime_check(device));
     char *copy;
     TRY(mapping_retain(device, range, &copy));
     const ferry_status status = move_range(range, device, copy, direction, FERRY_NOW);
@@ -111,6 +110,8 @@ ferry_status ferry_unmap(int device, void *host, size_t bytes, unsigned directio
     TRY(streams_wait_all());
     if (device == FERRY_HOST)
         return FERRY_OK;
+    if (direction == FERRY_TO_HOST)
+        TRY(other_runtime_check(device));
     char *copy;
     TRY(mapping_require(device, range, &copy));
     TRY(move_range(range, device, copy, direction, FERRY_NOW));
@@ -176,6 +177,7 @@ ferry_status ferry_update(int device, void *host, size_t bytes, unsigned directi
     TRY(stream_check(stream, device));
     if (!has_copy(device, range))
         return FERRY_OK;
+    TRY(other_runtime_check(device));
     char *copy;
     TRY(mapping_require(device, range, &copy));
     return copy != range.start && goes_as_construct(stream)
@@ -189,6 +191,9 @@ ferry_status ferry_update_view(int device, const ferry_view *host, unsigned dire
     TRY(enter(__func__));
     TRY(check_direction(direction, FERRY_TO_DEVICE, FERRY_TO_HOST));
     TRY(check_output("host", host));
+    TRY(device_check("device", device));
+    if (has_copy(device, view_span(host)))
+        TRY(other_runtime_check(device));
     ferry_view copy;
     TRY(translate_view(&copy, device, host));
     TRY(stream_check(stream, device));

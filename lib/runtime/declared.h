@@ -7,7 +7,8 @@
 
 #include <stddef.h>
 
-/* Fails on those devices if the range meets such a variable. It passes where it cannot tell. */
+/* Fails on those devices if the range meets such a variable, or one points into it. It passes where
+   it cannot tell. */
 ferry_status declared_check(const char *host, size_t bytes);
 
 #endif

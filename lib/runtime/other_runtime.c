@@ -3,6 +3,7 @@
 #include "runtime/other_runtime.h"
 
 #include "core/error.h"
+#include "runtime/present_table.h"
 
 #if defined(__linux__) && defined(__ELF__)
 #include <link.h>
@@ -129,23 +130,24 @@ static struct survey current_survey(void)
     return survey;
 }
 
-ferry_status other_runtime_check(void)
+ferry_status other_runtime_check(int device)
 {
     const struct survey survey = current_survey();
     /* A third compiler's runtime may serve either family's calls. */
     for (int i = 0; survey.ours && i < FAMILIES; i++)
-        if (survey.found & ~survey.ours & 1U << i)
+        if (survey.found & ~survey.ours & 1U << i && !present_everywhere(device))
             return FAIL(
                 FERRY_ERR_UNSUPPORTED,
-                "OMP_TARGET_OFFLOAD is mandatory, and %s has target constructs built by %s, "
+                "%s has target constructs built by %s, "
                 "whose runtime (%s) will not see Ferry's mappings; configure Ferry with %s, "
                 "or build those constructs with Ferry's compiler and ferry-offload's flags",
                 survey.file[i], families[i].compilers, families[i].runtime, families[i].cure);
     return FERRY_OK;
 }
 #else
-ferry_status other_runtime_check(void)
+ferry_status other_runtime_check(int device)
 {
+    (void)device;
     return FERRY_OK;
 }
 #endif

@@ -5,7 +5,8 @@
 #include <ferry/base.h>
 
 /* Fails if the program, or a library that it has loaded, has `target` constructs that go to the
-   runtime that Ferry does not use. It passes where it cannot tell. */
-ferry_status other_runtime_check(void);
+   runtime that Ferry does not use. It passes where it cannot tell, and where the device shares the
+   host's memory. */
+ferry_status other_runtime_check(int device);
 
 #endif

@@ -1,6 +1,8 @@
 /* A program that another compiler than Ferry's builds, with a target region or without. */
+#include <dlfcn.h>
 #include <ferry.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 int main(void)
 {
@@ -12,7 +14,9 @@ int main(void)
 #endif
     for (int i = 0; i < 100; i++)
         x[i] = i;
-    if (ferry_map(0, x, sizeof x, FERRY_TO_DEVICE) || ferry_unmap(0, x, sizeof x, FERRY_TO_HOST)) {
+    const char *const late = getenv("LATE_LIBRARY");
+    if (ferry_map(0, x, sizeof x, FERRY_TO_DEVICE) || (late && !dlopen(late, RTLD_NOW)) ||
+        ferry_unmap(0, x, sizeof x, FERRY_TO_HOST)) {
         puts(ferry_last_error());
         return 1;
     }

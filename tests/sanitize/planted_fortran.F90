@@ -57,9 +57,13 @@ program planted_fortran
     call ferry_sum(x, total) ! in unwritten
     if (mended .and. total /= 2*n) stop 2
   case ('region-on-host')
+#ifdef SHARES_RUNTIME
     call ferry_map(plain, device, FERRY_TO_DEVICE)
     call own_loop(plain)
     call ferry_unmap(plain, device, FERRY_TO_HOST)
+#else
+    call own_loop(plain) ! ferry_map would refuse this program
+#endif
     if (mended .and. plain(1) /= 2) stop 2
   case ('leak')
     if (.not. mended) nullify (x)
@@ -77,7 +81,7 @@ contains
     integer :: i
 #ifndef SHARES_RUNTIME
     if (mended) then
-      call ferry_scal(2, y, on=ferry_mapped(device))
+      call ferry_scal(2, y)
       return
     end if
 #endif
