@@ -6,6 +6,8 @@ libferry_la_SOURCES += \
     lib/runtime/device.c \
     lib/runtime/device.h \
     lib/runtime/extensions.h \
+    lib/runtime/last_thread.c \
+    lib/runtime/last_thread.h \
     lib/runtime/libgomp.c \
     lib/runtime/libgomp.h \
     lib/runtime/libomp.c \

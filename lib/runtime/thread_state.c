@@ -58,6 +58,36 @@ static size_t full_stack_bytes(void)
     return most > LEAST_STACK ? (most + STACK_UNIT - 1) / STACK_UNIT * STACK_UNIT : LEAST_STACK;
 }
 
+/* Where the system does not tell, it is taken to reach down to address 0. */
+static uintptr_t find_stack_end(void)
+{
+    void *end = NULL;
+#ifdef __linux__
+    pthread_attr_t attributes;
+    size_t bytes = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        (void)pthread_attr_getstack(&attributes, &end, &bytes);
+        pthread_attr_destroy(&attributes);
+    }
+#endif
+    return (uintptr_t)end;
+}
+
+bool stack_is_nearly_full(void)
+{
+    /* The largest frames are those of the GPU shape on a CPU device, with 32 KiB for a team. */
+    enum { KERNEL_STACK = 64 << 10 };
+    static _Thread_local struct {
+        bool is_known;
+        uintptr_t end;
+    } stack;
+    if (!stack.is_known) {
+        stack.end = find_stack_end();
+        stack.is_known = true;
+    }
+    return (uintptr_t)__builtin_frame_address(0) - stack.end < KERNEL_STACK;
+}
+
 static int create_with_stack(size_t bytes, void *(*function)(void *), void *argument)
 {
     pthread_attr_t attributes;

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/progress.h"
 #include "runtime/extensions.h"
+#include "runtime/last_thread.h"
 #include "runtime/libomp.h"
 #include "runtime/thread_state.h"
 #include "runtime/threads.h"
@@ -84,6 +85,18 @@ static void dismiss_idle_workers(void)
     pthread_mutex_unlock(&lock);
 }
 
+static void let_process_end(void)
+{
+    dismiss_idle_workers();
+    end_idle_threads_last();
+}
+
+/* A kernel opens teams with no worker too. */
+__attribute__((constructor)) static void watch_for_end_of_main(void)
+{
+    on_main_thread_end(let_process_end);
+}
+
 /* False if it has been reserved. */
 static bool leave_idle(struct worker *self)
 {
@@ -119,7 +132,7 @@ static void end_worker(void *worker)
     pthread_cond_signal(&lender_returned);
     this_worker = NULL;
     while (!workers_may_end())
-        pause();
+        (void)sleep(1);
 }
 
 static void do_jobs(struct worker *self)
@@ -157,7 +170,6 @@ static ferry_status make_worker(enum role role, struct worker **out)
     }
     worker->done.count = worker->asked.count;
     worker->role = role;
-    on_main_thread_end(dismiss_idle_workers);
     starting++;
     const int error = thread_create(work, worker);
     if (error) {
@@ -206,7 +218,9 @@ bool worker_retire_if(bool (*finished)(void *), void *argument)
 bool worker_must_borrow_team(void)
 {
     struct worker *const self = this_worker;
-    if (!self || self->role != PLAIN)
+    if (!self)
+        return stack_is_nearly_full();
+    if (self->role != PLAIN)
         return false;
     pthread_mutex_lock(&lock);
     if (teams < team_limit / 2) {

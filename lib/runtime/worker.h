@@ -21,7 +21,8 @@ bool a_worker_is_starting(void);
 bool worker_retire_if(bool (*finished)(void *), void *argument);
 
 /* Each thread that opens a parallel region keeps a team, so only a few workers may. Whether the
-   caller is a worker that may not; it gets the right if that is still to be had. */
+   caller is a worker that may not; it gets the right if that is still to be had. Also true of any
+   other thread that lacks the stack for a kernel. */
 bool worker_must_borrow_team(void);
 
 /* Runs the work on one of the few threads that are kept for their teams, and waits for it. False,

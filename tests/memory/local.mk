@@ -15,6 +15,11 @@ tests_memory_test_lifetimes_LDADD = $(TEST_LIBS)
 tests_memory_test_many_SOURCES = tests/memory/test_many.c lib/memory/tree.c
 tests_memory_test_many_LDADD = $(TEST_LIBS)
 
+check_PROGRAMS += tests/memory/test_stack
+TESTS += tests/memory/test_stack
+shape_tests += tests/memory/test_stack
+tests_memory_test_stack_LDADD = $(TEST_LIBS)
+
 if FERRY_OFFLOAD_CPU
 check_PROGRAMS += tests/memory/test_refusals
 TESTS += tests/memory/test_refusals

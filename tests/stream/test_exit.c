@@ -255,7 +255,6 @@ static void check_three_ran(void)
         _exit(12);
 }
 
-/* Nothing here opens a team, whose threads libomp would keep. */
 static void the_process_ends_after_pthread_exit_in_main(void **state)
 {
     (void)state;
@@ -278,6 +277,41 @@ static void the_process_ends_after_pthread_exit_in_main(void **state)
     main_thread = pthread_self();
     pthread_detach(start_thread(work_after_main, &main_thread));
     pthread_exit(NULL);
+}
+
+#if defined(__linux__) && !defined(INSTRUMENTED) && (!FERRY_LIBOMP || FERRY_RUNTIME_LLVM)
+static void *open_teams(void *unused)
+{
+    enum { LONG = 1 << 21 };
+    static double x[LONG];
+    sleep_ms(200);
+    ferry_stream *const own = new_stream(FERRY_HOST, kind_of_child());
+    if (!FERRY_FILL(x, FERRY_HOST, LONG, 1.0, FERRY_NOW) &&
+        !ferry_dscal(FERRY_HOST, LONG, 2, x, 1, own) && !ferry_stream_destroy(own))
+        ran += x[LONG - 1] == 2;
+    return unused;
+}
+
+static void *open_teams_twice(void *unused)
+{
+    return open_teams(open_teams(unused));
+}
+#endif
+
+static void idle_teams_do_not_outlive_pthread_exit_in_main(void **state)
+{
+    (void)state;
+#if defined(__linux__) && !defined(INSTRUMENTED) && (!FERRY_LIBOMP || FERRY_RUNTIME_LLVM)
+    if (test_device() != FERRY_HOST && !FERRY_OFFLOAD_CPU)
+        skip_because("a GPU's driver has threads of its own");
+    CONTINUE_WITH_EACH_KIND();
+    assert_int_equal(atexit(check_three_ran), 0);
+    open_teams(NULL);
+    pthread_detach(start_thread(open_teams_twice, NULL));
+    pthread_exit(NULL);
+#else
+    skip_because("it needs Linux, no thread of a sanitizer's, and with libomp its extensions");
+#endif
 }
 
 enum wait { SYNC, DEVICE_SYNC, EVENT_SYNC, FREE, DESTROY, RESET, ROOM, WAITS };
@@ -416,6 +450,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(work_that_a_later_exit_handler_queues_is_finished_too),
         cmocka_unit_test(exit_stops_a_callback_that_queues_itself_for_ever),
         cmocka_unit_test(the_process_ends_after_pthread_exit_in_main),
+        cmocka_unit_test(idle_teams_do_not_outlive_pthread_exit_in_main),
         cmocka_unit_test(a_waiting_thread_can_be_cancelled_and_changes_nothing),
         cmocka_unit_test(a_call_that_cannot_be_cancelled_leaves_it_to_the_next),
         cmocka_unit_test(a_callback_that_ends_its_thread_fails_and_later_work_runs),

@@ -1,0 +1,116 @@
+#include "runtime/last_thread.h"
+
+#include "runtime/libomp.h"
+
+#if HAS_HELPERS && FERRY_RUNTIME_LLVM
+#include "runtime/thread_state.h"
+
+#include <dirent.h>
+#include <omp.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* libgomp, if it is loaded too, may answer to the standard names of these. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+int32_t __kmpc_global_num_threads(void *location);
+int __kmpc_pause_resource(int level);
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+struct census {
+    int threads;    /* other than main; 0 if Linux does not tell */
+    int64_t id_sum; /* which changes when they do */
+};
+
+static struct census take_census(void)
+{
+    struct census census = {0};
+    DIR *const tasks = opendir("/proc/self/task");
+    if (!tasks)
+        return census;
+    for (const struct dirent *task; (task = readdir(tasks));) {
+        const long id = strtol(task->d_name, NULL, 10);
+        if (id > 0 && id != getpid()) {
+            census.threads++;
+            census.id_sum += id;
+        }
+    }
+    (void)closedir(tasks);
+    return census;
+}
+
+/* It has destructors to run after Ferry's, and then stays as a zombie. */
+static bool main_is_running(void)
+{
+    char line[128] = "";
+    FILE *const file = fopen("/proc/self/stat", "re");
+    if (!file)
+        return false;
+    const char *const name_end = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
+    (void)fclose(file);
+    return name_end && name_end[2] != 'Z';
+}
+
+static int known_threads(void)
+{
+    return __kmpc_global_num_threads(NULL);
+}
+
+static int open_team(int wanted)
+{
+    int threads = 0;
+#pragma omp parallel num_threads(wanted) reduction(+ : threads)
+    threads++;
+    return threads;
+}
+
+/* Nothing tells an idle thread of libomp's from one of the program's that has used OpenMP. But a
+   team takes the idle ones first, so it has them all once libomp has to make another. */
+static int gather_idle_threads(int team)
+{
+    omp_set_dynamic(0);
+    omp_set_max_active_levels(1);
+    for (const int known = known_threads(); known_threads() <= known; team++)
+        if (open_team(team + 1) <= team)
+            break;
+    return team;
+}
+
+static void *watch(void *unused)
+{
+    enum { POLL_NANOSECONDS = 50000000, BACKOFF = 4 };
+    (void)open_team(1); /* so that libomp knows this thread */
+    int team = 1;
+    struct census tried = {0};
+    for (int64_t polls = 0, attempts = 0, next_attempt = 0;; polls++) {
+        (void)nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
+        if (main_is_running())
+            continue;
+        const struct census now = take_census();
+        if (now.threads <= team)
+            break;
+        if (now.threads > known_threads() || now.id_sum == tried.id_sum || polls < next_attempt)
+            continue;
+        /* Each attempt costs a thread, so they get rarer. */
+        attempts += 1 + attempts / BACKOFF;
+        next_attempt = polls + attempts;
+        team = gather_idle_threads(team);
+        tried = take_census();
+    }
+    if (team > 1 && take_census().threads == team)
+        (void)__kmpc_pause_resource(omp_pause_hard);
+    return unused;
+}
+
+void end_idle_threads_last(void)
+{
+    (void)thread_create(watch, NULL);
+}
+#else
+void end_idle_threads_last(void)
+{
+}
+#endif
