@@ -37,12 +37,12 @@
  * Mappings nest: mapping what is mapped already, by Ferry or by the user, adds a reference, and
  * still copies if asked to. A range that is only partly mapped is refused.
  *
- * Under `OMP_TARGET_OFFLOAD=mandatory` it gives #FERRY_ERR_UNSUPPORTED in a program whose `target`
- * constructs go to another OpenMP runtime than Ferry's, where they would not find the mapping.
- * On GCC's CPU devices it always gives that for a `declare target` variable, for the same reason.
- * With Clang, such a variable **must not be `static` or hidden**: Clang then tells the runtime
- * nothing of it, so the call succeeds, as a `map` clause would, and makes a copy that no kernel
- * sees.
+ * It gives #FERRY_ERR_UNSUPPORTED where the program's own loops would miss the copy:
+ *
+ * - The program, or a library that it has loaded, has `target` constructs that go to another OpenMP
+ *   runtime than Ferry's. If that library comes later, updates and copies back are refused.
+ * - On GCC's CPU devices, the array is a `declare target` variable, or such a variable points to
+ *   it, as a module's allocatable array does.
  *
  * The runtime allocates the copy, and aligns it as it would the user's: to 16 bytes on LLVM's CPU
  * device. Operations check their arrays against it as against a block. `target enter data` ends the
@@ -59,6 +59,14 @@ FERRY_API ferry_status ferry_map(int device, void *host, size_t bytes, unsigned 
  * `direction` is #FERRY_TO_HOST, which first copies the range back, or #FERRY_NO_COPY.
  */
 FERRY_API ferry_status ferry_unmap(int device, void *host, size_t bytes, unsigned direction);
+
+/**
+ * Waits for queued work, and ends every mapping in a block, so that it can be freed.
+ *
+ * `ptr` is the start of a block from ferry_alloc() or a pool. Nothing is copied back. The user's
+ * own mappings end too, as far as ferry_free() would find them.
+ */
+FERRY_API ferry_status ferry_unmap_block(void *ptr);
 
 /** Sets `*mapped` to 1 if the whole range lies in one mapping, and to 0 if not. */
 FERRY_API ferry_status ferry_is_mapped(int device, const void *host, size_t bytes, int *mapped);

@@ -37,6 +37,8 @@
  * managed array or of an array of ferry_map(). For every other address it is #FERRY_HOST.
  */
 #define FERRY_POINTER_HOLDER 16
+/** Key: a number that tells its block from earlier and later ones at the same address. */
+#define FERRY_POINTER_IDENTITY 17
 
 /**
  * Allocates uninitialised memory of a `FERRY_MEM_` kind, aligned to at least 64 bytes.
@@ -65,8 +67,8 @@ FERRY_API ferry_status ferry_alloc(int device, int kind, size_t bytes, void **ou
  *
  * A second free is refused unless the address has been allocated again. The user's own mappings are
  * sought only on the block's device, and may go unseen if they are under 256 bytes or 1/1024 of the
- * block. ferry_pool_free() does not look for them; a pinned block that still has one when the pool
- * lets it go is never freed.
+ * block. ferry_pool_free() does not look for them, as a queued construct may be about to end them.
+ * Those that are left end when the pool lets the block go.
  */
 FERRY_API ferry_status ferry_free(void *ptr);
 

@@ -6,6 +6,8 @@
 #include "memory/pool.h"
 #include "runtime/device.h"
 
+#include <ferry/map.h>
+
 ferry_status ferry_alloc(int device, int kind, size_t bytes, void **out)
 {
     if (out)
@@ -49,6 +51,19 @@ ferry_status ferry_free(void *ptr)
     TRY(mappings_check_free(block, FERRY_HOST));
     return block_data(block) == ptr && free_block(block, use) ? FERRY_OK
                                                               : pointer_refuse_to_free(ptr);
+}
+
+ferry_status ferry_unmap_block(void *ptr)
+{
+    TRY(enter(__func__));
+    NEED(ptr);
+    const struct block *const block = registry_find(ptr);
+    const uint8_t use = block && block_data(block) == ptr ? LOAD(block->use) : BLOCK_NONE;
+    if (use != BLOCK_PLAIN && use != BLOCK_POOLED)
+        return pointer_refuse_to_free(ptr);
+    TRY(streams_wait_all());
+    mappings_end_in(block);
+    return mappings_check_free(block, FERRY_HOST);
 }
 
 struct harvest {

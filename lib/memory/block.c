@@ -110,7 +110,8 @@ void block_destroy(struct block *block)
 {
     const int device = LOAD(block->device), kind = LOAD(block->kind);
     const struct raw_memory raw = block->raw;
-    const bool held = mappings_hold_block(block);
+    /* A pool's block may still have mappings, and the runtime would abort at its free. */
+    const bool held = kind == FERRY_MEM_PINNED && !mappings_end_users_in(block) && !raw.from_libc;
     /* The record goes first, as the runtime may give the address to another thread at once. */
     registry_remove(block);
     if (!held)

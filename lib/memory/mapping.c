@@ -14,7 +14,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { INNER_PROBES = 32, MAX_BLOCK_PROBES = 1024, MIN_BLOCK_STEP = 256 };
+enum { INNER_PROBES = 32, MAX_BLOCK_PROBES = 1024, MIN_BLOCK_STEP = 256, MAX_REFERENCES = 1 << 16 };
 
 struct mapping {
     struct span host;
@@ -301,10 +301,32 @@ ferry_status mappings_check_free(const struct block *block, int ending)
     return FERRY_OK;
 }
 
-bool mappings_hold_block(const struct block *block)
+/* OpenMP does not tell the count of references, and that of an association is infinite. */
+bool mappings_end_users_in(const struct block *block)
 {
-    return LOAD(block->kind) == FERRY_MEM_PINNED && !block->raw.from_libc &&
-           search_block(block, block_data(block));
+    if (!is_mappable(block))
+        return true;
+    const int device = LOAD(block->device);
+    int tries = 0;
+    for (const char *at = block_data(block); (at = search_block(block, at));) {
+        present_release(device, at);
+        if (present_address(device, at) && ++tries == MAX_REFERENCES)
+            return false;
+    }
+    return true;
+}
+
+void mappings_end_in(const struct block *block)
+{
+    if (!is_mappable(block))
+        return;
+    const struct span range = {block_data(block), LOAD(block->capacity)};
+    pthread_mutex_lock(&mutex);
+    for (int device = 0; device < device_count(); device++)
+        for (struct mapping *mapping; (mapping = find_ours(device, range));)
+            remove_mapping(device, mapping);
+    pthread_mutex_unlock(&mutex);
+    (void)mappings_end_users_in(block);
 }
 
 void mappings_release_device(int device)

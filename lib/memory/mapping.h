@@ -34,8 +34,11 @@ static inline ferry_status mappings_check_pool_free(const struct block *block)
     return LOAD(mappings_in_blocks) == 0 ? FERRY_OK : mappings_check_free(block, FERRY_HOST);
 }
 
-/* Whether the runtime would abort if the block were freed. It takes no lock. */
-bool mappings_hold_block(const struct block *block);
+/* Ends the user's mappings in such a block, and says whether it could. It takes no lock. */
+bool mappings_end_users_in(const struct block *block);
+
+/* Ends Ferry's too, on every device. */
+void mappings_end_in(const struct block *block);
 
 /* These two concern only the mappings that Ferry made. */
 void mappings_release_device(int device);

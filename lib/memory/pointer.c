@@ -188,7 +188,7 @@ ferry_status ferry_pointer_get(const void *ptr, int key, int64_t *value)
         *value = holder_of(ptr);
         return FERRY_OK;
     }
-    if (key < FERRY_POINTER_KIND || key > FERRY_POINTER_PINNED)
+    if ((key < FERRY_POINTER_KIND || key > FERRY_POINTER_PINNED) && key != FERRY_POINTER_IDENTITY)
         return FAIL(FERRY_ERR_ARGUMENT, "key is %d, which is no FERRY_POINTER_ key", key);
     struct block *block;
     TRY(find_live(ptr, &block));
@@ -200,6 +200,9 @@ ferry_status ferry_pointer_get(const void *ptr, int key, int64_t *value)
         [FERRY_POINTER_OFFSET] = offset_in(block, ptr),
         [FERRY_POINTER_PINNED] =
             kind == FERRY_MEM_PINNED && raw_memory_is_pinned(device) && !block->raw.from_libc,
+        /* Records are never freed, and each counts its lives. */
+        [FERRY_POINTER_IDENTITY] =
+            (int64_t)((uintptr_t)block / sizeof *block << 32 | LOAD(block->life)),
     };
     *value = values[key];
     return FERRY_OK;

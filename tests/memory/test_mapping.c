@@ -258,6 +258,62 @@ static void threads_that_compete_for_the_last_room_get_a_status(void **state)
 double table[64];
 #pragma omp declare target(table)
 
+#if FERRY_GOMP_DEVICE
+/* As the descriptor of a module's allocatable array is. */
+struct {
+    int64_t count;
+    double *data;
+} descriptor;
+double linked[8];
+#pragma omp declare target(descriptor)
+#pragma omp declare target link(linked)
+#endif
+
+static void an_array_that_a_routine_would_miss_is_refused(void **state)
+{
+    (void)state;
+#if FERRY_GOMP_DEVICE
+    const int device = offload_device();
+    double array[8] = {0};
+    descriptor.data = array;
+    assert_fails(ferry_map(device, array, sizeof array, FERRY_TO_DEVICE), FERRY_ERR_UNSUPPORTED,
+                 "allocated to");
+    assert_fails(ferry_map(device, linked, sizeof linked, FERRY_TO_DEVICE), FERRY_ERR_UNSUPPORTED,
+                 "declare target");
+    descriptor.data = NULL;
+    assert_ok(ferry_map(device, array, sizeof array, FERRY_TO_DEVICE));
+    assert_ok(ferry_unmap(device, array, sizeof array, FERRY_NO_COPY));
+#else
+    skip_because("only GCC's CPU devices run the host's routines");
+#endif
+}
+
+static void a_blocks_mappings_can_be_ended_and_go_with_its_pool(void **state)
+{
+    (void)state;
+    require_own_memory();
+    const int device = offload_device();
+    enum { BYTES = 4096 * sizeof(int) };
+    for (int by_call = 0; by_call < 2; by_call++) {
+        int *block;
+        assert_ok(ferry_pool_alloc(device, FERRY_MEM_PINNED, BYTES, (void **)&block, FERRY_NOW));
+        for (int references = 0; references < 2; references++) {
+#pragma omp target enter data map(alloc : block[512 : 512]) device(device)
+        }
+        if (by_call) {
+            assert_ok(ferry_map(device, block + 2001, sizeof(int), FERRY_NO_COPY));
+            assert_fails(ferry_free(block), FERRY_ERR_BUSY, "unmap it first");
+            assert_fails(ferry_unmap_block(block + 1), FERRY_ERR_ARGUMENT, "not its start");
+            assert_ok(ferry_unmap_block(block));
+            assert_false(is_mapped(block + 512, 1) || is_mapped(block + 2001, 1));
+        }
+        assert_ok(ferry_pool_free(block, FERRY_NOW));
+        assert_ok(ferry_pool_trim(device, FERRY_MEM_PINNED, 0));
+        assert_false(is_mapped(block + 512, 1));
+        assert_nothing_is_held();
+    }
+}
+
 static void a_declared_array_is_found_before_the_first_launch(void **state)
 {
     (void)state;
@@ -457,6 +513,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_copy_is_checked_and_guarded_as_a_block_is),
         cmocka_unit_test(a_map_takes_the_room_of_cached_blocks),
         cmocka_unit_test(threads_that_compete_for_the_last_room_get_a_status),
+        cmocka_unit_test(an_array_that_a_routine_would_miss_is_refused),
+        cmocka_unit_test(a_blocks_mappings_can_be_ended_and_go_with_its_pool),
         cmocka_unit_test(a_declared_array_is_found_before_the_first_launch),
         cmocka_unit_test(ferry_works_on_what_the_user_mapped),
         cmocka_unit_test(a_partly_mapped_array_is_not_mapped),

@@ -58,10 +58,10 @@ bool mappings_forget_copies_in(struct span range)
     return false;
 }
 
-bool mappings_hold_block(const struct block *block)
+bool mappings_end_users_in(const struct block *block)
 {
     (void)block;
-    return false;
+    return true;
 }
 
 bool device_is_lost(int device)
