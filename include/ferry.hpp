@@ -4,8 +4,7 @@
  *
  * It is all inline, on top of ferry.h, and needs no OpenMP flag. Each call keeps the rules of the C
  * call beneath it. For the rest of the C API, pass it `get()` and give its status to
- * ferry::check(). A destructor that waits cannot be unwound, so do not cancel a thread that may be
- * in one.
+ * ferry::check(). A thread that is cancelled in a destructor ends after it.
  */
 #ifndef FERRY_HPP
 #define FERRY_HPP

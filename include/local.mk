@@ -27,6 +27,7 @@ pkginclude_HEADERS += \
     include/ferry/copy.hpp \
     include/ferry/error.hpp \
     include/ferry/formula.hpp \
+    include/ferry/lambdas.hpp \
     include/ferry/leftovers.hpp \
     include/ferry/stream.hpp \
     include/ferry/view.hpp

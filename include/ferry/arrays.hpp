@@ -62,7 +62,28 @@ template <class A>
 using axis_calls = decltype(std::declval<A &>().rank(), std::declval<A &>().extent(0),
                             std::declval<A &>().stride(0));
 template <class A>
-using range_calls = decltype(std::declval<A &>().begin(), std::declval<A &>().size());
+using matrix_calls = decltype(std::declval<A &>().rows(), std::declval<A &>().cols(),
+                              std::declval<A &>().rowStride(), std::declval<A &>().colStride());
+template <class A> using one_axis = std::enable_if_t<A::IsVectorAtCompileTime != 0>;
+template <class A> using size_call = decltype(std::declval<A &>().size());
+template <class A> using iterator_of = decltype(std::declval<A &>().begin());
+template <class A>
+using end_call = decltype(std::declval<iterator_of<A> &>() != std::declval<A &>().end());
+template <class A>
+using distance_call = decltype(std::declval<A &>().end() - std::declval<A &>().begin());
+/* Its iterator gives elements that are stored, and of the type that its data has. */
+template <class A>
+using stored_items = std::enable_if_t<
+    std::is_same_v<const std::remove_pointer_t<bare<data_call<A>>> *,
+                   const std::remove_pointer_t<decltype(&*std::declval<iterator_of<A> &>())> *>>;
+/* As a std::vector's iterator does. */
+template <class Iterator>
+using wraps_pointer =
+    std::enable_if_t<std::is_same_v<bare<decltype(std::declval<Iterator &>().base())>,
+                                    decltype(&*std::declval<Iterator &>())>,
+                     decltype(std::declval<Iterator &>() + 1)>;
+template <class A> using span_member = typename A::element_type;
+template <class A> using text_member = typename A::traits_type;
 template <class A> using no_axes = std::enable_if_t<A::rank() == 0>;
 /* An mdspan that scales or conjugates has other values than its memory. */
 template <class A>
@@ -74,7 +95,7 @@ template <template <class> class Template, class T>
 struct is_instance<Template, Template<T>> : std::true_type {
 };
 
-enum class form : uint8_t { none, number, c_array, own, strided, contiguous };
+enum class form : uint8_t { none, number, c_array, own, strided, matrix, sequence };
 
 template <class Given> constexpr form form_of()
 {
@@ -88,13 +109,16 @@ template <class Given> constexpr form form_of()
         return form::own;
     else if constexpr (stored && has<axis_calls, A> && (has<handle_call, A> || has<data_call, A>))
         return form::strided;
-    else if constexpr (stored && has<range_calls, A> && has<data_call, A>)
-        return form::contiguous;
+    else if constexpr (stored && has<matrix_calls, A> && has<data_call, A>)
+        return form::matrix;
+    else if constexpr (stored && has<size_call, A> && has<stored_items, A>)
+        return form::sequence;
     else
         return form::none;
 }
 
-/* Element (0, 0, ...), as const as the array makes it. Anything else gives no pointer. */
+/* Element (0, 0, ...), as const as the array makes it. For a sequence only the type is right, and
+   anything else gives no pointer. */
 template <class A> auto first_of(A &array)
 {
     constexpr form shape = form_of<A>();
@@ -125,6 +149,19 @@ template <class A> constexpr bool is_temporary_owner()
 {
     return !std::is_lvalue_reference_v<A> &&
            !std::is_same_v<pointer_of<bare<A>>, pointer_of<const bare<A>>>;
+}
+
+/* Whether they may. A view with const elements, or with a destructor, may hold or name an owner
+   that is a temporary too, as the transpose of a product does. Only a span is trusted not to. */
+template <class A> constexpr bool may_be_short_lived()
+{
+    using plain = bare<A>;
+    if constexpr (std::is_lvalue_reference_v<A> || is_instance<view, plain>::value)
+        return false;
+    else
+        return is_temporary_owner<A>() || !std::is_trivially_destructible_v<plain> ||
+               (std::is_const_v<element_of<A>> && !has<span_member, plain> &&
+                !has<handle_call, plain>);
 }
 
 } // namespace ferry::detail

@@ -17,17 +17,20 @@ namespace ferry
 /**
  * Owns a dense array of `T` from ferry_alloc(), last axis fastest. It starts uninitialised.
  *
- * A const buffer has const elements. The destructor is ferry_free(), so it waits for the work
- * queued on every stream, and must come after any mapping or adoption has ended, and before
- * ferry_device_reset().
+ * A const buffer has const elements. The destructor ends any mapping of the elements, and is then
+ * ferry_free(), so it waits for the work queued on every stream. After ferry_device_reset() it
+ * has nothing to free.
  *
- * A callback may not wait, so the memory of a buffer that dies in one is set aside. It is freed,
- * with that same wait, by the first of these:
+ * It does not wait in a callback, nor while a lambda that another thread queued is running, as that
+ * lambda may be waiting for this thread. The memory is then set aside, as is memory that a managed
+ * array has adopted. It is freed, with that same wait, by the first of these that can:
  *
  * - a stream's sync or destructor, or ferry::device_sync(), when no lambda is left on any stream;
  * - another buffer's destructor;
  * - a new buffer, if it would not fit or more than 64 MiB are set aside;
  * - exit.
+ *
+ * The last two give other threads' lambdas a second to end, once for each lambda.
  */
 template <class T> class buffer
 {
@@ -55,10 +58,12 @@ template <class T> class buffer
         }
         check(status);
         whole_ = view<T>(static_cast<T *>(memory), place, extents);
+        identity_ = detail::owned_block::identity_at(memory);
     }
 
     /** Takes over another's memory. */
-    buffer(buffer &&other) noexcept : whole_(std::exchange(other.whole_, {}))
+    buffer(buffer &&other) noexcept
+        : whole_(std::exchange(other.whole_, {})), identity_(other.identity_)
     {
     }
 
@@ -67,12 +72,16 @@ template <class T> class buffer
     {
         buffer old(std::move(other));
         std::swap(whole_, old.whole_);
+        std::swap(identity_, old.identity_);
         return *this;
     }
 
     ~buffer()
     {
-        if (data() && detail::leftovers::all().free_block(data(), bytes_of(whole_)))
+        if (!data())
+            return;
+        const detail::cancellation_held held;
+        if (detail::leftovers::all().release_block({data(), bytes_of(whole_), identity_}))
             detail::leftovers::all().free_blocks();
     }
 
@@ -116,6 +125,7 @@ template <class T> class buffer
     }
 
     view<T> whole_;
+    int64_t identity_ = 0;
 };
 
 } // namespace ferry

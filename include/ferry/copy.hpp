@@ -47,11 +47,13 @@ template <class Given, class T> struct blocks<Given, std::vector<view<T>>> {
     }
 };
 
+template <class Given> using block_of = typename blocks<Given>::each;
+
 struct batch {
     template <class Dst, class Src>
     batch(Dst &&to, Src &&from) : dst(blocks<Dst>::of(to)), src(blocks<Src>::of(from))
     {
-        check_direction<typename blocks<Dst>::each, typename blocks<Src>::each>();
+        check_direction<block_of<Dst>, block_of<Src>>();
     }
 
     void check_count(std::size_t count) const
@@ -74,7 +76,7 @@ template <class Dst, class Src> void copy(Dst &&dst, Src &&src, stream_ref on = 
 {
     detail::check_direction<Dst, Src>();
     const ferry_view to = detail::describe<Dst>(dst), from = detail::describe<Src>(src);
-    check(ferry_copy(&to, &from, on.get()));
+    detail::submit<Dst, Src>(on, [&] { return ferry_copy(&to, &from, on.get()); });
 }
 
 /** Sets every element of `dst` to `value`. */
@@ -82,7 +84,7 @@ template <class Dst> void fill(Dst &&dst, detail::element_of<Dst> value, stream_
 {
     detail::check_direction<Dst, Dst>();
     const ferry_view to = detail::describe<Dst>(dst);
-    check(ferry_fill(&to, &value, on.get()));
+    detail::submit<Dst>(on, [&] { return ferry_fill(&to, &value, on.get()); });
 }
 
 /** Owns a plan. It may be destroyed anywhere, and at any time. */
@@ -99,6 +101,9 @@ class plan
      */
     template <class Dst, class Src> plan(Dst &&dst, Src &&src, unsigned flags = 0)
     {
+        static_assert(!detail::may_be_short_lived<detail::block_of<Dst>>() &&
+                          !detail::may_be_short_lived<detail::block_of<Src>>(),
+                      "ferry: the plan would outlive this temporary; give it a name");
         const detail::batch given(std::forward<Dst>(dst), std::forward<Src>(src));
         count_ = given.dst.size();
         given.check_count(count_);
@@ -119,7 +124,9 @@ class plan
     {
         const detail::batch given(std::forward<Dst>(dst), std::forward<Src>(src));
         given.check_count(count_);
-        check(ferry_plan_run_on(get(), given.dst.data(), given.src.data(), on.get()));
+        detail::submit<detail::block_of<Dst>, detail::block_of<Src>>(on, [&] {
+            return ferry_plan_run_on(get(), given.dst.data(), given.src.data(), on.get());
+        });
     }
 
     /** The plan, for C calls; null if it is empty or was moved from. */

@@ -41,9 +41,20 @@ template <class Number> ferry_scalar scalar_at(const void *address)
     return made;
 }
 
+template <class T, class Each = std::remove_cv_t<std::remove_extent_t<T>>>
+constexpr bool is_text =
+    has<text_member, T> || std::is_same_v<Each, char> || std::is_same_v<Each, wchar_t> ||
+    std::is_same_v<Each, char16_t> || std::is_same_v<Each, char32_t>;
+
+/* A number is copied, so its life does not matter. */
+template <class Given>
+using array_or_view =
+    std::conditional_t<is_array<Given>() && form_of<Given>() != form::number, Given, view<double>>;
+
 template <class Given> operand operand_of(std::remove_reference_t<Given> &given)
 {
     using plain = bare<Given>;
+    static_assert(!is_text<plain>, "ferry: a character or a string is no operand of a formula");
     if constexpr (std::is_same_v<plain, ferry_scalar>)
         return {operand::constant, {}, given, nullptr};
     else if constexpr (std::is_same_v<Given, plain &> && type_code<plain>() >= FERRY_F32)
@@ -145,7 +156,8 @@ template <class... Operands> void eval(stream_ref on, const char *formula, Opera
     detail::operand given[] = {detail::operand_of<Operands>(operands)...};
     ferry_operand bound[sizeof...(operands)];
     detail::bind_operands(formula, count, given, bound);
-    check(ferry_eval(formula, count, bound, on.get()));
+    detail::submit<detail::array_or_view<Operands>...>(
+        on, [&] { return ferry_eval(formula, count, bound, on.get()); });
 }
 
 /** Evaluates a formula, which is complete on return. */

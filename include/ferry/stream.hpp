@@ -5,6 +5,7 @@
 #ifndef FERRY_STREAM_HPP
 #define FERRY_STREAM_HPP
 
+#include "arrays.hpp"
 #include "device.h"
 #include "error.hpp"
 #include "event.h"
@@ -24,64 +25,16 @@ class event;
 namespace detail
 {
 
-/* Around each call that clears a stream's failure. */
-struct sync_scope {
-    sync_scope()
-    {
-        thrown_exceptions::all().begin_sync();
-    }
-    sync_scope(const sync_scope &) = delete;
-    sync_scope &operator=(const sync_scope &) = delete;
-    ~sync_scope()
-    {
-        leftovers::all().release_after_sync();
-        thrown_exceptions::all().end_sync();
-    }
-};
-
-/* As a base, it lasts until the lambda's captures have gone. */
-struct counted_lambda {
-    counted_lambda()
-    {
-        leftovers::all().note_lambda_queued();
-    }
-    counted_lambda(const counted_lambda &) = delete;
-    counted_lambda &operator=(const counted_lambda &) = delete;
-    ~counted_lambda()
-    {
-        leftovers::all().note_lambda_ended();
-    }
-};
-
-template <class Function> struct queued_lambda : counted_lambda {
-    template <class Given>
-    queued_lambda(Given &&given, ferry_stream *on)
-        : function(std::forward<Given>(given)), stream(on)
-    {
-    }
-
-    static int run(void *argument)
-    {
-        const std::unique_ptr<queued_lambda> self(static_cast<queued_lambda *>(argument));
-        try {
-            self->function();
-            return 0;
-        } catch (...) {
-            /* There is none when the thread is cancelled, and that must go on. */
-            const std::exception_ptr thrown = std::current_exception();
-            if (!thrown)
-                throw;
-            return thrown_exceptions::all().keep(thrown, self->stream);
-        }
-    }
-
-    Function function;
-    ferry_stream *stream;
-};
+template <class Call> void sync_by(sync_target target, Call call)
+{
+    if (const auto failure = leftovers::all().release_after_sync(take_failure(target, call)))
+        std::rethrow_exception(failure);
+}
 
 template <auto Destroy> struct destroy_with {
     template <class Handle> void operator()(Handle *handle) const noexcept
     {
+        const cancellation_held held;
         (void)Destroy(handle);
     }
 };
@@ -118,7 +71,8 @@ class stream_ref
         }
         /* No owner here: a thread that is cancelled in the call has queued the work. */
         using queued = detail::queued_lambda<stored>;
-        auto *const work = new queued(std::forward<Function>(function), handle_);
+        const detail::thrown_exceptions::queueing place;
+        auto *const work = new queued(std::forward<Function>(function), handle_, place.turn);
         const ferry_status status = ferry_stream_call_named(name, queued::run, work, 0, handle_);
         const std::unique_ptr<queued> refused(status == FERRY_OK ? nullptr : work);
         check(status); // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the stream has it
@@ -127,8 +81,8 @@ class stream_ref
     /** Waits for the work queued so far. Throws the stream's first failure, and clears it. */
     void sync() const
     {
-        const detail::sync_scope scope;
-        check(ferry_stream_sync(handle_));
+        if (handle_)
+            detail::sync_by({handle_, 0}, [this] { return ferry_stream_sync(handle_); });
     }
 
     /** Whether the work queued so far has finished. If so, it throws a failure but leaves it. */
@@ -155,8 +109,9 @@ class stream_ref
 /**
  * Owns a stream. One that is empty, or was moved from, is #FERRY_NOW.
  *
- * The destructor waits for the work and drops its failure, so sync first. Where it may not wait, as
- * in the stream's own lambda, the next sync that finds the stream idle destroys it.
+ * The destructor syncs, and **throws the stream's failure**, unless an exception is unwinding the
+ * scope already. In a lambda it fails that lambda's stream instead. Where it may not wait, as in
+ * the stream's own lambda, the next sync that finds it idle destroys it and throws its failure.
  */
 class stream : public stream_ref
 {
@@ -175,20 +130,23 @@ class stream : public stream_ref
     {
     }
 
-    /** Destroys its stream, and takes over another's. */
-    stream &operator=(stream &&other) noexcept
+    /** Destroys its stream as the destructor does, and takes over another's. */
+    stream &operator=(stream &&other) noexcept(false)
     {
         stream old(std::move(other));
         std::swap(name(), old.name());
         return *this;
     }
 
-    ~stream()
+    ~stream() noexcept(false) // NOLINT(bugprone-exception-escape): nothing else could report it
     {
         if (!get())
             return;
-        const detail::sync_scope scope;
-        detail::leftovers::all().destroy_stream(get());
+        const detail::cancellation_held held;
+        detail::leftovers &set_aside = detail::leftovers::all();
+        const auto failure = set_aside.release_after_sync(set_aside.destroy_stream(get()));
+        if (failure && std::uncaught_exceptions() == 0 && !detail::lambda::fail_running(failure))
+            std::rethrow_exception(failure);
     }
 
   private:
@@ -216,8 +174,7 @@ inline stream_ref default_stream(int device)
 /** Syncs the device's streams, as ferry_device_sync() does, and throws their first failure. */
 inline void device_sync(int device)
 {
-    const detail::sync_scope scope;
-    check(ferry_device_sync(device));
+    detail::sync_by({nullptr, device}, [=] { return ferry_device_sync(device); });
 }
 
 /** Owns an event. It may be destroyed anywhere, and at any time. */
@@ -274,6 +231,37 @@ inline void stream_ref::wait(const event &mark) const
 {
     check(ferry_stream_wait(handle_, mark.get()));
 }
+
+/** @cond */
+namespace detail
+{
+
+/* Unlike a sync, it leaves a failure of the work on its stream. */
+inline void outwait(stream_ref on)
+{
+    event mark;
+    mark.record(on);
+    const ferry_status status = ferry_event_sync(mark.get());
+    int done = 0;
+    if (status != FERRY_OK && (ferry_event_query(mark.get(), &done), !done))
+        throw error(status, "ferry: an array is a temporary, and the call cannot wait for its "
+                            "stream here; give the array a name");
+}
+
+/* Makes a C call on arrays of these types. The first wait shows that the second is allowed. */
+template <class... Arrays, class Call> void submit(stream_ref on, Call call)
+{
+    const bool waits = (may_be_short_lived<Arrays>() || ...) && on.get();
+    if (!waits)
+        return check(call());
+    const cancellation_held held;
+    outwait(on);
+    check(call());
+    outwait(on);
+}
+
+} // namespace detail
+/** @endcond */
 
 } // namespace ferry
 

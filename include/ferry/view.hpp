@@ -6,13 +6,19 @@
  *
  * - a ferry::view or a ferry::buffer;
  * - a C array of any rank, or a single number, on the host;
- * - a container with `data()`, `size()` and `begin()`, such as `std::vector` or `std::span`;
  * - anything shaped like `std::mdspan`: `rank()`, `extent(i)`, `stride(i)` in elements, and a
- *   pointer to element (0, 0, ...) from `data_handle()` or `data()`.
+ *   pointer to element (0, 0, ...) from `data_handle()` or `data()`;
+ * - a matrix like Eigen's, or a block, map or transpose of one: `data()`, `rows()`, `cols()`,
+ *   `rowStride()` and `colStride()`. It has two axes, or one if its type is a vector's;
+ * - a container with `data()`, `size()` and `begin()`, such as `std::vector`, `std::span` or an
+ *   array or view of xtensor's. It has one axis, in the order of its iterator, and is refused
+ *   unless the elements lie evenly spaced in that order.
  *
- * The last two are on the host, unless you make the view and name a device. Elements are integers
- * of 1 to 8 bytes, `float`, `double`, or `std::complex` of those two. A temporary that owns host
- * elements does not compile, as queued work would outlive it.
+ * The last three are on the host, unless you make the view and name a device. Elements are integers
+ * of 1 to 8 bytes, `float`, `double`, or `std::complex` of those two.
+ *
+ * Queued work must not outlive a temporary's elements. So a call that is given a temporary waits
+ * for its stream, and no view or plan can be made of one. Spans, mdspans and views are exempt.
  */
 #ifndef FERRY_VIEW_HPP
 #define FERRY_VIEW_HPP
@@ -21,7 +27,7 @@
 #include "error.hpp"
 
 #include <cstddef>
-#include <iterator>
+#include <cstdint>
 #include <string>
 #include <type_traits>
 
@@ -100,17 +106,70 @@ template <class A> ferry_view describe_strided(A &array, int device)
             strides.value[axis] = static_cast<int64_t>(array.stride(axis));
         }
     }
-    return strided_view(first_of(array), device, type_code<element_of<A>>(), extents, strides);
+    const ferry_view made =
+        strided_view(first_of(array), device, type_code<element_of<A>>(), extents, strides);
+    if constexpr (has<stored_items, A> && has<end_call, A>)
+        if (array.begin() != array.end() && &*array.begin() != made.data)
+            refuse_view("the array's data() is not its first element; give a pointer and strides");
+    return made;
 }
 
-/* A row of some libraries' matrices has the members of a vector, and a stride that it keeps quiet.
- */
-template <class A> ferry_view describe_contiguous(A &array, int device)
+template <class A> ferry_view describe_matrix(A &array, int device)
 {
-    const auto last = static_cast<std::ptrdiff_t>(array.size()) - 1;
-    if (last > 0 && &*std::next(array.begin(), last) != array.data() + last)
-        refuse_view("the container's elements are not adjacent; give a pointer and strides");
-    return dense_view(array.data(), device, type_code<element_of<A>>(), last + 1);
+    constexpr int type = type_code<element_of<A>>();
+    if constexpr (has<one_axis, A>)
+        return strided_view(array.data(), device, type, array.rows() * array.cols(),
+                            array.rows() == 1 ? array.colStride() : array.rowStride());
+    else
+        return strided_view(array.data(), device, type, {array.rows(), array.cols()},
+                            {array.rowStride(), array.colStride()});
+}
+
+template <class Iterator> int64_t address_of(Iterator &&item)
+{
+    return reinterpret_cast<std::intptr_t>(&*item);
+}
+
+/* The bytes from each of two or more elements to the next, or 0 if that varies. A transpose may
+   have its ends where a vector's are, so any iterator but a pointer is followed all the way. */
+template <class A> int64_t even_step(A &array, int64_t count)
+{
+    constexpr auto width = static_cast<int64_t>(sizeof(element_of<A>));
+    auto item = array.begin();
+    const int64_t first = address_of(item);
+    if constexpr (std::is_pointer_v<iterator_of<A>> || has<wraps_pointer, iterator_of<A>>)
+        if (address_of(item + (count - 1)) == first + (count - 1) * width)
+            return width;
+    ++item;
+    const int64_t step = address_of(item) - first;
+    for (int64_t i = 2; i < count; i++) {
+        ++item;
+        if (address_of(item) != first + i * step)
+            return 0;
+    }
+    return step;
+}
+
+/* Only the iterator is believed: a view's data() may be its parent's. */
+template <class A> ferry_view describe_sequence(A &array, int device)
+{
+    constexpr int type = type_code<element_of<A>>();
+    constexpr auto width = static_cast<int64_t>(sizeof(element_of<A>));
+    const auto count = static_cast<int64_t>(array.size());
+    if constexpr (has<distance_call, A>)
+        if (array.end() - array.begin() != count)
+            refuse_view("the container's size() is not the number of its elements");
+    if (count <= 0)
+        return dense_view(nullptr, device, type, count);
+    auto first = array.begin(), again = array.begin();
+    if (&*first != &*again)
+        refuse_view("the container computes its elements; store them in an array first");
+    const int64_t step = count > 1 ? even_step(array, count) : width;
+    if (step == 0 || step % width != 0)
+        refuse_view("the container's elements are not evenly spaced in the order of its iterator, "
+                    "as in a block, a transpose or a column-major array; give a pointer, extents "
+                    "and strides");
+    return strided_view(&*first, device, type, count, step / width);
 }
 
 /* `Given` is what a forwarding reference deduced. */
@@ -118,11 +177,10 @@ template <class Given>
 ferry_view describe(std::remove_reference_t<Given> &array, int device = FERRY_HOST)
 {
     constexpr form shape = form_of<Given>();
-    static_assert(is_array<Given>(),
-                  "ferry: this is no array of integers, floats, doubles or their "
-                  "std::complex; for a pointer, make a ferry::view");
-    static_assert(shape == form::own || !is_temporary_owner<Given>(),
-                  "ferry: queued work would outlive this temporary; give it a name");
+    static_assert(
+        is_array<Given>(),
+        "ferry: this is no array of integers, floats, doubles or their "
+        "std::complex; evaluate an expression first, and for a pointer, make a ferry::view");
     (void)device;
     if constexpr (!is_array<Given>())
         return {};
@@ -130,8 +188,10 @@ ferry_view describe(std::remove_reference_t<Given> &array, int device = FERRY_HO
         return *array.get();
     else if constexpr (shape == form::strided)
         return describe_strided(array, device);
-    else if constexpr (shape == form::contiguous)
-        return describe_contiguous(array, device);
+    else if constexpr (shape == form::matrix)
+        return describe_matrix(array, device);
+    else if constexpr (shape == form::sequence)
+        return describe_sequence(array, device);
     else
         return dense_view(
             first_of(array), device, type_code<element_of<Given>>(),
@@ -176,7 +236,8 @@ template <class T> class view
     }
 
     /** Describes all of an array; see view.hpp. */
-    template <class Array, class = std::enable_if_t<detail::gives_view_of<Array, T>>>
+    template <class Array, class = std::enable_if_t<detail::gives_view_of<Array, T> &&
+                                                    !detail::may_be_short_lived<Array>()>>
     view(Array &&array) : view_(detail::describe<Array>(array))
     {
     }

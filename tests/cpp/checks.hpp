@@ -4,7 +4,9 @@
 
 #include <ferry.hpp>
 
+#include <chrono>
 #include <cstring>
+#include <thread>
 
 extern "C" {
 #include "support/support.h"
@@ -26,6 +28,12 @@ void check_throws(Action action, ferry_status code, const char *words, int line)
 // The expression must throw a ferry::error with this code, and these words in its text.
 #define assert_throws(code, words, ...)                                                            \
     check_throws([&] { (void)(__VA_ARGS__); }, code, words, __LINE__)
+
+// So that a call which does not wait returns before its work is done.
+inline void hold_up(ferry::stream_ref stream)
+{
+    stream.call([] { std::this_thread::sleep_for(std::chrono::milliseconds(20)); });
+}
 
 inline bool is_allocated(const void *block)
 {

@@ -15,6 +15,11 @@ tests_cpp_test_streams_CXXFLAGS = $(TARGET_CXXFLAGS)
 tests_cpp_test_streams_LDFLAGS = $(TARGET_LINK_FLAGS)
 tests_cpp_test_streams_LDADD = $(TEST_LIBS)
 
+check_PROGRAMS += tests/cpp/test_libraries
+TESTS += tests/cpp/test_libraries
+tests_cpp_test_libraries_SOURCES = tests/cpp/test_libraries.cpp tests/cpp/checks.hpp
+tests_cpp_test_libraries_LDADD = $(TEST_LIBS)
+
 noinst_PROGRAMS += examples/heat
 TESTS += examples/heat
 examples_heat_SOURCES = examples/heat.cpp

@@ -43,41 +43,46 @@ struct scaled_mdspan : mdspan<double, 1> {
     using reference = double;
 };
 
-// Every other element, with a vector's members.
-struct hidden_stride {
-    double (*pairs)[2];
+// Some of its parent's elements, in any order. As in xtensor, data() is the parent's.
+struct selection {
+    double *parent;
+    std::vector<int> chosen;
     struct iterator {
-        using iterator_category = std::forward_iterator_tag;
-        using value_type = double;
-        using difference_type = std::ptrdiff_t;
-        using pointer = double *;
-        using reference = double &;
-        double (*pair)[2];
+        double *parent;
+        const int *index;
         double &operator*() const
         {
-            return **pair;
+            return parent[*index];
         }
         void operator++()
         {
-            pair++;
+            index++;
+        }
+        bool operator!=(const iterator &other) const
+        {
+            return index != other.index;
         }
     };
     double *data() const
     {
-        return *pairs;
+        return parent;
     }
     iterator begin() const
     {
-        return {pairs};
+        return {parent, chosen.data()};
     }
-    static int size()
+    iterator end() const
     {
-        return 2;
+        return {parent, chosen.data() + chosen.size()};
+    }
+    std::size_t size() const
+    {
+        return chosen.size();
     }
 };
 
-// The same, and it tells, as a Kokkos view does.
-struct told_stride : hidden_stride {
+// Every other element, and it tells, as a Kokkos view does.
+struct told_stride : selection {
     int axes;
     int rank() const
     {
@@ -93,6 +98,40 @@ struct told_stride : hidden_stride {
     }
 };
 
+// Its size counts rows.
+struct table : doubles {
+    using doubles::doubles;
+    static std::size_t size()
+    {
+        return 2;
+    }
+};
+
+// The members of one of Eigen's matrices, which is column-major.
+struct eigen_like {
+    double *first;
+    double *data() const
+    {
+        return first;
+    }
+    static int rows()
+    {
+        return 2;
+    }
+    static int cols()
+    {
+        return 2;
+    }
+    static int rowStride()
+    {
+        return 1;
+    }
+    static int colStride()
+    {
+        return 3;
+    }
+};
+
 template <class From, class T> constexpr bool gives = std::is_convertible_v<From, view<T>>;
 static_assert(gives<doubles &, double> && gives<doubles &, const double>);
 static_assert(gives<const doubles &, const double> && !gives<const doubles &, double>);
@@ -101,6 +140,7 @@ static_assert(gives<const view<int>, int> && gives<view<int>, const int>);
 static_assert(!gives<view<const int>, int> && !gives<view<int>, float>);
 static_assert(gives<mdspan<double, 2>, double> && !gives<mdspan<const double, 2>, double>);
 static_assert(!gives<doubles, const double> && !gives<const doubles, const double>);
+static_assert(!gives<std::array<const double, 2>, const double> && !gives<selection, double>);
 static_assert(!gives<buffer<float>, float> && !gives<double, const double>);
 static_assert(!gives<double *, double> && !gives<scaled_mdspan, double>);
 static_assert(!gives<doubles (&)[2], double> && !gives<std::vector<bool> &, char>);
@@ -158,6 +198,17 @@ void a_buffer_owns_its_block(void **)
     ferry::fill(pinned, 7);
     assert_true(pinned.device() == FERRY_HOST && pinned.data()[1] == 7);
     assert_true(!none.data() && view(none).extent(0) == 4 && one.size() == 1);
+}
+
+void a_buffer_frees_nothing_after_a_reset(void **)
+{
+    for (const int device : {test_device(), FERRY_HOST})
+        for (int round = 0; round < 20; round++) {
+            buffer<double> x(device, 100);
+            ferry::check(ferry_device_reset(device));
+            x = buffer<double>(device, 100); // often at the old one's address
+            assert_true(is_allocated(x.data()));
+        }
 }
 
 void a_bad_buffer_is_refused(void **)
@@ -229,13 +280,79 @@ void foreign_arrays_keep_their_layout(void **)
     assert_holds(element, 5);
     assert_holds(host[1][1], 4);
 
-    const told_stride told{{host}, 1};
+    const told_stride told{{host[0], {0, 2}}, 1}, too_many{{host[0], {0, 2}}, 9};
     assert_holds(told, 0, 1);
-    assert_throws(FERRY_ERR_ARGUMENT, "not adjacent", fetch(hidden_stride{host}));
-    assert_throws(FERRY_ERR_ARGUMENT, "rank 9", fetch(told_stride{{host}, 9}));
+    assert_throws(FERRY_ERR_ARGUMENT, "rank 9", fetch(too_many));
     const doubles empty;
     assert_int_equal(view(empty).size(), 0);
     assert_throws(FERRY_ERR_ARGUMENT, "ferry_copy", ferry::copy(matrix, empty));
+}
+
+void a_container_is_what_its_iterator_says(void **)
+{
+    doubles parent = counting(9);
+    const auto select = [&](std::vector<int> chosen) {
+        const selection part{parent.data(), std::move(chosen)};
+        return fetch(part);
+    };
+    assert_true(select({}).empty() && select({7}) == doubles{7});
+    assert_true(select({1, 4, 7}) == (doubles{1, 4, 7}) && select({5, 3}) == (doubles{5, 3}));
+    assert_throws(FERRY_ERR_ARGUMENT, "not evenly spaced", select({0, 2, 1, 3}));
+    assert_throws(FERRY_ERR_ARGUMENT, "not evenly spaced", select({0, 1, 2, 4, 3, 5}));
+    assert_throws(FERRY_ERR_ARGUMENT, "not evenly spaced", select({2, 2}));
+    const told_stride shifted{{parent.data(), {1, 3}}, 1};
+    assert_throws(FERRY_ERR_ARGUMENT, "not its first element", fetch(shifted));
+    const table rows(6);
+    assert_throws(FERRY_ERR_ARGUMENT, "size() is not", fetch(rows));
+    assert_holds(eigen_like{&parent[1]}, 1, 4, 2, 5);
+}
+
+void a_call_waits_for_its_work_on_a_temporary(void **)
+{
+    doubles got(2);
+    const ferry::stream stream(FERRY_HOST);
+    stream.call([] { throw ferry::error(FERRY_ERR_BUSY, "earlier"); });
+    hold_up(stream);
+    ferry::copy(got, doubles{1, 2}, stream);
+    assert_true(got == (doubles{1, 2}));
+    hold_up(stream);
+    ferry::eval(stream, "y += x", got, std::array<const double, 2>{10, 20});
+    assert_true(got == (doubles{11, 22}));
+    hold_up(stream);
+    const doubles like(2);
+    ferry::plan(got, like).run(got, doubles{3, 4}, stream);
+    assert_true(got == (doubles{3, 4}));
+    assert_throws(FERRY_ERR_BUSY, "earlier", stream.sync());
+
+    stream.call([&] { ferry::copy(got, doubles{5, 6}, stream); });
+    assert_throws(FERRY_ERR_DEADLOCK, "temporary", stream.sync());
+    stream.sync();
+    assert_true(got == (doubles{3, 4}));
+}
+
+void a_buffer_ends_its_mappings_and_outlasts_an_adoption(void **)
+{
+    const int device = test_device();
+    double *block = nullptr;
+    {
+        buffer<double> pinned(device, 100, FERRY_MEM_PINNED);
+        block = pinned.data();
+        for (const int first : {3, 3, 50})
+            assert_ok(ferry_map(device, block + first, sizeof(double), FERRY_NO_COPY));
+    }
+    char report[200];
+    assert_ok(ferry_memory_report(report, sizeof report, nullptr));
+    assert_string_equal(report, "");
+
+    ferry_managed *array = nullptr;
+    {
+        buffer<double> pinned(device, 100, FERRY_MEM_PINNED);
+        block = pinned.data();
+        assert_ok(ferry_managed_adopt(block, FERRY_F64, 100, &array));
+    }
+    assert_ok(ferry_managed_destroy(array));
+    ferry::device_sync(device);
+    assert_false(is_allocated(block));
 }
 
 void plans_run_and_run_elsewhere(void **)
@@ -315,10 +432,14 @@ int main()
 {
     const CMUnitTest tests[] = {
         cmocka_unit_test(a_buffer_owns_its_block),
+        cmocka_unit_test(a_buffer_frees_nothing_after_a_reset),
         cmocka_unit_test(a_bad_buffer_is_refused),
         cmocka_unit_test(each_type_travels),
         cmocka_unit_test(views_slice_and_permute),
         cmocka_unit_test(foreign_arrays_keep_their_layout),
+        cmocka_unit_test(a_container_is_what_its_iterator_says),
+        cmocka_unit_test(a_call_waits_for_its_work_on_a_temporary),
+        cmocka_unit_test(a_buffer_ends_its_mappings_and_outlasts_an_adoption),
         cmocka_unit_test(plans_run_and_run_elsewhere),
         cmocka_unit_test(formulas_take_plain_operands),
         cmocka_unit_test(formulas_leave_const_alone),

@@ -159,7 +159,7 @@ void the_first_exception_comes_back_from_the_sync(void **)
         stream.call([] { ferry::stream(99).sync(); });
         assert_throws(FERRY_ERR_DEVICE, "99", stream.sync());
         assert_ok(ferry_free(device_alloc(device, 8)));
-        throw_on(stream, 4, witness);
+        assert_int_equal(thrown(throw_on(ferry::stream(device, kind), 4, witness)), 4);
     }
     assert_int_equal(witness.use_count(), 1);
     throw_on(ferry::default_stream(device), 5);
@@ -295,6 +295,83 @@ void owners_may_die_in_their_own_streams_lambda(void **)
     }
 }
 
+void a_dying_stream_hands_its_failure_on(void **)
+{
+    const int device = test_device();
+    ferry::stream stream(device);
+    throw_on(stream, 1);
+    assert_int_equal(thrown(stream = ferry::stream(device)), 1);
+    stream.sync();
+
+    const auto leave_by_exception = [&] {
+        const ferry::stream inner(device);
+        throw_on(inner, 2);
+        throw surprise{3, nullptr};
+    };
+    assert_int_equal(thrown(leave_by_exception()), 3);
+
+    auto captured = std::make_unique<ferry::stream>(device);
+    throw_on(*captured, 4);
+    stream.call([captured = std::move(captured)] {});
+    assert_int_equal(thrown(stream.sync()), 4);
+
+    auto owner = std::make_unique<ferry::stream>(device);
+    const ferry::stream_ref own = *owner;
+    throw_on(own, 5);
+    own.call([owner = std::move(owner)] {});
+    assert_ok(ferry_free(device_alloc(device, 8))); // which waits, and clears nothing
+    assert_int_equal(thrown(stream.sync()), 5);
+    assert_false(is_alive(own.get()));
+
+    ferry::check(ferry_device_reset(device)); // the handle is dead, which is no failure of work
+}
+
+void a_buffer_may_die_on_any_thread_that_a_lambda_waits_for(void **)
+{
+    const int device = test_device();
+    const ferry::stream stream(device);
+    const auto use_scratch = [device] {
+        buffer<double> scratch(device, 100);
+        ferry::fill(scratch, 1);
+    };
+    const auto in_region = [&] {
+#pragma omp parallel num_threads(2)
+        use_scratch();
+    };
+    stream.call([&] {
+        in_region();
+        std::thread(use_scratch).join();
+#pragma omp parallel num_threads(2)
+        stream.call(in_region);
+    });
+    stream.sync();
+    stream.sync();
+    char report[200];
+    assert_ok(ferry_memory_report(report, sizeof report, nullptr));
+    assert_string_equal(report, "");
+}
+
+void handled_exceptions_go_while_another_thread_syncs(void **)
+{
+    const int device = test_device();
+    const auto witness = std::make_shared<int>(0);
+    for (const bool whole_device : {false, true}) {
+        const ferry::stream stream(device), slow(device);
+        const gate held(slow);
+        std::thread waiter([&] { whole_device ? ferry::device_sync(device) : slow.sync(); });
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        long kept = 0;
+        for (int i = 0; i < 20; i++) {
+            throw_on(stream, 1, witness);
+            throw_on(stream, 2, witness);
+            kept += thrown(stream.sync()) != 1 || witness.use_count() != 1;
+        }
+        held.open();
+        waiter.join();
+        assert_int_equal(kept, 0);
+    }
+}
+
 void a_queued_formula_keeps_its_numbers(void **)
 {
     const int device = test_device();
@@ -314,7 +391,30 @@ void a_queued_formula_keeps_its_numbers(void **)
     assert_true(totals[0] == 4 && totals[1] == 16 && totals[2] == 40);
 }
 
-// Last, as task streams stop running in the background once a thread has ended.
+void a_thread_is_cancelled_only_after_its_destructors(void **)
+{
+    static const void *block;
+    static ferry_stream *handle;
+    const auto be_cancelled = [](void *) -> void * {
+        {
+            const ferry::stream stream(FERRY_HOST);
+            const buffer<double> x(FERRY_HOST, 1);
+            block = x.data();
+            handle = stream.get();
+            hold_up(stream);
+            pthread_cancel(pthread_self());
+        }
+        pthread_testcancel();
+        return nullptr;
+    };
+    pthread_t thread{};
+    void *result = nullptr;
+    assert_int_equal(pthread_create(&thread, nullptr, be_cancelled, nullptr), 0);
+    assert_int_equal(pthread_join(thread, &result), 0);
+    assert_true(result == PTHREAD_CANCELED && !is_allocated(block) && !is_alive(handle));
+}
+
+// Tests that start threads come last, as task streams then stop running in the background.
 void threads_get_their_own_exceptions(void **)
 {
     const int device = test_device();
@@ -350,7 +450,11 @@ int main()
         cmocka_unit_test(dead_buffers_do_not_pile_up_without_a_sync),
         cmocka_unit_test(owners_may_die_in_their_own_streams_lambda),
         cmocka_unit_test(a_queued_formula_keeps_its_numbers),
+        cmocka_unit_test(a_dying_stream_hands_its_failure_on),
         cmocka_unit_test(a_lambda_may_end_its_thread),
+        cmocka_unit_test(a_buffer_may_die_on_any_thread_that_a_lambda_waits_for),
+        cmocka_unit_test(handled_exceptions_go_while_another_thread_syncs),
+        cmocka_unit_test(a_thread_is_cancelled_only_after_its_destructors),
         cmocka_unit_test(threads_get_their_own_exceptions),
     };
     return RUN_TESTS(tests);
