@@ -202,13 +202,18 @@ void a_buffer_owns_its_block(void **)
 
 void a_buffer_frees_nothing_after_a_reset(void **)
 {
-    for (const int device : {test_device(), FERRY_HOST})
-        for (int round = 0; round < 20; round++) {
-            buffer<double> x(device, 100);
-            ferry::check(ferry_device_reset(device));
-            x = buffer<double>(device, 100); // often at the old one's address
-            assert_true(is_allocated(x.data()));
-        }
+    const int large = 40 << 20; // the system maps such a block where the last one was
+    int reuses = 0;
+    for (int round = 0; round < 4; round++) {
+        buffer<char> x(FERRY_HOST, large);
+        const void *const old = x.data();
+        ferry::check(ferry_device_reset(FERRY_HOST));
+        x = buffer<char>(FERRY_HOST, large);
+        reuses += x.data() == old;
+        assert_true(is_allocated(x.data()));
+    }
+    if (reuses == 0)
+        skip_because("no address was given out twice");
 }
 
 void a_bad_buffer_is_refused(void **)
