@@ -9,12 +9,9 @@
  * A queued call copies its views and values; the data must live until the work is done. The stream
  * must be on an offload device that the call involves; if it involves none, any stream will do.
  *
- * Three kinds of overlap are not detected, and leave the destination's values undefined:
- *
- * - Those that a search of 2,048 steps does not find. Boxes of one array take a few steps for each
- *   axis; long, interleaved axes of unlike strides, such as a diagonal and a column, can take more.
- * - Those between different blocks of a batch, as ferry_copy_batch() describes.
- * - Those through two addresses of the same memory.
+ * Overlap is decided exactly for sections, diagonals and transposes. Views with many long axes of
+ * unrelated strides may outlast a search of some million steps, and are then refused too. Ferry
+ * goes by addresses, so it cannot see that two of them are the same memory.
  *
  * Across the bus, data that is contiguous on both sides, or in rows of 256 KiB or more, moves
  * directly with a transfer for each row. Anything else, and any conjugation, is staged: 2 to 8
@@ -49,9 +46,7 @@ FERRY_API ferry_status ferry_fill(const ferry_view *dst, const void *value, ferr
  * Across the bus, blocks of up to 1 MiB share transfers, unless they are contiguous and long enough
  * to go directly.
  *
- * No destination may overlap another block. This call and ferry_plan_run_on() check that only among
- * contiguous blocks. ferry_plan_create() checks all boxes of one array, and about a million pairs
- * of any other blocks.
+ * A destination that overlaps another block is refused. ferry_plan_run() is spared that check.
  */
 FERRY_API ferry_status ferry_copy_batch(int count, const ferry_view *dst, const ferry_view *src,
                                         ferry_stream *stream);

@@ -35,15 +35,19 @@ static ferry_status check_block(const ferry_view *dst, const ferry_view *src, in
 static ferry_status check_regions(struct region *regions, int count)
 {
     const struct region *pair[2];
-    if (!regions_overlap(regions, count, pair))
+    const enum overlap overlap = regions_overlap(regions, count, pair);
+    if (overlap == APART)
         return FERRY_OK;
+    if (overlap == UNDECIDED)
+        return FAIL(FERRY_ERR_MEMORY, "no host memory to find out whether the blocks overlap");
     return FAIL(FERRY_ERR_OVERLAP, "%s[%d] overlaps %s[%d]", pair[0]->written ? "dst" : "src",
                 pair[0]->block, pair[1]->written ? "dst" : "src", pair[1]->block);
 }
 
-static ferry_status check_blocks_apart(int count, const ferry_view *dst, const ferry_view *src,
-                                       bool thorough)
+ferry_status check_blocks_apart(int count, const ferry_view *dst, const ferry_view *src)
 {
+    if (count < 2)
+        return FERRY_OK;
     struct region *const regions = malloc(2 * (size_t)count * sizeof *regions);
     if (!regions)
         return FAIL(FERRY_ERR_MEMORY, "no host memory to check %d blocks", count);
@@ -53,7 +57,8 @@ static ferry_status check_blocks_apart(int count, const ferry_view *dst, const f
         const ferry_view *const view = written ? &dst[i] : &src[i - count];
         const struct span span = view_span(view);
         const uintptr_t start = (uintptr_t)span.start;
-        if (span.bytes && (thorough || span.bytes == view_count(view) * type_width(view->type)))
+        /* A source that is its own destination is counted as that. */
+        if (span.bytes && (written || !views_identical(view, &dst[i - count])))
             regions[used++] = (struct region){view, written ? i : i - count, written, start,
                                               .end = start + (uintptr_t)span.bytes};
     }
@@ -62,7 +67,7 @@ static ferry_status check_blocks_apart(int count, const ferry_view *dst, const f
     return status;
 }
 
-ferry_status check_batch(int count, const ferry_view *dst, const ferry_view *src, bool thorough)
+ferry_status check_blocks(int count, const ferry_view *dst, const ferry_view *src)
 {
     if (count < 0 || count > MAX_BLOCKS)
         return FAIL(FERRY_ERR_ARGUMENT, "count is %d; a batch has 0 to %d blocks", count,
@@ -72,7 +77,7 @@ ferry_status check_batch(int count, const ferry_view *dst, const ferry_view *src
         NEED(src);
         TRY(check_block(dst, src, i));
     }
-    return count > 1 ? check_blocks_apart(count, dst, src, thorough) : FERRY_OK;
+    return FERRY_OK;
 }
 
 static size_t batch_size(int count)
@@ -119,7 +124,8 @@ ferry_status ferry_copy_batch(int count, const ferry_view *dst, const ferry_view
                               ferry_stream *stream)
 {
     TRY(enter(__func__));
-    TRY(check_batch(count, dst, src, false));
+    TRY(check_blocks(count, dst, src));
+    TRY(check_blocks_apart(count, dst, src));
     struct batch *batch = NULL;
     TRY(batch_create(count, dst, src, false, &batch));
     const ferry_status status = batch_submit(batch, stream);

@@ -5,8 +5,9 @@
 #include "api/copy.h"
 #include "transfer/batch_run.h"
 
-/* Blocks are checked against each other if they are contiguous, or if `thorough`. */
-ferry_status check_batch(int count, const ferry_view *dst, const ferry_view *src, bool thorough);
+/* Each block by itself, and then, once that has passed, against the others. */
+ferry_status check_blocks(int count, const ferry_view *dst, const ferry_view *src);
+ferry_status check_blocks_apart(int count, const ferry_view *dst, const ferry_view *src);
 
 /* From checked blocks. The caller frees it. */
 ferry_status batch_create(int count, const ferry_view *dst, const ferry_view *src, bool conjugate,

@@ -17,17 +17,20 @@ ferry_status check_input(const char *name, const ferry_view *view)
 ferry_status check_output(const char *name, const ferry_view *view)
 {
     TRY(check_input(name, view));
-    if (view_overlaps_itself(view))
-        return FAIL(FERRY_ERR_OVERLAP, "%s overlaps itself: two of its elements share bytes", name);
+    const enum overlap overlap = view_overlaps_itself(view);
+    if (overlap)
+        return FAIL(FERRY_ERR_OVERLAP, "%s %s itself; no two of its elements may share bytes", name,
+                    overlap_words(overlap));
     return FERRY_OK;
 }
 
 ferry_status check_apart(const char *out_name, const ferry_view *out, const char *in_name,
                          const ferry_view *in)
 {
-    if (views_overlap(out, in))
-        return FAIL(FERRY_ERR_OVERLAP, "%s at %p overlaps %s at %p; go through a second array",
-                    out_name, out->data, in_name, in->data);
+    const enum overlap overlap = views_overlap(out, in);
+    if (overlap)
+        return FAIL(FERRY_ERR_OVERLAP, "%s at %p %s %s at %p; go through a second array", out_name,
+                    out->data, overlap_words(overlap), in_name, in->data);
     return FERRY_OK;
 }
 

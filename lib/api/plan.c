@@ -206,7 +206,8 @@ ferry_status ferry_plan_create(int count, const ferry_view *dst, const ferry_vie
     if (flags & ~(FERRY_PLAN_MEASURE | FERRY_PLAN_CONJ))
         return FAIL(FERRY_ERR_ARGUMENT, "flags is %#x, which has bits of no FERRY_PLAN_ flag",
                     flags);
-    TRY(check_batch(count, dst, src, true));
+    TRY(check_blocks(count, dst, src));
+    TRY(check_blocks_apart(count, dst, src));
 
     struct plan *const plan = calloc(1, sizeof *plan + 2 * (size_t)count * sizeof *dst);
     if (!plan)
@@ -331,7 +332,8 @@ static ferry_status check_same_layouts(const char *name, int count, const ferry_
         const ferry_view *const view = &views[i];
         ferry_view moved = planned[i];
         moved.data = view->data;
-        if (view->device != moved.device || view->type != moved.type || view->rank != moved.rank ||
+        if (view->device != moved.device ||
+            view->type != moved.type || view->rank != moved.rank ||
             memcmp(view->extent, moved.extent, (size_t)view->rank * sizeof *view->extent) != 0 ||
             !views_identical(view, &moved))
             return FAIL(
@@ -342,7 +344,6 @@ static ferry_status check_same_layouts(const char *name, int count, const ferry_
     return FERRY_OK;
 }
 
-/* A table serves blocks that have all moved by one multiple of 16 bytes. */
 static bool moved_together(int count, const ferry_view *views, const ferry_view *planned,
                            int64_t *shift)
 {
@@ -350,20 +351,38 @@ static bool moved_together(int count, const ferry_view *views, const ferry_view 
     for (int i = 1; i < count; i++)
         if ((int64_t)((uintptr_t)views[i].data - (uintptr_t)planned[i].data) != *shift)
             return false;
-    return *shift % 16 == 0;
+    return true;
+}
+
+/* Whether all of one side's blocks lie below all of the other's. */
+static bool sides_are_apart(int count, const ferry_view *dst, const ferry_view *src)
+{
+    uintptr_t start[] = {UINTPTR_MAX, UINTPTR_MAX}, end[] = {0, 0};
+    for (int side = DST; side <= SRC; side++)
+        for (int i = 0; i < count; i++) {
+            const struct span span = view_span(side == DST ? &dst[i] : &src[i]);
+            const uintptr_t low = (uintptr_t)span.start, high = low + (uintptr_t)span.bytes;
+            start[side] = low < start[side] ? low : start[side];
+            end[side] = high > end[side] ? high : end[side];
+        }
+    return end[DST] <= start[SRC] || end[SRC] <= start[DST];
 }
 
 static ferry_status run_on(struct plan *plan, const ferry_view *dst, const ferry_view *src,
                            ferry_stream *stream)
 {
     const int count = plan->count;
-    TRY(check_batch(count, dst, src, false));
+    TRY(check_blocks(count, dst, src));
     TRY(check_same_layouts("dst", count, dst, plan->views));
     TRY(check_same_layouts("src", count, src, plan->views + count));
     struct plan_op op = {.plan = plan};
-    const bool table_fits = plan->table.memory.data && plan->batch->count == count &&
-                            moved_together(count, dst, plan->views, &op.shift[DST]) &&
-                            moved_together(count, src, plan->views + count, &op.shift[SRC]);
+    const bool together = count > 0 && moved_together(count, dst, plan->views, &op.shift[DST]) &&
+                          moved_together(count, src, plan->views + count, &op.shift[SRC]);
+    /* The blocks of each side are then as far apart as when the plan was checked. */
+    if (!together || !sides_are_apart(count, dst, src))
+        TRY(check_blocks_apart(count, dst, src));
+    const bool table_fits = plan->table.memory.data && plan->batch->count == count && together &&
+                            op.shift[DST] % 16 == 0 && op.shift[SRC] % 16 == 0;
     return table_fits ? submit_plan(&op, stream) : submit_replanned(plan, dst, src, stream);
 }
 

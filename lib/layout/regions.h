@@ -2,14 +2,12 @@
 #ifndef FERRY_LAYOUT_REGIONS_H
 #define FERRY_LAYOUT_REGIONS_H
 
-#include <ferry/view.h>
-
-#include <stdbool.h>
+#include "layout/overlap.h"
 
 /* One side of a copy that is not empty. */
 struct region {
     const ferry_view *view;
-    int block; /* the two sides of one block are not compared */
+    int block; /* the two sides of one block are known to be apart */
     bool written;
     uintptr_t start, end; /* of its span */
     /* For the search: */
@@ -17,8 +15,9 @@ struct region {
     int next_written;
 };
 
-/* Finds two that overlap, of which one is written, and reorders the regions. Boxes of arrays take
-   time n log n. Of other regions that interleave, about a million pairs are compared. */
-bool regions_overlap(struct region *regions, int count, const struct region *pair[2]);
+/* Finds two that overlap, of which one is written, and reorders the regions. None that is written
+   overlaps itself. Boxes of arrays mostly take time n log n, and nothing takes much longer than the
+   copies would. It is UNDECIDED, with no pair, only if there is no memory to decide. */
+enum overlap regions_overlap(struct region *regions, int count, const struct region *pair[2]);
 
 #endif

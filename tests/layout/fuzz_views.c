@@ -140,10 +140,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         !in_arena(&views[0], count) || !in_arena(&views[1], count))
         return 0;
 
-    /* The search for an overlap has a budget, which a few elements cannot use up. */
     if (!really_overlap(&views[0], &views[1], count))
         check_copy(&views[0], &views[1], count);
-    else if (count <= 16)
+    else
         require(status == FERRY_ERR_OVERLAP, "an overlap was not seen");
     return 0;
 }

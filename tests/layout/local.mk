@@ -1,3 +1,7 @@
+check_PROGRAMS += tests/layout/test_overlap
+TESTS += tests/layout/test_overlap
+tests_layout_test_overlap_LDADD = $(TEST_LIBS)
+
 # make check-fuzz [FUZZ_RUNS=n FUZZ_SEED=n]: seeded libFuzzer runs, which need Clang.
 # The fuzzers need coverage of the planners, so they have their own host-only copy of the library.
 FUZZ_RUNS = 200000
