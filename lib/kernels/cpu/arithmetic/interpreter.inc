@@ -2,6 +2,8 @@
 #include "formula/partial.h"
 #include "kernels/cpu/arithmetic/interpreter.h"
 
+#include <float.h>
+
 enum {
     BLOCK = BLOCK_VECTORS * VECTOR_BYTES / REAL_BYTES,
 };
@@ -119,7 +121,15 @@ INLINE void fetch(const struct run *run, int number, int64_t offset, vector *a)
         BY_SOURCE(source_of(run, number), fetch_as, run, number, offset, a);
 }
 
+#define FOLD(x, y) operate(op, x, y, x)
+
 /* A float lane folds the 8 terms of a block before they join the doubles. */
+INLINE vector fold_block(enum opcode op, const vector *term)
+{
+    return FOLD(FOLD(FOLD(term[0], term[1]), FOLD(term[2], term[3])),
+                FOLD(FOLD(term[4], term[5]), FOLD(term[6], term[7])));
+}
+
 INLINE void fold_terms(struct run *run, int reduction, enum opcode op, vector *term)
 {
     const struct interpreter *const interpreter = run->interpreter;
@@ -135,9 +145,7 @@ INLINE void fold_terms(struct run *run, int reduction, enum opcode op, vector *t
             }
         return;
     }
-#define FOLD(x, y) operate(op, x, y, x)
-    const vector all = FOLD(FOLD(FOLD(term[0], term[1]), FOLD(term[2], term[3])),
-                            FOLD(FOLD(term[4], term[5]), FOLD(term[6], term[7])));
+    const vector all = fold_block(op, term);
     doubles wide = half_widened(all, 0);
     if (REAL_BYTES == 4)
         wide = fold_doubles(op, wide, half_widened(all, 1), wide);
@@ -150,22 +158,110 @@ INLINE void fold_terms(struct run *run, int reduction, enum opcode op, vector *t
             fold_terms(run, step.to, OP_##op, term);                                               \
         break;
 
+/* Gives the lanes past the end of a short block another value. */
+INLINE void pad(const struct run *run, vector *term, double value)
+{
+    if (__builtin_expect(run->count == BLOCK, 1))
+        return;
+    EACH_VECTOR (i) {
+        const bits inside = (bits){EACH_PAIR(IN_ORDER)} < (real_bits)(run->count - i * lanes);
+        term[i] = (vector)(((bits)term[i] & inside) | ((bits)splat(value) & ~inside));
+    }
+}
+
+INLINE vector sum_products(const struct run *run, int number, int64_t offset, const vector *a,
+                           enum source source)
+{
+    const struct input b = input_of(run, number, offset, source);
+    vector sum[2] = {a[0] * vector_of(b, 0, source), a[1] * vector_of(b, 1, source)};
+    EACH_VECTOR (i)
+        if (i >= 2)
+            sum[i % 2] = multiply_add(a[i], vector_of(b, i, source), sum[i % 2]);
+    return sum[0] + sum[1];
+}
+
+/* Whether all lanes are finite, and one's magnitude is at least `least`. */
+INLINE bool is_in_range(doubles v, double least)
+{
+#if VECTOR_BYTES == 64
+    const doubles size = _mm512_abs_pd(v);
+    return !_mm512_cmp_pd_mask(size, _mm512_set1_pd(DBL_MAX), _CMP_NLE_UQ) &&
+           _mm512_cmp_pd_mask(size, _mm512_set1_pd(least), _CMP_GE_OQ);
+#elif VECTOR_BYTES == 32
+    const doubles size = _mm256_andnot_pd(_mm256_set1_pd(-0.0), v);
+    return !_mm256_movemask_pd(_mm256_cmp_pd(size, _mm256_set1_pd(DBL_MAX), _CMP_NLE_UQ)) &&
+           _mm256_movemask_pd(_mm256_cmp_pd(size, _mm256_set1_pd(least), _CMP_GE_OQ));
+#else
+    const double size = __builtin_fabs(v[0]) + __builtin_fabs(v[1]);
+    return size <= DBL_MAX && size >= least;
+#endif
+}
+
+/* Adds a whole block in floats, unless that overflows, or the total is so small that products which
+   underflow could matter. */
+INLINE bool add_in_floats(struct run *run, struct instruction step, int64_t offset, const vector *a)
+{
+    const vector all = step.op == OP_TAKE ? fold_block(OP_ADD, a)
+                                          : BY_SOURCE(source_of(run, step.b), sum_products, run,
+                                                      step.b, offset, a);
+    const doubles wide = half_widened(all, 0) + half_widened(all, 1), sofar = run->along[step.to];
+    const doubles total = step.op == OP_TAKE_MINUS_PRODUCT ? sofar - wide : sofar + wide;
+    if (__builtin_expect(!is_in_range(total, step.op == OP_TAKE ? 0 : 0x1p-80), 0))
+        return false;
+    run->along[step.to] = total;
+    return true;
+}
+
+/* Floats, or their products, which doubles hold exactly. */
+INLINE void add_in_doubles(struct run *run, struct instruction step, int64_t offset, vector *a)
+{
+    const struct interpreter *const interpreter = run->interpreter;
+    vector b[BLOCK_VECTORS];
+    EACH_VECTOR (i)
+        b[i] = splat(1);
+    if (step.op != OP_TAKE)
+        fetch(run, step.b, offset, b);
+    if (step.op == OP_TAKE_MINUS_PRODUCT) {
+        EACH_VECTOR (i)
+            b[i] = -b[i];
+    }
+    pad(run, a, 0);
+    pad(run, b, 0);
+    if (interpreter->across) {
+        double *const totals = interpreter->totals + step.to * interpreter->pitch + run->done;
+        EACH_VECTOR (i)
+            for (int half = 0; half < 2; half++) {
+                double *const at = totals + i * lanes + half * lanes / 2;
+                doubles total;
+                memcpy(&total, at, sizeof total);
+                total += half_widened(a[i], half) * half_widened(b[i], half);
+                memcpy(at, &total, sizeof total);
+            }
+        return;
+    }
+    doubles sum[2] = {{0}, {0}};
+    EACH_VECTOR (i)
+        for (int half = 0; half < 2; half++)
+            sum[half] += half_widened(a[i], half) * half_widened(b[i], half);
+    run->along[step.to] += sum[0] + sum[1];
+}
+
 INLINE void take(struct run *run, struct instruction step, int64_t offset, vector *term)
 {
     const enum reduction kind = (enum reduction)run->interpreter->program->reduction[step.to];
-    if (step.op == OP_TAKE_MINUS_PRODUCT) {
+    const bool across = run->interpreter->across;
+    if (REAL_BYTES == 4 && kind == REDUCE_SUM && !(across && step.op == OP_TAKE)) {
+        if (across || run->count < BLOCK || !add_in_floats(run, step, offset, term))
+            add_in_doubles(run, step, offset, term);
+        return;
+    }
+    if (REAL_BYTES == 8 && step.op == OP_TAKE_MINUS_PRODUCT) {
         EACH_VECTOR (i)
             term[i] = -term[i];
     }
-    if (step.op != OP_TAKE)
+    if (REAL_BYTES == 8 && step.op != OP_TAKE)
         apply(run, OP_MULTIPLY, step, offset, term);
-    if (__builtin_expect(run->count < BLOCK, 0)) {
-        const vector nothing = splat(partial_empty(kind).first);
-        EACH_VECTOR (i) {
-            const bits inside = (bits){EACH_PAIR(IN_ORDER)} < (real_bits)(run->count - i * lanes);
-            term[i] = (vector)(((bits)term[i] & inside) | ((bits)nothing & ~inside));
-        }
-    }
+    pad(run, term, partial_empty(kind).first);
     switch (kind) {
         REDUCTIONS(FOLD_CASE)
     }
