@@ -15,9 +15,14 @@
  * in turn. A statement may read its target, under any name, only at the element that it writes: so
  * `x = x*x` is allowed, and `a(i,j) = a(j,i)` gives #FERRY_ERR_OVERLAP.
  *
- * **Names** have ASCII letters, digits and `_`. Their case matters, and that of functions does not.
- * A name is a function only if `(` follows it and it is not a target. Numbers are written `2`,
- * `.5`, `1e-3` or `1.0d0`, in any locale.
+ * **Names** have ASCII letters, digits and `_`. Their case matters in C and C++, but not in
+ * Fortran, and that of functions never does. Numbers are written `2`, `.5`, `1e-3` or `1.0d0`, in
+ * any locale. One that is outside a double's range is refused.
+ *
+ * **Functions.** A name is a function only if `(` follows it. `sum(exp(x))` also reads as an array
+ * with an index, so the names of the maths functions of C, Fortran and NumPy that Ferry lacks are
+ * refused before `(`. Those that arrays often have, such as `y0`, `mean` and `scale`, are allowed
+ * if another array has the same first index. A target of any statement may have any name.
  *
  * **Expressions.** All arithmetic is floating, so `1/2` is 0.5. `**` groups from the right, and its
  * exponent is a constant expression with a whole value. A sign may follow an operator, and `-x**2`
@@ -32,40 +37,51 @@
  * indices that it lacks. In a statement with indices, a name without any is a scalar or a single
  * element. In one with none, the views have equal extents or a single element.
  *
- * **Reductions** run over all the statement's indices that the target lacks, even those that their
- * own operands lack; such an index may not appear outside a reduction. In a statement without
- * indices they run over all elements, and the target is a single element. They do not nest. Of
- * nothing, `sum`, `minval` and `maxval` give 0, +∞ and −∞. A NaN among the terms gives NaN.
- * reduce.h has their accuracy and repeatability.
+ * **Reductions.** Each runs over the indices of its own arrays that the target lacks. Such an index
+ * may not appear outside a reduction. One whose arrays have only the target's indices is refused.
+ * In a statement without indices the target is a single element, and each reduction runs over all
+ * the elements of its own arrays, whose extents need not be those of another's. One that has no
+ * array, such as `sum(1)`, runs over all the statement's indices that the target lacks. They do not
+ * nest. Of nothing, `sum`, `minval` and `maxval` give 0, +∞ and −∞. A NaN among the terms gives
+ * NaN. reduce.h has their accuracy and repeatability.
  *
- * **Types.** Views have the four floating types, mixed freely, and inputs may also be #FERRY_I32 or
- * #FERRY_I64, which are signed, whatever FERRY_ARRAY() was given. A statement computes in doubles
- * if any view of its pass holds doubles or integers. Otherwise it computes in floats, to which its
- * numbers and scalars are rounded, so `x == 0.1` of floats may depend on its neighbours. The totals
- * of sums, and all outside a reduction in a statement that has one, are doubles. A later statement
- * sees the rounded value that an earlier one stored. A complex value is refused for a real target.
- * A scalar is complex if its imaginary part is not zero, or if its numerator or denominator is
- * complex. Those two are read when their statement runs, so they may be the results of earlier
- * statements.
+ * **Types.** Views have the four floating types, mixed freely. Inputs may also be signed or
+ * unsigned integers of 32 or 64 bits. A complex value is refused for a real target. A scalar is
+ * complex if its imaginary part is not zero, or if its numerator or denominator is complex. Those
+ * two are read when their statement runs, so they may be the results of earlier statements.
+ *
+ * **Precision** belongs to each statement. It computes in doubles if any of these holds:
+ *
+ * - One of its views holds doubles or integers.
+ * - It has a ratio, whose size is not known beforehand.
+ * - A number or a scalar, or a product of them, is outside a float's range or may be so.
+ *
+ * Otherwise it computes in floats, to which its numbers and scalars are rounded. All that is
+ * outside a reduction, in a statement that has one, is in doubles and does not count for the last
+ * two rules. A sum has the range of doubles, and so has a term that is a product or a sum of up to
+ * 16 squares. A later statement sees the rounded value that an earlier one stored.
  *
  * **Places.** The views are on one device, except that the target of a statement that reduces may
  * be on the host. It is written in stream order, and other statements may read it by that name. A
  * statement whose views are all on the host runs there.
  *
  * **Passes.** Neighbouring statements over the same extents share one pass over memory, unless one
- * needs the other's reduction, their overlap forbids it, or both reduce and keep different axes. On
- * a device a pass is one launch; in the plain shape, one that reduces may be two. An operand that
- * is transposed against the target is read in tiles. That holds for one transposed axis in a pass,
- * and not in a pass that reduces, where such an operand is slow.
+ * needs the other's reduction, their overlap forbids it, their precisions differ, or both reduce
+ * and keep different axes. Reductions of one statement over different indices may take a pass each,
+ * and their results then wait in memory from the device's pool. On a device a pass is one launch;
+ * in the plain shape, one that reduces may be two. An operand that is transposed against the target
+ * is read in tiles. That holds for one transposed axis in a pass, and not in a pass that reduces,
+ * where such an operand is slow.
  *
  * **Limits.** Going over one gives #FERRY_ERR_ARGUMENT.
  *
  * - The text has at most 4,096 bytes, and 16 operands.
  * - Parentheses and calls, or powers, nest 32 deep. An exponent's size is under 2^31.
- * - A statement has at most 16 indices, whose extents multiply to at most 2^56.
+ * - A statement has at most 16 indices, and those that run together have at most 2^56 positions.
  * - It has at most 32 reductions, of which a complex one counts as two.
  * - It has at most 32 different array references, such as `a(i,j)` and `a(j,i)`. The target counts,
- *   and one that is used both in and outside a reduction counts twice.
+ *   and one that is used both in and outside a reduction counts twice. A reduction over other
+ *   indices than the last counts as one.
  * - A pass holds at most 128 real values at once, and has at most 65,535 real operations.
  */
 #ifndef FERRY_FORMULA_H
@@ -86,11 +102,12 @@ typedef struct ferry_operand {
  * ferry_last_error() gives the column, counted from 1, and the line if the text has several.
  *
  * A formula is planned at its first call, and found again by its text and its operands' types,
- * devices, extents, strides and overlaps. All threads share one cache of the last 1,024 plans,
- * within 4 MiB. A warm call allocates and uploads nothing, even with other addresses and other
- * values of its scalars. The exceptions are a value that a device reads from the host, and a pass
- * with more addresses and scalars than its kernel has arguments. The GPU shape has 47, of which an
- * array takes 1, a number 2 and a ratio 5. The plain shape has 54, and any scalar takes 5.
+ * devices, extents, strides and overlaps. With floats, the rough size of each scalar counts too, in
+ * five steps, of which the first spans 1e-6 to 1e6. All threads share one cache of the last 1,024
+ * plans, within 4 MiB. A warm call allocates and uploads nothing, even with other addresses and
+ * other values of its scalars. The exceptions are a value that a device reads from the host, and a
+ * pass with more addresses and scalars than its kernel has arguments. The GPU shape has 47, of
+ * which an array takes 1, a number 2 and a ratio 5. The plain shape has 54, and any scalar takes 5.
  */
 FERRY_API ferry_status ferry_eval(const char *formula, int count, const ferry_operand *operands,
                                   ferry_stream *stream);

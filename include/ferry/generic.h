@@ -29,6 +29,7 @@ FERRY_API ferry_view *ferry_view_of(ferry_view *storage, const void *data, int d
 /** @cond */
 #define FERRY_INTEGER_TYPE(c_type)                                                                 \
     (sizeof(c_type) == 2 ? FERRY_I16 : sizeof(c_type) == 4 ? FERRY_I32 : FERRY_I64)
+#define FERRY_UNSIGNED_TYPE(c_type) (FERRY_INTEGER_TYPE(c_type) - FERRY_I8 + FERRY_U8)
 #ifdef __STDC_NO_COMPLEX__
 #define FERRY_COMPLEX_TYPES
 #else
@@ -36,22 +37,22 @@ FERRY_API ferry_view *ferry_view_of(ferry_view *storage, const void *data, int d
 #endif
 /** @endcond */
 
-/** The type code of what a pointer points to. */
+/** The type code of what a pointer points to. Others, such as `long double`, do not compile. */
 #define FERRY_TYPE_OF(ptr)                                                                         \
     _Generic(*(ptr),                                                                               \
         FERRY_COMPLEX_TYPES float: FERRY_F32,                                                      \
         double: FERRY_F64,                                                                         \
         char: FERRY_I8,                                                                            \
         signed char: FERRY_I8,                                                                     \
-        unsigned char: FERRY_I8,                                                                   \
+        unsigned char: FERRY_U8,                                                                   \
         short: FERRY_INTEGER_TYPE(short),                                                          \
-        unsigned short: FERRY_INTEGER_TYPE(short),                                                 \
+        unsigned short: FERRY_UNSIGNED_TYPE(short),                                                \
         int: FERRY_INTEGER_TYPE(int),                                                              \
-        unsigned: FERRY_INTEGER_TYPE(int),                                                         \
+        unsigned: FERRY_UNSIGNED_TYPE(int),                                                        \
         long: FERRY_INTEGER_TYPE(long),                                                            \
-        unsigned long: FERRY_INTEGER_TYPE(long),                                                   \
+        unsigned long: FERRY_UNSIGNED_TYPE(long),                                                  \
         long long: FERRY_I64,                                                                      \
-        unsigned long long: FERRY_I64)
+        unsigned long long: FERRY_U64)
 
 /** A pointer to the view of a dense row-major array with these extents, valid in this block. */
 #define FERRY_ARRAY(ptr, device, ...)                                                              \
@@ -59,7 +60,7 @@ FERRY_API ferry_view *ferry_view_of(ferry_view *storage, const void *data, int d
                   FERRY_TYPE_OF(ptr), (int)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)),   \
                   (int64_t[]){__VA_ARGS__})
 
-/** Copies `n` elements. Pointers to different types are an error. */
+/** Copies `n` elements. Pointers to types that differ in more than sign are an error. */
 #define FERRY_COPY(dst, dst_device, src, src_device, n, stream)                                    \
     ferry_copy(FERRY_ARRAY(dst, dst_device, n), FERRY_ARRAY(src, src_device, n), (stream))
 

@@ -4,10 +4,11 @@
  *
  * `dst`, `src` and `index` are on one device, and `dst` is disjoint from the others. `dst` and
  * `src` have one floating type, one rank, and equal extents but along `axis`. `index` has rank 1
- * and type #FERRY_I32 or #FERRY_I64, and `base` is the index of the first element: 0 in C, 1 in
- * Fortran.
+ * and integers of 32 or 64 bits, and `base` is the index of the first element: 0 in C, 1 in
+ * Fortran. An unsigned `index` is refused if `base` is negative, and a #FERRY_U32 one also if the
+ * last element's index is over 2^31 - 1.
  *
- * A null `alpha` copies the elements as they are; they may then be #FERRY_I32 or #FERRY_I64 too.
+ * A null `alpha` copies the elements as they are; they may then be such integers too.
  * An `alpha` of zero multiplies, so a NaN stays. The flags are #FERRY_CONJ_X, which conjugates
  * `src`, and #FERRY_TRUST_INDEX.
  *

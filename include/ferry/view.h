@@ -20,6 +20,12 @@
 #define FERRY_C32 7 /**< Type: complex, as two floats. */
 #define FERRY_C64 8 /**< Type: complex, as two doubles. */
 
+/* A copy between a signed and an unsigned type of one width keeps the bits. */
+#define FERRY_U8  17 /**< Type: unsigned 8-bit integer. */
+#define FERRY_U16 18 /**< Type: unsigned 16-bit integer. */
+#define FERRY_U32 19 /**< Type: unsigned 32-bit integer. */
+#define FERRY_U64 20 /**< Type: unsigned 64-bit integer. */
+
 /**
  * A strided array. It owns nothing, and may be copied and edited freely.
  *

@@ -61,7 +61,7 @@ ferry_status ferry_convert(const ferry_view *dst, const ferry_view *src, ferry_s
     TRY(enter(__func__));
     TRY(view_check("dst", dst));
     TRY(view_check("src", src));
-    if (dst->type == src->type)
+    if (type_as_signed(dst->type) == type_as_signed(src->type))
         return ferry_copy(dst, src, stream);
     const struct named_call call = {NAMED_CONVERT, .operand = {{"dst", dst}, {"src", src}}};
     TRY(check_floating(call.operand[1]));

@@ -7,6 +7,7 @@
 #include "core/trace.h"
 #include "formula/cache.h"
 #include "kernels/shape.h"
+#include "memory/memory.h"
 #include "stream/stream.h"
 #include "transfer/pass_run.h"
 
@@ -87,19 +88,55 @@ static ferry_status check_and_hold(const char *formula, int count, const ferry_o
     return FAIL(FERRY_ERR_ARGUMENT, "an operand changed, or its memory did, during the call");
 }
 
+static ferry_status run_passes(const struct cached_formula *formula,
+                               const union argument *arguments)
+{
+    union pass_storage storage;
+    for (const struct pass_template *template = formula->passes; template;
+         template = template->next) {
+        if (template->is_idle)
+            continue;
+        pass_instantiate(&storage.pass, template, arguments);
+        TRY(pass_run(&storage.pass));
+    }
+    return FERRY_OK;
+}
+
+/* The totals have no address until the work runs. */
+static void copy_arguments(union argument *arguments, const struct formula_op *op)
+{
+    memcpy(arguments, op->argument, (size_t)formula_count(op->formula) * sizeof *arguments);
+    for (int side = 0; side < SIDES; side++)
+        arguments[FIRST_TOTALS + side].address = NULL;
+}
+
+static ferry_status run_with_totals(const struct formula_op *op, struct scratch *totals)
+{
+    const struct cached_formula *const formula = op->formula;
+    union argument arguments[ALL_OPERANDS];
+    copy_arguments(arguments, op);
+    for (int side = 0; side < SIDES; side++)
+        if (formula->total_bytes[side]) {
+            TRY(scratch_take(side == ON_HOST ? FERRY_HOST : formula->device, FERRY_MEM_DEVICE,
+                             (size_t)formula->total_bytes[side], &totals[side]));
+            arguments[FIRST_TOTALS + side].address = totals[side].data;
+        }
+    return run_passes(formula, arguments);
+}
+
 static ferry_status run_formula(const void *args)
 {
     const struct formula_op *const op = args;
     if (settings.trace_path)
         trace_note_formula(formula_text(op->formula));
-    ferry_status status = FERRY_OK;
-    union pass_storage storage;
-    for (const struct pass_template *template = op->formula->passes; template && status == FERRY_OK;
-         template = template->next) {
-        if (template->is_idle)
-            continue;
-        pass_instantiate(&storage.pass, template, op->argument);
-        status = pass_run(&storage.pass);
+    ferry_status status;
+    if (op->formula->total_bytes[ON_HOST] || op->formula->total_bytes[ON_DEVICE]) {
+        struct scratch totals[SIDES] = {{0}};
+        status = run_with_totals(op, totals);
+        for (int side = 0; side < SIDES; side++)
+            scratch_give_back(&totals[side]);
+    } else {
+        status = run_passes(op->formula, op->argument);
     }
     formula_release(op->formula);
     return status;
@@ -109,11 +146,16 @@ static void note_formula(struct step *step, const void *args)
 {
     const struct formula_op *const op = args;
     union pass_storage storage;
+    union argument arguments[ALL_OPERANDS];
+    copy_arguments(arguments, op);
     for (const struct pass_template *template = op->formula->passes; template;
          template = template->next) {
         if (template->is_idle)
             continue;
-        pass_instantiate(&storage.pass, template, op->argument);
+        pass_instantiate(&storage.pass, template, arguments);
+        for (int p = 0; p < storage.pass.ports; p++)
+            if (template->port_operand[p] >= FIRST_TOTALS)
+                storage.pass.word[p] = 0;
         note_pass(step, &storage.pass);
     }
 }

@@ -1,6 +1,7 @@
 #include "api/check.h"
 #include "api/observed.h"
 #include "api/operands.h"
+#include "core/arithmetic.h"
 #include "core/entry.h"
 #include "core/fp_state.h"
 #include "memory/loan.h"
@@ -25,8 +26,9 @@ static ferry_status check_shapes(const struct indexed_call *call)
     const int axis = call->axis;
     const struct operand dense = call->operand[IN_ORDER], sparse = call->operand[LOOKED_UP];
     const ferry_view *const index = call->operand[INDEX].view;
-    if (index->type != FERRY_I32 && index->type != FERRY_I64)
-        return FAIL(FERRY_ERR_ARGUMENT, "index has type %s, but must be FERRY_I32 or FERRY_I64",
+    if (type_is_floating(index->type) || type_width(index->type) < 4)
+        return FAIL(FERRY_ERR_ARGUMENT,
+                    "index has type %s, but must be FERRY_I32 or FERRY_I64, or unsigned",
                     type_name(index->type));
     if (index->rank != 1)
         return FAIL(FERRY_ERR_ARGUMENT, "index has rank %d, but must have rank 1", index->rank);
@@ -42,13 +44,28 @@ static ferry_status check_shapes(const struct indexed_call *call)
     return view_check_same_extents(sparse.name, &matched, dense.name, dense.view);
 }
 
+/* Kernels read entries as signed. That changes nothing if those with the top bit set are out of
+   range either way. */
+static ferry_status check_unsigned_index(const struct indexed_call *call)
+{
+    const int type = call->operand[INDEX].view->type;
+    const int64_t last =
+        call->base + min64(call->operand[LOOKED_UP].view->extent[call->axis], VIEW_MAX_BYTES) - 1;
+    if (!type_is_unsigned(type) || (call->base >= 0 && (type == FERRY_U64 || last <= INT32_MAX)))
+        return FERRY_OK;
+    return FAIL(FERRY_ERR_ARGUMENT,
+                "index has type %s, which cannot serve for the indices %" PRId64 " to %" PRId64
+                "; use FERRY_I64",
+                type_name(type), call->base, last);
+}
+
 static ferry_status check_indexed(const struct indexed_call *call)
 {
     const struct operand *const operand = call->operand;
     const int dst = call->kind == GATHER ? IN_ORDER : LOOKED_UP;
     TRY(check_flags(call->flags, FERRY_CONJ_X | FERRY_TRUST_INDEX));
     TRY(check_operands(operand, NEST_OPERANDS, 1U << dst));
-    const int type = operand[IN_ORDER].view->type;
+    const int type = type_as_signed(operand[IN_ORDER].view->type);
     TRY(view_check_same_type(operand[LOOKED_UP].name, operand[LOOKED_UP].view,
                              operand[IN_ORDER].name, operand[IN_ORDER].view));
     if (call->alpha || call->kind == SCATTER_ADD || (type != FERRY_I32 && type != FERRY_I64))
@@ -59,6 +76,8 @@ static ferry_status check_indexed(const struct indexed_call *call)
     if (call->base < -VIEW_MAX_BYTES || call->base > VIEW_MAX_BYTES)
         return FAIL(FERRY_ERR_ARGUMENT, "base is %" PRId64 ", but must be from -2^60 to 2^60",
                     call->base);
+    if (view_count(operand[IN_ORDER].view) > 0)
+        TRY(check_unsigned_index(call));
     for (int k = 0; k < NEST_OPERANDS; k++)
         if (k != dst)
             TRY(check_apart("dst", operand[dst].view, operand[k].name, operand[k].view));
@@ -73,9 +92,8 @@ static void plan_indexed(struct indexed *op, const struct indexed_call *call)
     ferry_view sparse = *call->operand[LOOKED_UP].view, entries = *dense;
     op->kind = call->kind;
     op->device = dense->device;
-    op->type = dense->type == FERRY_I32   ? FERRY_F32
-               : dense->type == FERRY_I64 ? FERRY_F64
-                                          : dense->type;
+    const int type = type_as_signed(dense->type);
+    op->type = type == FERRY_I32 ? FERRY_F32 : type == FERRY_I64 ? FERRY_F64 : type;
     op->conjugate = call->flags & FERRY_CONJ_X && type_is_complex(op->type);
     op->scaled = call->alpha || op->conjugate;
     op->alpha = call->alpha ? factor_of(call->alpha) : (struct factor){.real = 1};

@@ -51,7 +51,8 @@ void note_pass(struct step *step, const struct pass *pass)
             add_axis(&view, pass_axis(pass, i)->extent, pass_axis(pass, i)->stride[p]);
         const int scalar = scalar_that_spares(program, p);
         const struct factor factor = scalar < 0 ? (struct factor){0} : pass_factor(pass, scalar);
-        if (port.reads || port.writes)
+        /* A formula's own scratch has no address yet. */
+        if (view.data && (port.reads || port.writes))
             OBSERVER->note(step, &(struct access_note){&view, port.reads, port.writes,
                                                        .unless_zero = scalar < 0 ? NULL : &factor});
     }

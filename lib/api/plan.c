@@ -333,7 +333,7 @@ static ferry_status check_same_layouts(const char *name, int count, const ferry_
         ferry_view moved = planned[i];
         moved.data = view->data;
         if (view->device != moved.device ||
-            view->type != moved.type || view->rank != moved.rank ||
+            type_as_signed(view->type) != type_as_signed(moved.type) || view->rank != moved.rank ||
             memcmp(view->extent, moved.extent, (size_t)view->rank * sizeof *view->extent) != 0 ||
             !views_identical(view, &moved))
             return FAIL(

@@ -9,7 +9,7 @@
 
 size_t ferry_type_size(int type)
 {
-    return type >= FERRY_I8 && type <= FERRY_C64 ? (size_t)type_width(type) : 0;
+    return type_is_valid(type) ? (size_t)type_width(type) : 0;
 }
 
 /* Unchecked: a bad type, rank or size stays in the view, where view_check finds it. */

@@ -20,7 +20,7 @@ struct binding {
 
 static const ferry_view *view_of(const struct binding *binding, const struct reference *reference)
 {
-    return binding->operands[reference->operand].view;
+    return reference_view(reference, binding->operands);
 }
 
 /* The statement's axis for one of a view's own, or -1 for a single element with no indices. */
@@ -116,14 +116,21 @@ static ferry_status find_axes(struct binding *binding)
     const struct statement *const statement = binding->statement;
     binding->rank = statement->indices;
     for (int r = 0; r < statement->references; r++) {
+        if (statement->reference[r].is_foreign)
+            continue;
         TRY(check_rank(binding, &statement->reference[r]));
         TRY(take_extents(binding, &statement->reference[r]));
     }
     for (int r = 0; r < statement->references; r++)
         TRY(check_outside_reductions(binding, &statement->reference[r]));
+    unsigned axes = (1U << binding->rank) - 1;
+    for (int i = 0; i < statement->indices; i++)
+        if (statement->idle_indices >> i & 1) {
+            binding->extent[i] = 1;
+            axes &= ~(1U << i);
+        }
     /* y = x / sum(x) would otherwise divide each element by itself. */
-    if (statement->reduction.length && binding->kept &&
-        __builtin_popcount(binding->kept) == binding->rank)
+    if (statement->reduction.length && binding->kept && binding->kept == axes)
         return REFUSE(formula, statement->reduction,
                       "%.*s has no index to run over, since the target %.*s lacks none; give it a "
                       "statement of its own",
@@ -172,7 +179,6 @@ static ferry_status add_port(const struct binding *binding, struct bound_stateme
     if (bound->ports++ == MAX_PORTS)
         return REFUSE(binding->formula, binding->statement->reference[use.reference].name,
                       "a statement has a limit of %d different array references", MAX_PORTS);
-    bound->single &= type_is_single(use.view.type);
     bound->use[bound->uses++] = use;
     return FERRY_OK;
 }
@@ -192,6 +198,8 @@ static ferry_status add_uses(const struct binding *binding, int r, struct bound_
                                  .in_ratio = true, .reads = true};
         return FERRY_OK;
     }
+    if (r > 0 && !reference->read_inside && !reference->read_outside)
+        return FERRY_OK;
     struct use use = use_of(binding, reference);
     use.in_finish = bound->reduces;
     use.reads = reference->read_outside;
@@ -214,20 +222,24 @@ static ferry_status check_overlap(const struct binding *binding,
 {
     const struct reference *const references = binding->statement->reference;
     const struct use *const target = bound->use;
-    if (view_overlaps_itself(&target->view)) {
+    enum overlap overlap = view_overlaps_itself(&target->view);
+    if (overlap) {
         describe_at(binding->formula, references->name,
-                    "the target %.*s overlaps itself: two of its elements share bytes",
-                    NAME(references));
+                    "the target %.*s %s itself; no two of its elements may share bytes",
+                    NAME(references), overlap_words(overlap));
         return FERRY_ERR_OVERLAP;
     }
-    for (const struct use *use = target + 1; use < bound->use + bound->uses; use++)
-        if (!same_elements(use, target) && views_overlap(&use->view, &target->view)) {
+    for (const struct use *use = target + 1; use < bound->use + bound->uses; use++) {
+        overlap = same_elements(use, target) ? APART : views_overlap(&use->view, &target->view);
+        if (overlap) {
             describe_at(binding->formula, references[use->reference].name,
-                        "%.*s overlaps the target %.*s at other elements than the one that is "
+                        "%.*s %s the target %.*s at other elements than the one that is "
                         "written; go through a second array",
-                        NAME(&references[use->reference]), NAME(references));
+                        NAME(&references[use->reference]), overlap_words(overlap),
+                        NAME(references));
             return FERRY_ERR_OVERLAP;
         }
+    }
     return FERRY_OK;
 }
 
@@ -269,7 +281,6 @@ ferry_status statement_bind(const struct formula *formula, const struct statemen
     out->rank = out->uses = out->ports = 0;
     out->reduced = 0;
     out->reduces = statement->reduction.length > 0;
-    out->single = true;
     for (int i = 0; i < binding->rank; i++)
         if (binding->extent[i] != 1) {
             out->reduced |= (~binding->kept >> i & 1U) << out->rank;

@@ -21,9 +21,16 @@ struct bound_statement {
     int device, rank, uses, ports;
     int64_t extent[MAX_AXES];
     unsigned reduced; /* a bit for each such axis */
-    bool reduces, single;
+    bool reduces;
     struct use use[MAX_USES]; /* the first is the target */
 };
+
+/* Null for a scalar. */
+static inline const ferry_view *reference_view(const struct reference *reference,
+                                               const ferry_operand *operands)
+{
+    return reference->total ? reference->total : operands[reference->operand].view;
+}
 
 /* The operands are checked, and as many as the names. `roaming` has a bit for each that may be on
    the host while the work is on a device. */

@@ -1,6 +1,8 @@
 #include "formula/cache.h"
 
+#include "core/arithmetic.h"
 #include "formula/compile.h"
+#include "formula/precision.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -56,6 +58,9 @@ static void make_key(struct key *key, const char *text, size_t length, int count
     memcpy(word, text, length);
     word += length / sizeof *word + 1;
 
+    bool any_single = false;
+    for (int k = 0; k < count; k++)
+        any_single |= operands[k].view && type_is_single(operands[k].view->type);
     struct interval spans[MAX_SPANS], *span = spans;
     for (const ferry_operand *operand = operands; operand < operands + count; operand++) {
         const ferry_view *const view = operand->view;
@@ -76,7 +81,7 @@ static void make_key(struct key *key, const char *text, size_t length, int count
         const struct factor factor = factor_of(operand->scalar);
         const void *const parts[] = {factor.numerator, factor.denominator};
         const int types[] = {factor.numerator_type, factor.denominator_type};
-        *word = 1 + form_of(&factor);
+        *word = (1 + form_of(&factor)) | (any_single ? (uint64_t)scalar_reach(&factor) << 16 : 0);
         for (int i = 0; i < 2; i++)
             if (parts[i]) {
                 *word |= (uint64_t)(operand->scalar->device + 1) << 32 | (uint64_t)types[i]
@@ -164,7 +169,6 @@ ferry_status formula_check_count(const struct formula *formula, int count)
 {
     if (count == formula->operands)
         return FERRY_OK;
-    TRY(refuse_missing_function(formula));
     char names[ERROR_TEXT_BYTES];
     size_t used = 0;
     for (int k = 0; k < formula->operands && used < sizeof names; k++)
@@ -179,10 +183,7 @@ static ferry_status plan_text(struct formula *formula, const char *text, int cou
 {
     TRY(formula_parse(formula, text, false));
     TRY(formula_check_count(formula, count));
-    const ferry_status status = passes_of_formula(formula, operands, passes);
-    if (status == FERRY_ERR_ARGUMENT)
-        (void)refuse_missing_function(formula);
-    return status;
+    return passes_of_formula(formula, operands, passes);
 }
 
 static ferry_status make_entry(const struct key *key, const char *text, int count,
@@ -192,8 +193,10 @@ static ferry_status make_entry(const struct key *key, const char *text, int coun
     struct cached_formula *const entry = malloc(sizeof *entry + key_bytes);
     if (!entry)
         return FAIL(FERRY_ERR_MEMORY, "no host memory to plan a formula");
-    *entry = (struct cached_formula){
-        .holders = 1, .bytes = sizeof *entry + key_bytes, .key_words = key->words};
+    *entry = (struct cached_formula){.device = FERRY_HOST,
+                                     .holders = 1,
+                                     .bytes = sizeof *entry + key_bytes,
+                                     .key_words = key->words};
     memcpy(entry->key, key->word, key_bytes);
 
     struct formula formula;
@@ -210,6 +213,10 @@ static ferry_status make_entry(const struct key *key, const char *text, int coun
                         (size_t)program_bytes(template->program) + template->program->twin;
         if (!template->is_idle && entry->traffic < VIEW_MAX_BYTES)
             entry->traffic += pass_traffic(template->pass);
+        for (int side = 0; side < SIDES; side++)
+            entry->total_bytes[side] = max64(entry->total_bytes[side], template->total_bytes[side]);
+        if (template->pass->device != FERRY_HOST)
+            entry->device = template->pass->device;
     }
     *out = entry;
     return FERRY_OK;

@@ -10,7 +10,9 @@ enum { MAX_CACHED_FORMULAS = 1024, MAX_CACHED_BYTES = 4 << 20 };
 
 struct cached_formula {
     struct pass_template *passes;
-    int64_t traffic; /* of them all */
+    int64_t traffic;            /* of them all */
+    int64_t total_bytes[SIDES]; /* the most that any needs */
+    int device;                 /* of those that are not on the host */
 
     atomic_int holders; /* the cache itself is one */
     struct cached_formula *same_bucket, *newer, *older;
@@ -22,6 +24,11 @@ struct cached_formula {
 static inline const char *formula_text(const struct cached_formula *formula)
 {
     return (const char *)(formula->key + 1);
+}
+
+static inline int formula_count(const struct cached_formula *formula)
+{
+    return (int)(formula->key[0] & 0xff);
 }
 
 /* The text has `length` bytes, at most MAX_TEXT_BYTES, and the operands are checked. The result is

@@ -5,6 +5,8 @@
 
 #include "formula/parse.h"
 
+#include <ferry/formula.h>
+
 enum scalar_form {
     SCALAR_REAL,
     SCALAR_COMPLEX,
@@ -20,6 +22,14 @@ static inline enum scalar_form form_of(const struct factor *factor)
                    (factor->denominator && type_is_complex(factor->denominator_type))
                ? SCALAR_EITHER
                : SCALAR_REAL;
+}
+
+static inline bool operand_is_complex(ferry_operand operand)
+{
+    if (!operand.scalar)
+        return type_is_complex(operand.view->type);
+    const struct factor factor = factor_of(operand.scalar);
+    return form_of(&factor) != SCALAR_REAL;
 }
 
 /* Statements that are to be one pass. Their references have been given their ports and scalars. */
@@ -51,6 +61,7 @@ struct value {
     uint8_t number;   /* of the register, the scalar's part, or the reduction that takes a term */
     bool invariant;   /* see struct stage */
     bool of_products; /* it adds or subtracts two parts of one complex product */
+    uint8_t squares;  /* how many it is the sum of, if that is all it is */
     bool was_stored;  /* so later statements need it rounded, and may not fuse it */
     int32_t input[3];
     double literal;

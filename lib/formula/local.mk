@@ -17,6 +17,10 @@ libferry_la_SOURCES += \
     lib/formula/pass.h \
     lib/formula/passes.c \
     lib/formula/passes.h \
+    lib/formula/precision.c \
+    lib/formula/precision.h \
     lib/formula/program.h \
     lib/formula/scalar_lanes.h \
+    lib/formula/split.c \
+    lib/formula/split.h \
     lib/formula/twin.c

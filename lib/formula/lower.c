@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_VALUES = 1 << 17 };
+enum { MAX_VALUES = 1 << 17, MAX_SQUARES = 16 };
 
 struct term {
     int32_t re, im; /* values; `im` is NO_VALUE in a real number */
@@ -62,6 +62,13 @@ static int32_t emit_as_is(struct lowering *lowering, enum opcode op, int32_t a, 
     struct value value = {(uint8_t)op, .invariant = op < OP_TAKE, .input = {a, b, c}};
     for (int i = 0; i < 3; i++) /* an input that it lacks is value 0, a literal */
         value.invariant &= lowering->list->value[value.input[i]].invariant;
+    const struct value *const left = &lowering->list->value[a], *const right =
+                                                                    &lowering->list->value[b];
+    if (op == OP_MULTIPLY)
+        value.squares = a == b;
+    if (op == OP_ADD && left->squares && right->squares &&
+        left->squares + right->squares <= MAX_SQUARES)
+        value.squares = left->squares + right->squares;
     return append(lowering, value);
 }
 
@@ -341,8 +348,9 @@ static struct term power(struct lowering *lowering, struct term base, int32_t ex
     return result;
 }
 
-/* Products go to a sum as such, for the shapes that can add them exactly or at no cost. */
-// NOLINTNEXTLINE(misc-no-recursion): two deep
+/* Products go to a sum as such, for the shapes that can add them exactly or at no cost. Nothing
+   cancels among squares, so those go one by one, and none has to fit a float. */
+// NOLINTNEXTLINE(misc-no-recursion): MAX_SQUARES bounds it
 static void take(struct lowering *lowering, int reduction, int32_t number, bool negative)
 {
     negative ^= strip_sign(lowering, &number);
@@ -350,7 +358,7 @@ static void take(struct lowering *lowering, int reduction, int32_t number, bool 
     const bool splits = lowering->header->reduction[reduction] == REDUCE_SUM && !value.was_stored;
     if (lowering->status)
         return;
-    if (splits && value.of_products) {
+    if (splits && (value.of_products || (value.squares > 1 && lowering->blueprint->single))) {
         take(lowering, reduction, value.input[0], negative);
         take(lowering, reduction, value.input[1], negative != (value.code == OP_SUBTRACT));
         return;
@@ -513,6 +521,14 @@ static void lower_statement(struct lowering *lowering, const struct statement *s
             rounds ? by_parts(lowering, OP_ROUND, &term) : term;
 }
 
+/* The machine loads all integers as signed. */
+static int32_t as_unsigned(struct lowering *lowering, int32_t loaded, int type)
+{
+    const int32_t wrapped = emit2(lowering, OP_LESS, loaded, literal(lowering, 0));
+    const int32_t period = literal(lowering, type == FERRY_U32 ? 0x1p32 : 0x1p64);
+    return emit2(lowering, OP_ADD, loaded, emit2(lowering, OP_MULTIPLY, wrapped, period));
+}
+
 /* The finish's ports follow the registers of the reductions, which are not counted yet. So they are
    numbered from MAX_REDUCTIONS, and moved down afterwards. */
 static void open_ports(struct lowering *lowering, int which, const struct stage *stage)
@@ -524,12 +540,14 @@ static void open_ports(struct lowering *lowering, int which, const struct stage 
     (void)literal(lowering, 0);
     for (int p = stage->first_port; p < stage->first_port + stage->ports; p++) {
         const int type = lowering->blueprint->port_type[p];
-        lowering->header->port[p] =
-            (struct port){(uint8_t)type, .first_register = (uint8_t)list->port_registers};
+        lowering->header->port[p] = (struct port){(uint8_t)type_as_signed(type),
+                                                  .first_register = (uint8_t)list->port_registers};
         struct value part = {VALUE_REGISTER, (uint8_t)list->port_registers++,
                              .invariant =
                                  which == LOOP && lowering->blueprint->still_ports >> p & 1};
         lowering->content[p] = real(append(lowering, part));
+        if (type_is_unsigned(type))
+            lowering->content[p].re = as_unsigned(lowering, lowering->content[p].re, type);
         if (type_is_complex(type)) {
             part.number = (uint8_t)list->port_registers++;
             lowering->content[p].im = append(lowering, part);

@@ -96,21 +96,95 @@ static bool same_word(const struct formula *formula, struct word a, struct word 
            memcmp(formula->text + a.start, formula->text + b.start, a.length) == 0;
 }
 
-static ferry_status refuse_if_missing(const struct formula *formula, struct word name)
+/* Of <math.h> and <complex.h>. Each has forms that end in f and l. */
+static const char c_functions[] =
+    "acos acosh acospi asin asinh asinpi atan atan2 atan2pi atanh atanpi cabs cacos cacosh carg "
+    "casin casinh catan catanh cbrt ccos ccosh ceil cexp cimag clog clog10 compoundn conj "
+    "copysign cos cosh cospi cpow cproj creal csin csinh csqrt ctan ctanh drem erf erfc exp exp10 "
+    "exp10m1 exp2 exp2m1 expm1 fabs fdim floor fma fmax fmaximum fmin fminimum fmod frexp hypot "
+    "ilogb ldexp lgamma llogb llrint llround log log10 log10p1 log1p log2 log2p1 logb logp1 lrint "
+    "lround modf nearbyint nextafter nextdown nexttoward nextup pow pow10 pown powr remainder "
+    "remquo rint rootn round roundeven rsqrt scalbln scalbn significand sin sincos sinh sinpi "
+    "sqrt tan tanh tanpi tgamma trunc";
+
+static const char other_functions[] =
+    /* C */
+    "fpclassify gammaf gammal imaxabs isfinite isgreater isinf isless isnan isnormal labs llabs "
+    "signbit "
+    /* Fortran */
+    "acosd aint algama alog alog10 amax0 amax1 amin0 amin1 amod anint asind atan2d atand besj0 "
+    "besj1 besjn bessel_j0 bessel_j1 bessel_jn bessel_y0 bessel_y1 bessel_yn besy0 besy1 besyn "
+    "btest cdabs cdcos cdexp cdlog cdsin cdsqrt ceiling cosd cotan cotand cshift dabs dacos "
+    "dacosd dacosh dasin dasind dasinh datan datan2 datand datanh dbesj0 dbesj1 dbesy0 dbesy1 "
+    "dcmplx dconjg dcos dcosd dcosh dcotan ddim derf derfc dexp dfloat dgamma dimag dint dlgama "
+    "dlog dlog10 dmax1 dmin1 dmod dnint dot_product dprod dreal dsign dsin dsind dsinh dsqrt dtan "
+    "dtand dtanh eoshift erfc_scaled findloc float gamma iabs iand idint idnint ieee_is_finite "
+    "ieee_is_nan ieor ifix imagpart int ior ishft isign log_gamma matmul max0 max1 maxloc merge "
+    "min0 min1 minloc mod modulo nint norm2 popcnt product realpart reshape rrspacing "
+    "set_exponent sign sind sngl tand transpose zabs zcos zexp zlog zsin zsqrt "
+    /* NumPy */
+    "absolute arccos arccosh arcsin arcsinh arctan arctan2 arctanh argmax argmin around "
+    "bitwise_and bitwise_not bitwise_or bitwise_xor conjugate cumprod cumsum cumulative_prod "
+    "cumulative_sum deg2rad divmod ediff1d float32 float64 float_power floor_divide greater_equal "
+    "heaviside isclose iscomplex isneginf isposinf isreal left_shift less_equal logaddexp "
+    "logaddexp2 logical_and logical_not logical_or logical_xor nan_to_num nanargmax nanargmin "
+    "nancumprod nancumsum nanmax nanmean nanmedian nanmin nanprod nanstd nansum nanvar not_equal "
+    "rad2deg real_if_close reciprocal right_shift sinc true_divide vdot";
+
+/* Functions whose names arrays often have. */
+static const char doubtful_functions[] =
+    "add all amax amin angle any arg average clip complex convolve cot count cross csc cube "
+    "degrees diff digits dim divide dot double epsilon equal erfcinv erfcx erfinv expit exponent "
+    "finite fix fraction gammaln gcd gradient greater huge i0 inner interp invert j0 j0f j0l j1 "
+    "j1f j1l jn kron lcm len less lg ln maximum mean median minimum multiply nearest negative "
+    "norm not outer phase positive power precision prod ptp radians range relu scale sec sgn "
+    "sigmoid size sort spacing spread sqr square std subtract tiny trace trapezoid trapz unwrap "
+    "var y0 y0f y0l y1 y1f y1l yn";
+
+static bool names_missing_function(const struct formula *formula, struct word name)
 {
-    if (!is_among(formula, name,
-                  "exp log log10 sin cos tan asin acos atan atan2 sinh cosh tanh pow mod sign "
-                  "floor ceiling nint int merge product dot_product matmul transpose norm2"))
-        return FERRY_OK;
-    return REFUSE(formula, name, "formulas have no function %.*s", SPELL(formula, name));
+    const int last = lower_case(formula->text[name.start + name.length - 1]);
+    const struct word stem = {name.start, (uint16_t)(name.length - (last == 'f' || last == 'l'))};
+    return is_among(formula, name, c_functions) || is_among(formula, stem, c_functions) ||
+           is_among(formula, name, other_functions);
 }
 
-ferry_status refuse_missing_function(const struct formula *formula)
+static bool is_target(const struct formula *formula, int operand)
 {
     for (int s = 0; s < formula->statements; s++)
-        for (int r = 1; r < formula->statement[s].references; r++)
-            if (formula->statement[s].reference[r].rank)
-                TRY(refuse_if_missing(formula, formula->statement[s].reference[r].name));
+        if (formula->statement[s].reference->operand == operand)
+            return true;
+    return false;
+}
+
+/* Whether its first index is also one of something that is surely an array. */
+static bool shares_index(const struct formula *formula, const struct statement *statement,
+                         const struct reference *reference)
+{
+    for (int r = 0; r < statement->references; r++) {
+        const struct reference *const other = &statement->reference[r];
+        if (memchr(other->index, reference->index[0], other->rank) &&
+            (is_target(formula, other->operand) ||
+             !is_among(formula, other->name, doubtful_functions)))
+            return true;
+    }
+    return false;
+}
+
+/* sum(exp(x)) reads just as well as the sum of an array exp over an index x. */
+static ferry_status refuse_missing_functions(const struct formula *formula,
+                                             const struct statement *statement)
+{
+    for (int r = 1; r < statement->references; r++) {
+        const struct reference *const reference = &statement->reference[r];
+        if (reference->rank && !is_target(formula, reference->operand) &&
+            (names_missing_function(formula, reference->name) ||
+             (is_among(formula, reference->name, doubtful_functions) &&
+              !shares_index(formula, statement, reference))))
+            return REFUSE(formula, reference->name,
+                          "formulas have no function %.*s; if it is an array, give it another name",
+                          SPELL(formula, reference->name));
+    }
     return FERRY_OK;
 }
 
@@ -238,10 +312,11 @@ static ferry_status parse_number(struct parser *parser, uint16_t *out)
     (void)snprintf(plain + digits, 32, "e%ld",
                    exponent - (whole_digits < 0 ? 0 : digits - whole_digits));
     const double number = strtod(plain, NULL);
+    const bool vanishes = number == 0 && plain[strspn(plain, "0")] != 'e';
     free(plain);
-    if (__builtin_isinf(number))
-        return REFUSE(parser->formula, word, "%.*s is too large for a double",
-                      SPELL(parser->formula, word));
+    if (__builtin_isinf(number) || vanishes)
+        return REFUSE(parser->formula, word, "%.*s is too %s for a double",
+                      SPELL(parser->formula, word), vanishes ? "small" : "large");
     *out = add_literal(parser, word, number);
     advance(parser);
     return FERRY_OK;
@@ -294,7 +369,8 @@ static ferry_status parse_reference(struct parser *parser, struct word name, int
     formula->operands += operand == formula->operands;
     struct reference made = {name, .operand = (uint8_t)operand};
     if (accept(parser, "(") && parse_indices(parser, &made) != FERRY_OK) {
-        (void)refuse_if_missing(formula, name);
+        if (names_missing_function(formula, name) || is_among(formula, name, doubtful_functions))
+            describe_at(formula, name, "formulas have no function %.*s", SPELL(formula, name));
         return FERRY_ERR_ARGUMENT;
     }
     for (*number = 0; *number < statement->references; ++*number) {
@@ -375,7 +451,8 @@ static ferry_status parse_reduction(struct parser *parser, struct word name, enu
                       SPELL(parser->formula, name));
     if (!parser->statement->reduction.length)
         parser->statement->reduction = name;
-    struct node node = {NODE_REDUCTION, 1, (uint8_t)kind, .word = name};
+    struct node node = {NODE_REDUCTION, 1, (uint8_t)kind, .first = (uint16_t)parser->nodes,
+                        .word = name};
     parser->in_reduction = true;
     TRY(open_parenthesis(parser));
     TRY(parse_expression(parser, &node.child[0]));
@@ -385,6 +462,23 @@ static ferry_status parse_reduction(struct parser *parser, struct word name, enu
     parser->in_reduction = false;
     *out = add_node(parser, node);
     return FERRY_OK;
+}
+
+/* At the parenthesis after a name: whether that is a target, with an index of this statement. */
+static bool is_indexed_target(const struct parser *parser, struct word name)
+{
+    const struct formula *const formula = parser->formula;
+    struct parser ahead = *parser;
+    advance(&ahead);
+    bool has_index = false;
+    for (int i = 0; i < parser->statement->indices; i++)
+        has_index |= same_word(formula, ahead.token, parser->statement->index[i]);
+    advance(&ahead);
+    for (int s = 0; has_index && at_symbol(&ahead, ", )") && s < formula->statements; s++)
+        if (formula->statement[s].reference->rank &&
+            same_word(formula, name, formula->statement[s].reference->name))
+            return true;
+    return false;
 }
 
 static ferry_status parse_primary(struct parser *parser, uint16_t *out)
@@ -400,7 +494,7 @@ static ferry_status parse_primary(struct parser *parser, uint16_t *out)
         return refuse_token(parser, "a name, a number or '('");
     const struct word name = parser->token;
     advance(parser);
-    if (at_symbol(parser, "(")) {
+    if (at_symbol(parser, "(") && !is_indexed_target(parser, name)) {
         const int op = find_spelling(parser->formula, name, operator_spellings, OPERATOR_COUNT);
         if (op >= 0)
             return parse_call(parser, name, (enum opcode)op, out);
@@ -533,6 +627,8 @@ static ferry_status parse_text(struct formula *formula, const char *text, bool i
     } while (parser.token.length);
     if (formula->statements == 0)
         return REFUSE(formula, parser.token, "the formula is empty: it has no statement");
+    for (int s = 0; s < formula->statements; s++)
+        TRY(refuse_missing_functions(formula, &formula->statement[s]));
     return FERRY_OK;
 }
 

@@ -23,6 +23,7 @@ struct node {
     uint8_t code; /* an opcode or a reduction */
     uint8_t need; /* the values that are held at once, if the neediest child goes first */
     uint16_t child[3], reference;
+    uint16_t first; /* of a reduction: its term has the nodes from this one up to itself */
     struct word word;
     double number; /* the literal or the exponent */
 };
@@ -33,16 +34,22 @@ struct reference {
     uint8_t operand, rank; /* the rank is 0 if there are no indices */
     uint8_t index[FERRY_MAX_RANK];
     bool read_inside, read_outside; /* of a reduction */
+    /* From split.c: */
+    const ferry_view *total; /* stands for the operand, if this is a reduction's result */
+    bool is_foreign;         /* its extents concern only other parts of the statement */
     /* For the compiler, from the planner: the number of a scalar, or of a port in each stage. */
     bool is_scalar;
     uint8_t scalar, loop_port, finish_port;
 };
 
-/* `x += y` is held as `x = x + (y)`. */
+/* `x += y` is held as `x = x + (y)`. Its nodes follow the root of the statement before it, and each
+   node follows its children. */
 struct statement {
     struct reference *reference; /* the first is the target */
     uint16_t root;
     uint8_t references, indices;
+    uint8_t precision;     /* from precision.c */
+    uint16_t idle_indices; /* a bit for each that only other parts of a split statement run over */
     struct word index[MAX_AXES];
     struct word whole, reduction; /* the second has no length if it does not reduce */
 };
@@ -55,6 +62,11 @@ struct formula {
     struct node *node;
     struct reference *reference;
 };
+
+static inline int first_node(const struct formula *formula, const struct statement *statement)
+{
+    return statement == formula->statement ? 0 : statement[-1].root + 1;
+}
 
 /* The text has at most MAX_TEXT_BYTES, and outlives the formula. `internal` lets it spell names
    that start with $. Free the formula afterwards, whether or not this succeeds. */
@@ -69,9 +81,5 @@ describe_at(const struct formula *formula, struct word word, const char *format,
 
 /* The arguments of "%.*s". A long word is cut, so that the cause still fits the message. */
 #define SPELL(formula, word) (word).length < 40 ? (word).length : 40, (formula)->text + (word).start
-
-/* Fails if a name with indices looks like a call of a function that formulas lack. For when the
-   formula is wrong anyway, since that is then the likely cause. */
-ferry_status refuse_missing_function(const struct formula *formula);
 
 #endif

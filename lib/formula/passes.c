@@ -5,6 +5,7 @@
 #include "core/arithmetic.h"
 #include "formula/bind.h"
 #include "formula/compile.h"
+#include "formula/precision.h"
 #include "layout/overlap.h"
 
 #include <stdlib.h>
@@ -14,11 +15,12 @@
 struct group {
     struct bound_statement all;
     int first, count, reductions;
+    unsigned precisions;
 };
 
 struct planner {
     struct formula *formula;
-    const ferry_operand *operands;
+    ferry_operand operands[ALL_OPERANDS];
     struct group group;
     struct bound_statement next, turned;
     union pass_storage storage;
@@ -38,14 +40,12 @@ static int count_reductions(const struct planner *planner, int s)
     const struct statement *const statement = &planner->formula->statement[s];
     bool any_complex = false;
     for (int r = 0; r < statement->references; r++) {
-        const ferry_operand operand = planner->operands[statement->reference[r].operand];
-        const struct factor factor =
-            operand.scalar ? factor_of(operand.scalar) : (struct factor){0};
+        const struct reference *const reference = &statement->reference[r];
         any_complex |=
-            operand.view ? type_is_complex(operand.view->type) : form_of(&factor) != SCALAR_REAL;
+            !reference->total && operand_is_complex(planner->operands[reference->operand]);
     }
     int count = 0;
-    for (int n = s ? statement[-1].root + 1 : 0; n <= statement->root; n++) {
+    for (int n = first_node(planner->formula, statement); n <= statement->root; n++) {
         const struct node *const node = &planner->formula->node[n];
         any_complex |= node->kind == NODE_OPERATOR && node->code == OP_CMPLX;
         count += node->kind == NODE_REDUCTION;
@@ -146,7 +146,7 @@ static void join(struct planner *planner, int s, const struct bound_statement *n
     }
     all->reduces |= next->reduces;
     all->reduced |= next->reduced;
-    all->single &= next->single;
+    planner->group.precisions |= planner->formula->statement[s].precision;
     planner->group.count++;
     planner->group.reductions += count_reductions(planner, s);
 }
@@ -238,13 +238,23 @@ static void number_references(const struct planner *planner, const uint8_t *use_
     }
 }
 
+/* A total's port counts from the start of its side's scratch. */
+static void place_total(const struct use *use, int64_t *address, int64_t *total_bytes)
+{
+    const int side = use->operand - FIRST_TOTALS;
+    const int64_t offset = (int64_t)((uintptr_t)use->view.data - totals_origin(side));
+    *address += offset;
+    /* An empty one gets a byte, so that its side has an address. */
+    total_bytes[side] = max64(total_bytes[side], offset + max64(view_span(&use->view).bytes, 1));
+}
+
 static ferry_status close_group(struct planner *planner, struct pass_template ***end)
 {
     const struct group *const group = &planner->group;
     const struct statement *const first = &planner->formula->statement[group->first];
     const struct word last = first[group->count - 1].whole;
     struct blueprint blueprint = {planner->formula, group->first, group->count,
-                                  .single = group->all.single};
+                                  .single = !(group->precisions & (IN_DOUBLES | WIDENED))};
     struct pass_template made = {
         .is_idle = count_results(&group->all) == 0,
         .statements = {first->whole.start,
@@ -258,6 +268,8 @@ static ferry_status close_group(struct planner *planner, struct pass_template **
     for (int p = 0; p < pass->ports; p++) {
         const struct use *const use = &group->all.use[use_of_port[p]];
         made.port_operand[p] = use->operand;
+        if (use->operand >= FIRST_TOTALS)
+            place_total(use, &pass->word[p], made.total_bytes);
         blueprint.port_type[p] = (uint8_t)use->view.type;
         blueprint.still_ports |= (uint32_t)(!use->writes && !pass_axis(pass, 0)->stride[p]) << p;
     }
@@ -282,14 +294,15 @@ static ferry_status plan_statements(struct planner *planner, struct pass_templat
     const struct formula *const formula = planner->formula;
     unsigned roaming = 0;
     for (int s = 0; s < formula->statements; s++)
-        roaming |= (unsigned)(formula->statement[s].reduction.length > 0)
-                   << formula->statement[s].reference->operand;
+        if (formula->statement[s].reduction.length > 0)
+            roaming |= 1U << formula->statement[s].reference->operand;
 
     struct group *const group = &planner->group;
     for (int s = 0; s < formula->statements; s++) {
         TRY(statement_bind(formula, &formula->statement[s], planner->operands, roaming,
                            &planner->next));
         if (s > 0 && group->reductions + count_reductions(planner, s) <= MAX_REDUCTIONS &&
+            precisions_mix(group->precisions | formula->statement[s].precision) &&
             match_axes(&group->all, &planner->next, &planner->turned) &&
             can_join(&group->all, &planner->turned)) {
             join(planner, s, &planner->turned);
@@ -300,6 +313,7 @@ static ferry_status plan_statements(struct planner *planner, struct pass_templat
         group->all = planner->next;
         group->all.uses = group->all.ports = group->count = group->reductions = 0;
         group->first = s;
+        group->precisions = 0;
         join(planner, s, &planner->next);
     }
     return close_group(planner, &end);
@@ -312,9 +326,14 @@ ferry_status passes_of_formula(struct formula *formula, const ferry_operand *ope
     struct planner *const planner = calloc(1, sizeof *planner);
     if (!planner)
         return FAIL(FERRY_ERR_MEMORY, "no host memory to plan a formula");
-    planner->formula = formula;
-    planner->operands = operands;
-    const ferry_status status = plan_statements(planner, first);
+    memcpy(planner->operands, operands, (size_t)formula->operands * sizeof *operands);
+    formula_choose_precisions(formula, operands);
+    struct split_formula split;
+    ferry_status status = formula_split(formula, operands, &split);
+    planner->formula = split.formula.statements ? &split.formula : formula;
+    if (status == FERRY_OK)
+        status = plan_statements(planner, first);
+    split_formula_free(&split);
     free(planner);
     return status;
 }

@@ -2,11 +2,9 @@
 #ifndef FERRY_FORMULA_PASSES_H
 #define FERRY_FORMULA_PASSES_H
 
-#include "formula/parse.h"
+#include "formula/split.h"
 
-#include <ferry/formula.h>
-
-/* What changes from call to call, for each operand. */
+/* What changes from call to call, for each operand, and for the totals of each side. */
 union argument {
     char *address;
     struct factor factor;
@@ -19,7 +17,8 @@ struct pass_template {
     bool is_idle;           /* it has no element to write */
     struct word statements; /* its part of the text */
     uint8_t port_operand[MAX_PORTS], scalar_operand[MAX_OPERANDS];
-    struct pass *pass; /* it follows in the same block */
+    int64_t total_bytes[SIDES]; /* that it needs */
+    struct pass *pass;          /* it follows in the same block */
 };
 
 /* The operands are checked, and as many as the names. Free the list whether or not this succeeds.

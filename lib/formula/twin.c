@@ -43,7 +43,7 @@ static bool treats_parts_alike(const struct blueprint *blueprint)
          s++) {
         const struct statement *const statement = &formula->statement[s];
         enum parts parts = PARTS_MIXED;
-        for (int n = s ? statement[-1].root + 1 : 0; n <= statement->root; n++)
+        for (int n = first_node(formula, statement); n <= statement->root; n++)
             known[n] = parts = parts_of(blueprint, statement, &formula->node[n], known);
         if (parts != PARTS_ALIKE)
             return false;

@@ -17,14 +17,15 @@ const char *type_name(int type)
     static const char *const names[] = {"",          "FERRY_I8",  "FERRY_I16",
                                         "FERRY_I32", "FERRY_I64", "FERRY_F32",
                                         "FERRY_F64", "FERRY_C32", "FERRY_C64"};
-    return names[type];
+    static const char *const unsigned_names[] = {"FERRY_U8", "FERRY_U16", "FERRY_U32", "FERRY_U64"};
+    return type_is_unsigned(type) ? unsigned_names[type - FERRY_U8] : names[type];
 }
 
 static ferry_status check_header(const char *name, const ferry_view *view)
 {
     if (!view)
         return FAIL(FERRY_ERR_ARGUMENT, "%s is null", name);
-    if (view->type < FERRY_I8 || view->type > FERRY_C64)
+    if (!type_is_valid(view->type))
         return FAIL(FERRY_ERR_ARGUMENT, "%s has type %d, which is no FERRY_ type", name,
                     view->type);
     if (view->rank < 0 || view->rank > FERRY_MAX_RANK)
@@ -81,7 +82,7 @@ ferry_status view_check(const char *name, const ferry_view *view)
 ferry_status view_check_same_type(const char *a_name, const ferry_view *a, const char *b_name,
                                   const ferry_view *b)
 {
-    if (a->type != b->type)
+    if (type_as_signed(a->type) != type_as_signed(b->type))
         return FAIL(FERRY_ERR_ARGUMENT, "%s has type %s, but %s has type %s", a_name,
                     type_name(a->type), b_name, type_name(b->type));
     return FERRY_OK;

@@ -135,7 +135,7 @@ static ferry_status add_array(struct span host, int type, void *allocation, ferr
 
 static ferry_status check_shape(int type, int64_t count)
 {
-    if (type < FERRY_I8 || type > FERRY_C64)
+    if (!type_is_valid(type))
         return FAIL(FERRY_ERR_ARGUMENT, "type is %d, which is no element type", type);
     if (count < 0)
         return FAIL(FERRY_ERR_ARGUMENT, "count is %" PRId64 ", which is negative", count);

@@ -53,7 +53,7 @@ void access_read_picks(struct access *access)
     for (int64_t i = 0; i < index->extent[0]; i++) {
         const void *const entry = (const char *)index->data + i * index->stride[0];
         const int64_t value =
-            index->type == FERRY_I32 ? *(const int32_t *)entry : *(const int64_t *)entry;
+            type_width(index->type) == 4 ? *(const int32_t *)entry : *(const int64_t *)entry;
         if (value < picks->base || value >= picks->base + access->view.extent[picks->axis])
             return;
         picks->position[i] = value - picks->base;

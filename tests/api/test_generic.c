@@ -7,11 +7,11 @@ static void types_come_from_the_pointer(void **state)
 {
     (void)state;
     assert_int_equal(FERRY_TYPE_OF((char *)0), FERRY_I8);
-    assert_int_equal(FERRY_TYPE_OF((uint8_t *)0), FERRY_I8);
+    assert_int_equal(FERRY_TYPE_OF((uint8_t *)0), FERRY_U8);
     assert_int_equal(FERRY_TYPE_OF((int16_t *)0), FERRY_I16);
-    assert_int_equal(FERRY_TYPE_OF((uint32_t *)0), FERRY_I32);
+    assert_int_equal(FERRY_TYPE_OF((uint32_t *)0), FERRY_U32);
     assert_int_equal(FERRY_TYPE_OF((int64_t *)0), FERRY_I64);
-    assert_int_equal(FERRY_TYPE_OF((unsigned long long *)0), FERRY_I64);
+    assert_int_equal(FERRY_TYPE_OF((unsigned long long *)0), FERRY_U64);
     assert_int_equal(FERRY_TYPE_OF((const float *)0), FERRY_F32);
     assert_int_equal(FERRY_TYPE_OF((double *)0), FERRY_F64);
     assert_int_equal(FERRY_TYPE_OF((float complex *)0), FERRY_C32);

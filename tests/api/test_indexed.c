@@ -196,6 +196,26 @@ static void bad_additions_on(int device)
     case_free(&c);
 }
 
+static void unsigned_indices_serve_where_they_cannot_be_misread(void **state)
+{
+    (void)state;
+    const unsigned from[] = {10, 4000000000U}, narrow[] = {1, 0}, wrapped[] = {0, UINT32_MAX};
+    const size_t wide[] = {0, 0};
+    int32_t to[2];
+    const ferry_view *const dst = FERRY_ARRAY(to, FERRY_HOST, 2);
+    ferry_view src = *FERRY_ARRAY(from, FERRY_HOST, 2);
+#define GATHER(index, base)                                                                        \
+    ferry_gather(dst, &src, 0, FERRY_ARRAY(index, FERRY_HOST, 2), base, NULL, 0, FERRY_NOW)
+    assert_ok(GATHER(narrow, 0));
+    assert_true((unsigned)to[0] == from[1] && to[1] == 10);
+    assert_ok(GATHER(wide, 0));
+    assert_int_equal(to[0], 10);
+    assert_fails(GATHER(wrapped, 0), FERRY_ERR_INDEX, "index[1]");
+    assert_fails(GATHER(wrapped, -1), FERRY_ERR_ARGUMENT, "FERRY_U32");
+    assert_fails(GATHER(narrow, INT32_MAX), FERRY_ERR_ARGUMENT, "FERRY_U32");
+#undef GATHER
+}
+
 static void strays_on(int device)
 {
     struct rng rng = rng_seeded(2);
@@ -254,6 +274,7 @@ ON_BOTH(every_index_of_an_empty_array_is_a_stray, empty_source_on)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(unsigned_indices_serve_where_they_cannot_be_misread),
         cmocka_unit_test(random_layouts_match_the_formulas),
         cmocka_unit_test(indices_may_repeat),
         cmocka_unit_test(an_adding_scatter_counts_every_source),

@@ -247,7 +247,8 @@ static struct node *expression(struct generator *g, int depth, unsigned allowed,
 static struct node *reduction(struct generator *g, int depth, bool real)
 {
     const enum node_kind kind = one_in(g, 3) ? MINVAL + below(g, 2) : SUM;
-    const unsigned reducible = g->reducible, allowed = g->statement->kept | reducible;
+    const unsigned all = g->reducible, some = random_subset(g, all);
+    const unsigned reducible = some ? some : all, allowed = g->statement->kept | reducible;
     real |= kind != SUM;
     g->reducible = 0;
     const unsigned indices = random_subset(g, allowed) | (g->regular ? allowed : reducible);
@@ -256,8 +257,10 @@ static struct node *reduction(struct generator *g, int depth, bool real)
         const enum node_kind how = one_in(g, 2) ? MULTIPLY : ADD + below(g, 2);
         term = apply(g, how, expression(g, depth - 1, allowed, real), term);
     }
-    g->reducible = reducible;
-    return apply(g, kind, term, NULL);
+    g->reducible = all;
+    struct node *const node = apply(g, kind, term, NULL);
+    node->over = reducible;
+    return node;
 }
 
 /* Mostly far from zero, so that most quotients have a useful bound. */
@@ -341,10 +344,11 @@ static void add_statement(struct generator *g, int depth)
     if (!reduces) {
         statement->value = expression(g, depth, statement->kept, real);
     } else if (one_in(g, 2)) {
-        const struct node *const other = expression(g, depth - 1, statement->kept, real);
+        const struct node *const other = one_in(g, 3)
+                                             ? reduction(g, depth - 1, real)
+                                             : expression(g, depth - 1, statement->kept, real);
         statement->value = apply(g, ADD + below(g, 3), other, statement->value);
     }
-    statement->reduced = g->used & ~statement->kept;
 }
 
 static void choose_extents(struct generator *g, int64_t room)

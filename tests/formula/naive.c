@@ -8,7 +8,6 @@ static const struct estimate unknown = {0, INFINITY};
 
 struct evaluator {
     const struct trial *trial;
-    unsigned reduced;
     long double epsilon; /* twice the unit roundoff, which leaves room for our own rounding */
     int64_t at[TRIAL_INDICES];
 };
@@ -185,12 +184,12 @@ static struct estimate evaluate(struct evaluator *e, const struct node *node);
 
 static struct estimate reduce(struct evaluator *e, const struct node *node)
 {
-    const int64_t count = start(e, e->reduced);
+    const int64_t count = start(e, node->over);
     if (count == 0) /* infinities are left to the exact tests */
         return node->kind == SUM ? (struct estimate){0, 0} : unknown;
     struct estimate total = {0, 0};
     long double size = 0;
-    for (int64_t i = 0; i < count; i++, advance(e, e->reduced)) {
+    for (int64_t i = 0; i < count; i++, advance(e, node->over)) {
         const struct estimate term = evaluate(e, node->input[0]);
         size += magnitude(term.value) + term.error;
         if (node->kind == SUM)
@@ -233,8 +232,7 @@ void evaluate_naively(struct trial *trial)
     for (int s = 0; s < trial->statements; s++) {
         const struct statement *const statement = &trial->statement[s];
         const int type = trial->array[trial->operand[statement->target->operand].array].type;
-        struct evaluator e = {
-            trial, statement->reduced, statement->in_doubles ? DBL_EPSILON : FLT_EPSILON, {0}};
+        struct evaluator e = {trial, statement->in_doubles ? DBL_EPSILON : FLT_EPSILON, {0}};
         for (int64_t left = start(&e, statement->kept); left > 0; left--) {
             struct estimate *const target = element(&e, statement->target);
             struct estimate x = evaluate(&e, statement->value);

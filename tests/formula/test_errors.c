@@ -111,6 +111,13 @@ CASE_ON_BOTH(bad_syntax_gets_its_column_and_cause)
         {"s = sum(x*sum(y))", "sxy", 11, "nest"},
         {"x = exp(y)", "xy", 5, "no function exp"},
         {"x = sin(2*y)", "xy", 5, "no function sin"},
+        {"s = sum(exp(x))", "sx", 9, "no function exp"},
+        {"s = maxval(fabsf(x))", "sx", 12, "no function fabsf"},
+        {"s = sum(DABS(x))", "sx", 9, "no function DABS"},
+        {"s = sum(arctan2(x, y))", "sm", 9, "no function arctan2"},
+        {"s = sum(j0(x)*y0(x))", "sxy", 9, "no function j0"},
+        {"x(i) = gamma(i)", "xy", 8, "another name"},
+        {"x = y*1e-400", "xy", 7, "too small"},
         {"x = 0; y = 1 +; w = 2", "xyw", 15, "ends"},
         {"x = 0\ny = 1\n  w = ?", "xyw", 7, "line 3"},
     };
@@ -151,6 +158,14 @@ CASE_ON_BOTH(bad_counts_types_and_extents_are_named)
         {"x(i) = l(j)*sum(m(i,j))", "xlm", 8, "reduction"},
         {"y = x/sum(x)", "yx", 7, ""},
         {"x(i) = sum(y(i))", "xy", 8, ""},
+        {"x(i) = sum(m(i,j))/sum(y(i))", "xmy", 20, "no index to run over"},
+        {"x(i) = sum(m(i,j)) + sum(l(k)) + y(k)", "xmly", 34, "extent"},
+        {"x(i) = sum(m(i,j)) + sum(l(k)) + l(k)", "xml", 26, "outside a reduction"},
+        {"s = sum(x(i)) + sum(l(i))", "sxl", 21, "extent"},
+        {"s = sum(x*l) + sum(y)", "sxly", 11, "extent"},
+        {"s = sum(x) + sum(l) + sum(1)", "sxl", 18, "extent"},
+        {"x = sum(y) + sum(l)", "xyl", 0, "extent"},
+        {"a = sum(y) + sum(l)", "ayl", 1, "scalar"},
     };
     check_refusals(device, refusals, COUNT_OF(refusals));
 }

@@ -266,7 +266,7 @@ CASE_ON_BOTH(reductions_run_over_the_indices_that_the_target_lacks)
     RUN("s = sum(a)", s, a);
     assert_values(s, 27);
     RUN("s = sum(x(i)) + 100*sum(y(j))", s, x, y);
-    assert_values(s, 3 * 3 + 100 * 2 * 9);
+    assert_values(s, 3 + 100 * 9);
     RUN("s = sum(a)/sum(1) + maxval(a) - minval(-a)", s, a);
     assert_values(s, 24.5);
     RUN("y(j) -= sum(a(i,j)*x(i))", y, a, x);
@@ -280,6 +280,56 @@ CASE_ON_BOTH(reductions_run_over_the_indices_that_the_target_lacks)
                                                                                  0);
     RUN("c = sum(z)*sum(conj(z)) + sum(z*z)", c, z);
     assert_values(c, 22 - 2 * I);
+}
+
+CASE_ON_BOTH(each_reduction_runs_over_its_own_indices)
+{
+    const ferry_view *const a = ARRAY(device, FERRY_F32, 2, 3);
+    const ferry_view *const x = VECTOR(device, FERRY_F32, 1, 3, 5);
+    const ferry_view *const z = VECTOR(device, FERRY_C32, 10, 20 * I);
+    const ferry_view *const y = VECTOR(device, FERRY_C64, 1, 2);
+    const ferry_view *const one = VECTOR(device, FERRY_F32, 7);
+    const ferry_view *const none = ARRAY(device, FERRY_F32, 0);
+    const ferry_view *const s = SINGLE(FERRY_HOST, FERRY_F64);
+    RUN("a(i,j) = real(y(i))*x(j)", a, y, x);
+    RUN("y(i) += sum(a(i,j)*x(j)) + sum(y(i)*z(k))", y, a, x, z);
+    assert_values(y, 46 + 20 * I, 92 + 40 * I);
+    RUN("y(i) = sum(z(k)*a(i,j))/sum(x(j)) - maxval(abs(z(k))) + sum(c)", y, z, a, x, one);
+    assert_values(y, -3 + 20 * I, 7 + 40 * I);
+    RUN("s = sum(x) + sum(c)", s, x, one);
+    assert_values(s, 16);
+    RUN("s = sum(a)/sum(x) + sum(abs2(z)) + sum(e); x *= s", s, a, x, z, none);
+    assert_values(s, 503);
+    RUN("x /= 503; s = sum(e(k)) + minval(x(j))", x, s, none);
+    assert_values(s, 1);
+    /* One with no array runs over all of the statement's. */
+    RUN("s = sum(x(j)) + 100*sum(1) + sum(abs(z(k)))", s, x, z);
+    assert_values(s, 9 + 600 + 30);
+    RUN("s = sum(w) + sum(x(j)*abs(z(k)))/sum(x(j))", s, 2, x, z);
+    assert_values(s, 12 + 30);
+    RUN("s = sum(c) + sum(1) + sum(c)", s, one);
+    assert_values(s, 15);
+    RUN("s = sum(1) + sum(c) + sum(x)", s, one, x);
+    assert_values(s, 19);
+
+    /* The work is that of each sum, and not of their indices together. */
+    const ferry_view *const v = ARRAY(device, FERRY_F32, 20000);
+    RUN("v = 1; s = sum(v(i)) + sum(v(j)) + sum(v(k)) + sum(v(l))", v, s);
+    assert_values(s, 80000);
+}
+
+CASE_ON_BOTH(a_target_is_an_array_whatever_its_name)
+{
+    const ferry_view *const x = VECTOR(device, FERRY_F64, 1, -2);
+    const ferry_view *const y = ARRAY(device, FERRY_F64, 2), *const s = SINGLE(device, FERRY_F64);
+    RUN("s = sum(gamma(i)); gamma(i) *= 2", s, x);
+    assert_values(s, -1);
+    RUN("abs(i) = x(i); abs(i) = abs(i) + abs(x(i)); sum = sum(x)", y, x, s);
+    assert_values(y, 4, 0);
+    assert_values(s, -2);
+    /* Nor can these be functions. */
+    RUN("y(i) = y0(i)*scale(i); s = sum(mean(i)*y(i))", y, x, x, s, x);
+    assert_values(s, 8 - 64);
 }
 
 /* Few long results and many short ones, along each axis. */
@@ -415,6 +465,99 @@ CASE_ON_BOTH(a_statement_computes_in_its_widest_precision)
     assert_values(e, 0);
 }
 
+CASE_ON_BOTH(neighbours_do_not_change_a_statements_precision)
+{
+    const ferry_view *const x = VECTOR(device, FERRY_F32, 0.1F, 1);
+    const ferry_view *const y = ARRAY(device, FERRY_F32, 2), *const w = ARRAY(device, FERRY_F32, 2);
+    const ferry_view *const d = ARRAY(device, FERRY_F64, 2), *const s = SINGLE(device, FERRY_F32);
+    RUN("y = x == 0.1; d = 1", y, x, d);
+    assert_values(y, 1, 0);
+    RUN("d = 2; y = (x + 1e-9) - x; s = sum(x == 0.1)", d, y, x, s);
+    assert_values(y, 0, 0);
+    assert_values(s, 1);
+    RUN("w = x*1e-50; y = x == 0.1", w, x, y);
+    assert_values(y, 1, 0);
+    RUN("s = sum(x(i) == 0.1) + 2*sum(x(j) == 0.1)", s, x);
+    assert_values(s, 3);
+}
+
+CASE_ON_BOTH(factors_need_not_fit_a_float)
+{
+    const ferry_view *const x = VECTOR(device, FERRY_F32, 0x1p-100, 0);
+    const ferry_view *const y = ARRAY(device, FERRY_F32, 2), *const z = ARRAY(device, FERRY_C32, 2);
+    const ferry_view *const s = SINGLE(device, FERRY_F32);
+    RUN("y = x*1e40", y, x);
+    assert_values(y, (float)(0x1p-100 * 1e40), 0);
+    RUN("y = x/2**-200", y, x);
+    assert_values(y, 0x1p100, 0);
+    /* One text, whose factor changes. */
+    const double factors[] = {1, 0x1p-20, 0x1.234568p-140, 0x1p-200, 3};
+    for (size_t i = 0; i < COUNT_OF(factors); i++) {
+        RUN("w = a*y; s = sum(y*a)", z, factors[i], y, s);
+        assert_values(z, 0x1p100 * factors[i], 0);
+        assert_values(s, 0x1p100 * factors[i]);
+    }
+    RUN("z = a*x", z, 0x1p200 * I, x);
+    assert_values(z, 0x1p100 * I, 0);
+    RUN("y = a*b*x", y, 0x1p80, 0x1p80, x);
+    assert_values(y, 0x1p60, 0);
+    RUN("y = x/h**5", y, x, 0x1p-40);
+    assert_values(y, 0x1p100, 0);
+    ferry_scalar ratio;
+    assert_ok(ferry_scalar_ratio(&ratio, 1, VECTOR(device, FERRY_F32, 0x1p-90),
+                                 VECTOR(device, FERRY_F32, 0x1p90)));
+    RUN("y *= a; s = sum(y*y)/a", y, &ratio, s);
+    assert_values(y, 0x1p-80, 0);
+    assert_values(s, 0x1p20);
+}
+
+/* Whole blocks and short ones, along the terms and across the results. */
+CASE_ON_BOTH(sums_of_floats_have_the_range_of_doubles)
+{
+    const double sizes[] = {0x1p70, 0x1p-80, 0x1p-140, 0x1p120};
+    const int64_t roots[] = {2, 33};
+    for (size_t i = 0; i < 2 * COUNT_OF(sizes); i++) {
+        const double size = sizes[i / 2];
+        const int64_t root = roots[i % 2], n = root * root;
+        const ferry_view *const x = ARRAY(device, FERRY_F32, n), *const y =
+                                                                     ARRAY(device, FERRY_F32, n);
+        const ferry_view *const z = ARRAY(device, FERRY_C32, n);
+        const ferry_view *const m = ARRAY(device, FERRY_F32, 17, n), *const r = ARRAY(
+                                                                         device, FERRY_F32, 17);
+        const ferry_view *const s = SINGLE(device, FERRY_F32);
+        RUN("x = 0; y = a; z = cmplx(0, a); m = a", x, y, size, z, m);
+        RUN("y -= a*x*x; norm = sqrt(sum(y*y))", y, 0.5, x, s);
+        assert_values(s, root * size);
+        RUN("s = sqrt(sum(x*x + (y - x)**2))", s, x, y);
+        assert_values(s, root * size);
+        RUN("z = conj(z); s = sqrt(-real(sum(z*z)))", z, s);
+        assert_values(s, root * size);
+        RUN("r(i) = sqrt(sum((m(i,j) - x(j))**2))", r, m, x);
+        fetch(r);
+        assert_near(at(r, 16), root * size, 0);
+        RUN("y = 3e38; s = sum(y + x)/sum(1)", y, s, x);
+        fetch(s);
+        assert_near(at(s, 0), 3e38F, 1e32);
+        free_arrays();
+    }
+}
+
+CASE_ON_BOTH(unsigned_inputs_keep_their_values)
+{
+    ferry_view narrow = *VECTOR(device, FERRY_I32, 5, -1, INT32_MIN);
+    ferry_view wide = *VECTOR(device, FERRY_I64, 5, -0x1p11, -0x1p63);
+    narrow.type = FERRY_TYPE_OF((uint32_t *)NULL);
+    wide.type = FERRY_TYPE_OF((uint64_t *)NULL);
+    const ferry_view *const y = ARRAY(device, FERRY_F64, 3), *const s = SINGLE(device, FERRY_F64);
+    RUN("y = u", y, &narrow);
+    assert_values(y, 5, UINT32_MAX, 0x1p31);
+    RUN("y = u", y, &wide);
+    assert_values(y, 5, 0x1p64 - 0x1p11, 0x1p63);
+    RUN("s = sum(u) - last; y = last", s, &narrow, SLICE(&narrow, 2, 1, 1), y);
+    assert_values(s, 5.0 + UINT32_MAX);
+    assert_values(y, 0x1p31, 0x1p31, 0x1p31);
+}
+
 CASE_ON_BOTH(a_stored_product_is_not_fused_into_a_later_statement)
 {
     /* The square is 1 + 2^-11 + 2^-24, of which a float drops the last. */
@@ -529,12 +672,18 @@ int main(void)
         cmocka_unit_test(operands_repeat_along_the_indices_that_they_lack),
         cmocka_unit_test(transposed_operands_are_read_and_written_across_tiles),
         cmocka_unit_test(reductions_run_over_the_indices_that_the_target_lacks),
+        cmocka_unit_test(each_reduction_runs_over_its_own_indices),
+        cmocka_unit_test(a_target_is_an_array_whatever_its_name),
         cmocka_unit_test(reductions_miss_no_term_in_any_proportions),
         cmocka_unit_test(reductions_of_nothing_give_their_identities),
         cmocka_unit_test(a_nan_anywhere_gives_nan),
         cmocka_unit_test(the_other_branch_of_where_has_no_effect),
         cmocka_unit_test(abs_and_complex_division_do_not_overflow_early),
         cmocka_unit_test(a_statement_computes_in_its_widest_precision),
+        cmocka_unit_test(neighbours_do_not_change_a_statements_precision),
+        cmocka_unit_test(factors_need_not_fit_a_float),
+        cmocka_unit_test(sums_of_floats_have_the_range_of_doubles),
+        cmocka_unit_test(unsigned_inputs_keep_their_values),
         cmocka_unit_test(a_stored_product_is_not_fused_into_a_later_statement),
         cmocka_unit_test(scalars_are_constants_or_ratios),
         cmocka_unit_test(ratios_are_read_as_if_each_statement_ran_in_turn),

@@ -83,6 +83,36 @@ CASE_ON_BOTH(a_reduction_an_overlap_or_other_extents_end_a_pass)
     assert_passes(1, 0, "x = 1; y = z", x, y, SLICE(y, 0, N, 1));
 }
 
+CASE_ON_BOTH(another_precision_or_other_indices_of_a_sum_end_a_pass)
+{
+    const ferry_view *const x = ARRAY(device, FERRY_F32, N), *const y = ARRAY(device, FERRY_F32, N);
+    const ferry_view *const d = ARRAY(device, FERRY_F64, N), *const e =
+                                                                 ARRAY(device, FERRY_F32, 40);
+    const ferry_view *const s = SINGLE(device, FERRY_F32);
+    ferry_scalar ratio;
+    assert_ok(ferry_scalar_ratio(&ratio, 1, SINGLE(device, FERRY_F32), NULL));
+    assert_passes(2, 0, "x = 2*y; d = x", x, y, d);
+    assert_passes(1, 1, "x -= a*y*y; s = sqrt(sum(x*x))", x, 0.5, y, s);
+    assert_passes(1, 1, "x += a*y; y -= a*x; s = sum(abs2(y))", x, &ratio, y, s);
+    assert_passes(2, 2, "s = sum(x)*sum(e) + sum(y)*maxval(e)", s, x, e, y);
+}
+
+CASE_ON_BOTH(a_diagonal_and_a_column_meet_in_a_matrix_of_any_size)
+{
+    enum { SIDE = 2300 };
+    float *const a = device_alloc(device, sizeof(float) * SIDE * SIDE);
+    const ferry_view *const s = SINGLE(device, FERRY_F32);
+    const ferry_view all = *FERRY_ARRAY(a, device, SIDE * SIDE);
+    const ferry_view *const diagonal = SLICE(&all, 0, SIDE, SIDE + 1);
+    for (int64_t k = 0; k < SIDE; k += SIDE / 10 - 1) {
+        const ferry_view *const column = SLICE(&all, k, SIDE, SIDE);
+        RUN("c = 0; d = 0", column, diagonal);
+        RUN("d += 1; s = sum(c)", diagonal, s, column);
+        assert_values(s, 1);
+    }
+    assert_ok(ferry_free(a));
+}
+
 CASE_ON_BOTH(an_explanation_runs_nothing_and_is_cut_to_fit)
 {
     const ferry_view *const x = ARRAY(device, FERRY_F64, N);
@@ -141,6 +171,7 @@ static void solver_step(const ferry_view *const *v, int step, ferry_stream *stre
     assert_ok(FERRY_EVAL(stream, "x = a*x + b*y; s = sum(x*y); y /= s", x, 0.5 + step,
                          1.0 / (2 + step), y, s));
     assert_ok(FERRY_EVAL(stream, "e(j) = sum(m(i,j)*x(i))", v[2], v[3], v[step % 2]));
+    assert_ok(FERRY_EVAL(stream, "s = sum(x) + sum(m)", s, x, v[3]));
     assert_ok(ferry_stream_sync(stream));
 }
 
@@ -319,6 +350,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(neighbours_over_the_same_extents_share_a_pass),
         cmocka_unit_test(a_reduction_an_overlap_or_other_extents_end_a_pass),
+        cmocka_unit_test(another_precision_or_other_indices_of_a_sum_end_a_pass),
+        cmocka_unit_test(a_diagonal_and_a_column_meet_in_a_matrix_of_any_size),
         cmocka_unit_test(an_explanation_runs_nothing_and_is_cut_to_fit),
         cmocka_unit_test(reductions_have_the_same_bits_on_any_number_of_threads),
         cmocka_unit_test(a_warm_call_allocates_and_uploads_nothing),

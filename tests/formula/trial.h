@@ -50,13 +50,14 @@ struct node {
     int inputs;
     const struct node *input[3];
     double number; /* a literal, or an exponent */
+    unsigned over; /* the indices that a reduction runs over */
     int operand, index[FERRY_MAX_RANK];
 };
 
 struct statement {
     const struct node *target, *value;
-    enum node_kind update;  /* such as ADD for +=, or OPERAND for = */
-    unsigned kept, reduced; /* sets of indices */
+    enum node_kind update; /* such as ADD for +=, or OPERAND for = */
+    unsigned kept;         /* the target's indices */
     bool in_doubles, needs_indices;
 };
 

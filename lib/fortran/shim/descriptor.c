@@ -45,7 +45,7 @@ const char *type_text(int type)
         [FERRY_I32] = "integer(int32)",  [FERRY_I64] = "integer(int64)",
         [FERRY_F32] = "real(real32)",    [FERRY_F64] = "real(real64)",
         [FERRY_C32] = "complex(real32)", [FERRY_C64] = "complex(real64)"};
-    return texts[type];
+    return type >= FERRY_U8 ? "unsigned" : texts[type];
 }
 
 bool is_empty(const ferry_view *view)

@@ -1,0 +1,112 @@
+#include "formula/precision.h"
+
+#include "core/arithmetic.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* From its bits, so that no caller's trap fires. A float holds 0, infinities and NaNs. */
+static int number_reach(double number)
+{
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    const int power = (int)(bits >> 52 & 0x7ff) - 1023;
+    return bits << 1 == 0 || power == 1024 ? 0 : power < 0 ? -power : power + (bits << 12 != 0);
+}
+
+int scalar_reach(const struct factor *factor)
+{
+    if (!is_constant(factor))
+        return BEYOND_FLOATS;
+    const int64_t reach = max64(number_reach(factor->real), number_reach(factor->imag));
+    /* The product of six, three or two scalars of one step is still a float. */
+    return reach <= FLOAT_REACH / 6   ? FLOAT_REACH / 6
+           : reach <= FLOAT_REACH / 3 ? FLOAT_REACH / 3
+           : reach <= FLOAT_REACH / 2 ? FLOAT_REACH / 2
+           : reach <= FLOAT_REACH     ? FLOAT_REACH
+                                      : BEYOND_FLOATS;
+}
+
+/* How far a node's numbers and scalars can scale a value, given that of the earlier nodes. */
+static int64_t node_reach(const struct statement *statement, const ferry_operand *operands,
+                          const struct node *node, const uint8_t *reach)
+{
+    if (node->kind == NODE_LITERAL)
+        return number_reach(node->number);
+    if (node->kind == NODE_REFERENCE) {
+        const ferry_scalar *const scalar =
+            operands[statement->reference[node->reference].operand].scalar;
+        const struct factor factor = scalar ? factor_of(scalar) : (struct factor){0};
+        return scalar ? scalar_reach(&factor) : 0;
+    }
+    int64_t most = 0, all = 0;
+    for (int i = 0; i < node->children; i++) {
+        most = max64(most, reach[node->child[i]]);
+        all += reach[node->child[i]];
+    }
+    if (node->kind == NODE_POWER)
+        return most * abs((int32_t)node->number);
+    if (node->kind == NODE_OPERATOR && node->code == OP_ABS2)
+        return 2 * most;
+    return node->kind == NODE_OPERATOR && (node->code == OP_MULTIPLY || node->code == OP_DIVIDE)
+               ? all
+               : most;
+}
+
+/* What is under the operators that only pick parts and signs. */
+static const struct node *skip_exact(const struct node *nodes, const struct node *node)
+{
+    while (node->kind == NODE_OPERATOR &&
+           (node->code == OP_CONJ || node->code == OP_REAL || node->code == OP_IMAG))
+        node = &nodes[node->child[0]];
+    return node;
+}
+
+/* Whether a reduction's term is an element, or the product of two. */
+static bool is_plain(const struct formula *formula, const struct statement *statement,
+                     const ferry_operand *operands, const struct node *reduction)
+{
+    const struct node *const term = skip_exact(formula->node, &formula->node[reduction->child[0]]);
+    const bool is_product =
+        (term->kind == NODE_POWER && term->number == 2) ||
+        (term->kind == NODE_OPERATOR && (term->code == OP_MULTIPLY || term->code == OP_ABS2));
+    for (int i = 0; i < (is_product ? term->children : 1); i++) {
+        const struct node *const factor =
+            is_product ? skip_exact(formula->node, &formula->node[term->child[i]]) : term;
+        if (factor->kind != NODE_REFERENCE ||
+            operands[statement->reference[factor->reference].operand].scalar)
+            return false;
+    }
+    return reduction->code == REDUCE_SUM;
+}
+
+static enum precision precision_of(const struct formula *formula, const struct statement *statement,
+                                   const ferry_operand *operands)
+{
+    for (int r = 0; r < statement->references; r++) {
+        const ferry_view *const view = operands[statement->reference[r].operand].view;
+        if (view && !type_is_single(view->type))
+            return IN_DOUBLES;
+    }
+    uint8_t reach[MAX_TEXT_BYTES + 1];
+    const bool reduces = statement->reduction.length > 0;
+    bool plain = reduces;
+    for (int n = first_node(formula, statement); n <= statement->root; n++) {
+        const struct node *const node = &formula->node[n];
+        reach[n] = (uint8_t)min64(node_reach(statement, operands, node, reach), BEYOND_FLOATS);
+        /* What is outside a reduction is in doubles anyway. */
+        if (reduces ? node->kind != NODE_REDUCTION : n != statement->root)
+            continue;
+        if (reach[n] == BEYOND_FLOATS)
+            return WIDENED;
+        plain = plain && is_plain(formula, statement, operands, node);
+    }
+    return plain ? PLAIN_SUMS : IN_FLOATS;
+}
+
+void formula_choose_precisions(struct formula *formula, const ferry_operand *operands)
+{
+    for (int s = 0; s < formula->statements; s++)
+        formula->statement[s].precision =
+            (uint8_t)precision_of(formula, &formula->statement[s], operands);
+}
