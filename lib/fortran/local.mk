@@ -1,5 +1,6 @@
 module_parts = lib/fortran/module/alloc.fi lib/fortran/module/alloc_names.fi \
     lib/fortran/module/arithmetic.fi lib/fortran/module/constants.fi lib/fortran/module/control.fi \
+    lib/fortran/module/conj.fi lib/fortran/module/conj_names.fi \
     lib/fortran/module/copy.fi lib/fortran/module/each_rank.fi lib/fortran/module/each_type.fi \
     lib/fortran/module/formula.fi lib/fortran/module/mapped.fi lib/fortran/module/memory.fi \
     lib/fortran/module/free.fi lib/fortran/module/free_names.fi lib/fortran/module/pool.fi \

@@ -18,6 +18,10 @@ program test_formulas
   call other_places()
   call explanations()
   call bad_calls()
+  call names_have_no_case()
+  call characters_are_not_numbers()
+  call constants_are_not_written()
+  call a_null_source_is_not_absent()
   call gemv_on_sections()
   call gemv_factors_and_refusals()
   call scatter_adds()
@@ -477,6 +481,73 @@ contains
     call refused(FERRY_ERR_ARGUMENT, 'alpha is (0, 1)')
     call ferry_gemv('N', 1, a, x, 0, x(:2), stat=stat)
     call refused(FERRY_ERR_OVERLAP, 'ferry_gemv: ')
+  end subroutine
+
+  subroutine names_have_no_case()
+    real(dp) :: a(2, 3), x(3), y(2), total
+    a = reshape([1, 2, 3, 4, 5, 6], shape(a))
+    x = [1, 10, 100]
+    call ferry_eval('y(i) = sum(A(I,j)*x(J))', y, a, x)
+    call check(all(y == matmul(a, x)), 'indices in either case')
+    call ferry_eval('X = x + Alpha*X; S = sum(x)/ALPHA', x, 2, total)
+    call check(all(x == [3, 30, 300]) .and. total == 166.5, 'operands in either case')
+    call ferry_eval('y(i) = sum(a(i,j)*x(j)) + sum(b(i,k))', y, a, x, a(:, :2))
+    call check(all(y == matmul(a, x) + sum(a(:, :2), 2)), 'two sums')
+    call ferry_eval('x = a + A', x, 1, 2, stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, '2 names')
+    call ferry_eval('s = sum(DEXP(x))', total, x, stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, 'no function dexp')
+  end subroutine
+
+  subroutine characters_are_not_numbers()
+    real(dp) :: x(2), a(2, 2)
+    integer(int8) :: bytes(2)
+    character(4) :: word
+    x = 1
+    a = 1
+    word = 'T'
+    call ferry_scal('N', x, stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, 'alpha')
+    call ferry_scal(word, x, stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, 'alpha')
+    call ferry_gemv('N', trim(word), a, a(:, 1), 0, x, stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, 'alpha')
+    call ferry_fill(x, 'zero', stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, 'value')
+    call ferry_eval('x = a', x, '2', stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, 'operand 2')
+    call check(all(x == 1), 'no character was used')
+    call ferry_fill(bytes, 78_int8)
+    call check(all(bytes == 78), 'bytes are still filled')
+  end subroutine
+
+  subroutine constants_are_not_written()
+    real(dp), parameter :: fixed(3) = [1, 2, 3]
+    real(dp) :: x(3), total
+    x = 0
+    call ferry_eval('x = 1; s = sum(x)', x, 0.0_dp, stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, 'writes operand 2')
+    call ferry_eval('x = a'//new_line('')//'y = x', x, 2, fixed, stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, 'writes operand 3')
+    call check(all(x == 0), 'nothing was written')
+    call ferry_eval('x = a*y; s = sum(x)', x, 2, fixed, total)
+    call check(total == 12, 'constants are still read')
+  end subroutine
+
+  subroutine a_null_source_is_not_absent()
+    complex(dp) :: z(2)
+    complex(dp), pointer :: nowhere(:)
+    complex(dp), allocatable :: unallocated(:)
+    z = (1, 2)
+    allocate (nowhere(2), unallocated(2))
+    deallocate (nowhere, unallocated)
+    call ferry_conj(z, nowhere, stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, 'src is not allocated or not associated')
+    call ferry_conj(z, unallocated, stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, 'src is not allocated or not associated')
+    call check(all(z == (1, 2)), 'nothing was conjugated')
+    call ferry_conj(z, range1=[2, 2], stat=stat)
+    call check(all(z == [(1, 2), (1, -2)]), 'in place without a source')
   end subroutine
 
   subroutine scatter_adds()

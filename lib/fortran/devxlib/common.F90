@@ -148,7 +148,9 @@ contains
     integer, intent(in), optional :: BOX_DUMMIES
     integer :: status
     call wait_for_streams()
-    call ferry_conj(a, a, BOX, on, on, stat=status)
+    call ferry_conj(a, range1=range1, lbound1=lbound1, range2=range2, lbound2=lbound2, &
+                    range3=range3, lbound3=lbound3, range4=range4, lbound4=lbound4, dst_on=on, &
+                    stat=status)
     call report(routine, status)
   end subroutine
 end module

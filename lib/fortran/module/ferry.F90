@@ -57,6 +57,14 @@ module ferry
     module procedure ferry_ratio, ferry_ratio_on
   end interface
 
+  type :: no_source
+  end type
+
+  !> dst = conjg(src), or in place without `src`. For other types it is a plain copy.
+  interface ferry_conj
+    module procedure ferry_conj
+  end interface
+
 #include "fortran/module/control.fi"
 #include "fortran/module/memory.fi"
 #include "fortran/module/batch_names.fi"
@@ -86,6 +94,9 @@ module ferry
 #define TEMPLATE "fortran/module/acquire_names.fi"
 #include "fortran/module/each_type.fi"
 
+#define TEMPLATE "fortran/module/conj_names.fi"
+#include "fortran/module/each_type.fi"
+
 #define TEMPLATE "fortran/module/free_names.fi"
 #include "fortran/module/each_type.fi"
 
@@ -109,6 +120,16 @@ contains
 #define TEMPLATE "fortran/module/each_rank.fi"
 #define RANK_TEMPLATE "fortran/module/alloc.fi"
 #include "fortran/module/each_type.fi"
+
+#define TEMPLATE "fortran/module/conj.fi"
+#include "fortran/module/each_type.fi"
+#define IN_PLACE
+#define ELEMENT type(no_source), optional
+#define NAMED(name) name
+#include "fortran/module/conj.fi"
+#undef IN_PLACE
+#undef ELEMENT
+#undef NAMED
 
 #define TEMPLATE "fortran/module/free.fi"
 #include "fortran/module/each_type.fi"

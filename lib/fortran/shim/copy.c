@@ -33,15 +33,13 @@ void ferry_f_copy(const CFI_cdesc_t *dst, const CFI_cdesc_t *src, BOX_PARAMETERS
     shim_finish(move("ferry_copy", ferry_copy, dst, src, BOX, dst_on, src_on, stream), stat);
 }
 
-void ferry_f_conj(const CFI_cdesc_t *dst, const CFI_cdesc_t *src, BOX_PARAMETERS,
-                  const struct place *dst_on, const struct place *src_on,
-                  ferry_stream *const *stream, int *stat)
+void ferry_f_conj_any(const CFI_cdesc_t *dst, const CFI_cdesc_t *src, BOX_PARAMETERS,
+                      const struct place *dst_on, const struct place *src_on,
+                      ferry_stream *const *stream, int *stat)
 {
     /* The widest logical travels as a complex number. */
     move_function *const function = is_logical(dst) ? ferry_copy : ferry_conj;
-    shim_finish(move("ferry_conj", function, dst, src ? src : dst, BOX, dst_on,
-                     src ? src_on : dst_on, stream),
-                stat);
+    shim_finish(move("ferry_conj", function, dst, src, BOX, dst_on, src_on, stream), stat);
 }
 
 static ferry_status read_dims(const char *routine, const CFI_cdesc_t *dims, int rank, int *axes)

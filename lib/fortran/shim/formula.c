@@ -1,4 +1,5 @@
 /* ferry_eval and ferry_eval_explain. */
+#include <link.h>
 #include <string.h>
 
 #include "fortran/shim/factor.h"
@@ -17,7 +18,8 @@ struct evaluation {
     struct factor factors[FORMULA_OPERANDS];
     ferry_view described[FORMULA_OPERANDS]; /* all but the ratios */
     operand_set ratios, host_numbers;
-    operand_set unmapped; /* host arrays that lack the device copy that `on` speaks of */
+    operand_set constants; /* literals and parameters */
+    operand_set unmapped;  /* host arrays that lack the device copy that `on` speaks of */
 };
 
 /* Only the library knows what the formula calls them. */
@@ -36,7 +38,10 @@ static ferry_status take_formula(struct evaluation *e, const char *formula, size
     if (length > FORMULA_BYTES)
         return shim_fail(e->call.routine, FERRY_ERR_ARGUMENT,
                          "the formula has %zu bytes, over the limit of %d", length, FORMULA_BYTES);
-    memcpy(e->formula, formula, length);
+    /* Fortran's names have no case. */
+    for (size_t i = 0; i < length; i++)
+        e->formula[i] =
+            (char)(formula[i] + (formula[i] >= 'A' && formula[i] <= 'Z' ? 'a' - 'A' : 0));
     e->formula[length] = '\0';
     const size_t seen = strlen(e->formula);
     if (seen + 1 < length)
@@ -67,13 +72,32 @@ static bool is_unmapped_array(const ferry_view *view, const struct place *on)
            !is_empty(view) && is_host_memory(owner_of(view->data)) && !means_device_copy(view, on);
 }
 
+/* Adds to `constants` the operands that lie in a read-only part of one loaded object. */
+static int find_constants(struct dl_phdr_info *object, size_t size, void *context)
+{
+    struct evaluation *const e = context;
+    (void)size;
+    for (int p = 0; p < object->dlpi_phnum; p++) {
+        const ElfW(Phdr) *const part = &object->dlpi_phdr[p];
+        if (part->p_type != PT_GNU_RELRO && (part->p_type != PT_LOAD || part->p_flags & PF_W))
+            continue;
+        for (int i = 1; i < e->count; i++)
+            if (!has(e->ratios, i) &&
+                (uintptr_t)e->described[i].data - object->dlpi_addr - part->p_vaddr <
+                    part->p_memsz &&
+                !is_empty(&e->described[i]))
+                e->constants |= 1U << i;
+    }
+    return 0;
+}
+
 static ferry_status sort_operands(struct evaluation *e, const CFI_cdesc_t *const given[],
                                   const struct place *on)
 {
     e->count = FORMULA_OPERANDS;
     while (e->count > 0 && !given[e->count - 1])
         e->count--;
-    e->ratios = e->host_numbers = e->unmapped = 0;
+    e->ratios = e->host_numbers = e->constants = e->unmapped = 0;
     for (int i = 0; i < e->count; i++) {
         if (!given[i])
             return shim_fail(e->call.routine, FERRY_ERR_ARGUMENT,
@@ -168,7 +192,14 @@ static ferry_status prepare(struct evaluation *e, const char *formula, size_t le
     operand_set targets;
     TRY(take_formula(e, formula, length));
     TRY(sort_operands(e, given, on));
-    TRY(find_targets(e, e->host_numbers | e->unmapped, &targets));
+    /* The compiler checks that the first target is a variable, and only that. */
+    if (strpbrk(e->formula, ";\n"))
+        dl_iterate_phdr(find_constants, e);
+    TRY(find_targets(e, e->host_numbers | e->constants | e->unmapped, &targets));
+    if (targets & e->constants)
+        return shim_fail(e->call.routine, FERRY_ERR_ARGUMENT,
+                         "the formula writes %s, which is a literal or a parameter",
+                         names[__builtin_ctz(targets & e->constants)]);
 
     /* A target need not be mapped to receive a reduction of arrays that are on the device. */
     const operand_set all = (1U << e->count) - 1;
