@@ -142,7 +142,7 @@ static void fill_memory(void)
 
 static bool agree(double a, double b)
 {
-    /* A product may be fused in one and not in the other, and a pass's precision may be wider. */
+    /* A product may be fused in one and not in the other. */
     return !(__builtin_fabs(a) < 1e6) || !(__builtin_fabs(b) < 1e6) ||
            __builtin_fabs(a - b) < 1e-3 * (1 + __builtin_fabs(a));
 }
@@ -151,9 +151,13 @@ static void compare_with_single_statements(char *text)
 {
     const struct memory together = memory;
     fill_memory();
-    for (const char *statement = strtok(text, ";\n"); statement; statement = strtok(NULL, ";\n"))
-        if (statement[strspn(statement, " \t\r")])
-            require(evaluate(statement) == FERRY_OK, "a statement was refused on its own");
+    for (const char *statement = strtok(text, ";\n"); statement; statement = strtok(NULL, ";\n")) {
+        if (!statement[strspn(statement, " \t\r")] || evaluate(statement) == FERRY_OK)
+            continue;
+        /* Another statement's target may have a function's name. */
+        require(strstr(ferry_last_error(), "no function"), "a statement was refused on its own");
+        return;
+    }
     bool same = memcmp(memory.integers, together.integers, sizeof memory.integers) == 0;
     FOR_EACH(doubles)
     same &= agree(memory.doubles[i], together.doubles[i]);
