@@ -56,6 +56,15 @@ stage_llvm21() {
     in_sid make -C build-ci/llvm21 check-only T=/ EXCEPT="$run_elsewhere"
 }
 
+# They lie among the sources, where sid's programs can see them.
+cuda13_tools() {
+    export EMULATOR_CUDA=$top/build-ci/cuda13
+    install_cuda 13.0 "$EMULATOR_CUDA" || cannot_be_had "CUDA 13's tools cannot be fetched"
+}
+
+# What the newer compilers emulate. The gpu and gcc-gpu stages run the rest too.
+short_emulation='tests/gpu/ tests/kernels/ test_copies test_elementwise test_indexed test_plain test_language saxpy'
+
 llvm21_gpus=(sm_90 sm_100 gfx90a gfx942)
 
 # CFLAGS is -Og, which the kernels must not suffer from.
@@ -63,27 +72,20 @@ llvm21_gpu_build() {
     from_sid 21 "${sid_llvm[@]}" flang-@ rocm-device-libs-@
     [[ -n $(find "$sid/usr/lib/llvm-$version" -name libompdevice.a) ]] ||
         cannot_be_had "sid's LLVM $version comes with no OpenMP runtime for GPUs"
-    local cuda=/usr/local/cuda
-    if [[ $("$cuda/bin/ptxas" --version 2>/dev/null) != *'release 13.'* ]]; then
-        cuda=$top/build-ci/cuda13
-        install_cuda 13.0 "$cuda" || cannot_be_had "CUDA 13's tools cannot be fetched"
-    fi
+    cuda13_tools
     local quick=("${quick[@]}" CFLAGS=-Og)
     configure_in_sid build-ci/llvm21-gpu CC="clang-$version" FC="flang-$version" FCFLAGS=-O0 \
-        --with-offload="${llvm21_gpus[*]}" --with-cuda="$cuda" --with-cmocka \
+        --with-offload="${llvm21_gpus[*]}" --with-cuda="$EMULATOR_CUDA" --with-cmocka \
         --prefix="$top/build-ci/llvm21-gpu/prefix"
 }
 
 # One library for four GPUs, with CUDA 13. It is built, inspected and emulated.
 stage_llvm21-gpu() {
     llvm21_gpu_build
-    local sass=$top/build-ci/nvdisasm
-    [[ -x $sass/bin/nvdisasm ]] || micromamba create -qy -p "$sass" -c conda-forge 'cuda-nvdisasm=13.*' ||
-        cannot_be_had 'nvdisasm cannot be fetched'
     in_sid make -C build-ci/llvm21-gpu check-kernels
     in_sid make -C build-ci/llvm21-gpu check-only T='no-vendor-calls exports ferry-info'
     in_sid make -C build-ci/llvm21-gpu check-launches
-    in_sid make -C build-ci/llvm21-gpu check-emulated
+    in_sid make -C build-ci/llvm21-gpu check-emulated T="$short_emulation"
 }
 
 # Against that library, installed: flang's own target loops, and a C kernel that needs libm.
@@ -94,13 +96,15 @@ stage_flang() {
     in_sid tests/install/link-for-gpus build-ci/llvm21-gpu/prefix
 }
 
-# GCC 15's library and examples for both makes of GPU. They are built and inspected.
+# GCC 15's library and examples for both makes of GPU. NVIDIA's code is emulated, with CUDA 13.
 stage_gcc15() {
     from_sid 15 gcc-@ gfortran-@ gcc-@-offload-nvptx gcc-@-offload-amdgcn
     configure_in_sid build-ci/gcc15 CC="gcc-$version" FC="gfortran-$version" FCFLAGS=-O1 \
         --with-offload=nvidia:sm_80,amd:gfx90a --with-cmocka
     in_sid make -C build-ci/gcc15 check-only \
         T='no-vendor-calls exports target-regions one-runtime no-image ferry-info'
+    cuda13_tools
+    in_sid make -C build-ci/gcc15 check-emulated T="$short_emulation"
 }
 
 # rehearse_pack BUILD: packs a build for the CPU device, and runs a little of it as on a GPU machine.

@@ -28,9 +28,9 @@ enum { SHARED_WINDOW = 0x100, STACK_WINDOW = 0x200 };
 
 // clang-format off
 /* Registers of all kinds lie in one file, with a word for each lane. A predicate is 0 or 1. */
-enum { ZERO = 255, UNIFORM, UNIFORM_PREDICATE = UNIFORM + 64, PREDICATE = UNIFORM_PREDICATE + 8,
-       CONVERGENCE = PREDICATE + 8, CONSTANT = CONVERGENCE + 16, VOTES = CONSTANT + 2,
-       TID_X, TID_Y, CTAID_X, LANE_ID, LOWER_LANES, WINDOW, REGISTERS };
+enum { STACK_POINTER = 1, ZERO = 255, UNIFORM, UNIFORM_PREDICATE = UNIFORM + 64,
+       PREDICATE = UNIFORM_PREDICATE + 8, CONVERGENCE = PREDICATE + 8, CONSTANT = CONVERGENCE + 16,
+       VOTES = CONSTANT + 2, TID_X, TID_Y, CTAID_X, LANE_ID, LOWER_LANES, WINDOW, REGISTERS };
 
 /* What the words after an instruction's name say. */
 enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8, OR = 1 << 4, XOR = 1 << 5, AND = 1 << 6,

@@ -79,6 +79,9 @@ INLINE char *locate(struct warp *warp, const struct instruction *op, uint32_t la
     if (op->space == 'L' || window == STACK_WINDOW) {
         if ((uint64_t)at + bytes > launch.stack)
             stop(warp, "an overrun of the stack of %u bytes, at %d", launch.stack, (int)at);
+        /* There ends the small stack that GCC keeps inside a frame, for a `simd` loop. */
+        if (at < warp->r[STACK_POINTER][lane])
+            stop(warp, "an access below the stack's last frame, at %u", at);
         return warp->stacks + (size_t)lane * launch.stack + at;
     }
     if (op->space == 'S' || window == SHARED_WINDOW) {
