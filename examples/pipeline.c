@@ -35,9 +35,10 @@ static void queue_callback(struct chunk chunk, ferry_stream *stream)
 static void queue_target_task(struct chunk chunk, ferry_stream *stream)
 {
     /* Where Ferry avoids target tasks, because the runtime mishandles them, so should we. */
-    int64_t deferred;
+    int64_t runtime, deferred;
+    CHECK(ferry_device_get(chunk.device, FERRY_DEVICE_RUNTIME, &runtime));
     CHECK(ferry_stream_get(stream, FERRY_STREAM_DEFERRED, &deferred));
-    if (!deferred) {
+    if (runtime != FERRY_OPENMP_LLVM || !deferred) {
         queue_callback(chunk, stream);
         return;
     }

@@ -49,10 +49,11 @@
  * or syncs, queries or destroys it, gets #FERRY_ERR_THREAD; it can still wait for an event that was
  * recorded there. A creator that ends first finishes the stream's work.
  *
- * Such a stream runs in the background only with the `llvm` runtime on Linux, and only until a
- * thread that has called Ferry ends. That thread waits for all task streams, so their callbacks
- * must not wait for it to end. Otherwise each operation is done during its call, in the same order
- * and with the same results; #FERRY_STREAM_DEFERRED tells which is the case.
+ * With the `gnu` or `standard` runtime, such a stream runs in the background until its token is
+ * taken. With `llvm` it does so on Linux, until a thread that has called Ferry ends. That thread
+ * waits for all task streams, so their callbacks must not wait for it to end. Otherwise each
+ * operation is done during its call, in the same order and with the same results.
+ * #FERRY_STREAM_DEFERRED tells which is the case now.
  */
 #define FERRY_STREAM_TASKS 1U
 /** Kind: any thread may submit and wait, as in CUDA and HIP. A worker thread runs the queue. */
@@ -101,6 +102,9 @@ FERRY_API ferry_status ferry_stream_destroy(ferry_stream *stream);
  * A `target ... nowait depend(inout: token[0])` construct of the stream's creator takes its place
  * in the stream's order, and a sync waits for it. Ferry cannot see those constructs, so each call
  * that waits for all streams, such as ferry_free(), costs a `taskwait` for every token taken.
+ *
+ * With the `gnu` or `standard` runtime, this call first waits for the stream's work, and
+ * #FERRY_STREAM_DEFERRED is 0 from then on.
  *
  * A token orders nothing in a parallel region that began after its stream was created. So once it
  * has been taken, calls on the stream from such a region are refused, and so is the creator's

@@ -20,6 +20,11 @@ bool tasks_need_all_threads(void)
     return helper_count() > 0;
 }
 
+bool tasks_can_be_deferred(void)
+{
+    return extensions.defer != NULL;
+}
+
 bool tasks_are_deferred(void)
 {
     return extensions.defer && helper_count() > 0 && nowait_is_safe();

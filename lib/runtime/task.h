@@ -8,6 +8,9 @@
 /* Before the first task of a stream on the device. One thread at a time. */
 void tasks_prepare(int device);
 
+/* Whether this runtime can ever start a task without its creator's help. */
+bool tasks_can_be_deferred(void);
+
 /* Whether task_run leaves its work to run in the background. Once false it stays so. */
 bool tasks_are_deferred(void);
 

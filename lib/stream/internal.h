@@ -148,6 +148,9 @@ void stream_take_failure(struct stream *stream, struct failure *failure);
 
 /* tasks.c */
 
+/* Whether all of a task stream's operations go to a worker for now. */
+bool stream_avoids_tasks(const struct stream *stream);
+
 /* Whether a task stream's next operations go to a worker, and not to tasks. It may first wait for
    `awaited` on the host, and then clears it. */
 ferry_status tasks_choose(struct stream *stream, struct position *awaited, bool is_callback,

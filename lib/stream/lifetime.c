@@ -47,7 +47,8 @@ void each_live_stream(void (*visit)(struct stream *, void *), void *context)
 static ferry_status finish_tasks(struct stream *stream, void *unused)
 {
     (void)unused;
-    const bool at_risk = stream->creator == caller.id || tasks_need_all_threads();
+    const bool at_risk =
+        stream->creator == caller.id || (tasks_need_all_threads() && !stream_avoids_tasks(stream));
     return !stream->is_shared && at_risk ? stream_drain(stream) : FERRY_OK;
 }
 

@@ -40,7 +40,7 @@ ferry_status ferry_stream_get(const ferry_stream *stream, int key, int64_t *valu
         *value = found->flags;
         return FERRY_OK;
     case FERRY_STREAM_DEFERRED:
-        *value = found->is_shared || tasks_are_deferred();
+        *value = found->is_shared || stream_avoids_tasks(found) || tasks_are_deferred();
         return FERRY_OK;
     default:
         return FAIL(FERRY_ERR_ARGUMENT, "key is %d, which is no FERRY_STREAM_ key", key);

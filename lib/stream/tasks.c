@@ -1,6 +1,7 @@
 /* Who runs a task stream's operations. Each is a task, but the runtime has few helper threads for
    tasks, and a callback or a wait holds one for any length of time. One helper is kept clear of
-   those for the work that they may be waiting for. */
+   those for the work that they may be waiting for. A runtime that defers no task leaves them all to
+   a worker, for as long as nothing of the user's can be ordered by the token. */
 #include "core/cancel.h"
 #include "core/entry.h"
 #include "runtime/task.h"
@@ -40,13 +41,18 @@ static bool reserve_helper(struct stream *stream, uint64_t ticket, struct positi
     return place != NULL;
 }
 
+bool stream_avoids_tasks(const struct stream *stream)
+{
+    return !tasks_can_be_deferred() && !stream->token_is_public;
+}
+
 ferry_status tasks_choose(struct stream *stream, struct position *awaited, bool is_callback,
                           bool *on_worker)
 {
     const bool holding = stream->queue.completed.count < stream->last_holder;
     /* Tasks that are not siblings would each hold a helper, behind the one that is held up. */
-    *on_worker =
-        stream->worker_due || (holding && stream->parents_differ && !stream->token_is_public);
+    *on_worker = stream->worker_due || stream_avoids_tasks(stream) ||
+                 (holding && stream->parents_differ && !stream->token_is_public);
     if (*on_worker || (!awaited->stream && !is_callback))
         return FERRY_OK;
 
@@ -191,22 +197,30 @@ void task_start(struct stream *stream)
     task_run(&stream->token, run_as_task, stream);
 }
 
+/* It fails if a submitter has promised more than the operation that has just run. */
+static bool let_go(void *argument)
+{
+    struct stream *const stream = argument;
+    uint64_t ticket = stream->queue.front.ticket + 1;
+    return atomic_compare_exchange_strong(&stream->worker_due, &ticket, 0);
+}
+
 /* Completes the worker's operation, and says whether it has another. It lets go of the stream
    first, so that an idle stream has no worker; the lock keeps the next task out meanwhile. */
-static bool complete_for_worker(struct stream *stream)
+static bool complete_for_worker(struct stream *stream, bool thread_goes_on)
 {
     pthread_mutex_lock(&stream->task_lock);
-    uint64_t ticket = stream->queue.front.ticket + 1;
-    const bool more = !atomic_compare_exchange_strong(&stream->worker_due, &ticket, 0);
+    const bool is_last = stream->worker_due == stream->queue.front.ticket + 1 &&
+                         (thread_goes_on ? worker_retire_if(let_go, stream) : let_go(stream));
     queue_complete(&stream->queue);
     pthread_mutex_unlock(&stream->task_lock);
-    return more;
+    return !is_last;
 }
 
 static void abandon_tasks(void *stream)
 {
     abandon_front(stream);
-    if (complete_for_worker(stream))
+    if (complete_for_worker(stream, false))
         pass_job_on(serve_tasks, stream);
 }
 
@@ -219,7 +233,7 @@ static void serve_after_tasks(struct stream *stream)
     do
         while (!run_front(stream))
             pause();
-    while (complete_for_worker(stream));
+    while (complete_for_worker(stream, true));
 }
 
 void serve_tasks(void *stream)

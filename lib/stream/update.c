@@ -11,7 +11,8 @@
    construct has only its dependence, so no task but a sibling may be under way beside it. */
 void update_note_parent(struct stream *stream)
 {
-    if (!tasks_are_deferred() && position_reached(stream_end(stream))) {
+    if (stream_avoids_tasks(stream) ||
+        (!tasks_are_deferred() && position_reached(stream_end(stream)))) {
         stream->parents_differ = false;
         return;
     }
@@ -26,7 +27,7 @@ void update_note_parent(struct stream *stream)
 bool stream_takes_update(ferry_stream *stream)
 {
     struct stream *const found = stream_of(stream);
-    if (!found || found->is_shared || found->worker_due)
+    if (!found || found->is_shared || found->worker_due || stream_avoids_tasks(found))
         return false;
     update_note_parent(found);
     return !found->parents_differ && (found->parent != UNKNOWN_PARENT || !tasks_are_deferred());

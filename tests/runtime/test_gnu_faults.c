@@ -57,6 +57,8 @@ static void a_deferred_task_waits_for_its_creator(void **state)
     ferry_stream *stream;
     assert_ok(ferry_stream_create(test_device(), FERRY_STREAM_TASKS, &stream));
     assert_ok(ferry_stream_call(note_run, NULL, 0, stream));
+    for (int i = 0; i < 10000 && !ran; i++)
+        usleep(1000);
     assert_true(ran);
     assert_ok(ferry_stream_destroy(stream));
 }

@@ -24,11 +24,17 @@ ferry_event *new_event(void)
     return event;
 }
 
+bool stream_is_deferred(const ferry_stream *stream)
+{
+    int64_t deferred;
+    assert_ok(ferry_stream_get(stream, FERRY_STREAM_DEFERRED, &deferred));
+    return deferred;
+}
+
 bool task_streams_are_deferred(void)
 {
     ferry_stream *const stream = new_stream(FERRY_HOST, FERRY_STREAM_TASKS);
-    int64_t deferred;
-    assert_ok(ferry_stream_get(stream, FERRY_STREAM_DEFERRED, &deferred));
+    const bool deferred = stream_is_deferred(stream);
     assert_ok(ferry_stream_destroy(stream));
     return deferred;
 }

@@ -15,7 +15,8 @@
     FOR_EACH_KIND (kind)                                                                           \
         if ((kind) == FERRY_STREAM_SHARED || task_streams_are_deferred())
 
-bool task_streams_are_deferred(void);
+bool stream_is_deferred(const ferry_stream *stream);
+bool task_streams_are_deferred(void); /* while their tokens have not been taken */
 
 ferry_stream *new_stream(int device, unsigned flags);
 ferry_stream *default_stream(int device);

@@ -101,6 +101,7 @@ static void a_signal_handler_may_exit_during_an_operation_of_its_own_thread(void
     prepare();
     char byte;
     stream = new_stream(FERRY_HOST, FERRY_STREAM_TASKS);
+    assert_ok(ferry_stream_token(stream, &(char *){NULL}));
     ferry_memcpy(&byte, FERRY_HOST, unreadable_page(), FERRY_HOST, 1, stream);
     _exit(3);
 }

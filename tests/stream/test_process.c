@@ -71,7 +71,7 @@ static void task_streams_work_after_a_thread_has_ended(void **state)
     assert_both_kinds_work();
     run_on_a_short_lived_thread(use_a_kernel);
     assert_both_kinds_work();
-    assert_false(task_streams_are_deferred());
+    assert_int_equal(task_streams_are_deferred(), !FERRY_RUNTIME_LLVM);
 }
 
 static void pending_tasks_survive_the_end_of_another_thread(void **state)

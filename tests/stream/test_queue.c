@@ -29,12 +29,52 @@ static void operations_run_in_order(void **state)
     assert_ok(ferry_free(y));
 }
 
-static void task_streams_are_deferred_with_the_llvm_runtime(void **state)
+static void a_task_streams_copies_and_kernels_run_in_the_background(void **state)
 {
     (void)state;
-    if (!FERRY_OFFLOAD)
-        skip_because("a host build need not have libomp");
-    assert_int_equal(task_streams_are_deferred(), FERRY_RUNTIME_LLVM);
+    enum { N = 100 };
+    if (FERRY_RUNTIME_LLVM && !FERRY_OFFLOAD)
+        skip_because("a host build need not have libomp's helpers");
+    const int device = test_device();
+    float *const x = device_alloc(device, sizeof(float[N])), seen = 0;
+    ferry_stream *const stream = new_stream(device, FERRY_STREAM_TASKS);
+    assert_true(stream_is_deferred(stream));
+    atomic_int gate = 0;
+    queue_gate(stream, &gate);
+    assert_ok(FERRY_FILL(x, device, N, 3, stream));
+    assert_ok(ferry_sscal(device, N, 2, x, 1, stream));
+    assert_ok(ferry_memcpy(&seen, FERRY_HOST, x + N - 1, device, sizeof seen, stream));
+    assert_false(stream_is_done(stream));
+    gate = 1;
+    while (!stream_is_done(stream)) /* with no wait to drive it */
+        sleep_ms(1);
+    assert_ok(ferry_stream_destroy(stream));
+    assert_true(seen == 6);
+    assert_ok(ferry_free(x));
+}
+
+static void only_the_llvm_runtime_defers_work_once_the_token_is_taken(void **state)
+{
+    (void)state;
+    if (FERRY_RUNTIME_LLVM && !FERRY_OFFLOAD)
+        skip_because("a host build need not have libomp's helpers");
+    /* The second stream reuses the first. */
+    for (int round = 0; round < 2; round++) {
+        ferry_stream *const stream = new_stream(test_device(), FERRY_STREAM_TASKS);
+        assert_true(stream_is_deferred(stream));
+        atomic_int turn = 0;
+        queue_sleep(stream, 20);
+        queue_turn(stream, &turn, 0);
+        char *token = NULL;
+        assert_ok(ferry_stream_token(stream, &token));
+        assert_int_equal(stream_is_deferred(stream), FERRY_RUNTIME_LLVM);
+        assert_true(FERRY_RUNTIME_LLVM || turn == 1);
+        queue_sleep(stream, 20);
+        queue_turn(stream, &turn, 1);
+        assert_true(FERRY_RUNTIME_LLVM || turn == 2);
+        assert_ok(ferry_stream_destroy(stream));
+        assert_int_equal(turn, 2);
+    }
 }
 
 static void neither_a_call_nor_a_query_waits(void **state)
@@ -274,7 +314,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(operations_run_in_order),
-        cmocka_unit_test(task_streams_are_deferred_with_the_llvm_runtime),
+        cmocka_unit_test(a_task_streams_copies_and_kernels_run_in_the_background),
+        cmocka_unit_test(only_the_llvm_runtime_defers_work_once_the_token_is_taken),
         cmocka_unit_test(neither_a_call_nor_a_query_waits),
         cmocka_unit_test(the_first_failure_stays_until_a_sync_and_later_work_runs),
         cmocka_unit_test(a_failed_transfer_is_reported_by_the_sync),
