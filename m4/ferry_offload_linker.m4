@@ -13,7 +13,9 @@ AS_IF([test $ferry_offload = 1], [
     sed '1,/^--linker-path=/d' | grep -E '^(-lomp|--device-linker=)' | tr '\n' ' '`])
 AS_IF([test -n "$OFFLOAD_LINKER"], [
   GFORTRAN_LDFLAGS='-B${libdir}/ferry/offload-link/'
-  AC_CONFIG_FILES([programs/offload-link/ld:programs/offload-link.in], [chmod +x programs/offload-link/ld])],
+  m4_foreach_w([ferry_ld], [ld ld.bfd ld.gold ld.lld ld.mold],
+    [AC_CONFIG_FILES([programs/offload-link/]ferry_ld[:programs/offload-link.in],
+       [chmod +x programs/offload-link/]ferry_ld)])],
   [test $ferry_cv_libomp = yes], [GFORTRAN_LDFLAGS="$OPENMP_LDFLAGS -lomp"])
 AC_SUBST([OFFLOAD_LINKER])
 AC_SUBST([OFFLOAD_LINKER_LIBS])

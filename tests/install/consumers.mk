@@ -43,6 +43,10 @@ kernel-object loops-and-kernel: kernel.o
 	$(FC) -fopenmp $^ -o $@ $(shell pkg-config --cflags --libs ferry-fortran) \
 	    $(shell pkg-config --variable=gfortran_ldflags ferry-offload)
 
+kernel-by-%: kernel_caller.f90 kernel.o
+	$(FC) -fopenmp -fuse-ld=$* $^ -o $@ $(shell pkg-config --cflags --libs ferry-fortran) \
+	    $(shell pkg-config --variable=gfortran_ldflags ferry-offload)
+
 # A program whose main function and kernels all lie in a static library, and the manual's cure.
 liball.a: c-offload
 	$(AR) rcs $@ c-offload.o
