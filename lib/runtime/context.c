@@ -47,7 +47,9 @@ static enum way find_way(int device)
     if (standard_copy(word, device, &number, standard_host_device(), sizeof number)) {
         extensions.store_cuda_number(device, word);
         if (read_word(device, word, &number))
-            way = number < 0 ? HAS_NONE : number == device ? BY_INTEROP : BY_TRANSFER;
+            way = number < 0                                    ? HAS_NONE
+                  : number == device && extensions.open_interop ? BY_INTEROP
+                                                                : BY_TRANSFER;
     }
     busy[device] = way != NOT_KNOWN;
     return way;

@@ -17,7 +17,8 @@ struct extensions {
     /* Has a kernel store CUDA's number for the device in device memory, or -1 for another make.
        Else a thread gets a CUDA context by a transfer, which waits. */
     void (*store_cuda_number)(int device, int *number);
-    /* With `store_cuda_number`: opens and closes an interop object, which sets the context. */
+    /* With `store_cuda_number`: opens and closes an interop object, which sets the context.
+       Else the transfer does. */
     void (*open_interop)(int device);
 
     /* Calls host code from one target region on a CPU device, which the CPU shape needs. */
@@ -38,7 +39,8 @@ struct extensions {
     void (*drop_hold)(int device, const char *host, size_t bytes);
 
     /* Calls host code, which may issue constructs, from a task on the token that starts without
-       the creator's help. Else task streams work during the call. */
+       the creator's help. Else a task stream has a worker, and once its token is taken it works
+       during the call. */
     void (*defer)(char *token, void (*run)(void *), void *argument);
     /* With `defer`: whether this thread is in such a task, where no parallel region may open. */
     bool (*in_deferred_task)(void);

@@ -109,7 +109,12 @@ static void store_cuda_number(int device, int *number)
 #endif
     }
 }
+#endif
 
+/* From LLVM 22, an interop object sets the context only with `targetsync`, which leaks a stream. */
+#define INTEROP_SETS_CONTEXT (HAS_CONTEXTS && __clang_major__ < 22)
+
+#if INTEROP_SETS_CONTEXT
 /* Not inlined, as Clang registers the thread at the start of a function that has the directive. */
 __attribute__((noinline)) static void init_and_destroy_interop(int device)
 {
@@ -182,6 +187,8 @@ const struct extensions extensions = {
 #endif
 #if HAS_CONTEXTS
     .store_cuda_number = store_cuda_number,
+#endif
+#if INTEROP_SETS_CONTEXT
     .open_interop = open_interop,
 #endif
 #if FERRY_OFFLOAD_CPU

@@ -38,6 +38,12 @@ GPU_INLINE bool arrives_last(int row, uint32_t counter, uint32_t expected, bool 
             *count = 0;
     }
     TEAM_BARRIER();
+#ifdef __AMDGCN__
+    /* LLVM 19 drops a fence that follows a barrier, and a gfx1100 would then read the others' work
+       from a stale cache. It keeps an acquiring load, which empties that cache too. */
+    if (*flag)
+        (void)__atomic_load_n(&arrivals[row][counter], __ATOMIC_ACQUIRE);
+#endif
 #pragma omp flush
     return *flag;
 }
