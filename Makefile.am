@@ -38,7 +38,7 @@ AM_LDFLAGS = -no-install $(runtime_link_flags)
 LDADD = $(LIBFERRY) $(gomp_device_library) $(OFFLOAD_LIBS) -lm
 
 TARGET_CFLAGS = $(AM_CFLAGS) $(OFFLOAD_CFLAGS)
-TARGET_LINK_FLAGS = $(AM_LDFLAGS) $(OFFLOAD_LTFLAGS) $(gpu_optimisation)
+TARGET_LINK_FLAGS = $(AM_LDFLAGS) $(OFFLOAD_LTFLAGS) $(kernels_link_flags) $(gpu_optimisation)
 TEST_LIBS = tests/support/libsupport.la $(LDADD) $(CMOCKA_LIBS) $(DL_LIBS)
 
 BUILT_SOURCES =
@@ -134,6 +134,12 @@ endif
 device_objects = $(lib_libdevice_la_OBJECTS) $(foreach flags,$(filter %_CFLAGS,$(.VARIABLES)), \
     $(if $(findstring TARGET_CFLAGS,$(value $(flags))),$($(flags:_CFLAGS=_OBJECTS))))
 $(device_objects) check-kernels: private override CFLAGS := $(CFLAGS) $(gpu_optimisation)
+if FERRY_ONE_IMAGE
+# With -flto, the host's tables of kernels would be made at the link, in an order of its own. The
+# seed tells the objects apart in libferry-kernels.a, and a packager may have given them all one.
+$(foreach object,$(lib_libdevice_la_OBJECTS), \
+    $(eval $(object): private override CFLAGS += -fno-lto -frandom-seed=$(object)))
+endif
 
 cmakedir = $(libdir)/cmake/Ferry
 cmake_DATA = pkg/FerryConfig.cmake pkg/FerryConfigVersion.cmake
@@ -142,7 +148,9 @@ pkgconfig_DATA += pkg/ferry-fortran-offload.pc
 endif
 if HAVE_OFFLOAD_LINKER
 offload_linkerdir = $(pkglibdir)/offload-link
-offload_linker_SCRIPTS = programs/offload-link/ld
+# One script, under each name that -fuse-ld= has gfortran look for.
+offload_linker_SCRIPTS = programs/offload-link/ld programs/offload-link/ld.bfd \
+    programs/offload-link/ld.gold programs/offload-link/ld.lld programs/offload-link/ld.mold
 offload_linker_DATA = programs/offload-link/anchor.o
 CLEANFILES += $(offload_linker_DATA)
 
@@ -203,4 +211,4 @@ include tests/support/local.mk
 include tests/build/local.mk
 
 # Programs load libferry when they run, so a change in it is no reason to link them all again.
-$(bin_PROGRAMS) $(noinst_PROGRAMS) $(check_PROGRAMS) $(EXTRA_PROGRAMS): | libferry.la
+$(bin_PROGRAMS) $(noinst_PROGRAMS) $(check_PROGRAMS) $(EXTRA_PROGRAMS): $(kernels_archive) | libferry.la

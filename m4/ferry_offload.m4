@@ -21,9 +21,10 @@
 #   ferry_rocm        for AMD with Clang: where ROCm's device libraries are, default, or no
 #   ferry_caution     why this build may find no device, or empty
 #
-# With GCC, the devices of `cpu` come with Ferry's libraries: link those too.
+# With GCC, the devices of `cpu` come with Ferry's libraries: link those too. For AMD, link them
+# in the same command as OFFLOAD_LDFLAGS, as GCC's one image must hold Ferry's kernels too.
 
-#serial 3
+#serial 4
 
 AC_DEFUN([FERRY_OFFLOAD_COMPILER], [
 AC_BEFORE([$0], [AC_PROG_CC])
@@ -421,7 +422,12 @@ ferry_check_clang () {
 Unset OMP_TARGET_OFFLOAD if it is set; on Debian, install libomp-$ferry_clang_version-dev."
     return 1])
   test $ferry_sees_device = no || ferry_caution=
-  test $ferry_amd = 0 || ferry_find_rocm
+  test $ferry_amd = 1 || return 0
+  ferry_find_rocm
+  # From 21, Clang assumes that `omp atomic` meets only the GPU's own coarse-grained memory. On
+  # unified memory, or another GPU's, the instructions that it then picks can lose updates.
+  test $ferry_clang_version -lt 21 ||
+    OFFLOAD_CFLAGS="$OFFLOAD_CFLAGS -fatomic-fine-grained-memory -fatomic-remote-memory"
 }
 
 # GCC builds one image for each make. The driver compiles NVIDIA's for any later GPU too.
@@ -444,6 +450,9 @@ ferry_set_gcc_gpu_flags () {
     ferry_options="${ferry_options:+$ferry_options }-foffload-options=amdgcn-amdhsa=-march=$[]1"])
   OFFLOAD_CFLAGS="$ferry_images $ferry_options"
   OFFLOAD_LDFLAGS="$OFFLOAD_CFLAGS -foffload-options=-lm"
+  # libgomp holds one image for an AMD GPU. This draws Ferry's kernels into the program's, from an
+  # archive among Ferry's libraries, and does nothing in a link without them.
+  test $ferry_amd = 0 || OFFLOAD_LDFLAGS="$OFFLOAD_LDFLAGS -Wl,--undefined=ferry_private_kernel_slots"
 }
 
 ferry_check_gcc () {

@@ -51,3 +51,14 @@ AS_IF([test $ferry_unified$ferry_offload = 10],
 FERRY_FLAG([FERRY_UNIFIED_SHARED_MEMORY], [$ferry_unified],
   [1 if the library is for programs that require unified_shared_memory.])
 ])
+
+# With GCC for AMD, a program's image takes in Ferry's kernels. lib/runtime/one_image.h says how.
+AC_DEFUN([FERRY_ONE_IMAGE_CHECK], [
+ferry_one_image=0 KERNELS_LIBS=
+AS_IF([test "$ferry_family$ferry_amd" = gcc1], [
+  ferry_one_image=1 KERNELS_LIBS=-lferry-kernels
+  AC_CHECK_TOOL([OBJCOPY], [objcopy])
+  AS_IF([test -z "$OBJCOPY"], [AC_MSG_ERROR([a build by GCC for AMD needs objcopy: install binutils])])])
+FERRY_FLAG([FERRY_ONE_IMAGE], [$ferry_one_image], [1 if a GPU holds one image, as AMD's do under libgomp.])
+AC_SUBST([KERNELS_LIBS])
+])

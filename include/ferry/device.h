@@ -40,7 +40,9 @@ FERRY_API int ferry_default_device(void);
 /**
  * Counts the devices, which do not include the host.
  *
- * With `OMP_TARGET_OFFLOAD=mandatory`, a count of 0 comes with #FERRY_ERR_DEVICE.
+ * With `OMP_TARGET_OFFLOAD=mandatory`, a count of 0 comes with #FERRY_ERR_DEVICE. So it does if
+ * GCC's CPU devices were loaded too late for libgomp. ferry_default_device() then gives 0, and a
+ * call on that device gives the same error.
  */
 FERRY_API ferry_status ferry_device_count(int *count);
 

@@ -17,21 +17,12 @@ int ferry_default_device(void)
     return device_default();
 }
 
-static ferry_status check_mandatory_offload(void)
-{
-    if (device_count() == 0 && offload_policy_is("mandatory"))
-        return FAIL(FERRY_ERR_DEVICE,
-                    "OMP_TARGET_OFFLOAD is mandatory, but this build for \"%s\" sees no device",
-                    FERRY_TARGETS);
-    return FERRY_OK;
-}
-
 ferry_status ferry_device_count(int *count)
 {
     TRY(enter(__func__));
     NEED(count);
     *count = device_count();
-    return check_mandatory_offload();
+    return device_check_count();
 }
 
 static int64_t vector_bytes(int device)
@@ -112,7 +103,7 @@ ferry_status ferry_device_for_rank(int *device)
 {
     TRY(enter(__func__));
     NEED(device);
-    TRY(check_mandatory_offload());
+    TRY(device_check_count());
     const struct ranks ranks = launcher_ranks();
     const int count = device_count();
     if (ranks.bad_variable)

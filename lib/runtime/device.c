@@ -3,7 +3,9 @@
 #include "core/error.h"
 #include "runtime/context.h"
 #include "runtime/extensions.h"
+#include "runtime/libgomp.h"
 #include "runtime/libomp.h"
+#include "runtime/one_image.h"
 #include "runtime/standard.h"
 
 #include <pthread.h>
@@ -20,6 +22,7 @@ bool offload_policy_is(const char *word)
 /* Asking takes a lock in the runtime, and every call checks its device. */
 static atomic_int known = -1;
 static atomic_bool lost[MAX_DEVICES];
+static atomic_bool missed;
 static bool forked, gpus_are_parents;
 
 #if FERRY_OFFLOAD && !FERRY_OFFLOAD_CPU
@@ -79,21 +82,40 @@ ferry_status device_check_refusal(int device)
 /* When offload is disabled LLVM 19 still counts its devices, but runs their regions on the host. */
 int device_count(void)
 {
-    int count = atomic_load_explicit(&known, memory_order_relaxed);
+    int count = atomic_load_explicit(&known, memory_order_acquire);
     if (count < 0) {
-        count = offload_policy_is("disabled") ? 0
-                : extensions.device_count     ? extensions.device_count()
-                                              : standard_device_count();
+        const bool disabled = offload_policy_is("disabled");
+        missed = !disabled && cpu_devices_were_missed();
+        count = disabled || missed        ? 0
+                : extensions.device_count ? extensions.device_count()
+                                          : standard_device_count();
         count = count < MAX_DEVICES ? count : MAX_DEVICES;
-        atomic_store_explicit(&known, count, memory_order_relaxed);
+        atomic_store_explicit(&known, count, memory_order_release);
     }
     return count;
 }
 
+ferry_status device_check_count(void)
+{
+    if (device_count() > 0)
+        return FERRY_OK;
+    if (missed)
+        return FAIL(FERRY_ERR_DEVICE,
+                    "libgomp looked for devices before Ferry was loaded, or its plugins are not in "
+                    "ferry/ beside the library; link or preload Ferry, or open it before the first "
+                    "target construct or device routine, such as omp_get_num_devices");
+    if (offload_policy_is("mandatory"))
+        return FAIL(FERRY_ERR_DEVICE,
+                    "OMP_TARGET_OFFLOAD is mandatory, but this build for \"%s\" sees no device",
+                    FERRY_TARGETS);
+    return FERRY_OK;
+}
+
 int device_default(void)
 {
+    /* The first call that names a missed device then gives the cause. */
     if (device_count() == 0)
-        return FERRY_HOST;
+        return missed ? 0 : FERRY_HOST;
     const bool guarded = registration_begin();
     const int device = standard_default_device();
     registration_end(guarded);
@@ -110,10 +132,14 @@ int device_swap_default(int device)
 ferry_status device_check_offload(const char *name, int device)
 {
     const int count = device_count();
-    if (device >= 0 && device < count)
+    if (device >= 0 && device < count) {
+        TRY(one_image_check());
         return check_not_lost(device);
+    }
     if (gpus_are_parents && device >= 0)
         return refuse_child(device);
+    if (missed)
+        return device_check_count();
     if (count == 0)
         return FAIL(FERRY_ERR_DEVICE,
                     "%s names device %d, but this build for \"%s\" sees no device (ferry-info says "

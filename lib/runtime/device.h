@@ -14,6 +14,9 @@ bool offload_policy_is(const char *word);
 int device_count(void);
 int device_default(void);
 
+/* Fails if there is no device, and the host must not silently stand in. */
+ferry_status device_check_count(void);
+
 /* Sets the calling task's default device, and returns the value that restores it. */
 int device_swap_default(int device);
 

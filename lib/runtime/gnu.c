@@ -25,21 +25,23 @@ static int count_usable_gpus(void)
     return usable == count ? count : 0;
 }
 
-/* GCC preprocesses once for all devices, so a variant tells the images apart. */
+/* GCC preprocesses once for all devices, so a variant tells the images apart. These names
+   may share an image with a program's. */
 #pragma omp declare target
-int kind_on_nvidia(void)
+int ferry_kind_on_nvidia(void)
 {
     return FERRY_KIND_NVIDIA;
 }
 
-int kind_on_amd(void)
+int ferry_kind_on_amd(void)
 {
     return FERRY_KIND_AMD;
 }
 
-#pragma omp declare variant(kind_on_nvidia) match(construct = {target}, device = {arch("nvptx")})
-#pragma omp declare variant(kind_on_amd) match(construct = {target}, device = {arch("gcn")})
-int kind_here(void)
+#pragma omp declare variant(ferry_kind_on_nvidia)                                                  \
+    match(construct = {target}, device = {arch("nvptx")})
+#pragma omp declare variant(ferry_kind_on_amd) match(construct = {target}, device = {arch("gcn")})
+int ferry_kind_here(void)
 {
     return FERRY_KIND_UNKNOWN;
 }
@@ -50,7 +52,7 @@ static int ask_device_its_kind(int device)
     int kind = FERRY_KIND_UNKNOWN;
     count_launch(device);
 #pragma omp target device(device) map(tofrom : kind)
-    kind = kind_here();
+    kind = ferry_kind_here();
     return kind;
 }
 #endif

@@ -8,8 +8,19 @@
 #if FERRY_GOMP_DEVICE
 #include "gomp-device/device.h"
 
-/* The standard runtime calls nothing of the devices' library, and the linker would leave it out. */
-__attribute__((used)) static int (*const needed)(void) = ferry_gomp_device_count;
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+__attribute__((weak)) void __kmpc_fork_call(void);
+
+/* In a Clang program libomp answers to libgomp's names, and that program can only use the host. */
+bool cpu_devices_were_missed(void)
+{
+    return ferry_gomp_device_count() == 0 && !__kmpc_fork_call;
+}
+#else
+bool cpu_devices_were_missed(void)
+{
+    return false;
+}
 #endif
 
 bool relay_copy(char *dst, int dst_device, const char *src, int src_device, size_t bytes)

@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* libgomp looks for plugins once, at the first device routine or construct. Whether it did so
+   without finding those of Ferry's CPU devices, in a build that has them. */
+bool cpu_devices_were_missed(void);
+
 /* In libgomp 12 to 16, omp_target_memcpy refuses to copy from one device to another. */
 static inline bool copy_needs_relay(int dst_device, int src_device)
 {

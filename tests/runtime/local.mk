@@ -1,9 +1,11 @@
 runtime_scripts = tests/runtime/layers.test tests/runtime/standard.test \
-                  tests/runtime/two-runtimes.test tests/runtime/causes.test
+                  tests/runtime/two-runtimes.test tests/runtime/causes.test \
+                  tests/runtime/amd-code.test
 TESTS += $(runtime_scripts)
 dist_check_SCRIPTS += $(runtime_scripts) tests/runtime/llvm-faults.test tests/runtime/no-image.test \
-                      tests/runtime/apu.test
-EXTRA_DIST += tests/runtime/two_runtimes.c tests/runtime/apu.c tests/runtime/hsa_mock.c
+                      tests/runtime/apu.test tests/runtime/late-load.test
+EXTRA_DIST += tests/runtime/two_runtimes.c tests/runtime/apu.c tests/runtime/hsa_mock.c \
+              tests/runtime/amd_kernels.c tests/runtime/late_loader.c
 tests/runtime/causes.log: programs/info/ferry-info$(EXEEXT)
 
 if FERRY_OFFLOAD_CPU
@@ -54,8 +56,17 @@ endif
 
 if FERRY_GOMP_DEVICE
 check_PROGRAMS += tests/runtime/test_gomp_device
-TESTS += tests/runtime/test_gomp_device
+TESTS += tests/runtime/test_gomp_device tests/runtime/late-load.test
 tests_runtime_test_gomp_device_CFLAGS = $(TARGET_CFLAGS)
 tests_runtime_test_gomp_device_LDFLAGS = $(TARGET_LINK_FLAGS)
 tests_runtime_test_gomp_device_LDADD = $(TEST_LIBS)
+endif
+
+EXTRA_DIST += tests/runtime/gpu_plugin_mock.c tests/runtime/loads_kernels.c \
+              tests/runtime/region_library.c
+dist_check_SCRIPTS += tests/runtime/amd-target-regions.test
+if FERRY_ONE_IMAGE
+TESTS += tests/runtime/amd-target-regions.test
+tests/runtime/amd-target-regions.log: $(lib_LTLIBRARIES) $(kernels_archive) examples/saxpy$(EXEEXT) \
+                                      $(fortran_examples)
 endif
