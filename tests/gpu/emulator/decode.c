@@ -17,7 +17,8 @@ static void take_modifier(struct instruction *op, const char *word)
         {"@(OR|ANY)", .modifiers = OR}, {"XOR", .modifiers = XOR}, {"@(AND|ALL)", .modifiers = AND},
         {"U[0-9]*", .modifiers = UNSIGNED}, {"S[0-9]*", .modifiers = SIGNED}, {"HI", .modifiers = HIGH},
         {"W", .modifiers = WRAP}, {"FTZ", .modifiers = FLUSH}, {"SAT", .modifiers = SATURATE},
-        {"E", .modifiers = LONG_ADDRESS},
+        {"E", .modifiers = LONG_ADDRESS}, {"D[248]", .modifiers = DIVIDED},
+        {"[DM]2", .shift = 2}, {"[DM]4", .shift = 4}, {"[DM]8", .shift = 8},
         {"[SU]8", .bytes = 1}, {"[SU]16", .bytes = 2}, {"?([SU])64", .bytes = 8}, {"128", .bytes = 16},
         {"B1", .shift = 8}, {"@(B2|H1)", .shift = 16}, {"B3", .shift = 24},
         {"@(RM|FLOOR)", .rounding = FE_DOWNWARD}, {"@(RP|CEIL)", .rounding = FE_UPWARD},
@@ -112,7 +113,7 @@ static bool take_value(struct instruction *op, struct operand *x, char kind, cha
         else if (strcmp(suffix, "reuse") != 0)
             return false;
     x->flip ^= matches("?(U)PT", name);
-    return take_register(x, register_named(name), wide);
+    return take_register(x, register_named(name), wide) && !(kind == 'h' && x->plus);
 }
 
 bool decode(struct instruction *op, const struct line *original)

@@ -74,6 +74,14 @@ static inline uint32_t extreme(const struct instruction *op, uint32_t a, uint32_
     return (ranked(op, a) < ranked(op, b)) == least ? a : b;
 }
 
+static inline uint32_t extreme_halves(const struct instruction *op, uint32_t a, uint32_t b,
+                                      uint32_t least)
+{
+    return extreme(op, a, b, least) >> 16 << 16 | extreme(op, a << 16, b << 16, least) >> 16;
+}
+
+#define added_halves(a, b) ((((a) >> 16) + ((b) >> 16)) << 16 | (uint16_t)((a) + (b)))
+
 static inline uint32_t joined(const struct instruction *op, uint32_t p, uint32_t q)
 {
     return IS(OR) ? p | q : IS(XOR) ? p ^ q : p & q;

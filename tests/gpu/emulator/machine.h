@@ -35,7 +35,7 @@ enum { STACK_POINTER = 1, ZERO = 255, UNIFORM, UNIFORM_PREDICATE = UNIFORM + 64,
 /* What the words after an instruction's name say. */
 enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8, OR = 1 << 4, XOR = 1 << 5, AND = 1 << 6,
        UNSIGNED = 1 << 7, SIGNED = 1 << 8, HIGH = 1 << 9, WRAP = 1 << 10, FLUSH = 1 << 11,
-       SATURATE = 1 << 12, LONG_ADDRESS = 1 << 13 };
+       SATURATE = 1 << 12, LONG_ADDRESS = 1 << 13, DIVIDED = 1 << 14 };
 // clang-format on
 
 /* Its value is (register & keep ^ flip) + plus, which also gives -x, |x|, ~x, !p and numbers. */
@@ -52,9 +52,9 @@ struct instruction {
     action *act; /* null until it is decoded */
     uint32_t modifiers;
     int rounding;
-    bool conditional; /* its first predicate is a second guard */
-    uint8_t bytes,
-        shift; /* of an access or an integer, and the bit at which a chosen byte starts */
+    bool conditional;     /* its first predicate is a second guard */
+    uint8_t bytes;        /* of an access or an integer */
+    uint8_t shift;        /* the bit at which a chosen byte starts, or the scale of a product */
     uint8_t board, waits; /* the scoreboard of its result, and a mask of those that it waits for */
     int8_t bank;          /* of a constant operand, or -1 */
     int space;            /* Global, Shared, Local, or none of these for a generic address */
