@@ -1,7 +1,7 @@
 # The checks of a GPU build that need no GPU: docs/contributing/gpu.md describes them.
 emulator = tests/gpu/emulator/libcuda.so.1
-emulator_sources = $(addprefix $(srcdir)/tests/gpu/emulator/,cache.c decode.c driver.c execute.c \
-                       launch.c memory.c module.c traffic.c instructions.def machine.h probe.h)
+emulator_sources = $(addprefix $(srcdir)/tests/gpu/emulator/,cache.c control.c decode.c driver.c \
+    execute.c launch.c memory.c module.c traffic.c instructions.def machine.h probe.h)
 driver_programs = tests/gpu/launches$(EXEEXT) tests/gpu/driver_rules$(EXEEXT)
 EXTRA_PROGRAMS += tests/gpu/launches tests/gpu/driver_rules tests/gpu/test_traffic
 tests_gpu_driver_rules_CFLAGS = $(TARGET_CFLAGS)

@@ -23,6 +23,7 @@ int main(int argc, char **argv)
         cuModuleLoadDataEx(&module, image) || cuModuleGetFunction(&kernel, module, "planted") ||
         cuLaunchKernel(kernel, 2, 1, 1, 64, 1, 1, 0, NULL, NULL, extra))
         return 1;
-    printf("loads: %d bytes, %d sectors, %d in flight; %d conflicts\n", (int)probe->loads.bytes,
-           (int)probe->loads.sectors, (int)probe->in_flight, (int)probe->bank_conflicts);
+    printf("loads: %d addresses, %d sectors, %d in flight; %d conflicts\n",
+           (int)probe->loads.addresses, (int)probe->loads.sectors, (int)probe->in_flight,
+           (int)probe->bank_conflicts);
 }

@@ -41,9 +41,8 @@ static ferry_status permute(int type, int rank, const int *axes, const int64_t *
     do {                                                                                           \
         const bool tuned = watch();                                                                \
         assert_ok(call);                                                                           \
-        assert_in_range((probe->loads.bytes + probe->stores.bytes) /                               \
-                            (probe->loads.requests + probe->stores.requests),                      \
-                        30 * sizeof(float), 32 * 16);                                              \
+        assert_in_range(probe->loads.addresses + probe->stores.addresses,                          \
+                        30 * (probe->loads.requests + probe->stores.requests) + 1, INT32_MAX);     \
         if (tuned && probe->loads.requests)                                                        \
             assert_in_range(probe->in_flight, NEEDED_IN_FLIGHT, INT32_MAX);                        \
     } while (0)
@@ -63,8 +62,7 @@ static void common_calls_use_all_lanes_and_keep_enough_in_flight(void **state)
                      FERRY_ARRAY(a, device, N), FERRY_ARRAY(a + N, device, N)));
 }
 
-/* A warp's run that starts anywhere touches one more sector: 4 of 5 are used, or 2 of 3 in a pair.
- */
+/* A warp's run that starts anywhere touches one more sector: 4 of 5 are used, or 2 of 3. */
 static void permutations_use_their_sectors_and_all_banks(void **state)
 {
     (void)state;
@@ -76,15 +74,19 @@ static void permutations_use_their_sectors_and_all_banks(void **state)
         {100, FERRY_F32, 2, {1, 0}, {7264, 7264}}, {100, FERRY_C32, 2, {1, 0}, {4096, 4096}},
         {100, FERRY_C64, 2, {1, 0}, {4096, 2048}}, {100, FERRY_I8, 2, {1, 0}, {8192, 8192}},
         {100, FERRY_I16, 2, {1, 0}, {8192, 8192}}, {100, FERRY_F32, 3, {0, 2, 1}, {368, 384, 384}},
-        {100, FERRY_F32, 3, {2, 1, 0}, {384, 355, 384}}, {100, FERRY_F32, 4, {1, 0, 3, 2}, {96, 96, 75, 75}},
+        {100, FERRY_F32, 3, {2, 1, 0}, {384, 355, 384}},
+        {100, FERRY_F32, 4, {1, 0, 3, 2}, {96, 96, 75, 75}},
         {100, FERRY_F32, 6, {0, 3, 2, 5, 4, 1}, {16, 10, 15, 103, 15, 15}},
         {100, FERRY_F32, 6, {5, 4, 3, 2, 1, 0}, {32, 5, 15, 15, 15, 112}},
         {75, FERRY_F32, 3, {1, 2, 0}, {18, 33, 155}}, {75, FERRY_C32, 3, {2, 0, 1}, {18, 33, 155}},
         {75, FERRY_C64, 3, {2, 1, 0}, {18, 33, 155}}, {75, FERRY_F32, 2, {1, 0}, {5001, 4999}},
-        {75, FERRY_C32, 2, {1, 0}, {5001, 4999}}, {75, FERRY_F32, 6, {5, 4, 3, 2, 1, 0}, {15, 15, 15, 15, 15, 15}},
+        {75, FERRY_C32, 2, {1, 0}, {5001, 4999}},
+        {75, FERRY_F32, 6, {5, 4, 3, 2, 1, 0}, {15, 15, 15, 15, 15, 15}},
         // clang-format on
     };
-    for (size_t i = 0; i < COUNT_OF(cases) && watch(); i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        if (!watch())
+            skip_because("it is for the GPU shape");
         assert_ok(permute(cases[i].type, cases[i].rank, cases[i].axes, cases[i].extent));
         assert_in_range(100 * probe->loads.bytes / (32 * probe->loads.sectors), cases[i].percent,
                         100);
@@ -106,7 +108,9 @@ static void moves_of_over_four_billion_elements_reach_their_last(void **state)
                  {{65792, 65536}, {1, 3}},
                  {{65792, 65536}, {2, 3}},
                  {{65792, 65536}, {0, 0}}};
-    for (size_t i = 0; i < COUNT_OF(cases) && watch(); i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        if (!watch())
+            skip_because("it is for the GPU shape");
         const int64_t *const extent = cases[i].extent, *const stride = cases[i].stride;
         const char mark = (char)(1 + i);
         char *const huge = device_alloc(device, (size_t)(extent[0] * extent[1]));

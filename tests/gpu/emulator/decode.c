@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <fenv.h>
 
+static const struct operand none = {ZERO, ZERO, UINT64_MAX, 0, 0};
+
 static void take_modifier(struct instruction *op, const char *word)
 {
     static const struct {
@@ -12,14 +14,16 @@ static void take_modifier(struct instruction *op, const char *word)
         int rounding;
     } meanings[] = {
         // clang-format off
-        {"@(@(LT|LE|NE)?(U)|NUM|MIN)", .modifiers = LESS}, {"@(@(EQ|LE|GE)?(U)|NUM)", .modifiers = EQUAL},
+        {"@(@(LT|LE|NE)?(U)|NUM|MIN)", .modifiers = LESS},
+        {"@(@(EQ|LE|GE)?(U)|NUM)", .modifiers = EQUAL},
         {"@(@(GT|GE|NE)?(U)|NUM|MAX)", .modifiers = GREATER}, {"@(??U|NAN)", .modifiers = UNORDERED},
-        {"@(OR|ANY)", .modifiers = OR}, {"XOR", .modifiers = XOR}, {"@(AND|ALL)", .modifiers = AND},
-        {"U[0-9]*", .modifiers = UNSIGNED}, {"S[0-9]*", .modifiers = SIGNED}, {"HI", .modifiers = HIGH},
-        {"W", .modifiers = WRAP}, {"FTZ", .modifiers = FLUSH}, {"SAT", .modifiers = SATURATE},
+        {"OR", .modifiers = OR}, {"XOR", .modifiers = XOR}, {"@(AND|ALL)", .modifiers = AND},
+        {"U[0-9]*", .modifiers = UNSIGNED}, {"S[0-9]*", .modifiers = SIGNED},
+        {"HI", .modifiers = HIGH}, {"W", .modifiers = WRAP},
+        {"FTZ", .modifiers = FLUSH}, {"SAT", .modifiers = SATURATE},
         {"E", .modifiers = LONG_ADDRESS}, {"D[248]", .modifiers = DIVIDED},
-        {"[DM]2", .shift = 2}, {"[DM]4", .shift = 4}, {"[DM]8", .shift = 8},
-        {"[SU]8", .bytes = 1}, {"[SU]16", .bytes = 2}, {"?([SU])64", .bytes = 8}, {"128", .bytes = 16},
+        {"[DM]2", .shift = 2}, {"[DM]4", .shift = 4}, {"[DM]8", .shift = 8}, {"128", .bytes = 16},
+        {"[SU]8", .bytes = 1}, {"[SU]16", .bytes = 2}, {"?([SU])64", .bytes = 8},
         {"B1", .shift = 8}, {"@(B2|H1)", .shift = 16}, {"B3", .shift = 24},
         {"@(RM|FLOOR)", .rounding = FE_DOWNWARD}, {"@(RP|CEIL)", .rounding = FE_UPWARD},
         {"@(RZ|TRUNC)", .rounding = FE_TOWARDZERO},
@@ -43,8 +47,9 @@ static int register_named(const char *name)
         int first;
     } kinds[] = {
         // clang-format off
-        {"R+([0-9])", 0}, {"UR+([0-9])", UNIFORM}, {"P[0-6]", PREDICATE}, {"UP[0-6]", UNIFORM_PREDICATE},
-        {"B+([0-9])", CONVERGENCE}, {"@(?([US])RZ|?(U)P[TR]|SR_TID.Z|SR_CTAID.[YZ]|SR_CgaCtaId)", ZERO},
+        {"R+([0-9])", 0}, {"UR+([0-9])", UNIFORM}, {"B+([0-9])", CONVERGENCE},
+        {"P[0-6]", PREDICATE}, {"UP[0-6]", UNIFORM_PREDICATE},
+        {"@(?([US])RZ|?(U)P[TR]|SR_TID.Z|SR_CTAID.[YZ]|SR_CgaCtaId)", ZERO},
         {"SR_TID.X", TID_X}, {"SR_TID.Y", TID_Y}, {"SR_CTAID.X", CTAID_X}, {"SR_LANEID", LANE_ID},
         {"SR_LTMASK", LOWER_LANES}, {"SR_SWINHI", WINDOW},
         // clang-format on
@@ -116,9 +121,30 @@ static bool take_value(struct instruction *op, struct operand *x, char kind, cha
     return take_register(x, register_named(name), wide) && !(kind == 'h' && x->plus);
 }
 
+/* Predicates and results can be left out, and so can the last sources of a branch or an atomic. */
+static bool take_operands(struct instruction *op, const char *kinds, char *text, struct line *line)
+{
+    struct operand results[3] = {none, none, none}, *value = results, *predicate = results + 1;
+    const char *kind = kinds;
+    char *word = strtok_r(text, ", ", &text);
+    for (; *kind && word; kind++)
+        if (*kind == '=') {
+            value = op->source, predicate = op->predicate;
+        } else if ((*kind == 'p') == matches("?(!)?(U)P[0-6T]", word) &&
+                   !(value == results && strchr(word, '['))) {
+            struct operand *const x = *kind == 'p' ? predicate++ : *kind == 'm' ? NULL : value++;
+            if (!take_value(op, x, *kind, word, line))
+                return false;
+            word = strtok_r(text, ", ", &text);
+        }
+    const uint16_t target[] = {results[0].low, results[0].high, results[1].low, results[2].low};
+    memcpy(op->target, target, sizeof target);
+    op->conditional = matches("=p*", kinds) && predicate == op->predicate + 1;
+    return !word && !line->relocation && (matches("*([p=])", kind) || matches("@(=*|*m*)", kinds));
+}
+
 bool decode(struct instruction *op, const struct line *original)
 {
-    const struct operand none = {ZERO, ZERO, UINT64_MAX, 0, 0};
     struct line line = *original;
     *op = (struct instruction){.bytes = 4,
                                .bank = -1,
@@ -132,7 +158,7 @@ bool decode(struct instruction *op, const struct line *original)
     op->waits = line.words ? line.words[3] >> 20 & 63 : 0;
     char text[256], always[] = "PT", *rest = text;
     (void)snprintf(text, sizeof text, "%.*s", (int)strcspn(line.text, ";"), line.text);
-    bool known =
+    const bool known =
         take_value(op, &op->guard, 'p', *text == '@' ? strtok_r(rest, "@ ", &rest) : always, &line);
 
     char *name = strtok_r(rest, " ", &rest);
@@ -147,26 +173,5 @@ bool decode(struct instruction *op, const struct line *original)
     while (name)
         take_modifier(op, strsep(&name, "."));
 
-    /* Predicates, results and last sources can be left out. */
-    struct operand results[3] = {none, none, none};
-    struct operand *value = results, *predicate = results + 1;
-    char *word = strtok_r(rest, ", ", &rest);
-    for (const char *kind = form->operands; *kind && word; kind++) {
-        if (*kind == '=')
-            value = op->source, predicate = op->predicate;
-        else if ((*kind == 'p') == matches("?(!)?(U)P[0-6T]", word) &&
-                 !(value == results && strchr(word, '['))) {
-            known &= take_value(op,
-                                *kind == 'p'   ? predicate++
-                                : *kind == 'm' ? NULL
-                                               : value++,
-                                *kind, word, &line);
-            word = strtok_r(rest, ", ", &rest);
-        }
-    }
-    memcpy(op->target,
-           (uint16_t[]){results[0].low, results[0].high, results[1].low, results[2].low},
-           sizeof op->target);
-    op->conditional = strncmp(form->operands, "=p", 2) == 0 && predicate == op->predicate + 1;
-    return known && !word && !line.relocation;
+    return take_operands(op, form->operands, rest, &line) && known;
 }

@@ -94,24 +94,14 @@ int cuGetErrorString(int result, const char **text)
 
 static int attribute_of(const struct gpu *gpu, int attribute)
 {
-    enum {
-        THREADS = 1,
-        WIDTH,
-        GRID = 5,
-        SHARED = 8,
-        WARP = 10,
-        TEAM_REGISTERS = 12,
-        PROCESSORS = 16,
-        THREADS_ON_EACH = 39,
-        ONE_ADDRESS_SPACE = 41,
-        MAJOR = 75,
-        MINOR,
-        REGISTERS_ON_EACH = 82
-    };
-    const int values[] = {// clang-format off
+    // clang-format off
+    enum { THREADS = 1, WIDTH, GRID = 5, SHARED = 8, WARP = 10, TEAM_REGISTERS = 12, PROCESSORS = 16,
+           THREADS_ON_EACH = 39, ONE_ADDRESS_SPACE = 41, MAJOR = 75, MINOR, ALL_REGISTERS = 82 };
+    const int values[] = {
         [THREADS] = 1024, [WIDTH] = 1024, [GRID] = INT32_MAX, [SHARED] = 48 << 10, [WARP] = LANES,
-        [TEAM_REGISTERS] = 65536, [PROCESSORS] = processors, [THREADS_ON_EACH] = 2048, [ONE_ADDRESS_SPACE] = 1,
-        [MAJOR] = gpu->capability / 10, [MINOR] = gpu->capability % 10, [REGISTERS_ON_EACH] = 65536};
+        [TEAM_REGISTERS] = 65536, [ALL_REGISTERS] = 65536, [PROCESSORS] = processors,
+        [THREADS_ON_EACH] = 2048, [ONE_ADDRESS_SPACE] = 1,
+        [MAJOR] = gpu->capability / 10, [MINOR] = gpu->capability % 10};
     // clang-format on
     return attribute < (int)COUNT_OF(values) ? values[attribute] : 0;
 }
@@ -124,20 +114,26 @@ int cuDriverGetVersion(int *version)
 
 // clang-format off
 CALL(cuDeviceGetCount, (int *count), *count = gpu_count)
-CALL(cuDeviceGet, (int *gpu, int ordinal), *gpu = ordinal; result = ordinal < gpu_count ? SUCCESS : INVALID_VALUE)
-CALL(cuDeviceGetAttribute, (int *value, int attribute, int gpu), *value = attribute_of(&gpus[gpu], attribute))
+CALL(cuDeviceGet, (int *gpu, int ordinal),
+     *gpu = ordinal; result = ordinal < gpu_count ? SUCCESS : INVALID_VALUE)
+CALL(cuDeviceGetAttribute, (int *value, int attribute, int gpu),
+     *value = attribute_of(&gpus[gpu], attribute))
 CALL(cuDeviceGetName, (char *name, int size), (void)snprintf(name, (size_t)size, "emulated"))
 CALL(cuDeviceTotalMem_v2, (size_t *bytes), *bytes = (size_t)80 << 30)
 CALL(cuMemGetInfo_v2, (size_t *left, size_t *bytes), *left = *bytes = (size_t)80 << 30)
 CALL(cuDeviceCanAccessPeer, (int *can), *can = 1)
-CALL(cuDevicePrimaryCtxGetState, (int gpu, unsigned *flags, int *active), (void)gpu; *flags = *active = 0)
+CALL(cuDevicePrimaryCtxGetState, (int gpu, unsigned *flags, int *active),
+     (void)gpu; *flags = *active = 0)
 CALL(cuDevicePrimaryCtxRetain, (struct gpu **out, int gpu), *out = &gpus[gpu]; LOG(*out, "context"))
-CALL(cuCtxCreate_v2, (struct gpu **out, unsigned flags, int gpu), (void)flags; *out = current = &gpus[gpu])
+CALL(cuCtxCreate_v2, (struct gpu **out, unsigned flags, int gpu),
+     (void)flags; *out = current = &gpus[gpu])
 CALL(cuCtxSetCurrent, (struct gpu *context), current = context)
 CALL(cuCtxPushCurrent_v2, (struct gpu *context), pushed_aside = current; current = context)
-CALL(cuCtxPopCurrent_v2, (struct gpu **out), if (out) *out = current; current = pushed_aside; pushed_aside = NULL)
+CALL(cuCtxPopCurrent_v2, (struct gpu **out),
+     if (out) *out = current; current = pushed_aside; pushed_aside = NULL)
 CALL(cuCtxGetCurrent, (struct gpu **out), *out = current)
-CALL(cuCtxGetDevice, (int *gpu), if (current) *gpu = (int)(current - gpus); else result = INVALID_CONTEXT)
+CALL(cuCtxGetDevice, (int *gpu),
+     if (current) *gpu = (int)(current - gpus); else result = INVALID_CONTEXT)
 CALL(cuCtxGetLimit, (size_t *bytes, int heap), *bytes = heap ? 1 << 20 : current->stack_limit)
 CALL(cuCtxSetLimit, (int heap, size_t bytes), if (!heap) current->stack_limit = bytes)
 // clang-format on
@@ -198,14 +194,18 @@ static int wait_for(const struct gpu *stream)
 COPY(cuMemcpyHtoD, "h2d")
 COPY(cuMemcpyDtoH, "d2h")
 COPY(cuMemcpyDtoD, "d2d")
-CALL(cuMemcpyPeerAsync, (uint64_t dst, struct gpu *to, uint64_t src, struct gpu *from, size_t bytes, struct gpu *stream),
-     result = check(to) ? check(to) : check(from) ? check(from) : transfer(dst, src, bytes, stream, "d2d"))
+CALL(cuMemcpyPeerAsync, (uint64_t dst, struct gpu *to, uint64_t src, struct gpu *from,
+                         size_t bytes, struct gpu *stream),
+     result = check(to) ? check(to) : check(from);
+     result = result ? result : transfer(dst, src, bytes, stream, "d2d"))
 CALL(cuMemAlloc_v2, (uint64_t *out, size_t bytes), result = allocate(out, bytes, "device"))
 CALL(cuMemAllocHost_v2, (uint64_t *out, size_t bytes), result = allocate(out, bytes, "pinned"))
 CALL(cuMemAllocManaged, (uint64_t *out, size_t bytes), result = allocate(out, bytes, "unified"))
-CALL(cuMemFree_v2, (uint64_t address), result = check(current) ? check(current) : block_free(address) ? SUCCESS : INVALID_VALUE)
+CALL(cuMemFree_v2, (uint64_t address),
+     result = check(current) ? check(current) : block_free(address) ? SUCCESS : INVALID_VALUE)
 CALL(cuMemGetAddressRange_v2, (uint64_t *first, size_t *bytes, uint64_t address),
-     struct block found; result = block_find(address, &found) ? tell(found, first, bytes) : NOT_FOUND)
+     struct block found;
+     result = block_find(address, &found) ? tell(found, first, bytes) : NOT_FOUND)
 CALL(cuStreamSynchronize, (const struct gpu *stream), result = wait_for(stream))
 CALL(cuCtxSynchronize, (void), result = wait_for(NULL))
 // clang-format on
@@ -245,6 +245,13 @@ static void add_object(struct link *link, const char *ptx)
     free(path);
 }
 
+static char *linked(const struct link *link)
+{
+    const char *const command =
+        "nvlink --suppress-stack-size-warning -arch=sm_90 $(cat $in) -o $out";
+    return read_file(translate(command, link->objects, strlen(link->objects)));
+}
+
 static int load_image(struct module **out, const char *image, bool from_ptx)
 {
     if (check(current))
@@ -254,24 +261,21 @@ static int load_image(struct module **out, const char *image, bool from_ptx)
     return SUCCESS;
 }
 
-/* On a multiprocessor. Each of its four parts has 16,384 registers, which a thread takes in eights.
- */
+/* A multiprocessor has four parts of 16,384 registers, which a thread takes in eights. */
 static uint32_t most_warps(const struct kernel *kernel)
 {
     return 4 * MIN(16, 16384 / (LANES * 8 * ((MAX(kernel->registers, 1) + 7) / 8)));
 }
 
-/* `extra` is {1, the arguments, 2, their size's address, 0}. */
+/* `grid` has the teams and then the threads, along three axes. `extra` is {1, the arguments, 2,
+ * their size's address, 0}. */
 static int start(const struct kernel *kernel, const unsigned *grid, unsigned shared, void **extra)
 {
     const uint32_t warps = (grid[3] * grid[4] + LANES - 1) / LANES;
-    launch = (struct launch){kernel,
-                             grid[0],
-                             grid[3],
-                             grid[4],
-                             (MAX(kernel->stack, current->stack_limit) + 15) / 16 * 16,
-                             .shared = shared ? (MAX(kernel->shared, 1024) + 15) / 16 * 16 + shared
-                                              : kernel->shared};
+    const uint32_t stack = (MAX(kernel->stack, current->stack_limit) + 15) / 16 * 16;
+    const uint32_t fixed = shared ? (MAX(kernel->shared, 1024) + 15) / 16 * 16 : kernel->shared;
+    launch =
+        (struct launch){kernel, grid[0], grid[3], grid[4], warps, stack, .shared = fixed + shared};
     if (grid[1] * grid[2] * grid[5] != 1 || !launch.teams || !warps || warps > MAX_WARPS)
         return INVALID_VALUE;
     if (warps > most_warps(kernel) || launch.shared > MAX_SHARED || launch.stack > MAX_STACK)
@@ -285,21 +289,26 @@ static int start(const struct kernel *kernel, const unsigned *grid, unsigned sha
 
 // clang-format off
 CALL(cuLinkCreate_v2, (int options, void *names, void *values, struct link **out),
-     (void)options, (void)names, (void)values; result = (*out = calloc(1, sizeof **out)) ? SUCCESS : OUT_OF_MEMORY)
-CALL(cuLinkAddData_v2, (struct link *link, int kind, const char *ptx), (void)kind; add_object(link, ptx))
-CALL(cuLinkComplete, (struct link *link, char **image),
-     *image = read_file(translate("nvlink -w -arch=sm_90 $(cat $in) -o $out", link->objects, strlen(link->objects))))
+     (void)options, (void)names, (void)values;
+     result = (*out = calloc(1, sizeof **out)) ? SUCCESS : OUT_OF_MEMORY)
+CALL(cuLinkAddData_v2, (struct link *link, int kind, const char *ptx),
+     (void)kind; add_object(link, ptx))
+CALL(cuLinkComplete, (struct link *link, char **image), *image = linked(link))
 CALL(cuLinkDestroy, (struct link *link), free(link))
-CALL(cuModuleLoadData, (struct module **out, const char *image), result = load_image(out, image, true))
-CALL(cuModuleLoadDataEx, (struct module **out, const char *image), result = load_image(out, image, false))
-CALL(cuModuleGetGlobal_v2, (uint64_t *out, size_t *bytes, const struct module *module, const char *name),
-     struct block found; result = module_symbol(module, name, &found) ? tell(found, out, bytes) : NOT_FOUND)
+CALL(cuModuleLoadData, (struct module **out, const char *image),
+     result = load_image(out, image, true))
+CALL(cuModuleLoadDataEx, (struct module **out, const char *image),
+     result = load_image(out, image, false))
+CALL(cuModuleGetGlobal_v2, (uint64_t *out, size_t *bytes, struct module *module, const char *name),
+     struct block found;
+     result = module_symbol(module, name, &found) ? tell(found, out, bytes) : NOT_FOUND)
 CALL(cuModuleGetFunction, (struct kernel **out, struct module *module, const char *name),
      result = (*out = module_kernel(module, name)) ? SUCCESS : NOT_FOUND)
 CALL(cuFuncGetAttribute, (int *value, int registers, const struct kernel *kernel),
      *value = (int)(registers ? kernel->registers : LANES * MIN(most_warps(kernel), MAX_WARPS)))
-CALL(cuLaunchKernel, (const struct kernel *kernel, unsigned x, unsigned y, unsigned z, unsigned width, unsigned height,
-                      unsigned depth, unsigned shared, const struct gpu *stream, void **parameters, void **extra),
+CALL(cuLaunchKernel, (const struct kernel *kernel, unsigned x, unsigned y, unsigned z,
+                      unsigned width, unsigned height, unsigned depth, unsigned shared,
+                      const struct gpu *stream, void **parameters, void **extra),
      result = check(current) ? check(current)
             : &gpus[kernel->module->gpu] != current || (stream && stream != current) ? INVALID_HANDLE
             : parameters ? NOT_SUPPORTED

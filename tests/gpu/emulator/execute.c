@@ -46,11 +46,13 @@ static inline bool hard_to_divide(int above, int below)
            above - below <= -125 || above - below >= 127;
 }
 
-static inline uint64_t extended(const struct instruction *op, uint64_t x, bool is_signed)
+static inline uint64_t low_bits(uint64_t x, int bits, bool is_signed)
 {
-    const int spare = 64 - 8 * op->bytes;
+    const int spare = 64 - bits;
     return is_signed ? (uint64_t)((int64_t)(x << spare) >> spare) : x << spare >> spare;
 }
+
+#define extended(op, x, is_signed) low_bits(x, 8 * (op)->bytes, is_signed)
 
 static inline uint64_t to_integer(const struct instruction *op, double x, bool nan_is_zero)
 {
@@ -125,6 +127,7 @@ static inline uint32_t with_predicates(const struct warp *warp, int first, uint3
     (cell = ACTIVE && !(op->target[2] != ZERO && WINDOWED) ? reach(warp, op, lane) : NULL,         \
      cell && memcpy(&old, cell, op->bytes) && memcpy(cell, &(uint64_t){value}, op->bytes) ? old    \
                                                                                           : 0)
+/* These are for the rows, and use the names that EACH declares. */
 #define ACTIVE      (mask >> lane & 1)
 #define WINDOW_HERE (value_of(warp, &op->base, lane) >> 32)
 #define WINDOWED    (WINDOW_HERE == SHARED_WINDOW || WINDOW_HERE == STACK_WINDOW)

@@ -117,7 +117,7 @@ struct team {
 
 extern struct launch {
     const struct kernel *kernel;
-    uint32_t teams, width, height, stack, shared;
+    uint32_t teams, width, height, warps, stack, shared;
     uint32_t resident_warps; /* on one multiprocessor */
 } launch;
 
@@ -175,6 +175,9 @@ void count_request(struct warp *, const struct instruction *, uint32_t mask, str
 /* launch.c. `stop` says what went wrong, and where if it is given a warp, and ends the process. */
 void run_launch(const void *arguments, size_t bytes, uint32_t dynamic_shared);
 __attribute__((noreturn, format(printf, 2, 3))) void stop(const struct warp *, const char *, ...);
+
+/* control.c. `choose_lanes` makes some lanes active, unless all must wait. */
+bool choose_lanes(struct warp *warp);
 action branch, branch_if_divergent, jump, jump_relative, leave, converge, synchronise, break_out,
     yield, arrive, arrive_and_wait;
 

@@ -5,10 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Sums over the requests of warps: the distinct bytes asked for, and the 32-byte sectors touched.
- */
+/* Sums over the requests of warps: distinct addresses, their bytes, and their 32-byte sectors. */
 struct traffic {
-    int64_t requests, bytes, sectors;
+    int64_t requests, addresses, bytes, sectors;
 };
 
 extern struct probe {

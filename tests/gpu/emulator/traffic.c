@@ -17,8 +17,7 @@ static uint32_t distinct(const struct warp *warp, const struct instruction *op, 
     return mask;
 }
 
-/* Shared memory serves 128 bytes a pass: a warp of 4-byte cells, half a warp of 8, a quarter of 16.
- */
+/* Shared memory serves 128 bytes a pass: a warp of 4-byte cells, or a quarter of one of 16. */
 static void count_conflicts(const struct warp *warp, const struct instruction *op, uint32_t mask)
 {
     const uint32_t cell = MAX(op->bytes, BANK_WIDTH), together = BANKS * BANK_WIDTH / cell;
@@ -39,6 +38,7 @@ void count_request(struct warp *warp, const struct instruction *op, uint32_t mas
         return;
     const int bytes = __builtin_popcount(distinct(warp, op, mask, op->bytes)) * op->bytes;
     traffic->requests++;
+    traffic->addresses += bytes / op->bytes;
     traffic->bytes += bytes;
     traffic->sectors += __builtin_popcount(distinct(warp, op, mask, SECTOR_BYTES));
     if (traffic == &emulator_probe.loads) {
