@@ -77,10 +77,12 @@ INLINE char *locate(struct warp *warp, const struct instruction *op, uint32_t la
     if (at & (bytes - 1))
         stop(warp, "a misaligned access of %u bytes at %#" PRIx64, bytes, address);
     if (op->space == 'L' || window == STACK_WINDOW) {
-        if ((uint64_t)at + bytes > launch.stack)
-            stop(warp, "an overrun of the stack of %u bytes, at %d", launch.stack, (int)at);
+        const uint32_t frame = warp->r[STACK_POINTER][lane];
+        if (frame > launch.stack || (uint64_t)at + bytes > launch.stack)
+            stop(warp, "an overrun of the stack of %u bytes, at %d, by frames of %u", launch.stack,
+                 (int)at, launch.stack - frame);
         /* There ends the small stack that GCC keeps inside a frame, for a `simd` loop. */
-        if (at < warp->r[STACK_POINTER][lane])
+        if (at < frame)
             stop(warp, "an access below the stack's last frame, at %u", at);
         return warp->stacks + (size_t)lane * launch.stack + at;
     }
