@@ -48,7 +48,7 @@ emulated_in_each_shape = tests/gpu/test_traffic tests/formula/test_language \
     $(addprefix tests/api/test_,copies elementwise gemv indexed pitfalls plain queued range reduce)
 emulated = tests/gpu/faults.test $(emulated_in_each_shape) \
     $(addprefix examples/,memcpy_async saxpy threads_streams pipeline pencil_kernels cg) \
-    $(fortran_examples)
+    $(filter examples/heat,$(TESTS)) $(fortran_examples)
 if FERRY_GPU_SHAPE
 emulated += tests/kernels/test_gpu_grids tests/kernels/test_gpu_passes \
             $(emulated_in_each_shape:=.plain-shape)
@@ -59,8 +59,10 @@ check-emulated: $(BUILT_SOURCES) libferry.la
 	@test -n '$(call chosen,$(emulated))' || { echo "no test matches T='$(T)'" >&2; exit 2; }
 	@$(MAKE) $(AM_MAKEFLAGS) -k $(addsuffix .emulated,$(call chosen,$(emulated)))
 
+examples/threads_streams.emulated: arguments = --length=20000 --iterations=2
+examples/cg.emulated: arguments = --size=16
 %.emulated: % $(emulator) $(bin_PROGRAMS)
 	@$(MKDIR_P) $(@D)
-	@$(emulate) tests/run $< >$@.log 2>&1 && ! grep "in up to 1 teams" $@.log || \
+	@$(emulate) tests/run $< $(arguments) >$@.log 2>&1 && ! grep "in up to 1 teams" $@.log || \
 	    { cat $@.log; echo "FAIL: $*"; exit 1; }
 	@echo "PASS: $*, `tail -n 1 $@.log`"
