@@ -51,8 +51,9 @@ static void queue_target_task(struct chunk chunk, ferry_stream *stream)
     CHECK(ferry_device_get(device, FERRY_DEVICE_KIND, &kind));
     /* clang-format off */
     if (kind == FERRY_KIND_NVIDIA || kind == FERRY_KIND_AMD) {
+        /* LLVM gives the task's thread its CUDA context only if something is transferred. */
 #pragma omp target teams distribute parallel for is_device_ptr(x) device(device) \
-    nowait depend(inout : token[0])
+    nowait depend(inout : token[0]) map(always, to : n)
         for (int64_t i = 0; i < n; i++)
             x[i] *= x[i];
         return;
