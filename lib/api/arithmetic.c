@@ -132,10 +132,27 @@ static void note_pass_op(struct step *step, const void *op)
     note_pass(step, op);
 }
 
+/* Dense rows of complex numbers become rows of twice as many reals. */
+static bool split_into_parts(struct pass *pass, const struct named_variant *variant)
+{
+    struct pass_axis *const row = pass_axis(pass, 0);
+    const int arrays = named_arrays(variant->name);
+    for (int p = 0; p < arrays; p++)
+        if (row->stride[p] != type_width(named_port_type(variant, p)))
+            return false;
+    row->extent *= 2;
+    for (int p = 0; p < arrays; p++)
+        row->stride[p] /= 2;
+    return true;
+}
+
 ferry_status submit_variant(const struct named_variant *variant, struct pass *pass,
                             ferry_stream *stream)
 {
-    TRY(named_program(variant, &pass->program));
+    struct named_variant chosen = *variant;
+    if (named_treats_parts_alike(variant) && split_into_parts(pass, variant))
+        chosen.type = type_of_parts(variant->type);
+    TRY(named_program(&chosen, &pass->program));
     if (variant->alpha)
         pass_set_factor(pass, 0, *variant->alpha);
     if (variant->beta)

@@ -82,12 +82,9 @@ static ferry_status submit_gemv(const char *name, const struct gemv *call, ferry
     TRY(check_input("a", &a));
     TRY(check_apart("y", &y, "a", &a));
     TRY(check_apart("y", &y, "x", &x));
-    static const char *const texts[2][2] = {
-        {"y(i) = alpha*sum(a(i,j)*x(j))", "y(i) = alpha*sum(a(i,j)*x(j)) + beta*y(i)"},
-        {"y(i) = alpha*sum(conj(a(i,j))*x(j))", "y(i) = alpha*sum(conj(a(i,j))*x(j)) + beta*y(i)"}};
     const ferry_operand operands[] = {
         {.view = &y}, {.scalar = &alpha}, {.view = &a}, {.view = &x}, {.scalar = &beta}};
-    return submit_formula(texts[conjugates][reads_y], 4 + reads_y, operands, stream);
+    return submit_formula(gemv_text(conjugates, reads_y), 4 + reads_y, operands, stream);
 }
 
 #define SUBMIT(type, alpha, beta)                                                                  \

@@ -1,7 +1,6 @@
 #include "api/observed.h"
 
 #include "core/entry.h"
-#include "formula/named.h"
 
 void note_view(struct step *step, const ferry_view *view, bool reads, bool writes)
 {
@@ -30,10 +29,9 @@ static void add_axis(ferry_view *view, int64_t extent, int64_t stride)
 static int scalar_that_spares(const struct program *program, int port)
 {
     enum { Y, X };
-    const enum named name = (enum named)program->named;
-    if (port == X && (name == NAMED_AXPY || name == NAMED_AXPBY || name == NAMED_AXPY_SQNORM))
-        return 0;
-    return port == Y && name == NAMED_AXPBY ? 1 : -1;
+    if (!program->is_axpy)
+        return -1;
+    return port == X ? 0 : port == Y && program->scalars > 1 ? 1 : -1;
 }
 
 void note_pass(struct step *step, const struct pass *pass)

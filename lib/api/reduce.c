@@ -14,7 +14,7 @@ static ferry_status dot(const char *function, unsigned flags, const ferry_view *
                         const ferry_view *y, const ferry_view *result, ferry_stream *stream)
 {
     TRY(enter(function));
-    const struct named_call call = {NAMED_DOT, {{"y", y}, {"x", x}}, flags, .result = result};
+    const struct named_call call = {NAMED_DOT, {{"x", x}, {"y", y}}, flags, .result = result};
     return submit_named(&call, stream);
 }
 

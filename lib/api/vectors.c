@@ -49,7 +49,7 @@ static ferry_status submit_as_views(const struct vectors *call, ferry_stream *st
     if (has_y(call->name)) {
         TRY(view_of_vector(&y, "y", call->y, n, call->device, call->type));
         named.operand[1] = named.operand[0];
-        named.operand[0] = (struct operand){"y", &y};
+        named.operand[call->name == NAMED_DOT] = (struct operand){"y", &y};
         named.serial = (named_writes(call->name, 0) && call->y.increment == 0) ||
                        (named_writes(call->name, 1) && call->x.increment == 0);
     }
@@ -79,12 +79,13 @@ static ferry_status submit_dense(const struct vectors *call, ferry_stream *strea
         TRY(memory_check_range("result", call->result_device, call->result,
                                type_width(call->result_type)));
     /* Under a trace or an observer no window opens, so every call comes here and becomes a pass. */
-    if (is_short(call, stream) && device_shape(FERRY_HOST) == SHAPE_CPU && !settings.trace_path &&
+    const struct short_row row = short_row_of(call);
+    if (row.program && is_short(call, stream) && device_shape(FERRY_HOST) == SHAPE_CPU && !settings.trace_path &&
         !is_observed()) {
         window_open(&latest_windows[0], call->x.data);
         if (two)
             window_open(&latest_windows[1], call->y.data);
-        run_on_this_thread(call);
+        run_on_this_thread(call, row);
         return FERRY_OK;
     }
 
@@ -99,19 +100,12 @@ static ferry_status submit_dense(const struct vectors *call, ferry_stream *strea
                           .ports = (uint16_t)(arrays + reduces)};
     pass_axis(pass, 0)->extent = call->n;
     for (int p = 0; p < pass->ports; p++) {
-        pass->word[p] = (int64_t)(uintptr_t)(p == arrays ? call->result
-                                             : p < two   ? call->y.data
-                                                         : call->x.data);
+        pass->word[p] = (int64_t)(uintptr_t)(p == arrays ? call->result : port_data(call, p));
         pass_axis(pass, 0)->stride[p] = p < arrays ? width : 0;
     }
     const struct factor alpha = {.real = call->alpha.re, .imag = call->alpha.im};
     const struct factor beta = {.real = call->beta.re, .imag = call->beta.im};
-    const struct named_variant variant = {call->name,
-                                          call->type,
-                                          call->flags,
-                                          reduces && type_is_single(call->result_type),
-                                          call->name <= NAMED_SCAL ? &alpha : NULL,
-                                          call->name == NAMED_AXPBY ? &beta : NULL};
+    const struct named_variant variant = variant_of(call, &alpha, &beta);
     return submit_variant(&variant, pass, stream);
 }
 

@@ -88,44 +88,76 @@ ferry_status submit_checked(const struct vectors *call, ferry_stream *stream);
 /* Of a dense call: whether it is the host's, at once, and too short for threads or for chunks. */
 INLINE bool is_short(const struct vectors *call, const ferry_stream *stream)
 {
-    const int64_t most = call->name == NAMED_NRM2    ? REREAD_BYTES
-                         : named_reduces(call->name) ? PIECE_BYTES
-                                                     : LEAST_THREAD_BYTES;
-    return call->name != NAMED_IAMAX && call->device == FERRY_HOST && stream == FERRY_NOW &&
+    const int64_t most = named_reduces(call->name) ? PIECE_BYTES : LEAST_THREAD_BYTES;
+    return call->device == FERRY_HOST && stream == FERRY_NOW &&
            call->n <= most / type_width(call->type);
 }
 
-INLINE void run_row(const struct vectors *call)
+INLINE struct named_variant variant_of(const struct vectors *call, const struct factor *alpha,
+                                       const struct factor *beta)
 {
-    const bool scales = call->name == NAMED_SCAL;
-    const struct factors factors = {call->alpha, scales ? call->alpha : call->beta, call->flags,
-                                    false};
-    const bool is_complex = type_is_complex(call->type);
-    void *const lead = (void *)(has_y(call->name) ? call->y.data : call->x.data);
-    struct partial sum;
-    row_kernel *const kernel = row_kernel_for(row_kernels_for(call->type, settings.isa), call->name,
-                                              call->type, &factors, false);
-    kernel(&factors, lead, (void *)call->x.data, NULL, call->n << is_complex, &sum);
-    if (named_reduces(call->name) && needs_doubles(call->name, type_is_single(call->type), sum))
-        sum = sum_in_doubles(call->name, is_complex, call->flags, lead, call->x.data,
-                             call->n << is_complex);
-    if (named_reduces(call->name))
-        number_store(call->result, call->result_type,
-                     (struct number){call->name == NAMED_NRM2 ? norm_result(sum) : 0 + sum.first,
-                                     0 + sum.second});
+    return (struct named_variant){call->name,
+                                  call->type,
+                                  call->flags,
+                                  named_reduces(call->name) && type_is_single(call->result_type),
+                                  call->name <= NAMED_SCAL ? alpha : NULL,
+                                  call->name == NAMED_AXPBY ? beta : NULL};
+}
+
+/* The first port of AXPY and its kin is y, and that of a dot product is x. */
+INLINE char *port_data(const struct vectors *call, int port)
+{
+    const bool y_leads = has_y(call->name) && call->name != NAMED_DOT;
+    return (char *)(port == y_leads ? call->x.data : call->y.data);
+}
+
+/* A short call's compiled kernel, with a null program if it has none or has not been made yet. */
+struct short_row {
+    const struct program *program;
+    int64_t count;
+};
+
+INLINE struct short_row short_row_of(const struct vectors *call)
+{
+    const struct factor alpha = {.real = call->alpha.re, .imag = call->alpha.im};
+    const struct factor beta = {.real = call->beta.re, .imag = call->beta.im};
+    struct named_variant variant = variant_of(call, &alpha, &beta);
+    const bool in_parts = named_treats_parts_alike(&variant);
+    variant.type = in_parts ? type_of_parts(call->type) : call->type;
+    const struct program *const program =
+        *named_slot_of(&variant, false, variant.alpha ? knowledge_of_constant(call->alpha) : FACTOR_ZERO,
+                       variant.beta ? knowledge_of_constant(call->beta) : FACTOR_ZERO);
+    return (struct short_row){program && program->step ? program : NULL, call->n << in_parts};
+}
+
+INLINE void run_row(const struct vectors *call, struct short_row row)
+{
+    const struct step_inputs inputs = {
+        .scalar = {call->alpha.re, call->alpha.im, call->beta.re, call->beta.im}};
+    char *const at[] = {port_data(call, 0), port_data(call, 1)};
+    struct partial totals[STEP_MAX_REDUCTIONS];
+    step_kernels_of(row.program, settings.isa)->row(&inputs, at, row.count, totals);
+    if (!named_reduces(call->name))
+        return;
+    const enum reduction kind = call->name == NAMED_NRM2    ? REDUCE_NORM
+                                : call->name == NAMED_IAMAX ? REDUCE_LARGEST
+                                                            : REDUCE_SUM;
+    number_store(call->result, call->result_type,
+                 (struct number){0 + partial_result(kind, totals[0]),
+                                 type_is_complex(call->result_type) ? 0 + totals[1].first : 0});
 }
 
 /* A pass would take longer than a short row does. The result has the same bits as the pass's.
    Turning the traps off would double the time, so it is done only where a number that is not part
-   of the result can raise one: in a norm's first try, and past the end with an infinite factor. */
-INLINE void run_on_this_thread(const struct vectors *call)
+   of the result can raise one: in a norm's first try, in a search, and past the end with an infinite factor. */
+INLINE void run_on_this_thread(const struct vectors *call, struct short_row row)
 {
     const bool holds =
-        call->name == NAMED_NRM2 || is_infinite(call->alpha) || is_infinite(call->beta);
+        call->name >= NAMED_NRM2 || is_infinite(call->alpha) || is_infinite(call->beta);
     struct fp_state before = {0};
     if (holds)
         before = fp_hold();
-    run_row(call);
+    run_row(call, row);
     if (holds)
         fp_restore(before);
 }
@@ -137,8 +169,9 @@ INLINE ferry_status submit_vectors(const char *name, const struct vectors *call,
 {
     enter_pure(name);
     const int64_t bytes = (int64_t)((uint64_t)call->n * (uint64_t)type_width(call->type));
+    const struct short_row row = short_row_of(call);
     if (__builtin_expect(
-            !caller.ready || !is_short(call, stream) || !is_dense(call) || adds_nothing(call) ||
+            !caller.ready || !row.program || !is_short(call, stream) || !is_dense(call) || adds_nothing(call) ||
                 is_infinite(call->alpha) || is_infinite(call->beta) ||
                 !window_holds(&latest_windows[0], call->x.data, bytes) ||
                 (has_y(call->name) && !window_holds(&latest_windows[1], call->y.data, bytes)),
@@ -147,7 +180,7 @@ INLINE ferry_status submit_vectors(const char *name, const struct vectors *call,
         return submit_checked((const struct vectors[]){*call}, stream);
     if (named_reduces(call->name))
         TRY(memory_check_range("result", FERRY_HOST, call->result, type_width(call->result_type)));
-    run_on_this_thread(call);
+    run_on_this_thread(call, row);
     return FERRY_OK;
 }
 

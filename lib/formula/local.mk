@@ -23,4 +23,27 @@ libferry_la_SOURCES += \
     lib/formula/scalar_lanes.h \
     lib/formula/split.c \
     lib/formula/split.h \
+    lib/formula/steps.c \
+    lib/formula/steps.h \
     lib/formula/twin.c
+EXTRA_DIST += lib/formula/scalar_lanes.inc lib/formula/emit.h $(emitter_sources)
+
+# The steps of the compiled kernels. Their generator runs on the machine that builds.
+emitter_sources = lib/formula/emit.c lib/formula/generate.c
+generator_sources = $(emitter_sources) lib/layout/nest.c lib/layout/overlap.c lib/layout/span.c \
+    lib/layout/view.c $(filter-out %/cache.c,$(filter lib/formula/%.c,$(libferry_la_SOURCES)))
+emitted = emitted/finishes.inc emitted/keys.c emitted/loops.inc emitted/steps.h
+nodist_libferry_la_SOURCES = emitted/keys.c
+CLEANFILES += emitted/generate $(emitted)
+
+emitted/generate: $(generator_sources) $(wildcard $(srcdir)/lib/formula/*.h)
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC_FOR_BUILD) -std=gnu11 -D_GNU_SOURCE $(CFLAGS_FOR_BUILD) \
+	    -I$(srcdir)/include -I$(srcdir)/lib $(filter %.c,$^) -o $@ -lm
+
+$(emitted): emitted/generate
+	$(AM_V_GEN)emitted/generate $(@F) >$@.new && mv $@.new $@
+
+$(libferry_la_OBJECTS) $(library_parts): | $(emitted)
+
+.PHONY: steps
+steps: $(emitted)

@@ -1,40 +1,40 @@
 #include "formula/named.h"
 
-#include "core/fp_state.h"
 #include "formula/compile.h"
-
-#include <ferry/elementwise.h>
+#include "formula/steps.h"
 
 #include <float.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* What is known of a factor before the work runs. */
-enum knowledge { ZERO, REAL_CONSTANT, COMPLEX_CONSTANT, REAL_RATIO, COMPLEX_RATIO, KNOWLEDGES };
-
-/* Only a tiny number needs the conversion, which must not trap or leave a flag in the caller. */
-static bool is_zero(double value, bool single)
-{
-    if (value == 0 || !single || !__builtin_isless(__builtin_fabs(value), FLT_MIN))
-        return value == 0;
-    const struct fp_state callers = fp_hold();
-    const volatile double wide = value;
-    const volatile bool vanishes = (float)wide == 0;
-    fp_restore(callers);
-    return vanishes;
-}
-
-static enum knowledge knowledge_of(const struct factor *factor, int type)
+static enum knowledge knowledge_of(const struct factor *factor)
 {
     if (!factor)
-        return ZERO;
-    if (!is_constant(factor))
-        return form_of(factor) == SCALAR_REAL ? REAL_RATIO : COMPLEX_RATIO;
-    const bool single = type_is_single(type);
-    return !is_zero(factor->imag, single)   ? COMPLEX_CONSTANT
-           : !is_zero(factor->real, single) ? REAL_CONSTANT
-                                            : ZERO;
+        return FACTOR_ZERO;
+    if (is_constant(factor))
+        return knowledge_of_constant((struct number){factor->real, factor->imag});
+    return is_real(factor) ? REAL_RATIO : COMPLEX_RATIO;
+}
+
+/* Too large for a float, or so small that it would lose digits. Converting it to find out would
+   raise a flag in the caller. */
+static bool is_beyond_floats(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    const int power = (int)(bits >> 52 & 0x7ff) - 1023;
+    const int last_digit = power - 52 + __builtin_ctzll(bits | UINT64_C(1) << 52);
+    if (power < FLT_MIN_EXP - 1)
+        return bits << 1 && last_digit < FLT_MIN_EXP - FLT_MANT_DIG;
+    return power < DBL_MAX_EXP && __builtin_fabs(value) > FLT_MAX;
+}
+
+/* Rounded to a float it might become infinite or zero, though its products are in range. */
+static bool needs_doubles(const struct factor *factor)
+{
+    return factor && (!is_constant(factor) || is_beyond_floats(factor->real) ||
+                      is_beyond_floats(factor->imag));
 }
 
 /* X and Y stand for x and y, conjugated if the flags say so. A term whose factor is zero is left
@@ -70,15 +70,22 @@ static const char *text_of(const struct named_variant *variant, enum knowledge a
         return is_complex ? "r = sum(abs(real(x))) + sum(abs(imag(x)))" : "r = sum(abs(x))";
     case NAMED_NRM2:
         return "r = $norm(x)";
-    case NAMED_IAMAX:
-        return is_complex ? "r = $largest(where(abs(real(x)) + abs(imag(x)) < 1/0,"
-                            "abs(real(x)) + abs(imag(x)), -(abs(real(x))/2 + abs(imag(x))/2)))"
-                          : "r = $largest(abs(x))"; /* as size_key does */
-    case NAMED_NONE:
+    case NAMED_IAMAX: /* A size that overflows is kept as its half, negated: see rank_of_key. */
+        return is_complex ? "r = $largest(where(0*(abs(real(x)) + abs(imag(x))),"
+                            "-(abs(real(x))/2 + abs(imag(x))/2), abs(real(x)) + abs(imag(x))))"
+                          : "r = $largest(abs(x))";
     case NAMED_CALLS:
         break;
     }
     __builtin_unreachable();
+}
+
+const char *gemv_text(bool conjugates, bool reads_y)
+{
+    static const char *const texts[2][2] = {
+        {"y(i) = alpha*sum(a(i,j)*x(j))", "y(i) = alpha*sum(a(i,j)*x(j)) + beta*y(i)"},
+        {"y(i) = alpha*sum(conj(a(i,j))*x(j))", "y(i) = alpha*sum(conj(a(i,j))*x(j)) + beta*y(i)"}};
+    return texts[conjugates][reads_y];
 }
 
 static void spell_out(char *text, const char *pattern, unsigned flags)
@@ -91,28 +98,29 @@ static void spell_out(char *text, const char *pattern, unsigned flags)
     }
 }
 
-static int with_precision(bool is_complex, bool single)
+int named_port_type(const struct named_variant *variant, int port)
 {
+    const enum named name = variant->name;
+    bool is_complex = type_is_complex(variant->type), single = type_is_single(variant->type);
+    if (port == named_arrays(name)) {
+        if (name == NAMED_IAMAX)
+            return FERRY_I64;
+        is_complex &= name == NAMED_DOT || name == NAMED_SUM;
+        single = variant->other;
+    }
+    single ^= name == NAMED_CONVERT && port == 1;
+    is_complex &= !(name == NAMED_MULTIPLY && port == 2 && variant->other);
     return is_complex ? (single ? FERRY_C32 : FERRY_C64) : single ? FERRY_F32 : FERRY_F64;
 }
 
 static void describe_ports(struct blueprint *blueprint, const struct named_variant *variant)
 {
-    const enum named name = variant->name;
-    const bool is_complex = type_is_complex(variant->type), single = type_is_single(variant->type);
-    blueprint->loop_ports = (uint8_t)named_arrays(name);
-    blueprint->finish_ports = named_reduces(name);
-    blueprint->single = single && name != NAMED_CONVERT;
-    memset(blueprint->port_type, variant->type, blueprint->loop_ports);
-    if (name == NAMED_CONVERT)
-        blueprint->port_type[1] = (uint8_t)with_precision(is_complex, !single);
-    if (name == NAMED_MULTIPLY && variant->other)
-        blueprint->port_type[2] = (uint8_t)with_precision(false, single);
-    blueprint->port_type[blueprint->loop_ports] =
-        (uint8_t)(name == NAMED_IAMAX
-                      ? FERRY_I64
-                      : with_precision(is_complex && (name == NAMED_DOT || name == NAMED_SUM),
-                                       variant->other));
+    blueprint->loop_ports = (uint8_t)named_arrays(variant->name);
+    blueprint->finish_ports = named_reduces(variant->name);
+    blueprint->single = type_is_single(variant->type) && variant->name != NAMED_CONVERT &&
+                        !needs_doubles(variant->alpha) && !needs_doubles(variant->beta);
+    for (int p = 0; p < blueprint->loop_ports + blueprint->finish_ports; p++)
+        blueprint->port_type[p] = (uint8_t)named_port_type(variant, p);
 }
 
 static ferry_status compile_text(struct formula *formula, const char *text,
@@ -128,7 +136,7 @@ static ferry_status compile_text(struct formula *formula, const char *text,
         blueprint.scalar_form[k] = known[k] == COMPLEX_RATIO      ? SCALAR_EITHER
                                    : known[k] == COMPLEX_CONSTANT ? SCALAR_COMPLEX
                                                                   : SCALAR_REAL;
-    const char *const ports = blueprint.loop_ports == 3   ? "dxy"
+    const char *const ports = variant->name == NAMED_DOT ? "xyr" : blueprint.loop_ports == 3   ? "dxy"
                               : blueprint.loop_ports == 2 ? "yxr"
                                                           : "xr";
     for (int s = 0; s < formula->statements; s++)
@@ -142,14 +150,14 @@ static ferry_status compile_text(struct formula *formula, const char *text,
                     (uint8_t)(strchr(ports, letter) - ports);
         }
     TRY(program_compile(&blueprint, out));
-    (*out)->named = (uint8_t)variant->name;
-    (*out)->flags = (uint8_t)variant->flags;
+    (*out)->is_axpy = variant->alpha && variant->name != NAMED_SCAL;
+    program_find_steps(*out);
     return FERRY_OK;
 }
 
 __attribute__((cold, noinline)) static ferry_status
 compile_variant(const struct named_variant *variant, const enum knowledge *known,
-                struct program *_Atomic *slot)
+                named_slot *slot)
 {
     char text[160];
     spell_out(text, text_of(variant, known[0], known[1]), variant->flags);
@@ -162,15 +170,14 @@ compile_variant(const struct named_variant *variant, const enum knowledge *known
     return status;
 }
 
+named_slot named_programs[NAMED_CALLS][4][4][2][2][KNOWLEDGES][KNOWLEDGES];
+
 ferry_status named_program(const struct named_variant *variant, const struct program **out)
 {
-    enum { TYPES = 4, FLAGS = 4 };
-    static struct program *_Atomic programs[NAMED_CALLS][TYPES][FLAGS][2][KNOWLEDGES][KNOWLEDGES];
-    const enum knowledge known[] = {knowledge_of(variant->alpha, variant->type),
-                                    knowledge_of(variant->beta, variant->type)};
-    struct program *_Atomic *const slot =
-        &programs[variant->name][variant->type - FERRY_F32][variant->flags][variant->other]
-                 [known[0]][known[1]];
+    const enum knowledge known[] = {knowledge_of(variant->alpha), knowledge_of(variant->beta)};
+    const bool widens = type_is_single(variant->type) &&
+                        (needs_doubles(variant->alpha) || needs_doubles(variant->beta));
+    named_slot *const slot = named_slot_of(variant, widens, known[0], known[1]);
     if (!*slot)
         TRY(compile_variant(variant, known, slot));
     *out = *slot;

@@ -1,8 +1,26 @@
-/* The named calls, as programs. Each variant is compiled at its first use, and kept. */
+/* The named calls, as programs. Each variant is made at its first use, and kept. */
 #ifndef FERRY_FORMULA_NAMED_H
 #define FERRY_FORMULA_NAMED_H
 
 #include "formula/pass.h"
+
+#include <ferry/elementwise.h>
+
+enum named {
+    NAMED_AXPY,        /* ports y, x; scalar alpha */
+    NAMED_AXPBY,       /* y, x; alpha, beta */
+    NAMED_SCAL,        /* x; alpha */
+    NAMED_SWAP,        /* y, x */
+    NAMED_MULTIPLY,    /* dst, x, y, of which y may be real */
+    NAMED_CONVERT,     /* dst, src */
+    NAMED_AXPY_SQNORM, /* y, x, result; alpha. The reductions start here */
+    NAMED_DOT,         /* x, y, result */
+    NAMED_SUM,         /* x, result */
+    NAMED_ASUM,
+    NAMED_NRM2,
+    NAMED_IAMAX,
+    NAMED_CALLS
+};
 
 struct named_variant {
     enum named name;
@@ -14,6 +32,10 @@ struct named_variant {
 };
 
 ferry_status named_program(const struct named_variant *variant, const struct program **out);
+int named_port_type(const struct named_variant *variant, int port);
+
+/* GEMV is a formula on y, alpha, a, x and perhaps beta. */
+const char *gemv_text(bool conjugates, bool reads_y);
 
 INLINE bool named_reduces(enum named name)
 {
@@ -29,6 +51,48 @@ INLINE int named_arrays(enum named name)
 INLINE bool named_writes(enum named name, int port)
 {
     return port == 0 ? name <= NAMED_AXPY_SQNORM : port == 1 && name == NAMED_SWAP;
+}
+
+INLINE int type_of_parts(int type)
+{
+    return type_is_single(type) ? FERRY_F32 : FERRY_F64;
+}
+
+INLINE bool is_real(const struct factor *factor)
+{
+    return factor->imag == 0 && !(factor->numerator && type_is_complex(factor->numerator_type)) &&
+           !(factor->denominator && type_is_complex(factor->denominator_type));
+}
+
+/* Whether a call on complex numbers is the same call on their parts, as real numbers. */
+INLINE bool named_treats_parts_alike(const struct named_variant *variant)
+{
+    const enum named name = variant->name;
+    return type_is_complex(variant->type) && !variant->flags && name != NAMED_MULTIPLY &&
+           name != NAMED_DOT && name != NAMED_SUM && name != NAMED_IAMAX &&
+           (!variant->alpha || is_real(variant->alpha)) &&
+           (!variant->beta || is_real(variant->beta));
+}
+
+/* What is known of a factor before the work runs. */
+enum knowledge { FACTOR_ZERO, REAL_CONSTANT, COMPLEX_CONSTANT, REAL_RATIO, COMPLEX_RATIO, KNOWLEDGES };
+
+INLINE enum knowledge knowledge_of_constant(struct number factor)
+{
+    return factor.im != 0 ? COMPLEX_CONSTANT : factor.re != 0 ? REAL_CONSTANT : FACTOR_ZERO;
+}
+
+/* Where a variant's program is kept, for a short call to find it in a few instructions. It is null
+   before the first use. `widens` says that a call on floats computes in doubles. */
+typedef struct program *_Atomic named_slot;
+
+extern named_slot named_programs[NAMED_CALLS][4][4][2][2][KNOWLEDGES][KNOWLEDGES];
+
+INLINE named_slot *named_slot_of(const struct named_variant *variant, bool widens,
+                                 enum knowledge alpha, enum knowledge beta)
+{
+    return &named_programs[variant->name][variant->type - FERRY_F32][variant->flags][variant->other]
+                          [widens][alpha][beta];
 }
 
 #endif

@@ -10,7 +10,7 @@
 /* fold:    `first` is the result so far, and the rest is unused.
    norm:    `first` sums moderate squares; `second` and `third` those of numbers that were first
             divided and multiplied by NORM_SCALE. This is Blue's method.
-   largest: `first` is the largest term in key_beats's order, and `second` where it first occurs. */
+   largest: `first` is the largest term in rank_of_key's order, and `second` where it first occurs. */
 struct partial {
     double first, second, third;
 };
@@ -65,40 +65,52 @@ INLINE struct partial largest_term(double term, int64_t position)
     return (struct partial){term, (double)position, 0};
 }
 
-/* |re| + |im| in the element's precision. One that overflows is kept as its half, negated. */
-INLINE double size_key(double re, double im, bool single)
-{
-    const double a = __builtin_fabs(re), b = __builtin_fabs(im);
-    const double sum = single ? (float)a + (float)b : a + b;
-    const double half = single ? (float)a / 2 + (float)b / 2 : a / 2 + b / 2;
-    return sum == __builtin_inf() ? -half : sum;
-}
-
-/* For numbers. As unsigned integers, negative ones follow the others, in the order of their size.
- */
-INLINE bool key_beats(double key, double other)
+/* The order of keys: negative ones follow the others, by their size, and then come all NaNs. */
+INLINE uint64_t rank_of_key(double key)
 {
     const union {
-        double key[2];
-        uint64_t bits[2];
-    } both = {{key, other}};
-    return both.bits[0] > both.bits[1];
+        double key;
+        uint64_t bits;
+    } both = {key};
+    return __builtin_isnan(key) ? UINT64_MAX : both.bits;
+}
+
+INLINE double key_of_rank(uint64_t rank)
+{
+    const union {
+        uint64_t bits;
+        double key;
+    } both = {rank};
+    return both.key;
 }
 
 /* A NaN beats every number; among equals the earlier position wins. */
 INLINE struct partial largest_join(enum opcode op, struct partial a, struct partial b)
 {
     (void)op;
-    const bool a_is_nan = __builtin_isnan(a.first), b_is_nan = __builtin_isnan(b.first);
-    const bool take_b = a_is_nan != b_is_nan             ? b_is_nan
-                        : a_is_nan || a.first == b.first ? b.second < a.second
-                                                         : key_beats(b.first, a.first);
+    const uint64_t a_rank = rank_of_key(a.first), b_rank = rank_of_key(b.first);
+    const bool take_b = a_rank == b_rank ? b.second < a.second : b_rank > a_rank;
     return (struct partial){take_b ? b.first : a.first, take_b ? b.second : a.second, 0};
 }
 
 INLINE double largest_result(struct partial total)
 {
     return total.second;
+}
+
+/* A partial of so many `parts`, each of which is kept in a plane of its own. */
+INLINE struct partial partial_load(const double *at, int64_t plane, int parts)
+{
+    return (struct partial){at[0], parts > 1 ? at[plane] : 0, parts > 2 ? at[2 * plane] : 0};
+}
+
+INLINE void partial_store(double *at, int64_t plane, int parts, struct partial total)
+{
+    at[0] = total.first;
+    if (parts > 1)
+        at[plane] = total.second;
+    if (parts > 2)
+        at[2 * plane] = total.third;
 }
 
 #define FOR_REDUCTION(kind, CASE)                                                                  \

@@ -6,6 +6,7 @@
 #include "formula/bind.h"
 #include "formula/compile.h"
 #include "formula/precision.h"
+#include "formula/steps.h"
 #include "layout/overlap.h"
 
 #include <stdlib.h>
@@ -274,6 +275,7 @@ static ferry_status close_group(struct planner *planner, struct pass_template **
         blueprint.still_ports |= (uint32_t)(!use->writes && !pass_axis(pass, 0)->stride[p]) << p;
     }
     TRY(program_compile(&blueprint, &made.program));
+    program_find_steps(made.program);
     const ferry_status status = program_add_twin(&blueprint, &made.program);
     pass->program = made.program;
 

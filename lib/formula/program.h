@@ -57,24 +57,6 @@ struct stage {
     uint8_t first_port, ports, registers;
 };
 
-/* The named call that a program was made for. A shape may have a special kernel for it. */
-enum named {
-    NAMED_NONE,
-    NAMED_AXPY,        /* ports y, x; scalar alpha */
-    NAMED_AXPBY,       /* y, x; alpha, beta */
-    NAMED_SCAL,        /* x; alpha */
-    NAMED_SWAP,        /* y, x */
-    NAMED_MULTIPLY,    /* dst, x, y, of which y may be real */
-    NAMED_CONVERT,     /* dst, src */
-    NAMED_AXPY_SQNORM, /* y, x, result; alpha. The reductions start here */
-    NAMED_DOT,         /* y, x, result */
-    NAMED_SUM,         /* x, result */
-    NAMED_ASUM,
-    NAMED_NRM2,
-    NAMED_IAMAX,
-    NAMED_CALLS
-};
-
 struct program {
     /* `loop` runs at every position, in floats if `single`. `finish` runs once for each result,
        when all its terms are in, in doubles; reduction r's value is then in register r. */
@@ -85,7 +67,9 @@ struct program {
     uint16_t literals; /* they are the first cells */
     bool single;
     uint8_t scalars, reductions;
-    uint8_t named, flags; /* flags are that call's FERRY_CONJ_ */
+    uint8_t step, finish_step; /* the stages' numbers among the compiled ones of steps.h, or 0 */
+    bool finish_reads_scalars;
+    bool is_axpy; /* or of its kin, in which an array whose factor is zero has no effect */
     uint8_t reduction[MAX_REDUCTIONS];
     struct port port[MAX_PORTS];
     union cell cell[];

@@ -14,12 +14,8 @@
 #define SQUARE_ROOT(x) _Generic((x), float: __builtin_sqrtf, double: __builtin_sqrt)(x)
 #endif
 
-#define NUMBER(constant)         ((__typeof__(a))(constant))
-#define CHOOSE(comparison, x, y) ((comparison) ? (x) : (y))
-#define MAGNITUDE(x)             _Generic((x), float: __builtin_fabsf((float)(x)), double: __builtin_fabs(x))
-#define ROOT(x)                  SQUARE_ROOT(x)
-#define TO_SINGLE(x)             ((float)(x))
-#define FUSED(x, y, z)           ((x) * (y) + (z))
+#include "formula/scalar_lanes.inc"
+
 #define SCALAR_CASE(name, spellings, inputs, rule, value)                                          \
     case OP_##name:                                                                                \
         return (value);
@@ -28,6 +24,7 @@
 #define DEFINE_OPERATE(name, real)                                                                 \
     INLINE real name(enum opcode op, real a, real b, real c)                                       \
     {                                                                                              \
+        typedef real lane __attribute__((unused));                                                 \
         switch (op) {                                                                              \
             OPERATORS(SCALAR_CASE)                                                                 \
         default:                                                                                   \

@@ -1,1 +1,2 @@
-libferry_la_SOURCES += lib/kernels/indexed.h lib/kernels/shape.c lib/kernels/shape.h
+libferry_la_SOURCES += lib/kernels/factor.h lib/kernels/finish.h lib/kernels/indexed.h lib/kernels/shape.c lib/kernels/shape.h
+EXTRA_DIST += lib/kernels/finish.inc

@@ -31,7 +31,7 @@ static inline int64_t from_memory_bytes(void)
 /* In bytes of operands. An instruction of the interpreter costs about as much as a byte. */
 static inline int64_t cpu_work(const struct pass *pass, int64_t positions)
 {
-    int64_t each = pass->program->named ? 0 : pass->program->loop.instructions;
+    int64_t each = pass->program->step ? 0 : pass->program->loop.instructions;
     for (int p = 0; p < pass->program->loop.ports; p++)
         each += type_width(pass->program->port[p].type);
     return (positions < INT32_MAX ? positions : INT32_MAX) * each;

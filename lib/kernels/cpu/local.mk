@@ -15,8 +15,6 @@ libferry_la_SOURCES += \
     lib/kernels/cpu/move/tile.h \
     lib/kernels/cpu/move/walk.c \
     lib/kernels/cpu/move/walk.h \
-    lib/kernels/cpu/arithmetic/products.c \
-    lib/kernels/cpu/arithmetic/products.h \
     lib/kernels/cpu/arithmetic/reduce.c \
     lib/kernels/cpu/arithmetic/room.h \
     lib/kernels/cpu/shape.c \
@@ -29,18 +27,25 @@ libferry_la_SOURCES += \
     lib/kernels/cpu/arithmetic/tiles.c \
     lib/kernels/cpu/arithmetic/tiles.h
 cpu_kernel_sources += \
+    lib/kernels/cpu/arithmetic/steps_double.c \
+    lib/kernels/cpu/arithmetic/steps_float.c \
+    lib/kernels/cpu/arithmetic/strided.c \
     lib/kernels/cpu/move/linear.c \
     lib/kernels/cpu/move/tiled.c \
     lib/kernels/cpu/arithmetic/vector_double.c \
     lib/kernels/cpu/arithmetic/vector_float.c
 EXTRA_DIST += \
+    lib/kernels/cpu/arithmetic/map.inc \
+    lib/kernels/cpu/arithmetic/matrix.inc \
+    lib/kernels/cpu/arithmetic/reduce.inc \
+    lib/kernels/cpu/arithmetic/skeleton.inc \
+    lib/kernels/cpu/arithmetic/step_ports.inc \
+    lib/kernels/cpu/arithmetic/step_terms.inc \
+    lib/kernels/cpu/arithmetic/steps.inc \
+    lib/kernels/cpu/arithmetic/strided.inc \
+    lib/kernels/cpu/arithmetic/vector_lanes.inc \
     lib/kernels/cpu/arithmetic/interpreter.inc \
     lib/kernels/cpu/move/interleave.inc \
     lib/kernels/cpu/move/shifted.inc \
     lib/kernels/cpu/move/transpose.inc \
-    lib/kernels/cpu/arithmetic/products.inc \
-    lib/kernels/cpu/arithmetic/compiled.inc \
-    lib/kernels/cpu/arithmetic/compiled_map.inc \
-    lib/kernels/cpu/arithmetic/compiled_reduce.inc \
-    lib/kernels/cpu/arithmetic/compiled_strided.inc \
     lib/kernels/cpu/arithmetic/vector.inc

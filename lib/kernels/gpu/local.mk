@@ -4,7 +4,9 @@ libferry_la_SOURCES += \
     lib/kernels/gpu/arithmetic/arithmetic.h \
     lib/kernels/gpu/arithmetic/arrival.c \
     lib/kernels/gpu/arithmetic/arrival.h \
-    lib/kernels/gpu/arithmetic/factor.h \
+    lib/kernels/gpu/arithmetic/compiled.c \
+    lib/kernels/gpu/arithmetic/job.h \
+    lib/kernels/gpu/arithmetic/step_totals.h \
     lib/kernels/gpu/launch.c \
     lib/kernels/gpu/launch.h \
     lib/kernels/gpu/move/move.h \
@@ -29,12 +31,12 @@ gpu_kernel_sources += \
     lib/kernels/gpu/arithmetic/indexed.c \
     lib/kernels/gpu/move/move.c \
     lib/kernels/gpu/move/batch.c \
-    lib/kernels/gpu/arithmetic/named.c \
+    lib/kernels/gpu/arithmetic/steps.c \
     lib/kernels/gpu/arithmetic/pass.c
 EXTRA_DIST += \
     lib/kernels/gpu/arithmetic/indexed.inc \
     lib/kernels/gpu/move/tiled.inc \
-    lib/kernels/gpu/arithmetic/named.inc \
+    lib/kernels/gpu/arithmetic/skeleton.inc \
     lib/kernels/gpu/arithmetic/pass.inc
 
 # For a GPU, Clang moves each local whose address is taken to a heap that a team shares, and leaves

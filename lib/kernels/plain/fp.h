@@ -1,9 +1,11 @@
 /* Takes the caller's floating-point environment into a plain loop whose threads are a CPU's.
-   SEND_FP goes before the loop, and the other two round each iteration's arithmetic. */
+   SEND_FP goes before the loop, and the other two round each block's arithmetic. */
 #ifndef FERRY_KERNELS_PLAIN_FP_H
 #define FERRY_KERNELS_PLAIN_FP_H
 
-#if FERRY_OFFLOAD_CPU || !FERRY_OFFLOAD
+#include "kernels/plain/loop.h"
+
+#if !PLAIN_FOR_GPU
 
 #include "core/fp_state.h"
 

@@ -1,7 +1,7 @@
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "kernels/plain/fp.h"
-#include "kernels/plain/loop.h"
+#include "kernels/plain/any_nest.h"
 #include "runtime/transfer.h"
 
 enum { MAX_SEARCHERS = 1024 };
@@ -18,13 +18,17 @@ ferry_status plain_find_bad_index(const struct indexed *op, struct lender *lende
     void *scratch;
     TRY(lender->scratch(lender, device, sizeof found, &scratch));
     const uintptr_t index = (uintptr_t)op->index, results = (uintptr_t)scratch;
-    PLAIN_LOOP(device)
-    for (int64_t i = 0; i < searchers; i++) {
-        int64_t at = i;
-        while (at < count &&
-               index_offset((const char *)index + at * stride, width, base) < (uint64_t)extent)
-            at += searchers;
-        ((int64_t *)results)[i] = at;
+    const int64_t threads = THREADS_FOR(searchers);
+    PLAIN_LAUNCH(device);
+#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
+    for (int64_t thread = 0; thread < threads; thread++) {
+        FOR_POSITIONS (i, searchers) {
+            int64_t at = i;
+            while (at < count &&
+                   index_offset((const char *)index + at * stride, width, base) < (uint64_t)extent)
+                at += searchers;
+            ((int64_t *)results)[i] = at;
+        }
     }
     TRY(raw_transfer(found, FERRY_HOST, scratch, device, (size_t)searchers * sizeof *found));
     *bad = count;
@@ -81,14 +85,16 @@ INLINE void indexed_element(const struct indexed *op, int64_t position)
 void plain_indexed(const struct indexed *op)
 {
     const int device = op->device;
-    const int64_t count = nest_count(&op->nest);
+    const int64_t count = nest_count(&op->nest), threads = THREADS_FOR(count);
     SEND(op, sizeof *op - nest_unused_bytes(&op->nest));
     SEND_FP;
-    PLAIN_LOOP(device)
-    for (int64_t i = 0; i < count; i++) {
+    PLAIN_LAUNCH(device);
+#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
+    for (int64_t thread = 0; thread < threads; thread++) {
         RECEIVE(struct indexed, here);
         ENTER_FP;
-        indexed_element(here, i);
+        FOR_POSITIONS (i, count)
+            indexed_element(here, i);
         LEAVE_FP;
     }
 }

@@ -1,2 +1,24 @@
-libferry_la_SOURCES += lib/kernels/plain/fp.h lib/kernels/plain/kernels.h lib/kernels/plain/loop.h lib/kernels/plain/shape.c
-device_sources += lib/kernels/plain/indexed.c lib/kernels/plain/move.c lib/kernels/plain/pass.c
+libferry_la_SOURCES += \
+    lib/kernels/plain/any_nest.h \
+    lib/kernels/plain/arithmetic.c \
+    lib/kernels/plain/blocks.c \
+    lib/kernels/plain/blocks.h \
+    lib/kernels/plain/fp.h \
+    lib/kernels/plain/job.h \
+    lib/kernels/plain/kernels.h \
+    lib/kernels/plain/loop.h \
+    lib/kernels/plain/shape.c \
+    lib/kernels/plain/step.h
+device_sources += \
+    lib/kernels/plain/indexed.c \
+    lib/kernels/plain/interpreter.c \
+    lib/kernels/plain/join.c \
+    lib/kernels/plain/map.c \
+    lib/kernels/plain/move.c \
+    lib/kernels/plain/move_any.c \
+    lib/kernels/plain/reduce.c
+EXTRA_DIST += \
+    lib/kernels/plain/map.inc \
+    lib/kernels/plain/search.inc \
+    lib/kernels/plain/sum.inc \
+    lib/kernels/plain/sum_across.inc

@@ -1,94 +1,108 @@
-/* The one construct of the plain shape, and how its arguments reach it:
+/* The plain shape's loops. Each is the textbook's two: threads share out blocks of elements, and a
+ * simd loop goes through a block.
  *
- *     SEND(op, bytes);
- *     PLAIN_LOOP(device)
- *     for (int64_t i = 0; i < count; i++) {
- *         RECEIVE(struct operation, here);
+ *     PLAIN_LAUNCH(device);
+ *     #pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
+ *     for (int64_t thread = 0; thread < blocks * SHARERS; thread++) {
+ *         const int64_t block = thread / SHARERS;
  *         ...
+ *         FOR_LANES (i, 0, count)
+ *             y[i] += a * x[i];
  *     }
  *
- * A struct would be mapped, which costs an allocation and a transfer, and aborts on a full device.
- * So its bytes go as scalars, as do addresses.
+ * Compilers differ in what a thread is on a GPU. GCC's is a warp, whose lanes only `simd` reaches.
+ * Clang's is one lane, and ignores `simd`: so there SHARERS threads go through a block together.
+ *
+ * - Only scalars go into a region. A struct would be mapped, which costs an allocation and a
+ *   transfer, and aborts on a full device.
+ * - No array is declared in FOR_LANES. GCC would put it on the warp's stack, for all lanes to share.
+ * - Nothing is divided in FOR_LANES, and there is no `collapse`. GCC then uses one lane.
+ * - A GPU's lane loads several elements before it stores any, or it would wait for each.
  */
 #ifndef FERRY_KERNELS_PLAIN_LOOP_H
 #define FERRY_KERNELS_PLAIN_LOOP_H
 
-#include "core/counters.h"
+#include "core/arithmetic.h"
 #include "kernels/plain/kernels.h"
 #include "runtime/context.h"
+#include "runtime/device.h"
 
-#include <string.h>
+/* A device of unknown make is taken for a GPU. The loops are right on anything. */
+#define PLAIN_FOR_GPU (FERRY_OFFLOAD && !FERRY_OFFLOAD_CPU)
+
+#define PLAIN_QUOTE(text)  _Pragma(#text)
+#define PLAIN_PRAGMA(text) PLAIN_QUOTE(text)
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `i` is a name
+#if PLAIN_FOR_GPU && (defined(__clang__) || defined(__NVCOMPILER))
+enum { SHARERS = 32, LANES = SHARERS };
+#define FOR_LANES_WITH(clauses, i, first, end)                                                     \
+    for (int64_t i = (first) + thread % SHARERS; i < (end); i += SHARERS)
+#else
+enum { SHARERS = 1, LANES = PLAIN_FOR_GPU ? 64 : 1 };
+#define FOR_LANES_WITH(clauses, i, first, end)                                                     \
+    PLAIN_PRAGMA(omp simd clauses) for (int64_t i = (first); i < (end); i++)
+#endif
+#define FOR_LANES(i, first, end) FOR_LANES_WITH(, i, first, end)
+
+/* For a loop that a CPU cannot vectorise. Clang would say so at every link. */
+#if PLAIN_FOR_GPU
+#define FOR_ANY_LANES_WITH FOR_LANES_WITH
+#else
+#define FOR_ANY_LANES_WITH(clauses, i, first, end) for (int64_t i = (first); i < (end); i++)
+#endif
+#define FOR_ANY_LANES(i, first, end) FOR_ANY_LANES_WITH(, i, first, end)
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define EACH_OF_4(F) F(0) F(1) F(2) F(3)
+#define EACH_OF_8(F) EACH_OF_4(F) F(4) F(5) F(6) F(7)
+
+/* The elements that a lane has in flight. A CPU sees to that itself, but not to
+   the terms of a sum, which would wait for each other. */
+#if PLAIN_FOR_GPU
+enum { IN_FLIGHT = 8, TERMS_IN_FLIGHT = 8 };
+#define EACH_IN_FLIGHT EACH_OF_8
+#define EACH_TERM      EACH_OF_8
+#else
+enum { IN_FLIGHT = 1, TERMS_IN_FLIGHT = 4 };
+#define EACH_IN_FLIGHT(F) F(0)
+#define EACH_TERM         EACH_OF_4
+#endif
+
+/* libgomp gives each of an NVIDIA GPU's warps 128 KiB of stack, and frees all that after each
+   launch if it is over 128 MiB. So it gets this many teams and threads. */
+enum { GOMP_TEAMS = 128, GOMP_THREADS = 8 };
 
 /* On a CPU one team has all the threads. Without the clause, LLVM 19 aborts on a thread that once
-   worked in another's team. So the loop that serves both the host and a GPU has it too, with the 0
-   that LLVM itself passes for a construct that leaves the number open. */
-#if FERRY_OFFLOAD_CPU || !FERRY_OFFLOAD
+   worked in another's team. So a loop that serves both the host and a GPU has it too, with the 0
+   that LLVM and GCC themselves pass for a construct that leaves the number open. */
+#if !PLAIN_FOR_GPU
 #define PLAIN_TEAMS(number) num_teams(1)
 #elif FERRY_LIBOMP
 #define PLAIN_TEAMS(number) num_teams((number) == FERRY_HOST ? 1 : 0)
+#elif FERRY_OFFLOAD_NVIDIA
+#define PLAIN_TEAMS(number) num_teams(on_nvidia ? GOMP_TEAMS : 0) thread_limit(on_nvidia ? GOMP_THREADS : 0)
 #else
 #define PLAIN_TEAMS(number)
 #endif
 
-/* `simd` is for the compilers whose GPU threads are whole warps. Clang's are not, and it would warn
-   at every link that it cannot vectorise these loops. GCC gives each lane a stack of a fixed size,
-   which configure sets and tests/build/lanes.test checks. */
-#ifdef __clang__
-#define PLAIN_LANES if (simd : 0)
-#else
-#define PLAIN_LANES
-#endif
+#define PLAIN_DEVICE(number) if (target : (number) != FERRY_HOST) device((number) != FERRY_HOST ? (number) : 0)
+#define PLAIN_CLAUSES(number) PLAIN_TEAMS(number) PLAIN_DEVICE(number)
 
-#define PLAIN_QUOTE(text)  _Pragma(#text)
-#define PLAIN_PRAGMA(text) PLAIN_QUOTE(text)
-#define PLAIN_LOOP(number)                                                                         \
+/* Before each region. */
+#define PLAIN_LAUNCH(number)                                                                       \
+    __attribute__((unused)) const bool on_nvidia =                                                 \
+        FERRY_OFFLOAD_NVIDIA && !FERRY_LIBOMP && device_kind(number) == FERRY_KIND_NVIDIA;         \
     count_launch(number);                                                                          \
-    context_enter(number);                                                                         \
-    PLAIN_PRAGMA(omp target teams distribute parallel for simd PLAIN_TEAMS(number) PLAIN_LANES                 \
-                 if (target : (number) != FERRY_HOST) device((number) != FERRY_HOST ? (number) : 0))
+    context_enter(number)
 
-/* LLVM's GPU runtime passes a loop at most 64 values, and a kernel has a few of its own. */
-enum { SENT_WORDS = 54 };
+/* So many blocks keep any device busy. */
+enum { ENOUGH_BLOCKS = PLAIN_FOR_GPU ? GOMP_TEAMS * GOMP_THREADS : 64 };
 
-#define NINE_WORDS(F, n) F(n, 0) F(n, 1) F(n, 2) F(n, 3) F(n, 4) F(n, 5) F(n, 6) F(n, 7) F(n, 8)
-#define EACH_WORD(F)                                                                               \
-    NINE_WORDS(F, 0)                                                                               \
-    NINE_WORDS(F, 1) NINE_WORDS(F, 2) NINE_WORDS(F, 3) NINE_WORDS(F, 4) NINE_WORDS(F, 5)
-#define WORD_SENT(n, i)     const int64_t word_##n##i = sent[9 * (n) + (i)];
-#define WORD_RECEIVED(n, i) word_##n##i,
-
-#define SEND(data, bytes)                                                                          \
-    int64_t sent[SENT_WORDS] = {0};                                                                \
-    memcpy(sent, data, bytes);                                                                     \
-    EACH_WORD(WORD_SENT)(void) 0
-
-// NOLINTBEGIN(bugprone-macro-parentheses): they are a type and a name
-#define RECEIVE(type, name)                                                                        \
-    _Static_assert(sizeof(type) <= SENT_WORDS * sizeof(int64_t), "it must fit the scalars");       \
-    const union {                                                                                  \
-        int64_t word[SENT_WORDS];                                                                  \
-        type value;                                                                                \
-    } received = {{EACH_WORD(WORD_RECEIVED)}};                                                     \
-    const type *const name = &received.value
-// NOLINTEND(bugprone-macro-parentheses)
-
-/* The addresses of a nest's operands at a position. */
-INLINE void locate(const struct nest *nest, int64_t position, char **at)
+/* The elements of a block, for work that keeps no totals. A CPU's must repay their set-up. */
+static inline int64_t plain_block_length(int64_t elements)
 {
-    for (int k = 0; k < NEST_OPERANDS; k++)
-        at[k] = nest->data[k];
-    /* With constant subscripts, a received nest needs no memory. */
-#pragma GCC unroll 9
-    for (int i = 0; i < NEST_MAX_RANK; i++) {
-        if (i >= nest->rank)
-            continue;
-        const int64_t rest = i + 1 < nest->rank ? position / nest->axis[i].extent : 0;
-        for (int k = 0; k < NEST_OPERANDS; k++)
-            at[k] =
-                (char *)((uintptr_t)at[k] + (uintptr_t)((position - rest * nest->axis[i].extent) *
-                                                        nest->axis[i].stride[k]));
-        position = rest;
-    }
+    return PLAIN_FOR_GPU ? IN_FLIGHT * LANES : round_up(max64(elements / ENOUGH_BLOCKS, 1024), 64);
 }
 
 #endif

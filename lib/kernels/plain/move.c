@@ -1,72 +1,211 @@
-#include "kernels/plain/loop.h"
+/* Copies, conjugation and fill: dst = src XOR pattern. */
+#include "kernels/plain/blocks.h"
 
-typedef uint32_t __attribute__((may_alias)) four_bytes;
+#include <string.h>
 
-/* dst = src XOR pattern, in units of four bytes where the element allows it. */
-INLINE void move_element(const struct move *move, int64_t position, int64_t dst_shift,
-                         int64_t src_shift)
+/* A transpose's lane reads so many neighbours, and the lanes together write as many rows. */
+enum { TILE_ROWS = 8, TILE_COLUMNS = 128 };
+
+/* The kinds of element that have loops: X(number, unit, units). Wide ones come first. */
+#define EACH_KIND(X)                                                                               \
+    X(0, uint64_t, 1) X(1, uint64_t, 2) X(2, uint32_t, 1) X(3, uint32_t, 2) X(4, uint16_t, 1) X(5, uint8_t, 1)
+
+struct move_job {
+    int32_t device, kind;
+    struct blocks blocks;
+    struct block_axis tile; /* of a transpose: the axis along which the source is dense */
+    uint64_t pattern[2];    /* of an element's first unit and its last */
+};
+
+/* One element of `unit`s, of which it has 1 or 2. */
+#define ELEMENT(at, offset)                 ((unit *)((at) + (offset)))
+#define GET_FROM(k, offset)                                                                        \
+    const unit first_##k = ELEMENT(at_1, offset)[0], last_##k = ELEMENT(at_1, offset)[last];
+#define PUT_TO(offset, one, other)                                                                \
+    ELEMENT(at_0, offset)[last] = (other), ELEMENT(at_0, offset)[0] = (one);
+#define MOVE_TO(k, offset) PUT_TO(offset, first_##k ^ first_pattern, last_##k ^ last_pattern)
+
+/* A CPU vectorises only what it knows to be dense. */
+#define ROW_OFFSET(k, step) ((i + (k) * distance) * (PLAIN_FOR_GPU ? (step) : (last + 1) * (int64_t)sizeof(unit)))
+#define GET_FROM_ROW(k)     GET_FROM(k, ROW_OFFSET(k, step_1))
+#define MOVE_TO_ROW(k)      MOVE_TO(k, ROW_OFFSET(k, step_0))
+#define FILL_ROW(k)         PUT_TO(ROW_OFFSET(k, step_0), first_pattern, last_pattern)
+#define GET_FROM_TILE(k)    GET_FROM(k, i * step_1 + (k) * (last + 1) * (int64_t)sizeof(unit))
+#define MOVE_TO_TILE(k)     MOVE_TO(k, i * step_0 + (k) * pitch)
+
+#define SEND_JOB(job)                                                                              \
+    const int32_t device = (job)->device, kind = (job)->kind;                                      \
+    const uint64_t pattern_0 = (job)->pattern[0], pattern_1 = (job)->pattern[1];                   \
+    const int64_t threads = (job)->blocks.count * SHARERS;                                         \
+    SEND_BLOCKS(&(job)->blocks);                                                                   \
+    SEND_PORT(&(job)->blocks, 0)
+
+/* Opens a case of each loop's switch. */
+#define KIND_CASE(number, type, units)                                                             \
+    case number: {                                                                                 \
+        typedef type __attribute__((may_alias)) unit;                                              \
+        const int64_t last = (units) - 1;                                                          \
+        const type first_pattern = (type)pattern_0, last_pattern = (type)pattern_1;
+
+// clang-format off
+#define COPY_BLOCK(...) \
+    KIND_CASE(__VA_ARGS__) \
+        FOR_LANES (i, 0, distance) { \
+            EACH_IN_FLIGHT(GET_FROM_ROW) \
+            EACH_IN_FLIGHT(MOVE_TO_ROW) \
+        } \
+        FOR_ANY_LANES (i, IN_FLIGHT * distance, count) { \
+            GET_FROM(0, i * step_1) \
+            MOVE_TO(0, i * step_0) \
+        } \
+    } break;
+
+#define FILL_BLOCK(...) \
+    KIND_CASE(__VA_ARGS__) \
+        FOR_LANES (i, 0, distance) { \
+            EACH_IN_FLIGHT(FILL_ROW) \
+        } \
+        FOR_ANY_LANES (i, IN_FLIGHT * distance, count) { \
+            PUT_TO(i * step_0, first_pattern, last_pattern) \
+        } \
+    } break;
+
+#define TRANSPOSE_BLOCK(...) \
+    KIND_CASE(__VA_ARGS__) \
+        FOR_ANY_LANES (i, 0, whole) { \
+            EACH_OF_8(GET_FROM_TILE) \
+            EACH_OF_8(MOVE_TO_TILE) \
+        } \
+        for (int64_t row = 0; !whole && row < rows; row++) \
+            FOR_ANY_LANES (i, 0, count) { \
+                GET_FROM_TILE(row) \
+                MOVE_TO_TILE(row) \
+            } \
+    } break;
+// clang-format on
+
+static void plain_copy(const struct move_job *job)
 {
-    char *at[NEST_OPERANDS];
-    locate(&move->nest, position, at);
-    char *const dst = at[DST] + dst_shift;
-    const char *const src = move_is_fill(move) ? NULL : at[SRC] + src_shift;
-    const uint64_t low = move->pattern[0], high = move->pattern[1];
-    const int unit = ((uintptr_t)dst | (uintptr_t)src | (uintptr_t)move->width) % 4 ? 1 : 4;
-    for (int byte = 0; byte < move->width; byte += unit) {
-        const int from_low_end =
-            __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? byte % 8 : 8 - unit - byte % 8;
-        const uint32_t pattern = (uint32_t)((byte < 8 ? low : high) >> 8 * from_low_end);
-        if (unit == 4)
-            *(four_bytes *)(dst + byte) = (src ? *(const four_bytes *)(src + byte) : 0) ^ pattern;
-        else
-            dst[byte] = (char)((src ? src[byte] : 0) ^ (char)pattern);
+    SEND_JOB(job);
+    SEND_PORT(&job->blocks, 1);
+    const bool in_flights = PLAIN_FOR_GPU || job->blocks.dense;
+    PLAIN_LAUNCH(device);
+#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
+    for (int64_t thread = 0; thread < threads; thread++) {
+        FIND_BLOCK(thread / SHARERS);
+        FIND_PORT(0);
+        FIND_PORT(1);
+        const int64_t distance = in_flights ? flight_distance(count, IN_FLIGHT) : 0;
+        switch (kind) {
+            EACH_KIND(COPY_BLOCK)
+        default:
+            break;
+        }
     }
+}
+
+static void plain_fill(const struct move_job *job)
+{
+    SEND_JOB(job);
+    const bool in_flights = PLAIN_FOR_GPU || job->blocks.dense;
+    PLAIN_LAUNCH(device);
+#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
+    for (int64_t thread = 0; thread < threads; thread++) {
+        FIND_BLOCK(thread / SHARERS);
+        FIND_PORT(0);
+        const int64_t distance = in_flights ? flight_distance(count, IN_FLIGHT) : 0;
+        switch (kind) {
+            EACH_KIND(FILL_BLOCK)
+        default:
+            break;
+        }
+    }
+}
+
+/* A block's first digit says which TILE_ROWS rows of the destination it writes. */
+static void plain_transpose(const struct move_job *job)
+{
+    SEND_JOB(job);
+    SEND_PORT(&job->blocks, 1);
+    const int64_t all_rows = job->tile.extent, pitch = job->tile.stride[DST];
+    PLAIN_LAUNCH(device);
+#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
+    for (int64_t thread = 0; thread < threads; thread++) {
+        FIND_BLOCK(thread / SHARERS);
+        FIND_PORT(0);
+        FIND_PORT(1);
+        const int64_t rows = all_rows - digits.first * TILE_ROWS;
+        const int64_t whole = rows >= TILE_ROWS ? count : 0;
+        switch (kind) {
+            EACH_KIND(TRANSPOSE_BLOCK)
+        default:
+            break;
+        }
+    }
+}
+
+#define KIND_ROW(number, type, units) {(units) * sizeof(type), sizeof(type)},
+static const struct kind {
+    int32_t width, unit; /* in bytes */
+} kinds[] = {EACH_KIND(KIND_ROW)};
+
+/* Unit `index` of the pattern, as a number. */
+static uint64_t unit_of(const uint64_t *pattern, int32_t bytes, int32_t index)
+{
+    uint64_t value = 0;
+    const size_t low_end = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0 : sizeof value - (size_t)bytes;
+    memcpy((char *)&value + low_end, (const char *)pattern + (ptrdiff_t)index * bytes, (size_t)bytes);
+    return value;
+}
+
+/* Dense rows may be taken for elements of any width at which the pattern repeats. */
+static bool suits(const struct kind *kind, const struct move *move)
+{
+    const struct nest *const nest = &move->nest;
+    const bool has_rows = move_has_rows(move);
+    uintptr_t offsets = (uintptr_t)nest->data[DST] | (uintptr_t)nest->data[SRC];
+    for (int i = has_rows; i < nest->rank; i++)
+        offsets |= (uintptr_t)(nest->axis[i].stride[DST] | nest->axis[i].stride[SRC]);
+    if (offsets & (uintptr_t)(kind->unit - 1))
+        return false;
+    const char *const pattern = (const char *)move->pattern;
+    return !has_rows ? kind->width == move->width
+                     : (nest->axis[0].extent * move->width & (kind->width - 1)) == 0 &&
+                           memcmp(pattern, pattern + kind->width, sizeof move->pattern - (size_t)kind->width) == 0;
 }
 
 void plain_move(int device, const struct move *move)
 {
-    const int64_t count = nest_count(&move->nest);
-    SEND(move, move_size(move));
-    PLAIN_LOOP(device)
-    for (int64_t i = 0; i < count; i++) {
-        RECEIVE(struct move, here);
-        move_element(here, i, 0, 0);
+    const struct nest *const nest = &move->nest;
+    const struct kind *kind = kinds, *const end = kinds + sizeof kinds / sizeof *kinds;
+    while (kind < end && !suits(kind, move))
+        kind++;
+    if (kind == end || nest->rank > BLOCK_DIGITS) {
+        plain_move_any(device, move);
+        return;
     }
-}
 
-/* A batch's elements are numbered through all its moves. */
-struct table_entry {
-    int64_t first;
-    struct move move;
-};
-
-size_t plain_table_bytes(int count)
-{
-    return (size_t)count * sizeof(struct table_entry);
-}
-
-int64_t plain_fill_table(void *table, const struct move *moves, int count)
-{
-    struct table_entry *const entries = table;
-    int64_t elements = 0;
-    for (int i = 0; i < count; i++) {
-        entries[i].first = elements;
-        memcpy(&entries[i].move, &moves[i], move_size(&moves[i]));
-        elements += nest_count(&moves[i].nest);
+    struct move_job job = {device, (int32_t)(kind - kinds), {.data = {nest->data[DST], nest->data[SRC]}}, .pattern = {unit_of(move->pattern, kind->unit, 0), unit_of(move->pattern, kind->unit, kind->width > kind->unit)}};
+    struct block_axis axes[BLOCK_DIGITS];
+    int turned = 0;
+    for (int i = 0; i < nest->rank; i++) {
+        axes[i] = (struct block_axis){nest->axis[i].extent, {nest->axis[i].stride[DST], nest->axis[i].stride[SRC]}};
+        turned = axes[i].stride[SRC] == move->width && axes[i].extent >= TILE_ROWS ? i : turned;
     }
-    return elements;
-}
-
-void plain_move_batch(int device, const struct move_batch *batch)
-{
-    const uintptr_t table = (uintptr_t)batch->table;
-    const int64_t count = batch->units, moves = batch->count;
-    const int64_t dst_shift = batch->shift[DST], src_shift = batch->shift[SRC];
-    PLAIN_LOOP(device)
-    for (int64_t i = 0; i < count; i++) {
-        const struct table_entry *entry = (const struct table_entry *)table;
-        for (int64_t left = moves; left > 1; left -= left / 2)
-            entry += entry[left / 2].first <= i ? left / 2 : 0;
-        move_element(&entry->move, i - entry->first, dst_shift, src_shift);
+    const int64_t length = plain_block_length(move_bytes(move) / kind->width);
+    if (move_has_rows(move)) {
+        axes[0] = (struct block_axis){axes[0].extent * move->width / kind->width, {kind->width, kind->width}};
+    } else if (turned && axes[0].extent >= TILE_ROWS) {
+        job.tile = axes[turned];
+        memmove(&axes[1], &axes[0], (size_t)turned * sizeof *axes);
+        axes[0] = (struct block_axis){divide_up(job.tile.extent, TILE_ROWS),
+                                      {TILE_ROWS * job.tile.stride[DST], TILE_ROWS * job.tile.stride[SRC]}};
+        blocks_cut(&job.blocks, axes, nest->rank, 1, TILE_COLUMNS);
+        plain_transpose(&job);
+        return;
     }
+    const int along = has_short_rows(axes, nest->rank);
+    blocks_cut(&job.blocks, axes, nest->rank, along, along ? SHORT_ROWS_TOGETHER : length);
+    job.blocks.dense = move_has_rows(move) && !along;
+    (move_is_fill(move) ? plain_fill : plain_copy)(&job);
 }

@@ -1,167 +1,106 @@
-/* Compiled loops for the named calls, on runs of adjacent elements. Each is here because the
-   benchmark shows that it beats the interpreter. */
+/* The CPU's compiled kernels: each step of formula/steps.h, in the skeletons of this folder. */
 #ifndef FERRY_KERNELS_CPU_ARITHMETIC_COMPILED_H
 #define FERRY_KERNELS_CPU_ARITHMETIC_COMPILED_H
 
-#include "formula/named.h"
+#include "emitted/steps.h"
 #include "formula/partial.h"
+#include "formula/pass.h"
+#include "formula/steps.h"
 #include "kernels/cpu/launch.h"
 
-#include <ferry/elementwise.h>
-
-enum { LEAD, SECOND, THIRD, COMPILED_PORTS };
-
-/* nrm2 and iamax may read a run of this size again, from the cache. */
-enum { REREAD_BYTES = 16 << 10 };
-
-/* A call's factors as they are when it runs. */
-struct factors {
-    struct number alpha, beta;
-    uint32_t flags;
+/* What a kernel needs beside its arrays. */
+struct step_inputs {
+    double scalar[2 * STEP_MAX_SCALARS]; /* their parts */
     bool prefetches; /* the rows come from memory, and this processor gains by it */
+    bool streams;    /* port 0 is too large for the cache, should it be only written */
 };
 
-/* How an operand enters a linear combination. A real factor never mixes an element's two parts,
-   and an absent operand is not read, so neither turns an infinity into a NaN. */
-enum term { TERM_ABSENT, TERM_REAL, TERM_COMPLEX };
+/* Does `count` adjacent elements of each port. A reduction sets a partial for each of its totals,
+   with positions from 0. Which terms it joins in which order does not depend on the addresses. */
+typedef void row_kernel(const struct step_inputs *inputs, char *const *at, int64_t count,
+                        struct partial *totals);
 
-INLINE enum term term_of(struct number factor)
-{
-    return factor.im != 0 ? TERM_COMPLEX : factor.re != 0 ? TERM_REAL : TERM_ABSENT;
-}
+/* The same for elements that lie apart, one after another. Null but for maps and sums. */
+typedef void strided_kernel(const struct step_inputs *inputs, char *const *at,
+                            const int64_t *stride, int64_t count, struct partial *totals);
 
-/* `reals` counts the real numbers of the lead. A reduction sets `*partial`: a sum its real and
-   imaginary parts, and iamax only its magnitude. Which numbers it adds in which order does not
-   depend on their addresses. */
-typedef void row_kernel(const struct factors *factors, void *lead, void *second, const void *third,
-                        int64_t reals, struct partial *partial);
+/* Rows that are read together. A core gets more from memory by several streams than by one. */
+enum { MAX_MATRIX_ROWS = 16, MATRIX_RESULTS = 4 };
 
-/* AXPY, or the dot product that it returns, on `count` elements with the strides of y and of x. */
-typedef struct partial strided_kernel(const struct factors *factors, char *y, const char *x,
-                                      const int64_t *stride, int64_t count);
-
-struct row_kernels {
-    row_kernel *combine[3][3];            /* by the terms of x and of y */
-    row_kernel *axpy[3], *axpy_sqnorm[3]; /* by the term of x */
-    row_kernel *multiply[2];              /* real, complex */
-    row_kernel *dot[2], *sum[2];          /* likewise */
-    row_kernel *largest[2];               /* likewise */
-    row_kernel *swap, *weight, *convert, *asum, *nrm2;
-    strided_kernel *strided_axpy[2], *strided_dot[2]; /* real, complex */
+/* Some rows of a sum with many results. Port 0 is dense along them. */
+struct matrix_rows {
+    char *const *at;
+    const int64_t *step; /* from row to row, for each port */
+    int64_t rows, count;
+    double *totals; /* it adds to those of reduction r, which start at totals[r * pitch] */
+    int64_t pitch;
+    bool others_are_still; /* the other ports, along a row; if not they are dense */
 };
 
-extern const struct row_kernels ISA_ALL(float_compiled), ISA_ALL(double_compiled);
+typedef void matrix_kernel(const struct step_inputs *inputs, const struct matrix_rows *matrix);
 
-INLINE const struct row_kernels *row_kernels_for(int type, enum cpu_isa isa)
+struct step_kernels {
+    row_kernel *row;
+    /* A row is the terms of one result. There are MATRIX_RESULTS, which share the other ports. */
+    matrix_kernel *along;
+    /* A row is one term of each result. There are at most matrix_rows_across. */
+    matrix_kernel *across;
+};
+
+extern const struct step_kernels float_steps_base[], float_steps_avx2[], float_steps_avx512[];
+extern const struct step_kernels double_steps_base[], double_steps_avx2[], double_steps_avx512[];
+extern strided_kernel *const strided_steps_base[], *const strided_steps_avx2[],
+    *const strided_steps_avx512[];
+
+INLINE const struct step_kernels *step_kernels_of(const struct program *program, enum cpu_isa isa)
 {
-    return type_is_single(type) ? ISA_PICK_FOR(float_compiled, isa)
-                                : ISA_PICK_FOR(double_compiled, isa);
+    return program->single ? &(*ISA_PICK_FOR(float_steps, isa))[program->step]
+                           : &(*ISA_PICK_FOR(double_steps, isa))[program->step];
 }
 
-/* Null for NAMED_NONE. Scaling has its factor in `beta`, and AXPY a `beta` of 1. `weighs` says that
-   a product's y is real. */
-INLINE row_kernel *row_kernel_for(const struct row_kernels *kernels, enum named name, int type,
-                                  const struct factors *factors, bool weighs)
+/* Floats take more rows, to repay their conversion to doubles. */
+INLINE int matrix_rows_across(bool single)
 {
-    const bool is_complex = type_is_complex(type);
-    const enum term x_term = name == NAMED_SCAL ? TERM_ABSENT : term_of(factors->alpha);
-    switch (name) {
-    case NAMED_AXPY:
-    case NAMED_AXPBY:
-    case NAMED_SCAL:
-        if (factors->beta.re == 1 && factors->beta.im == 0 && !(factors->flags & FERRY_CONJ_Y))
-            return kernels->axpy[x_term];
-        if (name == NAMED_SCAL && term_of(factors->beta) == TERM_ABSENT)
-            return kernels->combine[x_term][TERM_REAL];
-        return kernels->combine[x_term][term_of(factors->beta)];
-    case NAMED_SWAP:
-        return kernels->swap;
-    case NAMED_MULTIPLY:
-        return weighs ? kernels->weight : kernels->multiply[is_complex];
-    case NAMED_CONVERT:
-        return kernels->convert;
-    case NAMED_AXPY_SQNORM:
-        return kernels->axpy_sqnorm[x_term];
-    case NAMED_DOT:
-        return kernels->dot[is_complex];
-    case NAMED_SUM:
-        return kernels->sum[is_complex];
-    case NAMED_ASUM:
-        return kernels->asum;
-    case NAMED_NRM2:
-        return kernels->nrm2;
-    case NAMED_IAMAX:
-        return kernels->largest[is_complex];
-    case NAMED_NONE:
-    case NAMED_CALLS:
-        break;
+    return single ? MAX_MATRIX_ROWS : MAX_MATRIX_ROWS / 2;
+}
+
+/* Joins a kernel's totals to totals[r * pitch]. A reduction that does not fold is alone in its
+   program, and has a whole partial there. `position` is that of the kernel's first element. */
+INLINE void join_totals(const struct program *program, double *totals, int64_t pitch,
+                        struct partial *more, int64_t position)
+{
+    const enum reduction kind = (enum reduction)program->reduction[0];
+    if (reduction_folds(kind)) {
+        for (int r = 0; r < program->reductions; r++)
+            totals[r * pitch] = partial_join(kind, (struct partial){.first = totals[r * pitch]}, more[r]).first;
+        return;
     }
-    return NULL;
+    more->second += kind == REDUCE_LARGEST ? (double)position : 0;
+    *(struct partial *)totals = partial_join(kind, *(struct partial *)totals, *more);
 }
-
-/* All that a thread needs for dense arrays. It is small because each cache line that another thread
-   must fetch from the caller costs as much as thousands of elements. */
-struct compiled {
-    row_kernel *kernel; /* null if the pass has none */
-    strided_kernel *strided;
-    struct factors factors;
-    char *data[COMPILED_PORTS];
-    uint8_t width[COMPILED_PORTS];
-    uint8_t name;
-    bool is_complex, dense;
-};
 
 /* It reads the pass's ratios, which only a kernel may do on a device. */
-void compiled_for_pass(struct compiled *compiled, const struct pass *pass);
+void step_inputs_of(struct step_inputs *inputs, const struct pass *pass);
 
-/* As that, but with no kernel unless the arrays are dense, and the caller may read the scalars. */
-void compiled_before_launch(struct compiled *compiled, const struct pass *pass);
+/* All that a thread needs for a pass that is one dense row. It is small because each cache line
+   that another thread must fetch from the caller costs as much as thousands of elements. */
+struct dense_row {
+    row_kernel *kernel; /* null if the pass is not one, or its threads must read its scalars */
+    struct step_inputs inputs;
+    char *data[STEP_MAX_PORTS];
+    uint8_t width[STEP_MAX_PORTS];
+};
 
-static inline int64_t compiled_longest_run(const struct compiled *compiled)
+void dense_row_of(struct dense_row *row, const struct pass *pass);
+
+/* Elements `first` to `end` - 1. */
+static inline void dense_row_run(const struct dense_row *row, int64_t first, int64_t end,
+                                 struct partial *totals)
 {
-    const bool rereads = compiled->name == NAMED_NRM2 || compiled->name == NAMED_IAMAX;
-    return rereads ? REREAD_BYTES >> __builtin_ctz(compiled->width[LEAD]) : INT64_MAX;
+    char *at[STEP_MAX_PORTS];
+    for (int p = 0; p < STEP_MAX_PORTS; p++)
+        at[p] = row->data[p] + first * row->width[p];
+    row->kernel(&row->inputs, at, end - first, totals);
 }
-
-/* A compiled sum uses all three fields as a norm does. The position that iamax gets is the start of
-   the run that holds the element. */
-INLINE struct partial compiled_join(const struct compiled *compiled, struct partial a,
-                                    struct partial b)
-{
-    return partial_join(compiled->name == NAMED_IAMAX ? REDUCE_LARGEST : REDUCE_NORM, a, b);
-}
-
-INLINE struct partial compiled_start(const struct compiled *compiled, int64_t position)
-{
-    return (struct partial){0, compiled->name == NAMED_IAMAX ? (double)position : 0, 0};
-}
-
-struct partial sum_in_doubles(enum named name, bool is_complex, uint32_t flags, const float *lead,
-                              const float *second, int64_t reals);
-
-/* A sum of floats can overflow on the way to a result that is in range. It is then done again. */
-INLINE bool needs_doubles(enum named name, bool single, struct partial sum)
-{
-    return single && name != NAMED_NRM2 && name != NAMED_IAMAX &&
-           !(__builtin_isfinite(sum.first) && __builtin_isfinite(sum.second));
-}
-
-INLINE struct partial compiled_run(const struct compiled *compiled, struct partial total,
-                                   char *const *at, int64_t position, int64_t count)
-{
-    struct partial part = {0};
-    compiled->kernel(&compiled->factors, at[LEAD], at[SECOND], at[THIRD],
-                     count << compiled->is_complex, &part);
-    if (needs_doubles(compiled->name, compiled->width[LEAD] >> compiled->is_complex == 4, part))
-        part = sum_in_doubles(compiled->name, compiled->is_complex, compiled->factors.flags,
-                              (const float *)at[LEAD], (const float *)at[SECOND],
-                              count << compiled->is_complex);
-    if (compiled->name == NAMED_IAMAX)
-        part.second = (double)position;
-    return compiled_join(compiled, total, part);
-}
-
-/* Elements `first` to `end` - 1 of dense arrays. */
-struct partial compiled_dense(const struct compiled *compiled, int64_t first, int64_t end);
 
 #endif

@@ -13,10 +13,11 @@ enum {
 };
 
 struct map_work {
-    struct compiled compiled;
+    struct dense_row row;
     int64_t count;
     const struct pass *pass;
     int32_t lead_width;
+    bool streams; /* some port may */
     struct room room;
 };
 
@@ -53,32 +54,28 @@ __attribute__((noinline)) static void sweep_share(const struct map_work *work, i
     THREAD_SLOTS(slots, work->room, part);
     struct pass_thread thread;
     pass_thread_open(&thread, pass, slots);
-    if (thread.compiled.kernel && thread.compiled.dense) {
-        (void)compiled_dense(&thread.compiled, first, end);
-        return;
-    }
     struct space space;
     struct pass_cursor cursor;
     struct sweep sweep;
     space_of(&space, pass, ~0U);
     cursor_seek(&cursor, &space, thread.origin, first);
-    sweep_prepare(&sweep, &thread, &pass->program->loop, &space);
+    sweep_prepare(&sweep, &thread, &pass->program->loop, &space, false);
     sweep_prefer_twin(&sweep);
     const int64_t head = min64(prepare_for_memory(&sweep, &cursor, work->count), end - first);
     sweep_map(&sweep, &cursor, head);
     sweep_map(&sweep, &cursor, end - first - head);
-    if (work->count * 16 > settings.streaming_bytes)
-        finish_streaming();
 }
 
 static void do_share(const void *args, int part, int parts)
 {
     const struct map_work *const work = args;
     const int64_t first = share_edge(work, part, parts), end = share_edge(work, part + 1, parts);
-    if (work->compiled.kernel)
-        (void)compiled_dense(&work->compiled, first, end);
+    if (work->row.kernel)
+        dense_row_run(&work->row, first, end, NULL);
     else if (first < end)
         sweep_share(work, part, first, end);
+    if (work->streams)
+        finish_streaming();
 }
 
 ferry_status cpu_map(const struct pass *pass, struct lender *lender)
@@ -87,7 +84,8 @@ ferry_status cpu_map(const struct pass *pass, struct lender *lender)
     work.pass = pass;
     work.count = pass_positions(pass, ~0U);
     work.lead_width = type_width(pass->program->port[0].type);
-    compiled_before_launch(&work.compiled, pass);
+    work.streams = work.count > settings.streaming_bytes / 16;
+    dense_row_of(&work.row, pass);
     const int threads =
         pass->serial ? 1 : cpu_threads_for(cpu_work(pass, work.count), thread_bytes());
     if (pass->rank > 1 && tiles_are_worthwhile(pass))

@@ -7,7 +7,7 @@
 
 /* Shorter rows share a buffer, rather than each making a call. The interpreter's calls cost more.
  */
-enum { SHORT_COMPILED_ROW = 16, SHORT_INTERPRETER_ROW = 32, COMPILED_PACKED_RUN = 128 };
+enum { SHORT_COMPILED_ROW = 16, SHORT_INTERPRETER_ROW = 32, SHORT_STRIDED_ROW = 8 };
 
 /* Far enough to cover the latency of memory. */
 enum { PREFETCH_BYTES = 3072 };
@@ -62,7 +62,6 @@ void pass_thread_open(struct pass_thread *thread, const struct pass *pass, struc
         thread->scalars[2 * (ptrdiff_t)k] = number.re;
         thread->scalars[2 * k + 1] = number.im;
     }
-    compiled_for_pass(&thread->compiled, pass);
 }
 
 static bool stands_still(const struct sweep *sweep, int port)
@@ -73,8 +72,30 @@ static bool stands_still(const struct sweep *sweep, int port)
     return true;
 }
 
+/* Only the interpreter keeps a total for each element, and has vectors for what stands still. */
+static void choose_kernel(struct sweep *sweep, bool across)
+{
+    const struct pass *const pass = sweep->thread->pass;
+    const struct program *const program = pass->program;
+    const struct pass_axis *const inner = sweep->space->axis[0];
+    strided_kernel *const strided = (*ISA_PICK(strided_steps))[program->step];
+    bool is_dense = true, has_still = false;
+    for (int p = 0; p < program->loop.ports; p++) {
+        is_dense &= inner->stride[p] == type_width(program->port[p].type);
+        has_still |= inner->stride[p] == 0;
+    }
+    step_inputs_of(&sweep->inputs, pass);
+    if (across || (has_still && strided && !pass->serial))
+        return;
+    const bool is_short = sweep->space->rank > 1 && inner->extent < SHORT_STRIDED_ROW;
+    if (strided && !is_dense && !is_short)
+        sweep->strided = strided;
+    else
+        sweep->row = step_kernels_of(program, settings.isa)->row;
+}
+
 void sweep_prepare(struct sweep *sweep, struct pass_thread *thread, const struct stage *stage,
-                   const struct space *space)
+                   const struct space *space, bool across)
 {
     const struct pass *const pass = thread->pass;
     const struct program *const program = pass->program;
@@ -82,10 +103,13 @@ void sweep_prepare(struct sweep *sweep, struct pass_thread *thread, const struct
     struct interpreter *const interpreter = &sweep->interpreter;
     sweep->thread = thread;
     sweep->space = space;
-    sweep->is_compiled = is_loop && thread->compiled.kernel;
-    sweep->rows_share =
-        space->rank > 1 &&
-        space->axis[0]->extent < (sweep->is_compiled ? SHORT_COMPILED_ROW : SHORT_INTERPRETER_ROW);
+    sweep->row = NULL;
+    sweep->strided = NULL;
+    sweep->position = 0;
+    if (is_loop && program->step)
+        choose_kernel(sweep, across);
+    sweep->rows_share = space->rank > 1 && !sweep->strided &&
+        space->axis[0]->extent < (sweep->row ? SHORT_COMPILED_ROW : SHORT_INTERPRETER_ROW);
     sweep->packed = 0;
     interpreter->program = program;
     interpreter->stage = stage;
@@ -93,7 +117,7 @@ void sweep_prepare(struct sweep *sweep, struct pass_thread *thread, const struct
     interpreter->slots = thread->slots;
     interpreter->single = is_loop && program->single;
     interpreter->hoists = true;
-    interpreter->across = false;
+    interpreter->across = across;
     interpreter->totals = NULL;
     interpreter->channels = stage->ports;
     interpreter->is_twin = false;
@@ -102,11 +126,11 @@ void sweep_prepare(struct sweep *sweep, struct pass_thread *thread, const struct
     for (int c = 0; c < stage->ports; c++) {
         const int p = stage->first_port + c;
         const struct port port = program->port[p];
-        const bool still = !sweep->is_compiled && !port.writes && stands_still(sweep, p);
+        const bool still = !sweep->row && !port.writes && stands_still(sweep, p);
         const int width = type_width(port.type);
         interpreter->channel[c] = (struct channel){port, (uint8_t)width, .still = still};
         interpreter->hoists &= !is_loop || still || port.writes || pass_axis(pass, 0)->stride[p];
-        if (!still && !pass->serial && (sweep->rows_share || space->axis[0]->stride[p] != width)) {
+        if (!still && !pass->serial && !sweep->strided && (sweep->rows_share || space->axis[0]->stride[p] != width)) {
             sweep->packed |= 1U << c;
             packed_bytes += width;
         }
@@ -115,14 +139,11 @@ void sweep_prepare(struct sweep *sweep, struct pass_thread *thread, const struct
         interpreter->channel[interpreter->channels++] =
             (struct channel){{FERRY_F64, (uint8_t)r, .reads = true}, .width = sizeof(double)};
 
-    sweep->longest = pass->serial         ? 1
-                     : sweep->is_compiled ? compiled_longest_run(&thread->compiled)
-                                          : INT64_MAX;
+    sweep->longest = pass->serial && !sweep->strided ? 1 : INT64_MAX;
     if (packed_bytes)
-        sweep->longest = sweep->is_compiled
-                             ? COMPILED_PACKED_RUN
-                             : (int64_t)1 << (63 - __builtin_clzll(sizeof thread->buffer /
-                                                                   (uint64_t)packed_bytes));
+        sweep->longest = (int64_t)1 << (63 - __builtin_clzll(sizeof thread->buffer / (uint64_t)packed_bytes));
+    sweep->inputs.streams = false;
+    sweep->inputs.prefetches = false;
 }
 
 void sweep_prefer_twin(struct sweep *sweep)
@@ -130,7 +151,7 @@ void sweep_prefer_twin(struct sweep *sweep)
     struct interpreter *const interpreter = &sweep->interpreter;
     const struct program *const twin =
         (const void *)((const char *)interpreter->program + interpreter->program->twin);
-    bool suits = twin != interpreter->program &&
+    bool suits = !sweep->row && !sweep->strided && twin != interpreter->program &&
                  twin->loop.registers < pass_thread_slots(interpreter->program);
     for (int c = 0; c < interpreter->channels; c++)
         suits &=
@@ -150,7 +171,9 @@ void sweep_prefer_twin(struct sweep *sweep)
 void sweep_expect_memory(struct sweep *sweep)
 {
     const struct pass *const pass = sweep->thread->pass;
-    if (sweep->is_compiled || pass_traffic(pass) < from_memory_bytes())
+    if (sweep->row && !sweep->packed)
+        step_inputs_of(&sweep->inputs, pass);
+    if (sweep->row || pass_traffic(pass) < from_memory_bytes())
         return;
     for (int p = 0; p < sweep->interpreter.channels; p++) {
         struct channel *const channel = &sweep->interpreter.channel[p];
@@ -244,9 +267,41 @@ static void close_run(const struct sweep *sweep, struct pass_cursor *cursor, int
     cursor_advance(cursor, sweep->space, count);
 }
 
+static void sweep_compiled(struct sweep *sweep, struct pass_cursor *cursor, int64_t count,
+                           double *totals, int64_t pitch)
+{
+    const struct space *const space = sweep->space;
+    const struct pass_axis *const inner = space->axis[0], *const next = space->axis[space->rank > 1];
+    const struct program *const program = sweep->interpreter.program;
+    for (int64_t run, rows; count > 0; count -= rows * run) {
+        char *at[STEP_MAX_PORTS];
+        run = open_run(sweep, cursor, count, at);
+        /* Whole rows follow each other with as little as can be between the kernel's calls. */
+        rows = !sweep->packed && space->rank > 1 && run == inner->extent
+                   ? min64(count / run, next->extent - cursor->index[1])
+                   : 1;
+        for (int64_t row = 0; row < rows; row++, sweep->position += run) {
+            struct partial more[STEP_MAX_REDUCTIONS];
+            for (int p = 0; row && p < program->loop.ports; p++)
+                at[p] += next->stride[p];
+            if (sweep->strided)
+                sweep->strided(&sweep->inputs, at, inner->stride, run, more);
+            else
+                sweep->row(&sweep->inputs, at, run, more);
+            if (totals)
+                join_totals(program, totals, pitch, more, sweep->position);
+        }
+        close_run(sweep, cursor, rows * run, at);
+    }
+}
+
 void sweep_totals(struct sweep *sweep, struct pass_cursor *cursor, int64_t count, double *totals,
                   int64_t pitch)
 {
+    if (sweep->row || sweep->strided) {
+        sweep_compiled(sweep, cursor, count, totals, pitch);
+        return;
+    }
     struct interpreter *const interpreter = &sweep->interpreter;
     const int ports = interpreter->stage->ports;
     char *at[MAX_PORTS + MAX_REDUCTIONS];
@@ -262,71 +317,7 @@ void sweep_totals(struct sweep *sweep, struct pass_cursor *cursor, int64_t count
     }
 }
 
-/* Rows that are `step` apart, with as little as can be between the kernel's calls. */
-static struct partial compiled_rows(const struct compiled *compiled, struct partial total,
-                                    char *const *start, const int64_t *step, int64_t rows,
-                                    int64_t position, int64_t length)
-{
-    const int second = compiled->width[SECOND] ? SECOND : LEAD,
-              third = compiled->width[THIRD] ? THIRD : LEAD;
-    for (int64_t row = 0; row < rows; row++) {
-        char *const at[] = {start[LEAD] + row * step[LEAD], start[second] + row * step[second],
-                            start[third] + row * step[third]};
-        total = compiled_run(compiled, total, at, position + row * length, length);
-    }
-    return total;
-}
-
-static struct partial sweep_strided(const struct sweep *sweep, struct pass_cursor *cursor,
-                                    int64_t count)
-{
-    const struct compiled *const compiled = &sweep->thread->compiled;
-    const struct pass_axis *const inner = sweep->space->axis[0];
-    struct partial total = {0};
-    for (int64_t run; count > 0; count -= run) {
-        run = min64(count, inner->extent - cursor->index[0]);
-        total = compiled_join(compiled, total,
-                              compiled->strided(&compiled->factors, cursor->at[LEAD],
-                                                cursor->at[SECOND], inner->stride, run));
-        cursor_advance(cursor, sweep->space, run);
-    }
-    return total;
-}
-
-struct partial sweep_compiled(struct sweep *sweep, struct pass_cursor *cursor, int64_t first,
-                              int64_t count)
-{
-    const struct compiled *const compiled = &sweep->thread->compiled;
-    const int64_t *const stride = sweep->space->axis[0]->stride;
-    /* Rows too short to repay a sum of their own are packed together. */
-    if (compiled->strided && !(compiled->name == NAMED_DOT && sweep->rows_share) &&
-        (stride[LEAD] != compiled->width[LEAD] || stride[SECOND] != compiled->width[SECOND]))
-        return sweep_strided(sweep, cursor, count);
-    struct partial total = compiled_start(compiled, first);
-    char *at[COMPILED_PORTS] = {NULL};
-    const struct space *const space = sweep->space;
-    const int64_t length = space->axis[0]->extent;
-    const bool whole_rows = !sweep->packed && space->rank > 1 && length <= sweep->longest;
-    for (int64_t done = 0, run; done < count; done += run) {
-        if (whole_rows && cursor->index[0] == 0 && count - done >= length) {
-            const int64_t rows =
-                min64((count - done) / length, space->axis[1]->extent - cursor->index[1]);
-            total = compiled_rows(compiled, total, cursor->at, space->axis[1]->stride, rows,
-                                  first + done, length);
-            cursor_advance(cursor, space, run = rows * length);
-            continue;
-        }
-        run = open_run(sweep, cursor, count - done, at);
-        total = compiled_run(compiled, total, at, first + done, run);
-        close_run(sweep, cursor, run, at);
-    }
-    return total;
-}
-
 void sweep_map(struct sweep *sweep, struct pass_cursor *cursor, int64_t count)
 {
-    if (sweep->is_compiled)
-        (void)sweep_compiled(sweep, cursor, 0, count);
-    else
-        sweep_totals(sweep, cursor, count, NULL, 0);
+    sweep_totals(sweep, cursor, count, NULL, 0);
 }

@@ -33,7 +33,6 @@ struct pass_thread {
     const struct pass *pass;
     char *origin[MAX_PORTS];
     double scalars[2 * MAX_OPERANDS];
-    struct compiled compiled; /* with no kernel, the interpreter does the work */
     struct slot *slots;
     _Alignas(MAX_VECTOR_BYTES) char buffer[8 << 10];
 };
@@ -49,15 +48,20 @@ void pass_thread_open(struct pass_thread *thread, const struct pass *pass, struc
 struct sweep {
     struct pass_thread *thread;
     const struct space *space;
-    bool is_compiled;
+    /* At most one is set. With neither, the interpreter does the work. */
+    row_kernel *row;
+    strided_kernel *strided;
+    struct step_inputs inputs;
     bool rows_share; /* rows are so short that several make a run */
     uint32_t packed; /* a bit for each channel that goes through the buffer */
     int64_t longest; /* run */
+    int64_t position; /* of the next term, for a search; the caller sets it with the cursor */
     struct interpreter interpreter;
 };
 
+/* `across` is as in struct interpreter. */
 void sweep_prepare(struct sweep *sweep, struct pass_thread *thread, const struct stage *stage,
-                   const struct space *space);
+                   const struct space *space, bool across);
 
 /* For a map: runs the program's twin, if it has one that suits the arrays. */
 void sweep_prefer_twin(struct sweep *sweep);
@@ -70,11 +74,6 @@ void sweep_map(struct sweep *sweep, struct pass_cursor *cursor, int64_t count);
 
 /* The totals of reduction r start at totals[r * pitch], and are as struct interpreter says. A
    finish reads them, one for each position. */
-void sweep_totals(struct sweep *sweep, struct pass_cursor *cursor, int64_t count, double *totals,
-                  int64_t pitch);
-
-/* For a compiled reduction. `first` is the cursor's position. */
-struct partial sweep_compiled(struct sweep *sweep, struct pass_cursor *cursor, int64_t first,
-                              int64_t count);
+void sweep_totals(struct sweep *sweep, struct pass_cursor *cursor, int64_t count, double *totals, int64_t pitch);
 
 #endif

@@ -201,7 +201,7 @@ static void do_share(const void *args, int part, int parts)
     for (int p = 0; p < pass->ports; p++)
         row_axis[1 + p] = tiler.table[p] ? width_of(map, p) : pass_axis(pass, 0)->stride[p];
     const struct space space = {1, pass->ports, {(const struct pass_axis *)row_axis}};
-    sweep_prepare(&tiler.sweep, &thread, &pass->program->loop, &space);
+    sweep_prepare(&tiler.sweep, &thread, &pass->program->loop, &space, false);
     sweep_prefer_twin(&tiler.sweep);
     for (int p = 0; tiler.prefetches && p < pass->ports; p++)
         if (!tiler.table[p] && !(tiler.sweep.packed >> p & 1))

@@ -17,10 +17,12 @@
 
 #if REAL_BYTES == 4
 typedef int32_t real_bits;
+typedef uint32_t unsigned_real_bits;
 #define MAGNITUDE_BITS  INT32_MAX
 #define INTRINSIC(name) name##_ps
 #else
 typedef int64_t real_bits;
+typedef uint64_t unsigned_real_bits;
 #define MAGNITUDE_BITS  INT64_MAX
 #define INTRINSIC(name) name##_pd
 #endif
@@ -40,17 +42,11 @@ typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
 #define EACH_PAIR(f) f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)
 #endif
 #define IN_ORDER(pair)   (2 * (pair)), (2 * (pair) + 1)
-#define SWAPPED(pair)    (2 * (pair) + 1), (2 * (pair))
-#define REAL_TWICE(pair) (2 * (pair)), (2 * (pair))
-#define IMAG_TWICE(pair) (2 * (pair) + 1), (2 * (pair) + 1)
-#define LANE_TWICE(pair) (pair), (pair)
 #define EVEN_LANES(pair) (4 * (pair)), (4 * (pair) + 2)
 #define ODD_LANES(pair)  (4 * (pair) + 1), (4 * (pair) + 3)
 #define LOW_JOINED(pair) (pair), ((pair) + VECTOR_BYTES / REAL_BYTES)
 #define HIGH_JOINED(pair)                                                                          \
     ((pair) + VECTOR_BYTES / REAL_BYTES / 2), ((pair) + 3 * VECTOR_BYTES / REAL_BYTES / 2)
-#define REAL_SIGN(pair) ~MAGNITUDE_BITS, 0
-#define IMAG_SIGN(pair) 0, ~MAGNITUDE_BITS
 #define MERGE(a, b, f)  PICK_LANES(bits, a, b, EACH_PAIR(f))
 #define SHUFFLE(v, f)   MERGE(v, v, f)
 
@@ -113,26 +109,32 @@ INLINE vector absolute(vector v)
     return (vector)((bits)v & MAGNITUDE_BITS);
 }
 
-INLINE vector flip(vector v, bits signs)
-{
-    return (vector)((bits)v ^ signs);
-}
-
-/* The signs that conjugate, if asked to. */
-INLINE bits conjugation(bool wanted)
-{
-    return wanted ? (bits){EACH_PAIR(IMAG_SIGN)} : (bits){0};
-}
-
+/* As unsigned integers. */
 INLINE bits larger(bits a, bits b)
 {
 #if VECTOR_BYTES == 64 && REAL_BYTES == 4
-    return (bits)_mm512_max_epi32((__m512i)a, (__m512i)b);
+    return (bits)_mm512_max_epu32((__m512i)a, (__m512i)b);
 #elif VECTOR_BYTES == 64
-    return (bits)_mm512_max_epi64((__m512i)a, (__m512i)b);
+    return (bits)_mm512_max_epu64((__m512i)a, (__m512i)b);
 #else
-    const bits a_wins = a > b;
+    typedef unsigned_real_bits unsigned_bits __attribute__((vector_size(VECTOR_BYTES)));
+    const bits a_wins = (unsigned_bits)a > (unsigned_bits)b;
     return (a & a_wins) | (b & ~a_wins);
+#endif
+}
+
+/* Of a comparison's result. */
+INLINE bool all_lanes(bits truth)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_test_epi32_mask((__m512i)truth, (__m512i)truth) == 0xFFFF;
+#elif VECTOR_BYTES == 32
+    return _mm256_movemask_ps((__m256)truth) == 0xFF;
+#else
+    real_bits all = truth[0];
+    for (int i = 1; i < lanes; i++)
+        all &= truth[i];
+    return all;
 #endif
 }
 

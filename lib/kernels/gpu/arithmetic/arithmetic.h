@@ -4,13 +4,12 @@
 
 #include "kernels/shape.h"
 
-/* For any program. */
+ferry_status gpu_map(const struct pass *pass, struct lender *lender);
+ferry_status gpu_reduce(const struct pass *pass, struct lender *lender);
+
+/* For what has no compiled kernel. */
 ferry_status gpu_interpret_map(const struct pass *pass, struct lender *lender);
 ferry_status gpu_interpret_reduce(const struct pass *pass, struct lender *lender);
-
-/* For some named calls, on one dense row. shape.c lists them. */
-ferry_status gpu_combine_contiguous(const struct pass *pass, struct lender *lender);
-ferry_status gpu_reduce_contiguous(const struct pass *pass, struct lender *lender);
 
 ferry_status gpu_find_bad_index(const struct indexed *op, struct lender *lender, int64_t *bad);
 void gpu_indexed(const struct indexed *op);

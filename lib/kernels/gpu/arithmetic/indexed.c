@@ -2,7 +2,7 @@
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "kernels/gpu/arithmetic/arithmetic.h"
-#include "kernels/gpu/arithmetic/factor.h"
+#include "kernels/factor.h"
 #include "kernels/gpu/arithmetic/reals.h"
 #include "runtime/transfer.h"
 

@@ -13,14 +13,14 @@ static void LAUNCH_INDEXED(const struct indexed *op, struct gpu_grid grid)
     const char *const index = op->nest.data[INDEX];
     const struct factor alpha = op->alpha;
     const struct gpu_nest plan = gpu_nest_of(&op->nest), *const nest = &plan;
-    GPU_FACTOR_SPLIT(alpha);
+    FACTOR_SPLIT(alpha);
     GPU_NEST_SPLIT(nest);
 #pragma omp target teams GPU_GRID(op->device, grid) is_device_ptr(index)
 #pragma omp parallel default(firstprivate)
     {
         const struct gpu_nest here = GPU_NEST_JOIN(nest);
         const struct gpu_thread self = gpu_this_thread();
-        const struct handling how = {GPU_FACTOR_VALUE(alpha, SINGLE),
+        const struct handling how = {FACTOR_VALUE(alpha, SINGLE),
                                      SINGLE,
                                      traits & COMPLEX,
                                      traits & ALIGNED,

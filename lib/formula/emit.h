@@ -1,0 +1,47 @@
+/* Prints a stage of a program as C. The text defines some macros, includes the file that SKELETON
+ * names, and undefines them. No name or text of the formula's is in it. For AXPY of floats:
+ *
+ *     #define STEP_NAME axpy_f32
+ *     #define STEP_NUMBER 1
+ *     #define STEP_BYTES 4                    the size of a `lane`, in which it computes
+ *     #define STEP_SCALARS 1
+ *     #define STEP_REDUCTIONS 0
+ *     #define STEP_KIND REDUCE_SUM            of all its reductions
+ *     #define STEP_PARTS 0                    the doubles that their totals take
+ *     #define STEP_SEARCHES 0                 1 if that is REDUCE_LARGEST
+ *     #define STEP_FOR_MATRICES 0             1 if it is worth loops of its own for many results
+ *     #define STEP_PORTS(X) X(0, float, 1, 1, 1) X(1, float, 1, 1, 0)
+ *     #define STEP_LOAD(k) \
+ *         const lane r0_##k = LOAD(k, 0, float, 1, 0); \
+ *         const lane r1_##k = LOAD(k, 1, float, 1, 0);
+ *     #define STEP_WORK(k) { \
+ *         const lane v0 = FUSED(SCALAR(0), r1_##k, r0_##k); \
+ *         STORE(k, 0, float, 1, v0, v0); \
+ *     }
+ *
+ * A port is X(port, type of a part, parts, reads, writes). `k` tells apart the elements that a
+ * skeleton has in flight, so that it can load several before it stores any. A skeleton defines the
+ * type `lane`, the macros that operators.h lists, and these:
+ *
+ *     LOAD(k, port, type, parts, part)        STORE(k, port, type, parts, re, im)
+ *     SCALAR(part)                            the scalars' parts are numbered in turn
+ *     TAKE(k, reduction, a)                   TAKE_PRODUCT(k, reduction, a, b)
+ *     TOTAL(reduction)                        in a finish
+ */
+#ifndef FERRY_FORMULA_EMIT_H
+#define FERRY_FORMULA_EMIT_H
+
+#include "formula/program.h"
+
+#include <stdio.h>
+
+struct step_heading {
+    const char *name;
+    int number;
+    bool for_matrices;
+};
+
+void emit_step(FILE *out, const struct program *program, const struct stage *stage,
+               struct step_heading heading);
+
+#endif

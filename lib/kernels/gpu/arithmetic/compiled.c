@@ -1,0 +1,107 @@
+/* Gives a pass to its compiled kernel, or else to the interpreter. */
+#include "core/arithmetic.h"
+#include "core/error.h"
+#include "kernels/gpu/arithmetic/arithmetic.h"
+#include "kernels/gpu/arithmetic/arrival.h"
+#include "kernels/gpu/arithmetic/job.h"
+
+enum {
+    ENOUGH_CHUNKS = 1024, /* in all; about what an H100 holds at once */
+    ACROSS_BITS = 6,      /* results in a block, where lanes go along them */
+    MAX_PARTIALS = ENOUGH_CHUNKS << ACROSS_BITS,
+    LEAST_LANE_TERMS = 16, /* elements, below which a lane does not repay its joining */
+};
+
+_Static_assert((int)ENOUGH_CHUNKS <= MAX_ARRIVALS, "each block that has chunks needs a counter");
+
+static int64_t width_of(const struct pass *pass, int port)
+{
+    return type_width(pass->program->port[port].type);
+}
+
+static struct gpu_job job_of(const struct pass *pass, const struct pass_axis *row,
+                             const struct pass_axis *kept)
+{
+    const struct program *const program = pass->program;
+    struct gpu_job job = {pass->device, program->step, .length = row->extent, .results = kept ? kept->extent : 1};
+    const int64_t head = (int64_t)(-(uintptr_t)pass_address(pass, 0) % GPU_WORD) / width_of(pass, 0);
+    int64_t narrowest = GPU_WORD;
+    bool in_words = head < job.length;
+    for (int p = 0; p < program->loop.ports; p++) {
+        job.data[p] = (uintptr_t)pass_address(pass, p);
+        job.stride[p] = row->stride[p];
+        job.result_stride[p] = kept ? kept->stride[p] : 0;
+        narrowest = min64(narrowest, width_of(pass, p));
+        in_words &= row->stride[p] == width_of(pass, p) && job.result_stride[p] % GPU_WORD == 0 &&
+                    (job.data[p] + (uintptr_t)(head * row->stride[p])) % GPU_WORD == 0;
+    }
+    job.head = in_words ? head : job.length;
+    job.groups = (job.length - job.head) / (GPU_WORD / narrowest);
+    for (int k = 0; k < program->scalars && k < STEP_MAX_SCALARS; k++)
+        job.factor[k] = pass_factor(pass, k);
+    return job;
+}
+
+/* How many threads or lanes the row can give a full load each. */
+static int64_t loads_in(const struct gpu_job *job, const struct program *program)
+{
+    const int groups = WORDS_IN_FLIGHT / (program->loop.ports > 1 ? 2 : 1);
+    return job->groups ? divide_up(job->groups, groups) : divide_up(job->length, ELEMENTS_IN_FLIGHT);
+}
+
+ferry_status gpu_map(const struct pass *pass, struct lender *lender)
+{
+    if (!pass->program->step || pass->rank > 1 || pass->serial)
+        return gpu_interpret_map(pass, lender);
+    struct gpu_job job = job_of(pass, pass_axis(pass, 0), NULL);
+    const int threads = gpu_team_size(TEAM_LANES);
+    job.grid = gpu_launch_grid(pass->device, divide_up(loads_in(&job, pass->program), threads), threads);
+    gpu_map_words(&job);
+    return FERRY_OK;
+}
+
+static int bits_to_hold(int64_t count)
+{
+    return count <= 1 ? 0 : 64 - __builtin_clzll((uint64_t)count - 1);
+}
+
+/* A result gets as many of a chunk's lanes as its terms can keep busy. */
+static void cut_into_chunks(struct gpu_job *job, const struct program *program)
+{
+    const int64_t busy = job->results > 1 ? divide_up(job->length, LEAST_LANE_TERMS) : loads_in(job, program);
+    const int spare_bits = TEAM_LANE_BITS - (int)min64(bits_to_hold(busy), TEAM_LANE_BITS);
+    job->result_bits = (int32_t)min64(max64(spare_bits, job->across ? ACROSS_BITS : 0), bits_to_hold(job->results));
+    const int64_t blocks = divide_up(job->results, 1 << job->result_bits);
+    job->chunks = (int32_t)max64(1, min64(divide_up(busy, TEAM_LANES >> job->result_bits), ENOUGH_CHUNKS / blocks));
+}
+
+ferry_status gpu_reduce(const struct pass *pass, struct lender *lender)
+{
+    const struct program *const program = pass->program;
+    const int row = !pass_reduces_axis(pass, 0), port = program->finish.first_port;
+    if (!program->step || !has_compiled_finish(pass) || pass->rank > 2 ||
+        pass->reduced != 1 << row || !pass_axis(pass, row)->extent)
+        return gpu_interpret_reduce(pass, lender);
+
+    const struct pass_axis *const kept = pass->rank > 1 ? pass_axis(pass, !row) : NULL;
+    struct gpu_job job = job_of(pass, pass_axis(pass, row), kept);
+    job.kind = (enum reduction)program->reduction[0];
+    job.parts = program_parts(program);
+    job.across = row == 1;
+    job.finish = finish_of(pass);
+    job.result = (uintptr_t)pass_address(pass, port);
+    job.result_pitch = kept ? kept->stride[port] : 0;
+    cut_into_chunks(&job, program);
+    if (job.chunks > 1) {
+        void *scratch;
+        TRY(lender->scratch(lender, pass->device, (kept ? MAX_PARTIALS : ENOUGH_CHUNKS) * sizeof(struct partial), &scratch));
+        job.partials = (uintptr_t)scratch;
+        job.counters = gpu_take_counters();
+    }
+    job.grid = gpu_launch_grid(pass->device, divide_up(job.results, 1 << job.result_bits) * job.chunks,
+                               gpu_team_size(TEAM_LANES));
+    gpu_reduce_words(&job);
+    if (job.chunks > 1)
+        gpu_return_counters(job.counters);
+    return FERRY_OK;
+}

@@ -1,0 +1,139 @@
+/* Gives a pass to its compiled loop, or else to the interpreter. */
+#include "core/error.h"
+#include "emitted/steps.h"
+#include "kernels/plain/job.h"
+
+enum {
+    MAX_TOTALS = 1 << 17, /* in one launch, for each plane */
+    LEAST_CHUNK = PLAIN_FOR_GPU ? 512 : 4096, /* terms along a row */
+    LEAST_CHUNK_ACROSS = 32,
+    SEARCH_BLOCK = 2048,                    /* it stays in the cache */
+    BLOCK_ACROSS = PLAIN_FOR_GPU ? LANES : 1024, /* results */
+    STRIDED_BLOCK = 256,
+    FEW_RESULTS = 16,
+};
+
+#define NOT_FOR_MATRICES(...)
+#define FOR_MATRICES(number, ...) [number] = true,
+static const bool is_for_matrices[STEP_NUMBERS] = {EACH_STEP(NOT_FOR_MATRICES, NOT_FOR_MATRICES, FOR_MATRICES)};
+
+static struct block_axis axis_of(const struct pass *pass, int axis)
+{
+    struct block_axis own = {.extent = pass_axis(pass, axis)->extent};
+    for (int p = 0; p < pass->program->loop.ports; p++)
+        own.stride[p] = pass_axis(pass, axis)->stride[p];
+    return own;
+}
+
+static struct job job_of(const struct pass *pass)
+{
+    struct job job = {pass->device, pass->program->step, .parts = program_parts(pass->program)};
+    for (int p = 0; p < pass->program->loop.ports; p++)
+        job.blocks.data[p] = pass_address(pass, p);
+    for (int k = 0; k < pass->program->scalars && k < STEP_MAX_SCALARS; k++)
+        job.factor[k] = pass_factor(pass, k);
+    return job;
+}
+
+/* The ports from `first_still` on must stand still. */
+static bool is_dense(const struct program *program, const struct block_axis *axis, int first_still)
+{
+    bool is = true;
+    for (int p = 0; p < program->loop.ports; p++)
+        is &= axis->stride[p] == (p < first_still ? type_width(program->port[p].type) : 0);
+    return is;
+}
+
+ferry_status plain_map(const struct pass *pass, struct lender *lender)
+{
+    if (!pass->program->step || pass->rank > BLOCK_DIGITS || pass->serial)
+        return plain_interpret_map(pass, lender);
+    struct job job = job_of(pass);
+    struct block_axis axes[BLOCK_DIGITS];
+    for (int i = 0; i < pass->rank; i++)
+        axes[i] = axis_of(pass, i);
+    const int along = has_short_rows(axes, pass->rank);
+    blocks_cut(&job.blocks, axes, pass->rank, along,
+               along ? SHORT_ROWS_TOGETHER : plain_block_length(pass_positions(pass, ~0U)));
+    job.blocks.dense = is_dense(pass->program, &job.blocks.row, STEP_MAX_PORTS);
+    plain_map_steps(&job);
+    return FERRY_OK;
+}
+
+/* The last axis is that of the results. */
+static void cut_along(struct job *job, struct joining *joining, const struct block_axis *axes, int rank)
+{
+    const bool searches = joining->kind == REDUCE_LARGEST;
+    const int along = !searches && has_short_rows(axes, rank - 1);
+    int64_t terms = 1;
+    for (int i = 0; i < rank - 1; i++)
+        terms *= axes[i].extent;
+    const int64_t wanted = max64(min64(ENOUGH_BLOCKS / job->results, terms / LEAST_CHUNK), 1);
+    /* A long block would add too many terms in a row, where a CPU has few lanes to share them. */
+    const int64_t length = searches ? SEARCH_BLOCK : along ? SHORT_ROWS_TOGETHER
+                           : PLAIN_FOR_GPU ? round_up(divide_up(terms, wanted), LEAST_CHUNK)
+                           : job->blocks.dense ? LEAST_CHUNK : STRIDED_BLOCK;
+    blocks_cut(&job->blocks, axes, rank, along, length);
+    job->terms = job->blocks.count / job->results;
+    job->chunk_terms = divide_up(job->terms, wanted);
+    job->chunks = divide_up(job->terms, job->chunk_terms);
+    joining->width = joining->result_pitch = job->chunks * SHARERS;
+    joining->pitch = 1;
+}
+
+/* The axes are that of the terms, and that of the results. */
+static void cut_across(struct job *job, struct joining *joining, const struct block_axis *axes)
+{
+    const int64_t enough = divide_up(ENOUGH_BLOCKS * (PLAIN_FOR_GPU ? 2 : 1), divide_up(job->results, BLOCK_ACROSS));
+    job->terms = axes[0].extent;
+    job->chunk_terms = round_up(divide_up(job->terms, min64(enough, MAX_TOTALS / job->results)), LEAST_CHUNK_ACROSS);
+    job->chunks = divide_up(job->terms, job->chunk_terms);
+    struct block_axis digits[] = {axes[1], {.extent = job->chunks}, axes[0]};
+    for (int p = 0; p < BLOCK_PORTS; p++)
+        digits[1].stride[p] = job->chunk_terms * axes[0].stride[p];
+    digits[2].extent = 1;
+    blocks_cut(&job->blocks, digits, 3, 0, BLOCK_ACROSS);
+    joining->width = job->chunks;
+    joining->pitch = job->results;
+    joining->result_pitch = 1;
+}
+
+ferry_status plain_reduce(const struct pass *pass, struct lender *lender)
+{
+    const struct program *const program = pass->program;
+    const int reduced = __builtin_popcount(pass->reduced), port = program->finish.first_port;
+    if (!program->step || !has_compiled_finish(pass) || reduced < 1 || reduced >= BLOCK_DIGITS ||
+        pass->rank > reduced + 1 || !pass_positions(pass, pass->reduced))
+        return plain_interpret_reduce(pass, lender);
+
+    struct job job = job_of(pass);
+    struct joining joining = {(enum reduction)program->reduction[0],
+                              .finish = finish_of(pass), .result = pass_address(pass, port)};
+    struct block_axis axes[BLOCK_DIGITS], *const kept = &axes[reduced];
+    *kept = (struct block_axis){.extent = 1};
+    for (int i = 0, terms = 0; i < pass->rank; i++) {
+        *(pass_reduces_axis(pass, i) ? &axes[terms++] : kept) = axis_of(pass, i);
+        joining.result_stride += pass_axis(pass, i)->stride[port];
+    }
+    void *scratch;
+    TRY(lender->scratch(lender, pass->device, MAX_TOTALS * sizeof(struct partial), &scratch));
+    job.totals = scratch;
+    job.blocks.dense = is_dense(program, axes, STEP_MAX_PORTS) && !has_short_rows(axes, reduced);
+
+    const bool across = is_for_matrices[program->step] && reduced == 1 && kept->extent >= FEW_RESULTS && is_dense(program, kept, 1);
+    /* Results go in turns, if the scratch cannot hold the totals of them all. */
+    for (int64_t left = kept->extent; left > 0; left -= job.results) {
+        kept->extent = job.results = min64(left, MAX_TOTALS / (across ? 1 : SHARERS));
+        if (across)
+            cut_across(&job, &joining, axes);
+        else
+            cut_along(&job, &joining, axes, reduced + 1);
+        job.plane = job.results * joining.width;
+        (across ? plain_sum_steps_across : joining.kind == REDUCE_LARGEST ? plain_search_steps : plain_sum_steps)(&job);
+        plain_join(&job, &joining);
+        for (int p = 0; p < BLOCK_PORTS; p++)
+            job.blocks.data[p] = (char *)((uintptr_t)job.blocks.data[p] + (uintptr_t)(job.results * kept->stride[p]));
+        joining.result = (char *)((uintptr_t)joining.result + (uintptr_t)(job.results * joining.result_stride));
+    }
+    return FERRY_OK;
+}

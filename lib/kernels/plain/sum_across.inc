@@ -1,0 +1,27 @@
+/* The reduce skeleton where lanes go along the results: one block of plain_sum_steps_across. For a
+   matrix times a vector, both loops are y[i] += a[i + j * lda] * x[j]. */
+#if STEP_FOR_MATRICES
+case STEP_NUMBER: {
+    typedef LANE_TYPE(STEP_BYTES) lane;
+    FOR_LANES (i, 0, count) {
+        EACH_PART(OPEN_TOTAL)
+    }
+    for (; distance + TERMS_IN_FLIGHT <= end; distance += TERMS_IN_FLIGHT)
+        FOR_LANES (i, 0, count) {
+            const enum stepping stepping = ACROSS;
+            OPEN_TERMS;
+            EACH_TERM(STEP_LOAD)
+            EACH_TERM(STEP_WORK)
+            EACH_PART(ADD_TO_TOTAL)
+        }
+    for (; distance < end; distance++)
+        FOR_LANES (i, 0, count) {
+            const enum stepping stepping = ACROSS;
+            OPEN_TERMS;
+            STEP_LOAD(0)
+            STEP_WORK(0)
+            EACH_PART(ADD_TO_TOTAL)
+        }
+    break;
+}
+#endif
