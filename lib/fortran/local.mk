@@ -51,5 +51,5 @@ libferry_fortran_la_SOURCES = \
     lib/fortran/shim/formula.c lib/fortran/shim/batch.c lib/fortran/shim/copy.h lib/fortran/shim/managed.c
 libferry_fortran_la_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(DWARF_CFLAGS) -fvisibility=hidden
 libferry_fortran_la_LIBADD = lib/fortran/libmodule.la libferry.la
-libferry_fortran_la_LDFLAGS = -version-info 0:0:0 $(runtime_link_flags) $(beside_library)
+libferry_fortran_la_LDFLAGS = $(library_version) $(runtime_link_flags) $(beside_library)
 endif

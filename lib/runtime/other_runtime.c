@@ -3,14 +3,12 @@
 #include "runtime/other_runtime.h"
 
 #include "core/error.h"
+#include "runtime/imports.h"
 #include "runtime/present_table.h"
 
-#if defined(__linux__) && defined(__ELF__)
-#include <link.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <string.h>
 
 static const struct family {
     const char *prefix, *runtime, *compilers, *cure;
@@ -22,91 +20,26 @@ static const struct family {
 enum { FAMILIES = sizeof families / sizeof *families };
 
 struct survey {
-    unsigned long long changes; /* files loaded and unloaded, when it was made */
-    unsigned ours, found;       /* a bit for each family */
-    char file[FAMILIES][128];   /* the first that has it */
+    uint64_t version;         /* of the loaded files, when it was made */
+    unsigned ours, found;     /* a bit for each family */
+    char file[FAMILIES][128]; /* the first that has it */
 };
 
-struct imports {
-    const Elf64_Sym *symbols;
-    const char *names;
-    struct {
-        const Elf64_Rela *start;
-        size_t bytes;
-    } relocations[2];
+struct search {
+    struct survey *survey;
+    int family;
 };
 
-/* glibc has added the file's base to these addresses, and musl has not. */
-static const void *address_in(const struct dl_phdr_info *file, const Elf64_Dyn *entry)
+static void note_file(const struct loaded_file *file, void *context)
 {
-    const uintptr_t address = entry->d_un.d_ptr;
-    return (const void *)(address < file->dlpi_addr ? address + file->dlpi_addr : address);
-}
-
-static struct imports read_imports(const struct dl_phdr_info *file, const Elf64_Dyn *entry)
-{
-    struct imports imports = {0};
-    for (; entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == DT_SYMTAB)
-            imports.symbols = address_in(file, entry);
-        else if (entry->d_tag == DT_STRTAB)
-            imports.names = address_in(file, entry);
-        else if (entry->d_tag == DT_RELA || entry->d_tag == DT_JMPREL)
-            imports.relocations[entry->d_tag == DT_JMPREL].start = address_in(file, entry);
-        else if (entry->d_tag == DT_RELASZ || entry->d_tag == DT_PLTRELSZ)
-            imports.relocations[entry->d_tag == DT_PLTRELSZ].bytes = entry->d_un.d_val;
-    }
-    return imports;
-}
-
-static unsigned family_of(const struct imports *imports, const Elf64_Rela *relocation)
-{
-    const Elf64_Sym *const symbol = &imports->symbols[ELF64_R_SYM(relocation->r_info)];
-    for (int i = 0; symbol->st_shndx == SHN_UNDEF && i < FAMILIES; i++) {
-        const char *const prefix = families[i].prefix;
-        if (strncmp(imports->names + symbol->st_name, prefix, strlen(prefix)) == 0)
-            return 1U << i;
-    }
-    return 0;
-}
-
-static unsigned families_in(struct imports imports)
-{
-    unsigned found = 0;
-    for (int table = 0; imports.symbols && imports.names && table < 2; table++)
-        for (size_t i = 0; i < imports.relocations[table].bytes / sizeof(Elf64_Rela); i++)
-            found |= family_of(&imports, &imports.relocations[table].start[i]);
-    return found;
-}
-
-static int survey_file(struct dl_phdr_info *file, size_t size, void *context)
-{
-    (void)size;
-    struct survey *const survey = context;
-    unsigned found = 0;
-    bool is_ferry = false;
-    for (int i = 0; i < file->dlpi_phnum; i++) {
-        const Elf64_Phdr *const segment = &file->dlpi_phdr[i];
-        const uintptr_t start = file->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_DYNAMIC)
-            found = families_in(read_imports(file, (const Elf64_Dyn *)start));
-        is_ferry |= segment->p_type == PT_LOAD && (uintptr_t)families - start < segment->p_memsz;
-    }
-    if (is_ferry)
-        survey->ours = found;
-    for (int i = 0; i < FAMILIES; i++)
-        if (found & ~survey->found & 1U << i)
-            (void)snprintf(survey->file[i], sizeof survey->file[i], "%s",
-                           *file->dlpi_name ? file->dlpi_name : "the program");
-    survey->found |= found;
-    return 0;
-}
-
-static int count_changes(struct dl_phdr_info *file, size_t size, void *changes)
-{
-    (void)size;
-    *(unsigned long long *)changes = file->dlpi_adds + file->dlpi_subs;
-    return 1;
+    const struct search *const search = context;
+    struct survey *const survey = search->survey;
+    const unsigned bit = 1U << search->family;
+    if (file_holds(file, families))
+        survey->ours |= bit;
+    if (!(survey->found & bit))
+        (void)snprintf(survey->file[search->family], sizeof *survey->file, "%s", file->name);
+    survey->found |= bit;
 }
 
 /* The lock is not held over a survey, as a constructor that dlopen runs may call Ferry. */
@@ -114,16 +47,16 @@ static struct survey current_survey(void)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct survey latest;
-    unsigned long long changes = 0;
-    (void)dl_iterate_phdr(count_changes, &changes);
+    const uint64_t version = loaded_files_version();
     pthread_mutex_lock(&lock);
     struct survey survey = latest;
     pthread_mutex_unlock(&lock);
-    if (survey.changes == changes)
+    if (survey.version == version)
         return survey;
 
-    survey = (struct survey){.changes = changes};
-    (void)dl_iterate_phdr(survey_file, &survey);
+    survey = (struct survey){.version = version};
+    for (int i = 0; i < FAMILIES; i++)
+        each_importer(families[i].prefix, note_file, &(struct search){&survey, i});
     pthread_mutex_lock(&lock);
     latest = survey;
     pthread_mutex_unlock(&lock);
@@ -144,10 +77,3 @@ ferry_status other_runtime_check(int device)
                 survey.file[i], families[i].compilers, families[i].runtime, families[i].cure);
     return FERRY_OK;
 }
-#else
-ferry_status other_runtime_check(int device)
-{
-    (void)device;
-    return FERRY_OK;
-}
-#endif
