@@ -27,9 +27,7 @@
  * once. So does `exit` in a parallel region, after a second in which a callback makes no progress.
  * Running operations then finish, running callbacks get a second, and nothing else starts. An exit
  * handler's waits then give #FERRY_ERR_DEADLOCK, and its submissions #FERRY_ERR_BUSY. A handler of
- * a fault in queued work must use `_exit`. `dlclose` never unloads the library. Do not end
- * `main` by `pthread_exit`: the OpenMP threads that served a stream would keep the process alive,
- * with signals blocked.
+ * a fault in queued work must use `_exit`. `dlclose` never unloads the library.
  *
  * **Cancellation.** `pthread_cancel` ends a thread that waits in a sync, ferry_stream_destroy(),
  * ferry_free(), ferry_unmap() or ferry_device_reset(), and the call then has no effect.
@@ -138,8 +136,9 @@ typedef int (*ferry_callback)(void *args);
  * It may call Ferry with #FERRY_NOW or on any shared stream, but creating or using a task stream
  * gives #FERRY_ERR_THREAD. A wait that could depend on its own stream gives #FERRY_ERR_DEADLOCK: a
  * wait for that stream or for one that is itself waiting, ferry_device_sync() of its device,
- * ferry_free() and ferry_device_reset(). Ferry knows a callback by its thread. On other threads
- * that it starts or waits for, those of its parallel regions included, such waits hang.
+ * ferry_free() and ferry_device_reset(). That holds for the threads of its parallel regions too,
+ * which Ferry knows by a default allocator of its own that behaves as the usual one. For other
+ * threads that it waits for, see docs/troubleshooting.md.
  *
  * Callbacks run on Ferry's workers, and those of one stream need not share a thread. A worker has:
  *

@@ -80,8 +80,8 @@ static ferry_status submit_dense(const struct vectors *call, ferry_stream *strea
                                type_width(call->result_type)));
     /* Under a trace or an observer no window opens, so every call comes here and becomes a pass. */
     const struct short_row row = short_row_of(call);
-    if (row.program && is_short(call, stream) && device_shape(FERRY_HOST) == SHAPE_CPU && !settings.trace_path &&
-        !is_observed()) {
+    if (row.program && is_short(call, stream) && device_shape(FERRY_HOST) == SHAPE_CPU &&
+        !settings.trace_path && !is_observed()) {
         window_open(&latest_windows[0], call->x.data);
         if (two)
             window_open(&latest_windows[1], call->y.data);

@@ -124,9 +124,9 @@ INLINE struct short_row short_row_of(const struct vectors *call)
     struct named_variant variant = variant_of(call, &alpha, &beta);
     const bool in_parts = named_treats_parts_alike(&variant);
     variant.type = in_parts ? type_of_parts(call->type) : call->type;
-    const struct program *const program =
-        *named_slot_of(&variant, false, variant.alpha ? knowledge_of_constant(call->alpha) : FACTOR_ZERO,
-                       variant.beta ? knowledge_of_constant(call->beta) : FACTOR_ZERO);
+    const struct program *const program = *named_slot_of(
+        &variant, false, variant.alpha ? knowledge_of_constant(call->alpha) : FACTOR_ZERO,
+        variant.beta ? knowledge_of_constant(call->beta) : FACTOR_ZERO);
     return (struct short_row){program && program->step ? program : NULL, call->n << in_parts};
 }
 
@@ -149,7 +149,8 @@ INLINE void run_row(const struct vectors *call, struct short_row row)
 
 /* A pass would take longer than a short row does. The result has the same bits as the pass's.
    Turning the traps off would double the time, so it is done only where a number that is not part
-   of the result can raise one: in a norm's first try, in a search, and past the end with an infinite factor. */
+   of the result can raise one: in a norm's first try, in a search, and past the end with an
+   infinite factor. */
 INLINE void run_on_this_thread(const struct vectors *call, struct short_row row)
 {
     const bool holds =
@@ -171,8 +172,8 @@ INLINE ferry_status submit_vectors(const char *name, const struct vectors *call,
     const int64_t bytes = (int64_t)((uint64_t)call->n * (uint64_t)type_width(call->type));
     const struct short_row row = short_row_of(call);
     if (__builtin_expect(
-            !caller.ready || !row.program || !is_short(call, stream) || !is_dense(call) || adds_nothing(call) ||
-                is_infinite(call->alpha) || is_infinite(call->beta) ||
+            !caller.ready || !row.program || !is_short(call, stream) || !is_dense(call) ||
+                adds_nothing(call) || is_infinite(call->alpha) || is_infinite(call->beta) ||
                 !window_holds(&latest_windows[0], call->x.data, bytes) ||
                 (has_y(call->name) && !window_holds(&latest_windows[1], call->y.data, bytes)),
             0))

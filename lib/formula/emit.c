@@ -117,11 +117,12 @@ static void print_heading(const struct emitter *emitter, struct step_heading hea
     fprintf(emitter->out,
             "#define STEP_NAME %s\n#define STEP_NUMBER %d\n#define STEP_BYTES %d\n"
             "#define STEP_SCALARS %d\n#define STEP_REDUCTIONS %d\n#define STEP_KIND REDUCE_%s\n"
-            "#define STEP_PARTS %d\n#define STEP_SEARCHES %d\n#define STEP_FOR_MATRICES %d\n#define STEP_PORTS(X)",
+            "#define STEP_PARTS %d\n#define STEP_SEARCHES %d\n#define STEP_FOR_MATRICES "
+            "%d\n#define STEP_PORTS(X)",
             heading.name, heading.number,
             emitter->stage == &program->loop && program->single ? 4 : 8, scalars,
-            program->reductions, kinds[program->reduction[0]],
-            program_parts(program), program->reduction[0] == REDUCE_LARGEST, heading.for_matrices);
+            program->reductions, kinds[program->reduction[0]], program_parts(program),
+            program->reduction[0] == REDUCE_LARGEST, heading.for_matrices);
     for (int p = 0; p < emitter->stage->ports; p++) {
         const struct port port = program->port[emitter->stage->first_port + p];
         fprintf(emitter->out, " X(%d, %s, %d, %d, %d)", p, part_type(port), parts_of(port),
@@ -163,9 +164,9 @@ static void print_stores(const struct emitter *emitter)
 void emit_step(FILE *out, const struct program *program, const struct stage *stage,
                struct step_heading heading)
 {
-    static const char *const macros[] = {"NAME", "NUMBER",   "BYTES",        "SCALARS", "REDUCTIONS",
-                                         "KIND", "PARTS", "SEARCHES", "FOR_MATRICES", "PORTS",   "LOAD",
-                                         "WORK"};
+    static const char *const macros[] = {"NAME",         "NUMBER", "BYTES", "SCALARS",
+                                         "REDUCTIONS",   "KIND",   "PARTS", "SEARCHES",
+                                         "FOR_MATRICES", "PORTS",  "LOAD",  "WORK"};
     struct emitter emitter = {out, program, stage, {0}};
     for (int r = 0; r <= PREVIOUS; r++)
         emitter.holds[r] = -1;

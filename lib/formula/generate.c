@@ -81,8 +81,11 @@ static void add_formula(const char *name, const char *text, int type, const char
     for (int k = 0; letters[k]; k++) {
         const int own = letters[k] == 'w' ? type_of_parts(type) : type;
         const int64_t width = type_width(own);
-        views[k] = (ferry_view){.data = memory[k], .device = FERRY_HOST, .type = own,
-                                .rank = 1 + (letters[k] == 'm'), .extent = {2, 2},
+        views[k] = (ferry_view){.data = memory[k],
+                                .device = FERRY_HOST,
+                                .type = own,
+                                .rank = 1 + (letters[k] == 'm'),
+                                .extent = {2, 2},
                                 .stride = {width, 2 * width}};
         scalars[k] = (ferry_scalar){.real = 1, .imag = letters[k] == 'c'};
         operands[k] = strchr("rc", letters[k]) ? (ferry_operand){.scalar = &scalars[k]}
@@ -111,7 +114,8 @@ static void add_matrix_formulas(int type)
 
 static const struct factor zero = {.real = 0}, real = {.real = 2}, nonreal = {.real = 2, .imag = 1};
 static const struct factor ratio = {.real = 1, .numerator = "", .numerator_type = FERRY_F64};
-static const struct factor nonreal_ratio = {.real = 1, .numerator = "", .numerator_type = FERRY_C64};
+static const struct factor nonreal_ratio = {
+    .real = 1, .numerator = "", .numerator_type = FERRY_C64};
 
 /* The others are interpreted. A complex call that treats both parts alike takes the real step where
    its arrays are dense. The CPU's interpreter lacks nrm2 and iamax, so all of those are here. */

@@ -136,7 +136,8 @@ static ferry_status compile_text(struct formula *formula, const char *text,
         blueprint.scalar_form[k] = known[k] == COMPLEX_RATIO      ? SCALAR_EITHER
                                    : known[k] == COMPLEX_CONSTANT ? SCALAR_COMPLEX
                                                                   : SCALAR_REAL;
-    const char *const ports = variant->name == NAMED_DOT ? "xyr" : blueprint.loop_ports == 3   ? "dxy"
+    const char *const ports = variant->name == NAMED_DOT  ? "xyr"
+                              : blueprint.loop_ports == 3 ? "dxy"
                               : blueprint.loop_ports == 2 ? "yxr"
                                                           : "xr";
     for (int s = 0; s < formula->statements; s++)
@@ -156,8 +157,7 @@ static ferry_status compile_text(struct formula *formula, const char *text,
 }
 
 __attribute__((cold, noinline)) static ferry_status
-compile_variant(const struct named_variant *variant, const enum knowledge *known,
-                named_slot *slot)
+compile_variant(const struct named_variant *variant, const enum knowledge *known, named_slot *slot)
 {
     char text[160];
     spell_out(text, text_of(variant, known[0], known[1]), variant->flags);

@@ -75,7 +75,14 @@ INLINE bool named_treats_parts_alike(const struct named_variant *variant)
 }
 
 /* What is known of a factor before the work runs. */
-enum knowledge { FACTOR_ZERO, REAL_CONSTANT, COMPLEX_CONSTANT, REAL_RATIO, COMPLEX_RATIO, KNOWLEDGES };
+enum knowledge {
+    FACTOR_ZERO,
+    REAL_CONSTANT,
+    COMPLEX_CONSTANT,
+    REAL_RATIO,
+    COMPLEX_RATIO,
+    KNOWLEDGES
+};
 
 INLINE enum knowledge knowledge_of_constant(struct number factor)
 {

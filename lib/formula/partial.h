@@ -10,7 +10,8 @@
 /* fold:    `first` is the result so far, and the rest is unused.
    norm:    `first` sums moderate squares; `second` and `third` those of numbers that were first
             divided and multiplied by NORM_SCALE. This is Blue's method.
-   largest: `first` is the largest term in rank_of_key's order, and `second` where it first occurs. */
+   largest: `first` is the largest term in rank_of_key's order, and `second` where it first occurs.
+ */
 struct partial {
     double first, second, third;
 };

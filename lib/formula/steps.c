@@ -32,8 +32,9 @@ bool step_key_of(struct step_key *key, const struct program *program, const stru
 {
     const bool is_loop = stage == &program->loop;
     key->word[0] = 1;
-    bool fits = add_word(key, (uint64_t)stage->instructions << 24 | (uint64_t)stage->ports << 16 |
-                                  (uint64_t)program->reductions << 8 | (is_loop && program->single));
+    bool fits =
+        add_word(key, (uint64_t)stage->instructions << 24 | (uint64_t)stage->ports << 16 |
+                          (uint64_t)program->reductions << 8 | (is_loop && program->single));
     for (int r = 0; is_loop && r < program->reductions; r++)
         fits &= add_word(key, program->reduction[r]);
     for (int p = stage->first_port; p < stage->first_port + stage->ports; p++) {

@@ -5,12 +5,12 @@
 #include "formula/factor.h"
 #include "formula/steps.h"
 
-#define FACTOR_SPLIT(name)                                                                     \
+#define FACTOR_SPLIT(name)                                                                         \
     const double name##_real = (name).real, name##_imag = (name).imag;                             \
     const uintptr_t name##_top = (uintptr_t)(name).numerator;                                      \
     const uintptr_t name##_bottom = (uintptr_t)(name).denominator;                                 \
     const int32_t name##_types = (name).numerator_type << 8 | (name).denominator_type
-#define FACTOR_VALUE(name, single)                                                             \
+#define FACTOR_VALUE(name, single)                                                                 \
     factor_value((struct factor){name##_real, name##_imag, (const void *)name##_top,               \
                                  (const void *)name##_bottom, name##_types >> 8,                   \
                                  name##_types & 0xFF},                                             \
@@ -20,7 +20,7 @@
 _Static_assert(STEP_MAX_SCALARS == 2, "they are spelled out here");
 #define SCALARS_SPLIT(factors)                                                                     \
     const struct factor alpha = (factors)[0], beta = (factors)[1];                                 \
-    FACTOR_SPLIT(alpha);                                                   \
+    FACTOR_SPLIT(alpha);                                                                           \
     FACTOR_SPLIT(beta)
 #define SCALARS_JOIN                                                                               \
     const struct number alpha_value = FACTOR_VALUE(alpha, false);                                  \

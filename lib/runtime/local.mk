@@ -25,6 +25,8 @@ libferry_la_SOURCES += \
     lib/runtime/standard.h \
     lib/runtime/task.c \
     lib/runtime/task.h \
+    lib/runtime/team_mark.c \
+    lib/runtime/team_mark.h \
     lib/runtime/thread_state.c \
     lib/runtime/thread_state.h \
     lib/runtime/threads.c \

@@ -20,6 +20,14 @@ struct call_op {
     _Alignas(16) char arguments[SMALL_ARGUMENT_BYTES]; /* runs on, if there are more */
 };
 
+struct stream *stream_of_caller(void)
+{
+    if (running_stream)
+        return running_stream;
+    struct team_mark *const mark = team_mark_worn();
+    return mark ? LIST_ITEM(mark, struct stream, mark) : NULL;
+}
+
 ferry_status run_callback(const void *op)
 {
     const struct call_op *const call = op;
@@ -29,7 +37,10 @@ ferry_status run_callback(const void *op)
     const int outer = device == FERRY_HOST ? device : device_swap_default(device);
     context_enter(device);
     const int64_t outer_ranges = ranges_enter_callback();
+    const bool marked = running_stream && team_mark_put_on(&running_stream->mark);
     const int result = call->function((void *)(call->bytes ? call->arguments : call->uncopied));
+    if (marked)
+        team_mark_take_off();
     ranges_leave_callback(outer_ranges);
     if (device != FERRY_HOST)
         device_swap_default(outer);

@@ -5,6 +5,7 @@
 #include "core/entry.h"
 #include "core/error.h"
 #include "core/handle.h"
+#include "runtime/team_mark.h"
 #include "stream/queue.h"
 
 enum activity { NO_WORK, IN_OPERATION, IN_CALLBACK };
@@ -53,9 +54,10 @@ struct stream {
     _Alignas(64) pthread_mutex_t task_lock;
     _Atomic enum activity activity;
     _Atomic uint64_t tasks_ended;
-    atomic_bool holds_helper; /* a task is waiting for the operation that is running */
-    int64_t update_began;     /* for the trace */
-    atomic_bool callback_waits;
+    atomic_bool holds_helper;  /* a task is waiting for the operation that is running */
+    int64_t update_began;      /* for the trace */
+    atomic_int callback_waits; /* how many of its callback's threads do */
+    struct team_mark mark;     /* of that callback's parallel regions */
     atomic_bool failed;
     _Atomic uint64_t failures_returned;
     pthread_mutex_t failure_lock;
@@ -175,6 +177,9 @@ ferry_status exit_check_wait(void);
 
 /* callback.c */
 work_function run_callback;
+
+/* The stream whose work the caller is doing, also as a thread of a callback's region; or null. */
+struct stream *stream_of_caller(void);
 
 /* update.c */
 work_function finish_update;

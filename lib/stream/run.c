@@ -135,7 +135,7 @@ void abandon_front(struct stream *stream)
     caller.call = queue_front(&stream->queue)->call;
     keep_failure(stream, FAIL(FERRY_ERR_CALLBACK, "function did not return: its thread was "
                                                   "cancelled, or called pthread_exit"));
-    stream->callback_waits = false;
+    stream->callback_waits = 0;
     stream->activity = NO_WORK;
 }
 

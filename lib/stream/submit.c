@@ -216,7 +216,7 @@ ferry_status stream_enqueue(struct stream *stream, struct position awaited,
     if (end)
         *end = (struct position){stream, ticket};
     /* A callback could be what the queue is waiting for. */
-    if (room_at && !inside_stream_work())
+    if (room_at && !stream_of_caller())
         wait_for_room(queue, room_at, run);
     return status;
 }

@@ -13,21 +13,20 @@ bool point_reached(struct stream_point point)
 
 /* A stream that waits for no other cannot be waiting for this one. The flag goes up before the
    look, so of two callbacks that wait for each other at least one is refused. */
-static ferry_status wait_in_callback(struct position position)
+static ferry_status wait_in_callback(struct stream *self, struct position position)
 {
-    struct stream *const self = running_stream;
     ferry_status status = FERRY_OK;
-    self->callback_waits = true;
+    self->callback_waits++;
     if (position.stream == self)
         status = FAIL(FERRY_ERR_DEADLOCK, "a callback cannot wait for its own stream");
     else if (position.stream->callback_waits || stream_has_waits(position.stream))
         status = FAIL(FERRY_ERR_DEADLOCK, "a callback cannot wait for a stream that is itself "
                                           "waiting, perhaps for the callback's own stream");
-    else if (self->holds_helper)
+    else if (self->holds_helper && self == running_stream)
         status = wait_holding_helper(position);
     else
         progress_wait(&position.stream->queue.completed, position.ticket);
-    self->callback_waits = false;
+    self->callback_waits--;
     return status;
 }
 
@@ -38,8 +37,9 @@ ferry_status position_wait(struct position position)
     TRY(exit_check_wait());
     const int64_t start = trace_start();
     ferry_status status = FERRY_OK;
-    if (inside_stream_work())
-        status = wait_in_callback(position);
+    struct stream *const self = stream_of_caller();
+    if (self)
+        status = wait_in_callback(self, position);
     else
         progress_wait_cancellably(&position.stream->queue.completed, position.ticket);
     trace_waited(start, "queued work");
@@ -81,7 +81,7 @@ ferry_status stream_drain(struct stream *stream)
 
 static ferry_status refuse_in_callback(void)
 {
-    if (inside_stream_work())
+    if (stream_of_caller())
         return FAIL(FERRY_ERR_DEADLOCK,
                     "a callback cannot make this call, which would wait for its own stream");
     return FERRY_OK;
@@ -165,7 +165,8 @@ ferry_status ferry_device_sync(int device)
 {
     TRY(enter(__func__));
     TRY(device_check("device", device));
-    if (inside_stream_work() && running_stream->device == device)
+    const struct stream *const own = stream_of_caller();
+    if (own && own->device == device)
         return refuse_in_callback();
     struct device_sync sync;
     sync.device = device;

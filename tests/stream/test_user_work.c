@@ -298,6 +298,49 @@ static void a_device_sync_that_cannot_cover_a_token_is_refused(void **state)
 #endif
 }
 
+#if FERRY_RUNTIME_LLVM || (FERRY_RUNTIME_GNU && __GNUC__ >= 11)
+struct team_trial {
+    ferry_stream *own, *other;
+    void *block;
+};
+
+static int wait_in_a_region(void *args)
+{
+    const struct team_trial *const trial = args;
+    int wrong = 0;
+#pragma omp parallel num_threads(3) reduction(+ : wrong)
+    {
+        wrong += ferry_free(trial->block) != FERRY_ERR_DEADLOCK;
+        wrong += ferry_stream_sync(trial->own) != FERRY_ERR_DEADLOCK;
+        wrong += ferry_device_sync(FERRY_HOST) != FERRY_ERR_DEADLOCK;
+        wrong += ferry_stream_sync(trial->other) != FERRY_OK;
+    }
+    return wrong;
+}
+#endif
+
+static void a_callbacks_region_is_refused_the_same_waits(void **state)
+{
+    (void)state;
+#if FERRY_RUNTIME_LLVM || (FERRY_RUNTIME_GNU && __GNUC__ >= 11)
+    const struct team_trial trial = {new_stream(FERRY_HOST, FERRY_STREAM_SHARED),
+                                     new_stream(FERRY_HOST, FERRY_STREAM_SHARED),
+                                     device_alloc(FERRY_HOST, 8)};
+    queue_sleep(trial.other, 20);
+    assert_ok(ferry_stream_call(wait_in_a_region, &trial, sizeof trial, trial.own));
+    queue_sleep(trial.own, 20);
+    int failures = 0;
+#pragma omp parallel num_threads(3) reduction(+ : failures)
+    failures += ferry_stream_sync(trial.own) != FERRY_OK;
+    assert_int_equal(failures, 0);
+    assert_ok(ferry_stream_destroy(trial.own));
+    assert_ok(ferry_stream_destroy(trial.other));
+    assert_ok(ferry_free(trial.block));
+#else
+    skip_because("it needs OpenMP 5.0's allocators");
+#endif
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -308,6 +351,7 @@ int main(void)
         cmocka_unit_test(a_target_task_on_the_token_runs_in_stream_order),
         cmocka_unit_test(every_wait_covers_a_last_target_task_on_the_token),
         cmocka_unit_test(a_callback_that_waits_for_its_own_stream_gets_an_error),
+        cmocka_unit_test(a_callbacks_region_is_refused_the_same_waits),
         cmocka_unit_test(callbacks_that_wait_for_each_other_do_not_hang),
         cmocka_unit_test(a_callback_may_wait_for_an_unrelated_stream),
         cmocka_unit_test(a_callback_may_queue_on_its_own_shared_stream),

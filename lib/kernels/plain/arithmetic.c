@@ -4,10 +4,10 @@
 #include "kernels/plain/job.h"
 
 enum {
-    MAX_TOTALS = 1 << 17, /* in one launch, for each plane */
+    MAX_TOTALS = 1 << 17,                     /* in one launch, for each plane */
     LEAST_CHUNK = PLAIN_FOR_GPU ? 512 : 4096, /* terms along a row */
     LEAST_CHUNK_ACROSS = 32,
-    SEARCH_BLOCK = 2048,                    /* it stays in the cache */
+    SEARCH_BLOCK = 2048,                         /* it stays in the cache */
     BLOCK_ACROSS = PLAIN_FOR_GPU ? LANES : 1024, /* results */
     STRIDED_BLOCK = 256,
     FEW_RESULTS = 16,
@@ -15,7 +15,8 @@ enum {
 
 #define NOT_FOR_MATRICES(...)
 #define FOR_MATRICES(number, ...) [number] = true,
-static const bool is_for_matrices[STEP_NUMBERS] = {EACH_STEP(NOT_FOR_MATRICES, NOT_FOR_MATRICES, FOR_MATRICES)};
+static const bool is_for_matrices[STEP_NUMBERS] = {
+    EACH_STEP(NOT_FOR_MATRICES, NOT_FOR_MATRICES, FOR_MATRICES)};
 
 static struct block_axis axis_of(const struct pass *pass, int axis)
 {
@@ -61,7 +62,8 @@ ferry_status plain_map(const struct pass *pass, struct lender *lender)
 }
 
 /* The last axis is that of the results. */
-static void cut_along(struct job *job, struct joining *joining, const struct block_axis *axes, int rank)
+static void cut_along(struct job *job, struct joining *joining, const struct block_axis *axes,
+                      int rank)
 {
     const bool searches = joining->kind == REDUCE_LARGEST;
     const int along = !searches && has_short_rows(axes, rank - 1);
@@ -70,9 +72,11 @@ static void cut_along(struct job *job, struct joining *joining, const struct blo
         terms *= axes[i].extent;
     const int64_t wanted = max64(min64(ENOUGH_BLOCKS / job->results, terms / LEAST_CHUNK), 1);
     /* A long block would add too many terms in a row, where a CPU has few lanes to share them. */
-    const int64_t length = searches ? SEARCH_BLOCK : along ? SHORT_ROWS_TOGETHER
-                           : PLAIN_FOR_GPU ? round_up(divide_up(terms, wanted), LEAST_CHUNK)
-                           : job->blocks.dense ? LEAST_CHUNK : STRIDED_BLOCK;
+    const int64_t length = searches            ? SEARCH_BLOCK
+                           : along             ? SHORT_ROWS_TOGETHER
+                           : PLAIN_FOR_GPU     ? round_up(divide_up(terms, wanted), LEAST_CHUNK)
+                           : job->blocks.dense ? LEAST_CHUNK
+                                               : STRIDED_BLOCK;
     blocks_cut(&job->blocks, axes, rank, along, length);
     job->terms = job->blocks.count / job->results;
     job->chunk_terms = divide_up(job->terms, wanted);
@@ -84,9 +88,11 @@ static void cut_along(struct job *job, struct joining *joining, const struct blo
 /* The axes are that of the terms, and that of the results. */
 static void cut_across(struct job *job, struct joining *joining, const struct block_axis *axes)
 {
-    const int64_t enough = divide_up(ENOUGH_BLOCKS * (PLAIN_FOR_GPU ? 2 : 1), divide_up(job->results, BLOCK_ACROSS));
+    const int64_t enough =
+        divide_up(ENOUGH_BLOCKS * (PLAIN_FOR_GPU ? 2 : 1), divide_up(job->results, BLOCK_ACROSS));
     job->terms = axes[0].extent;
-    job->chunk_terms = round_up(divide_up(job->terms, min64(enough, MAX_TOTALS / job->results)), LEAST_CHUNK_ACROSS);
+    job->chunk_terms = round_up(divide_up(job->terms, min64(enough, MAX_TOTALS / job->results)),
+                                LEAST_CHUNK_ACROSS);
     job->chunks = divide_up(job->terms, job->chunk_terms);
     struct block_axis digits[] = {axes[1], {.extent = job->chunks}, axes[0]};
     for (int p = 0; p < BLOCK_PORTS; p++)
@@ -107,8 +113,8 @@ ferry_status plain_reduce(const struct pass *pass, struct lender *lender)
         return plain_interpret_reduce(pass, lender);
 
     struct job job = job_of(pass);
-    struct joining joining = {(enum reduction)program->reduction[0],
-                              .finish = finish_of(pass), .result = pass_address(pass, port)};
+    struct joining joining = {(enum reduction)program->reduction[0], .finish = finish_of(pass),
+                              .result = pass_address(pass, port)};
     struct block_axis axes[BLOCK_DIGITS], *const kept = &axes[reduced];
     *kept = (struct block_axis){.extent = 1};
     for (int i = 0, terms = 0; i < pass->rank; i++) {
@@ -120,7 +126,8 @@ ferry_status plain_reduce(const struct pass *pass, struct lender *lender)
     job.totals = scratch;
     job.blocks.dense = is_dense(program, axes, STEP_MAX_PORTS) && !has_short_rows(axes, reduced);
 
-    const bool across = is_for_matrices[program->step] && reduced == 1 && kept->extent >= FEW_RESULTS && is_dense(program, kept, 1);
+    const bool across = is_for_matrices[program->step] && reduced == 1 &&
+                        kept->extent >= FEW_RESULTS && is_dense(program, kept, 1);
     /* Results go in turns, if the scratch cannot hold the totals of them all. */
     for (int64_t left = kept->extent; left > 0; left -= job.results) {
         kept->extent = job.results = min64(left, MAX_TOTALS / (across ? 1 : SHARERS));
@@ -129,11 +136,15 @@ ferry_status plain_reduce(const struct pass *pass, struct lender *lender)
         else
             cut_along(&job, &joining, axes, reduced + 1);
         job.plane = job.results * joining.width;
-        (across ? plain_sum_steps_across : joining.kind == REDUCE_LARGEST ? plain_search_steps : plain_sum_steps)(&job);
+        (across                           ? plain_sum_steps_across
+         : joining.kind == REDUCE_LARGEST ? plain_search_steps
+                                          : plain_sum_steps)(&job);
         plain_join(&job, &joining);
         for (int p = 0; p < BLOCK_PORTS; p++)
-            job.blocks.data[p] = (char *)((uintptr_t)job.blocks.data[p] + (uintptr_t)(job.results * kept->stride[p]));
-        joining.result = (char *)((uintptr_t)joining.result + (uintptr_t)(job.results * joining.result_stride));
+            job.blocks.data[p] = (char *)((uintptr_t)job.blocks.data[p] +
+                                          (uintptr_t)(job.results * kept->stride[p]));
+        joining.result =
+            (char *)((uintptr_t)joining.result + (uintptr_t)(job.results * joining.result_stride));
     }
     return FERRY_OK;
 }

@@ -71,9 +71,10 @@ INLINE struct digits digits_of(int64_t block, int64_t first, int64_t second, int
     const int64_t start = (piece_digit ? digits.second : digits.first) * block_length;             \
     const int64_t count = min64(block_length, row_length - start)
 #define FIND_PORT(p)                                                                               \
-    __attribute__((unused)) char *const at_##p =                                                                           \
-        (char *)(data_##p + (uintptr_t)(digits.first * stride_0_##p + digits.second * stride_1_##p + \
-                                        digits.third * stride_2_##p + digits.fourth * stride_3_##p))
+    __attribute__((unused)) char *const at_##p =                                                   \
+        (char *)(data_##p +                                                                        \
+                 (uintptr_t)(digits.first * stride_0_##p + digits.second * stride_1_##p +          \
+                             digits.third * stride_2_##p + digits.fourth * stride_3_##p))
 
 /* A block's elements in flight lie this many apart. The rest of it goes one by one. */
 INLINE int64_t flight_distance(int64_t count, int in_flight)

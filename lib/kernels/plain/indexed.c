@@ -1,7 +1,7 @@
 #include "core/arithmetic.h"
 #include "core/error.h"
-#include "kernels/plain/fp.h"
 #include "kernels/plain/any_nest.h"
+#include "kernels/plain/fp.h"
 #include "runtime/transfer.h"
 
 enum { MAX_SEARCHERS = 1024 };

@@ -3,8 +3,8 @@
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "formula/partial.h"
-#include "kernels/plain/fp.h"
 #include "kernels/plain/any_nest.h"
+#include "kernels/plain/fp.h"
 
 /* The words of a pass that change from call to call: its addresses, and then its scalars. */
 struct changing {
@@ -73,10 +73,11 @@ INLINE void read_scalars(const struct context *context, double *parts)
 INLINE double input(const struct context *context, struct registers registers, double previous,
                     int number, bool single)
 {
-    const double exact = number < PREVIOUS        ? REGISTER(number)
-                         : number == PREVIOUS     ? previous
-                         : number < FIRST_LITERAL ? context->scalar[number - FIRST_SCALAR]
-                                                  : context->program->cell[number - FIRST_LITERAL].literal;
+    const double exact = number < PREVIOUS    ? REGISTER(number)
+                         : number == PREVIOUS ? previous
+                         : number < FIRST_LITERAL
+                             ? context->scalar[number - FIRST_SCALAR]
+                             : context->program->cell[number - FIRST_LITERAL].literal;
     return single ? (float)exact : exact;
 }
 
@@ -85,7 +86,8 @@ enum { PARTIAL_DOUBLES = sizeof(struct partial) / sizeof(double) };
 /* The register at which a reduction's total starts. */
 INLINE int total_register(const struct program *program, int reduction)
 {
-    return (int)max64(program->loop.registers, program->finish.registers) + PARTIAL_DOUBLES * reduction;
+    return (int)max64(program->loop.registers, program->finish.registers) +
+           PARTIAL_DOUBLES * reduction;
 }
 
 INLINE struct partial total_in(struct registers registers, int at)
@@ -122,11 +124,13 @@ INLINE void run_stage(const struct context *context, const struct stage *stage,
         if (op >= OP_TAKE) {
             const int at = total_register(program, step.to);
             keep_total(registers, at,
-                      partial_take((enum reduction)program->reduction[step.to], total_in(registers, at),
-                                   op == OP_TAKE_MINUS_PRODUCT ? -a * b : a * b, term));
+                       partial_take((enum reduction)program->reduction[step.to],
+                                    total_in(registers, at),
+                                    op == OP_TAKE_MINUS_PRODUCT ? -a * b : a * b, term));
             continue;
         }
-        previous = single ? operate_float(op, (float)a, (float)b, (float)c) : operate_double(op, a, b, c);
+        previous =
+            single ? operate_float(op, (float)a, (float)b, (float)c) : operate_double(op, a, b, c);
         if (step.to != NOWHERE)
             REGISTER(step.to) = previous;
     }
@@ -134,9 +138,10 @@ INLINE void run_stage(const struct context *context, const struct stage *stage,
     for (int p = stage->first_port + stage->ports - 1; p >= stage->first_port; p--) {
         const struct port port = program->port[p];
         if (port.writes)
-            number_store(element_of(context, p, result, term), port.type,
-                         (struct number){REGISTER(port.first_register),
-                                         REGISTER(port.first_register + type_is_complex(port.type))});
+            number_store(
+                element_of(context, p, result, term), port.type,
+                (struct number){REGISTER(port.first_register),
+                                REGISTER(port.first_register + type_is_complex(port.type))});
     }
 }
 
@@ -180,12 +185,15 @@ INLINE void take_chunk(const struct context *context, struct work work, struct r
 {
     const struct program *const program = context->program;
     for (int r = 0; r < program->reductions; r++)
-        keep_total(registers, total_register(program, r), partial_empty((enum reduction)program->reduction[r]));
+        keep_total(registers, total_register(program, r),
+                   partial_empty((enum reduction)program->reduction[r]));
     const int64_t length = divide_up(work.terms, work.chunks), first = item % work.chunks * length;
     for (int64_t term = first; term < min64(first + length, work.terms); term++)
-        run_stage(context, &program->loop, registers, program->reductions ? item / work.chunks : item + term, term);
+        run_stage(context, &program->loop, registers,
+                  program->reductions ? item / work.chunks : item + term, term);
     for (int r = 0; work.chunks > 1 && r < program->reductions; r++)
-        work.partials[item * program->reductions + r] = total_in(registers, total_register(program, r));
+        work.partials[item * program->reductions + r] =
+            total_in(registers, total_register(program, r));
 }
 
 INLINE void finish(const struct context *context, struct work work, struct registers registers,
@@ -194,9 +202,11 @@ INLINE void finish(const struct context *context, struct work work, struct regis
     const struct program *const program = context->program;
     for (int r = 0; r < program->reductions; r++) {
         const enum reduction kind = (enum reduction)program->reduction[r];
-        struct partial total = work.chunks > 1 ? partial_empty(kind) : total_in(registers, total_register(program, r));
+        struct partial total =
+            work.chunks > 1 ? partial_empty(kind) : total_in(registers, total_register(program, r));
         for (int64_t chunk = 0; work.chunks > 1 && chunk < work.chunks; chunk++) {
-            const struct partial next = work.partials[(result * work.chunks + chunk) * program->reductions + r];
+            const struct partial next =
+                work.partials[(result * work.chunks + chunk) * program->reductions + r];
             total = partial_join(kind, total, next);
         }
         REGISTER(r) = partial_result(kind, total);
@@ -212,7 +222,8 @@ INLINE void run_lane(const struct context *context, double *file, struct partial
     const struct program *const program = context->program;
     const struct work work = {terms, chunks, partials};
     const struct registers registers = {
-        file + lane * (PLAIN_FOR_GPU ? 1 : total_register(program, program->reductions)), PLAIN_FOR_GPU ? lanes : 1};
+        file + lane * (PLAIN_FOR_GPU ? 1 : total_register(program, program->reductions)),
+        PLAIN_FOR_GPU ? lanes : 1};
     const int64_t each = PLAIN_FOR_GPU ? 1 : divide_up(items, lanes);
     const int64_t end = PLAIN_FOR_GPU ? items : min64((lane + 1) * each, items);
     for (int64_t item = lane * each; item < end; item += PLAIN_FOR_GPU ? lanes : 1) {
@@ -224,20 +235,25 @@ INLINE void run_lane(const struct context *context, double *file, struct partial
 }
 
 /* Scratch for the lanes' registers. It is always as much, so that a warm call finds its block. */
-enum { MAX_LANES = ENOUGH_BLOCKS * (PLAIN_FOR_GPU ? 32 : 1), REGISTER_BYTES = PLAIN_FOR_GPU ? 2 << 20 : 128 << 10 };
+enum {
+    MAX_LANES = ENOUGH_BLOCKS * (PLAIN_FOR_GPU ? 32 : 1),
+    REGISTER_BYTES = PLAIN_FOR_GPU ? 2 << 20 : 128 << 10
+};
 enum { MAX_PARTIALS = 1 << 14, LEAST_CHUNK = 64 };
 
 /* An item is a chunk of one result's terms, or an element of a map. When `finishes`, it is a result
    whose chunks are done. */
-static void plain_interpret(const struct pass *pass, struct tables tables, const struct changing *changing,
-                   void *scratch, struct work work, int64_t items, bool finishes)
+static void plain_interpret(const struct pass *pass, struct tables tables,
+                            const struct changing *changing, void *scratch, struct work work,
+                            int64_t items, bool finishes)
 {
     const int device = pass->device;
     const uintptr_t program = tables.program, rest = tables.pass, file = (uintptr_t)scratch;
     const uintptr_t partials = (uintptr_t)work.partials;
     const int64_t terms = work.terms, chunks = work.chunks;
     const int32_t size = total_register(pass->program, pass->program->reductions);
-    const int64_t lanes = min64(min64(items, MAX_LANES), REGISTER_BYTES / (int64_t)sizeof(double) / max64(size, 1));
+    const int64_t lanes =
+        min64(min64(items, MAX_LANES), REGISTER_BYTES / (int64_t)sizeof(double) / max64(size, 1));
     const int64_t threads = divide_up(lanes, LANES) * SHARERS;
     SEND(changing, sizeof *changing);
     SEND_FP;
@@ -247,11 +263,13 @@ static void plain_interpret(const struct pass *pass, struct tables tables, const
         ENTER_FP;
         RECEIVE(struct changing, words);
         double scalar[2 * MAX_OPERANDS];
-        const struct context context = {(const struct program *)program, (const struct pass *)rest, words, scalar};
+        const struct context context = {(const struct program *)program, (const struct pass *)rest,
+                                        words, scalar};
         read_scalars(&context, scalar);
         const int64_t first = thread / SHARERS * LANES, end = min64(first + LANES, lanes);
         FOR_ANY_LANES (lane, first, end)
-            run_lane(&context, (double *)file, (struct partial *)partials, terms, chunks, items, lane, lanes, finishes);
+            run_lane(&context, (double *)file, (struct partial *)partials, terms, chunks, items,
+                     lane, lanes, finishes);
         LEAVE_FP;
     }
 }
@@ -264,7 +282,8 @@ ferry_status plain_interpret_map(const struct pass *pass, struct lender *lender)
     TRY(prepare(pass, lender, &tables, &changing));
     TRY(lender->scratch(lender, pass->device, REGISTER_BYTES, &scratch));
     const int64_t count = pass_positions(pass, ~0U), in_turn = pass->serial ? count : 1;
-    plain_interpret(pass, tables, &changing, scratch, (struct work){in_turn, 1, NULL}, count / in_turn, false);
+    plain_interpret(pass, tables, &changing, scratch, (struct work){in_turn, 1, NULL},
+                    count / in_turn, false);
     return FERRY_OK;
 }
 
@@ -276,11 +295,13 @@ ferry_status plain_interpret_reduce(const struct pass *pass, struct lender *lend
     struct changing changing;
     void *scratch;
     TRY(prepare(pass, lender, &tables, &changing));
-    TRY(lender->scratch(lender, pass->device, REGISTER_BYTES + MAX_PARTIALS * sizeof(struct partial), &scratch));
+    TRY(lender->scratch(lender, pass->device,
+                        REGISTER_BYTES + MAX_PARTIALS * sizeof(struct partial), &scratch));
     const int64_t terms = pass_positions(pass, pass->reduced);
     const int64_t results = pass_positions(pass, ~(unsigned)pass->reduced);
     const struct work work = {
-        terms, max64(min64(terms / LEAST_CHUNK, MAX_PARTIALS / pass->program->reductions / results), 1),
+        terms,
+        max64(min64(terms / LEAST_CHUNK, MAX_PARTIALS / pass->program->reductions / results), 1),
         (struct partial *)((char *)scratch + REGISTER_BYTES)};
     plain_interpret(pass, tables, &changing, scratch, work, results * work.chunks, false);
     if (work.chunks > 1)

@@ -1,4 +1,5 @@
-/* What the host works out for a compiled loop, and for the launch that joins a reduction's totals. */
+/* What the host works out for a compiled loop, and for the launch that joins a reduction's totals.
+ */
 #ifndef FERRY_KERNELS_PLAIN_JOB_H
 #define FERRY_KERNELS_PLAIN_JOB_H
 

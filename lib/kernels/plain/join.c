@@ -4,9 +4,9 @@
 #include "kernels/plain/job.h"
 
 enum {
-    FAN = 16,         /* totals that one lane joins at a time */
-    FEW_TOTALS = 32,  /* that the lane which finishes a result joins */
-    GROUP = 256,      /* results that a team finishes together, if they have few totals */
+    FAN = 16,        /* totals that one lane joins at a time */
+    FEW_TOTALS = 32, /* that the lane which finishes a result joins */
+    GROUP = 256,     /* results that a team finishes together, if they have few totals */
 };
 
 /* A CPU has few totals, and one thread is quickest. */
@@ -68,9 +68,11 @@ INLINE void narrow(bool searches, double *at, int64_t plane, int planes, int64_t
     partial_store(at, plane, planes, total);
 }
 
-INLINE void finish_from(enum reduction kind, int planes, struct partial total, struct finish finish, char *result)
+INLINE void finish_from(enum reduction kind, int planes, struct partial total, struct finish finish,
+                        char *result)
 {
-    finish_result(finish, kind == REDUCE_SUM ? planes : 1, result, partial_result(kind, total), total.second);
+    finish_result(finish, kind == REDUCE_SUM ? planes : 1, result, partial_result(kind, total),
+                  total.second);
 }
 
 void plain_join(const struct job *job, const struct joining *joining)
@@ -96,13 +98,16 @@ void plain_join(const struct job *job, const struct joining *joining)
                 const int64_t next = divide_up(width, FAN);
                 SHARED_LOOP
                 for (int64_t i = 0; i < next; i++)
-                    narrow(kind == REDUCE_LARGEST, (double *)totals + first * result_pitch, plane, planes, pitch, i, next, width);
+                    narrow(kind == REDUCE_LARGEST, (double *)totals + first * result_pitch, plane,
+                           planes, pitch, i, next, width);
                 width = next;
             }
             const int64_t end = min64(first + group, results);
             SHARED_LOOP
             for (int64_t i = first; i < end; i++)
-                finish_from(kind, planes, join(kind == REDUCE_LARGEST, (const double *)totals + i * result_pitch, plane, planes, pitch, width),
+                finish_from(kind, planes,
+                            join(kind == REDUCE_LARGEST, (const double *)totals + i * result_pitch,
+                                 plane, planes, pitch, width),
                             FINISH_JOIN, (char *)result + i * result_stride);
         }
         LEAVE_FP;

@@ -15,7 +15,8 @@
  *
  * - Only scalars go into a region. A struct would be mapped, which costs an allocation and a
  *   transfer, and aborts on a full device.
- * - No array is declared in FOR_LANES. GCC would put it on the warp's stack, for all lanes to share.
+ * - No array is declared in FOR_LANES. GCC would put it on the warp's stack, for all lanes to
+ * share.
  * - Nothing is divided in FOR_LANES, and there is no `collapse`. GCC then uses one lane.
  * - A GPU's lane loads several elements before it stores any, or it would wait for each.
  */
@@ -43,7 +44,7 @@ enum { SHARERS = 1, LANES = PLAIN_FOR_GPU ? 64 : 1 };
 #define FOR_LANES_WITH(clauses, i, first, end)                                                     \
     PLAIN_PRAGMA(omp simd clauses) for (int64_t i = (first); i < (end); i++)
 #endif
-#define FOR_LANES(i, first, end) FOR_LANES_WITH(, i, first, end)
+#define FOR_LANES(i, first, end) FOR_LANES_WITH (, i, first, end)
 
 /* For a loop that a CPU cannot vectorise. Clang would say so at every link. */
 #if PLAIN_FOR_GPU
@@ -51,7 +52,7 @@ enum { SHARERS = 1, LANES = PLAIN_FOR_GPU ? 64 : 1 };
 #else
 #define FOR_ANY_LANES_WITH(clauses, i, first, end) for (int64_t i = (first); i < (end); i++)
 #endif
-#define FOR_ANY_LANES(i, first, end) FOR_ANY_LANES_WITH(, i, first, end)
+#define FOR_ANY_LANES(i, first, end) FOR_ANY_LANES_WITH (, i, first, end)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #define EACH_OF_4(F) F(0) F(1) F(2) F(3)
@@ -81,12 +82,15 @@ enum { GOMP_TEAMS = 128, GOMP_THREADS = 8 };
 #elif FERRY_LIBOMP
 #define PLAIN_TEAMS(number) num_teams((number) == FERRY_HOST ? 1 : 0)
 #elif FERRY_OFFLOAD_NVIDIA
-#define PLAIN_TEAMS(number) num_teams(on_nvidia ? GOMP_TEAMS : 0) thread_limit(on_nvidia ? GOMP_THREADS : 0)
+#define PLAIN_TEAMS(number)                                                                        \
+    num_teams(on_nvidia ? GOMP_TEAMS : 0) thread_limit(on_nvidia ? GOMP_THREADS : 0)
 #else
 #define PLAIN_TEAMS(number)
 #endif
 
-#define PLAIN_DEVICE(number) if (target : (number) != FERRY_HOST) device((number) != FERRY_HOST ? (number) : 0)
+#define PLAIN_DEVICE(number)                                                                       \
+    if (target : (number) != FERRY_HOST)                                                           \
+    device((number) != FERRY_HOST ? (number) : 0)
 #define PLAIN_CLAUSES(number) PLAIN_TEAMS(number) PLAIN_DEVICE(number)
 
 /* Before each region. */

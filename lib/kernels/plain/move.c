@@ -8,7 +8,8 @@ enum { TILE_ROWS = 8, TILE_COLUMNS = 128 };
 
 /* The kinds of element that have loops: X(number, unit, units). Wide ones come first. */
 #define EACH_KIND(X)                                                                               \
-    X(0, uint64_t, 1) X(1, uint64_t, 2) X(2, uint32_t, 1) X(3, uint32_t, 2) X(4, uint16_t, 1) X(5, uint8_t, 1)
+    X(0, uint64_t, 1)                                                                              \
+    X(1, uint64_t, 2) X(2, uint32_t, 1) X(3, uint32_t, 2) X(4, uint16_t, 1) X(5, uint8_t, 1)
 
 struct move_job {
     int32_t device, kind;
@@ -18,20 +19,21 @@ struct move_job {
 };
 
 /* One element of `unit`s, of which it has 1 or 2. */
-#define ELEMENT(at, offset)                 ((unit *)((at) + (offset)))
+#define ELEMENT(at, offset) ((unit *)((at) + (offset)))
 #define GET_FROM(k, offset)                                                                        \
     const unit first_##k = ELEMENT(at_1, offset)[0], last_##k = ELEMENT(at_1, offset)[last];
-#define PUT_TO(offset, one, other)                                                                \
+#define PUT_TO(offset, one, other)                                                                 \
     ELEMENT(at_0, offset)[last] = (other), ELEMENT(at_0, offset)[0] = (one);
 #define MOVE_TO(k, offset) PUT_TO(offset, first_##k ^ first_pattern, last_##k ^ last_pattern)
 
 /* A CPU vectorises only what it knows to be dense. */
-#define ROW_OFFSET(k, step) ((i + (k) * distance) * (PLAIN_FOR_GPU ? (step) : (last + 1) * (int64_t)sizeof(unit)))
-#define GET_FROM_ROW(k)     GET_FROM(k, ROW_OFFSET(k, step_1))
-#define MOVE_TO_ROW(k)      MOVE_TO(k, ROW_OFFSET(k, step_0))
-#define FILL_ROW(k)         PUT_TO(ROW_OFFSET(k, step_0), first_pattern, last_pattern)
-#define GET_FROM_TILE(k)    GET_FROM(k, i * step_1 + (k) * (last + 1) * (int64_t)sizeof(unit))
-#define MOVE_TO_TILE(k)     MOVE_TO(k, i * step_0 + (k) * pitch)
+#define ROW_OFFSET(k, step)                                                                        \
+    ((i + (k) * distance) * (PLAIN_FOR_GPU ? (step) : (last + 1) * (int64_t)sizeof(unit)))
+#define GET_FROM_ROW(k)  GET_FROM(k, ROW_OFFSET(k, step_1))
+#define MOVE_TO_ROW(k)   MOVE_TO(k, ROW_OFFSET(k, step_0))
+#define FILL_ROW(k)      PUT_TO(ROW_OFFSET(k, step_0), first_pattern, last_pattern)
+#define GET_FROM_TILE(k) GET_FROM(k, i *step_1 + (k) * (last + 1) * (int64_t)sizeof(unit))
+#define MOVE_TO_TILE(k)  MOVE_TO(k, i *step_0 + (k) * pitch)
 
 #define SEND_JOB(job)                                                                              \
     const int32_t device = (job)->device, kind = (job)->kind;                                      \
@@ -153,8 +155,10 @@ static const struct kind {
 static uint64_t unit_of(const uint64_t *pattern, int32_t bytes, int32_t index)
 {
     uint64_t value = 0;
-    const size_t low_end = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0 : sizeof value - (size_t)bytes;
-    memcpy((char *)&value + low_end, (const char *)pattern + (ptrdiff_t)index * bytes, (size_t)bytes);
+    const size_t low_end =
+        __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0 : sizeof value - (size_t)bytes;
+    memcpy((char *)&value + low_end, (const char *)pattern + (ptrdiff_t)index * bytes,
+           (size_t)bytes);
     return value;
 }
 
@@ -171,7 +175,8 @@ static bool suits(const struct kind *kind, const struct move *move)
     const char *const pattern = (const char *)move->pattern;
     return !has_rows ? kind->width == move->width
                      : (nest->axis[0].extent * move->width & (kind->width - 1)) == 0 &&
-                           memcmp(pattern, pattern + kind->width, sizeof move->pattern - (size_t)kind->width) == 0;
+                           memcmp(pattern, pattern + kind->width,
+                                  sizeof move->pattern - (size_t)kind->width) == 0;
 }
 
 void plain_move(int device, const struct move *move)
@@ -185,21 +190,29 @@ void plain_move(int device, const struct move *move)
         return;
     }
 
-    struct move_job job = {device, (int32_t)(kind - kinds), {.data = {nest->data[DST], nest->data[SRC]}}, .pattern = {unit_of(move->pattern, kind->unit, 0), unit_of(move->pattern, kind->unit, kind->width > kind->unit)}};
+    struct move_job job = {
+        device,
+        (int32_t)(kind - kinds),
+        {.data = {nest->data[DST], nest->data[SRC]}},
+        .pattern = {unit_of(move->pattern, kind->unit, 0),
+                    unit_of(move->pattern, kind->unit, kind->width > kind->unit)}};
     struct block_axis axes[BLOCK_DIGITS];
     int turned = 0;
     for (int i = 0; i < nest->rank; i++) {
-        axes[i] = (struct block_axis){nest->axis[i].extent, {nest->axis[i].stride[DST], nest->axis[i].stride[SRC]}};
+        axes[i] = (struct block_axis){nest->axis[i].extent,
+                                      {nest->axis[i].stride[DST], nest->axis[i].stride[SRC]}};
         turned = axes[i].stride[SRC] == move->width && axes[i].extent >= TILE_ROWS ? i : turned;
     }
     const int64_t length = plain_block_length(move_bytes(move) / kind->width);
     if (move_has_rows(move)) {
-        axes[0] = (struct block_axis){axes[0].extent * move->width / kind->width, {kind->width, kind->width}};
+        axes[0] = (struct block_axis){axes[0].extent * move->width / kind->width,
+                                      {kind->width, kind->width}};
     } else if (turned && axes[0].extent >= TILE_ROWS) {
         job.tile = axes[turned];
         memmove(&axes[1], &axes[0], (size_t)turned * sizeof *axes);
-        axes[0] = (struct block_axis){divide_up(job.tile.extent, TILE_ROWS),
-                                      {TILE_ROWS * job.tile.stride[DST], TILE_ROWS * job.tile.stride[SRC]}};
+        axes[0] = (struct block_axis){
+            divide_up(job.tile.extent, TILE_ROWS),
+            {TILE_ROWS * job.tile.stride[DST], TILE_ROWS * job.tile.stride[SRC]}};
         blocks_cut(&job.blocks, axes, nest->rank, 1, TILE_COLUMNS);
         plain_transpose(&job);
         return;

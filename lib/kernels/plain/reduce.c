@@ -26,14 +26,14 @@
         term_1 += squares.second;                                                                  \
         term_2 += squares.third;                                                                   \
     }
-#define EACH_PART(F)   STEP_EXPAND(EACH_PART, STEP_PARTS)(F)
-#define EACH_PART_1(F) F(0)
-#define EACH_PART_2(F) F(0) F(1)
-#define EACH_PART_3(F) F(0) F(1) F(2)
-#define SUMS           STEP_EXPAND(SUMS, STEP_PARTS)
-#define SUMS_1         sum_0
-#define SUMS_2         sum_0, sum_1
-#define SUMS_3         sum_0, sum_1, sum_2
+#define EACH_PART(F)    STEP_EXPAND(EACH_PART, STEP_PARTS)(F)
+#define EACH_PART_1(F)  F(0)
+#define EACH_PART_2(F)  F(0) F(1)
+#define EACH_PART_3(F)  F(0) F(1) F(2)
+#define SUMS            STEP_EXPAND(SUMS, STEP_PARTS)
+#define SUMS_1          sum_0
+#define SUMS_2          sum_0, sum_1
+#define SUMS_3          sum_0, sum_1, sum_2
 #define ADD_TO_SUM(n)   sum_##n += term_##n;
 #define OPEN_TOTAL(n)   own[(n) * plane + i] = 0;
 #define ADD_TO_TOTAL(n) own[(n) * plane + i] += term_##n;
@@ -67,7 +67,8 @@ void plain_sum_steps(const struct job *job)
             total_1 += sum_1;
             total_2 += sum_2;
         }
-        partial_store((double *)totals + thread, plane, parts, (struct partial){total_0, total_1, total_2});
+        partial_store((double *)totals + thread, plane, parts,
+                      (struct partial){total_0, total_1, total_2});
         LEAVE_FP;
     }
 }
@@ -135,7 +136,8 @@ void plain_search_steps(const struct job *job)
             if (place < count)
                 position = quotient(block, extent_0) * row_length + start + place;
         }
-        partial_store((double *)totals + thread, plane, 2, (struct partial){key_of_rank(largest), (double)position, 0});
+        partial_store((double *)totals + thread, plane, 2,
+                      (struct partial){key_of_rank(largest), (double)position, 0});
         LEAVE_FP;
     }
 }

@@ -37,7 +37,8 @@ enum stepping {
     (stepping == ACROSS       ? ((p) ? 0 : i * (width)) + (distance + (k)) * stride_2_##p          \
      : stepping == ONE_BY_ONE ? i * step_##p                                                       \
                               : (i + (k) * distance) * (PLAIN_FOR_GPU ? step_##p : (width)))
-#define ELEMENT(k, p, type, parts) ((type *)(at_##p + OFFSET(k, p, (parts) * (int64_t)sizeof(type))))
+#define ELEMENT(k, p, type, parts)                                                                 \
+    ((type *)(at_##p + OFFSET(k, p, (parts) * (int64_t)sizeof(type))))
 
 /* What emit.h asks for. */
 #define SCALAR(part)                  ((lane)scalar_##part)

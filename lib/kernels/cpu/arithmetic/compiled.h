@@ -50,7 +50,7 @@ struct step_kernels {
 extern const struct step_kernels float_steps_base[], float_steps_avx2[], float_steps_avx512[];
 extern const struct step_kernels double_steps_base[], double_steps_avx2[], double_steps_avx512[];
 extern strided_kernel *const strided_steps_base[], *const strided_steps_avx2[],
-    *const strided_steps_avx512[];
+                                                       *const strided_steps_avx512[];
 
 INLINE const struct step_kernels *step_kernels_of(const struct program *program, enum cpu_isa isa)
 {
@@ -72,7 +72,8 @@ INLINE void join_totals(const struct program *program, double *totals, int64_t p
     const enum reduction kind = (enum reduction)program->reduction[0];
     if (reduction_folds(kind)) {
         for (int r = 0; r < program->reductions; r++)
-            totals[r * pitch] = partial_join(kind, (struct partial){.first = totals[r * pitch]}, more[r]).first;
+            totals[r * pitch] =
+                partial_join(kind, (struct partial){.first = totals[r * pitch]}, more[r]).first;
         return;
     }
     more->second += kind == REDUCE_LARGEST ? (double)position : 0;

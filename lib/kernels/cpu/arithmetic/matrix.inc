@@ -34,7 +34,8 @@ static void STEP_NAMED(along)(const struct step_inputs *inputs, const struct mat
         EACH_OF (r, STEP_REDUCTIONS)
             size += __builtin_fabs(totals[r].first = sum_of_lanes(sums[k][r]));
         if (REAL_BYTES == 4 && !float_sum_holds(size))
-            STEP_NAMED(sum_in_range)(inputs, (char *[]){row[k].at[0], top.at[1], top.at[2]}, count, totals, 1);
+            STEP_NAMED(sum_in_range)(inputs, (char *[]){row[k].at[0], top.at[1], top.at[2]}, count,
+                                     totals, 1);
         EACH_OF (r, STEP_REDUCTIONS)
             matrix->totals[r * matrix->pitch + k] += totals[r].first;
     }
@@ -57,7 +58,8 @@ INLINE bool STEP_NAMED(strip)(const struct row *top, const struct matrix_rows *m
         const struct row row = STEP_NAMED(row_number)(*top, matrix->step, k, PORTS);
         STEP(&row, terms, first, count);
     }
-    return add_across(top, terms, STEP_REDUCTIONS, HAS_PAIRS, matrix->totals + first, matrix->pitch, count);
+    return add_across(top, terms, STEP_REDUCTIONS, HAS_PAIRS, matrix->totals + first, matrix->pitch,
+                      count);
 }
 
 /* Any strip, in doubles. */
@@ -73,13 +75,15 @@ __attribute__((noinline)) static void STEP_NAMED(strip_in_range)(const struct st
         const struct row row = STEP_NAMED(row_number)(top, matrix->step, k, PORTS);
         STEP(&row, terms, first, count);
     }
-    (void)add_across(&top, terms, STEP_REDUCTIONS, HAS_PAIRS, matrix->totals + first, matrix->pitch, count);
+    (void)add_across(&top, terms, STEP_REDUCTIONS, HAS_PAIRS, matrix->totals + first, matrix->pitch,
+                     count);
 }
 
 INLINE void STEP_NAMED(strips)(const struct step_inputs *inputs, const struct matrix_rows *shared,
                                bool others_are_still)
 {
-    const int64_t step[STEP_MAX_PORTS] = {shared->step[0], shared->step[PORTS > 1], shared->step[PORTS - 1]};
+    const int64_t step[STEP_MAX_PORTS] = {shared->step[0], shared->step[PORTS > 1],
+                                          shared->step[PORTS - 1]};
     struct matrix_rows matrix = *shared;
     struct row top = STEP_NAMED(open)(inputs, matrix.at);
     matrix.step = step;

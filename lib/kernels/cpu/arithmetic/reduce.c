@@ -93,7 +93,8 @@ static void take_across(struct reducer *reducer, int64_t group, int64_t first, i
     const struct reducing *const shared = reducer->shared;
     struct pass_cursor outer, inner;
     cursor_seek(&outer, &reducer->reduced, reducer->thread->origin, first);
-    for (int64_t rows = 1; first < end; first += rows, cursor_advance(&outer, &reducer->reduced, rows)) {
+    for (int64_t rows = 1; first < end;
+         first += rows, cursor_advance(&outer, &reducer->reduced, rows)) {
         cursor_seek(&inner, &reducer->kept, outer.at, group * shared->group_size);
         if (reducer->matrix) {
             rows = min64(min64(matrix_rows_across(shared->program->single), end - first),
@@ -112,7 +113,8 @@ static void take_along(struct reducer *reducer, int64_t group, int64_t first, in
     const int64_t results = results_in(shared, group);
     struct pass_cursor outer, inner;
     cursor_seek(&outer, &reducer->kept, reducer->thread->origin, group * shared->group_size);
-    for (int64_t i = 0, rows; i < results; i += rows, cursor_advance(&outer, &reducer->kept, rows)) {
+    for (int64_t i = 0, rows; i < results;
+         i += rows, cursor_advance(&outer, &reducer->kept, rows)) {
         const int64_t ahead = min64(results - i, reducer->kept.axis[0]->extent - outer.index[0]);
         rows = reducer->matrix && ahead >= MATRIX_RESULTS ? MATRIX_RESULTS : 1;
         cursor_seek(&inner, &reducer->reduced, outer.at, first);
@@ -148,10 +150,11 @@ static void finish_compiled(const struct reducing *shared, const double *totals)
 {
     const struct program *const program = shared->program;
     const enum reduction kind = (enum reduction)program->reduction[0];
-    const double first = reduction_folds(kind) ? totals[0]
-                                               : partial_result(kind, *(const struct partial *)totals);
-    finish_result(finish_of(shared->pass), program->reductions, pass_address(shared->pass, program->finish.first_port),
-                  first, totals[(program->reductions - 1) * shared->pitch]);
+    const double first =
+        reduction_folds(kind) ? totals[0] : partial_result(kind, *(const struct partial *)totals);
+    finish_result(finish_of(shared->pass), program->reductions,
+                  pass_address(shared->pass, program->finish.first_port), first,
+                  totals[(program->reductions - 1) * shared->pitch]);
 }
 
 #define JOIN_ROWS_CASE(name, ...)                                                                  \

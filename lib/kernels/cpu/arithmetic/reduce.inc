@@ -55,9 +55,11 @@ static void STEP_NAMED(row)(const struct step_inputs *inputs, char *const *at, i
         *totals = STEP_NAMED(search)(inputs, at, count);
         return;
     }
-    const int64_t start = length * (int64_t)(unsigned_real_bits)~largest_lane(~where & (best == (bits)row.given));
+    const int64_t start =
+        length * (int64_t)(unsigned_real_bits)~largest_lane(~where & (best == (bits)row.given));
     struct terms found = {0};
-#define SKIP_TO_START(port, type, parts, reads, writes) row.at[port] += start * (int64_t)sizeof(type) * (parts);
+#define SKIP_TO_START(port, type, parts, reads, writes)                                            \
+    row.at[port] += start * (int64_t)sizeof(type) * (parts);
     STEP_PORTS(SKIP_TO_START)
     row.way = FINDING;
     STEP_NAMED(take_all)(&row, &found, 0, min64(length, count - start));
@@ -88,7 +90,8 @@ INLINE void STEP_NAMED(sum)(const struct row *row, bool prefetches, int64_t coun
     struct terms rest = {0};
     STEP_NAMED(take_all)(row, &rest, first, count);
     EACH_OF (r, STEP_REDUCTIONS)
-        totals[r] = (struct partial){.first = sum_of_lanes(sums[r] + sum_of_terms(row, &rest, 1, r))};
+        totals[r] =
+            (struct partial){.first = sum_of_lanes(sums[r] + sum_of_terms(row, &rest, 1, r))};
 }
 
 /* The second try. `scale` is for the norm of doubles. */
@@ -115,7 +118,8 @@ static void STEP_NAMED(row)(const struct step_inputs *inputs, char *const *at, i
                         (STEP_REDUCTIONS > 1 ? __builtin_fabs(totals[1].first) : 0);
     if (REAL_BYTES == 4 && !float_sum_holds(size)) {
         STEP_NAMED(sum_in_range)(inputs, at, count, totals, 1);
-    } else if (REAL_BYTES == 8 && STEP_KIND == REDUCE_NORM && (size > NORM_LARGE || size < NORM_SMALL)) {
+    } else if (REAL_BYTES == 8 && STEP_KIND == REDUCE_NORM &&
+               (size > NORM_LARGE || size < NORM_SMALL)) {
         STEP_NAMED(sum_in_range)(inputs, at, count, totals, size > 1 ? 1 / NORM_SCALE : NORM_SCALE);
         *totals = (struct partial){0, size > 1 ? totals->first : 0, size > 1 ? 0 : totals->first};
     }

@@ -9,10 +9,8 @@ INLINE void STEP_NAMED(step)(const struct row *row, struct terms *terms, int64_t
     STEP_WORK(0)
 }
 
-INLINE void STEP_NAMED(prefetch)(const struct row *row, int64_t first, int64_t count)
-{
-    STEP_PORTS(PREFETCH_PORT)
-}
+INLINE void STEP_NAMED(prefetch)(const struct row *row, int64_t first,
+                                 int64_t count){STEP_PORTS(PREFETCH_PORT)}
 
 INLINE struct row STEP_NAMED(open)(const struct step_inputs *inputs, char *const *at)
 {

@@ -16,8 +16,9 @@ typedef vector lane;
 #define PORT_IS_COMPLEX(port, type, parts, reads, writes) || (parts) == 2
 #define PORT_WRITES(port, type, parts, reads, writes)     || (writes)
 #define PORT_COUNTS(port, type, parts, reads, writes)     +1
-#define LEAD_BYTES(port, type, parts, reads, writes)      +((port) == 0) * (int64_t)sizeof(type) * (parts)
-#define LEAD_STREAMS(port, type, parts, reads, writes) \
+#define LEAD_BYTES(port, type, parts, reads, writes)                                               \
+    +((port) == 0) * (int64_t)sizeof(type) * (parts)
+#define LEAD_STREAMS(port, type, parts, reads, writes)                                             \
     || ((port) == 0 && !(reads) && sizeof(type) == REAL_BYTES)
 #define HAS_PAIRS  (0 STEP_PORTS(PORT_IS_COMPLEX))
 #define WRITES     (0 STEP_PORTS(PORT_WRITES))
@@ -42,7 +43,7 @@ typedef vector lane;
 
 #define PREFETCH_PORT(port, type, parts, reads, writes)                                            \
     if (reads)                                                                                     \
-        prefetch_ahead(ADDRESS(port, type, parts), count * (int64_t)sizeof(type) * (parts));
+        prefetch_ahead(ADDRESS(port, type, parts), count *(int64_t)sizeof(type) * (parts));
 
 #define SKELETON "kernels/cpu/arithmetic/skeleton.inc"
 #include "emitted/loops.inc"

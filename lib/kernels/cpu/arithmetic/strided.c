@@ -4,15 +4,15 @@
 
 #include "formula/scalar_lanes.inc"
 
-#define ELEMENT(port, type)                 ((type *)(address[port] + i * step[port]))
-#define SCALAR(part)                        scalar[part]
-#define LOAD(k, port, type, parts, part)    ELEMENT(port, const type)[part]
-#define STORE(k, port, type, parts, re, im) \
+#define ELEMENT(port, type)              ((type *)(address[port] + i * step[port]))
+#define SCALAR(part)                     scalar[part]
+#define LOAD(k, port, type, parts, part) ELEMENT(port, const type)[part]
+#define STORE(k, port, type, parts, re, im)                                                        \
     ELEMENT(port, type)[(parts) - 1] = (type)(im), ELEMENT(port, type)[0] = (type)(re)
 /* Sums are doubles at once, so those of floats stay in range. */
-#define TAKE(k, r, a)                       sum[r] += (a)
-#define TAKE_PRODUCT(k, r, a, b)            sum[r] += (double)(a) * (b)
-#define OPEN_PORT(port, ...)                address[port] = at[port], step[port] = stride[port];
+#define TAKE(k, r, a)            sum[r] += (a)
+#define TAKE_PRODUCT(k, r, a, b) sum[r] += (double)(a) * (b)
+#define OPEN_PORT(port, ...)     address[port] = at[port], step[port] = stride[port];
 
 #define SKELETON "kernels/cpu/arithmetic/strided.inc"
 #include "emitted/loops.inc"

@@ -108,7 +108,8 @@ void sweep_prepare(struct sweep *sweep, struct pass_thread *thread, const struct
     sweep->position = 0;
     if (is_loop && program->step)
         choose_kernel(sweep, across);
-    sweep->rows_share = space->rank > 1 && !sweep->strided &&
+    sweep->rows_share =
+        space->rank > 1 && !sweep->strided &&
         space->axis[0]->extent < (sweep->row ? SHORT_COMPILED_ROW : SHORT_INTERPRETER_ROW);
     sweep->packed = 0;
     interpreter->program = program;
@@ -130,7 +131,8 @@ void sweep_prepare(struct sweep *sweep, struct pass_thread *thread, const struct
         const int width = type_width(port.type);
         interpreter->channel[c] = (struct channel){port, (uint8_t)width, .still = still};
         interpreter->hoists &= !is_loop || still || port.writes || pass_axis(pass, 0)->stride[p];
-        if (!still && !pass->serial && !sweep->strided && (sweep->rows_share || space->axis[0]->stride[p] != width)) {
+        if (!still && !pass->serial && !sweep->strided &&
+            (sweep->rows_share || space->axis[0]->stride[p] != width)) {
             sweep->packed |= 1U << c;
             packed_bytes += width;
         }
@@ -141,7 +143,8 @@ void sweep_prepare(struct sweep *sweep, struct pass_thread *thread, const struct
 
     sweep->longest = pass->serial && !sweep->strided ? 1 : INT64_MAX;
     if (packed_bytes)
-        sweep->longest = (int64_t)1 << (63 - __builtin_clzll(sizeof thread->buffer / (uint64_t)packed_bytes));
+        sweep->longest = (int64_t)1
+                         << (63 - __builtin_clzll(sizeof thread->buffer / (uint64_t)packed_bytes));
     sweep->inputs.streams = false;
     sweep->inputs.prefetches = false;
 }
@@ -271,7 +274,8 @@ static void sweep_compiled(struct sweep *sweep, struct pass_cursor *cursor, int6
                            double *totals, int64_t pitch)
 {
     const struct space *const space = sweep->space;
-    const struct pass_axis *const inner = space->axis[0], *const next = space->axis[space->rank > 1];
+    const struct pass_axis *const inner = space->axis[0], *const next =
+                                                              space->axis[space->rank > 1];
     const struct program *const program = sweep->interpreter.program;
     for (int64_t run, rows; count > 0; count -= rows * run) {
         char *at[STEP_MAX_PORTS];

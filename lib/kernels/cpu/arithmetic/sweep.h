@@ -52,9 +52,9 @@ struct sweep {
     row_kernel *row;
     strided_kernel *strided;
     struct step_inputs inputs;
-    bool rows_share; /* rows are so short that several make a run */
-    uint32_t packed; /* a bit for each channel that goes through the buffer */
-    int64_t longest; /* run */
+    bool rows_share;  /* rows are so short that several make a run */
+    uint32_t packed;  /* a bit for each channel that goes through the buffer */
+    int64_t longest;  /* run */
     int64_t position; /* of the next term, for a search; the caller sets it with the cursor */
     struct interpreter interpreter;
 };
@@ -74,6 +74,7 @@ void sweep_map(struct sweep *sweep, struct pass_cursor *cursor, int64_t count);
 
 /* The totals of reduction r start at totals[r * pitch], and are as struct interpreter says. A
    finish reads them, one for each position. */
-void sweep_totals(struct sweep *sweep, struct pass_cursor *cursor, int64_t count, double *totals, int64_t pitch);
+void sweep_totals(struct sweep *sweep, struct pass_cursor *cursor, int64_t count, double *totals,
+                  int64_t pitch);
 
 #endif

@@ -47,8 +47,8 @@ typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
 #define LOW_JOINED(pair) (pair), ((pair) + VECTOR_BYTES / REAL_BYTES)
 #define HIGH_JOINED(pair)                                                                          \
     ((pair) + VECTOR_BYTES / REAL_BYTES / 2), ((pair) + 3 * VECTOR_BYTES / REAL_BYTES / 2)
-#define MERGE(a, b, f)  PICK_LANES(bits, a, b, EACH_PAIR(f))
-#define SHUFFLE(v, f)   MERGE(v, v, f)
+#define MERGE(a, b, f) PICK_LANES(bits, a, b, EACH_PAIR(f))
+#define SHUFFLE(v, f)  MERGE(v, v, f)
 
 static const int64_t lanes = VECTOR_BYTES / REAL_BYTES;
 

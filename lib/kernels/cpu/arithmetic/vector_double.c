@@ -6,4 +6,3 @@ typedef double real;
 #include "kernels/cpu/arithmetic/vector.inc"
 
 #include "kernels/cpu/arithmetic/interpreter.inc"
-

@@ -23,8 +23,10 @@ static struct gpu_job job_of(const struct pass *pass, const struct pass_axis *ro
                              const struct pass_axis *kept)
 {
     const struct program *const program = pass->program;
-    struct gpu_job job = {pass->device, program->step, .length = row->extent, .results = kept ? kept->extent : 1};
-    const int64_t head = (int64_t)(-(uintptr_t)pass_address(pass, 0) % GPU_WORD) / width_of(pass, 0);
+    struct gpu_job job = {pass->device, program->step, .length = row->extent,
+                          .results = kept ? kept->extent : 1};
+    const int64_t head =
+        (int64_t)(-(uintptr_t)pass_address(pass, 0) % GPU_WORD) / width_of(pass, 0);
     int64_t narrowest = GPU_WORD;
     bool in_words = head < job.length;
     for (int p = 0; p < program->loop.ports; p++) {
@@ -46,7 +48,8 @@ static struct gpu_job job_of(const struct pass *pass, const struct pass_axis *ro
 static int64_t loads_in(const struct gpu_job *job, const struct program *program)
 {
     const int groups = WORDS_IN_FLIGHT / (program->loop.ports > 1 ? 2 : 1);
-    return job->groups ? divide_up(job->groups, groups) : divide_up(job->length, ELEMENTS_IN_FLIGHT);
+    return job->groups ? divide_up(job->groups, groups)
+                       : divide_up(job->length, ELEMENTS_IN_FLIGHT);
 }
 
 ferry_status gpu_map(const struct pass *pass, struct lender *lender)
@@ -55,7 +58,8 @@ ferry_status gpu_map(const struct pass *pass, struct lender *lender)
         return gpu_interpret_map(pass, lender);
     struct gpu_job job = job_of(pass, pass_axis(pass, 0), NULL);
     const int threads = gpu_team_size(TEAM_LANES);
-    job.grid = gpu_launch_grid(pass->device, divide_up(loads_in(&job, pass->program), threads), threads);
+    job.grid =
+        gpu_launch_grid(pass->device, divide_up(loads_in(&job, pass->program), threads), threads);
     gpu_map_words(&job);
     return FERRY_OK;
 }
@@ -68,11 +72,14 @@ static int bits_to_hold(int64_t count)
 /* A result gets as many of a chunk's lanes as its terms can keep busy. */
 static void cut_into_chunks(struct gpu_job *job, const struct program *program)
 {
-    const int64_t busy = job->results > 1 ? divide_up(job->length, LEAST_LANE_TERMS) : loads_in(job, program);
+    const int64_t busy =
+        job->results > 1 ? divide_up(job->length, LEAST_LANE_TERMS) : loads_in(job, program);
     const int spare_bits = TEAM_LANE_BITS - (int)min64(bits_to_hold(busy), TEAM_LANE_BITS);
-    job->result_bits = (int32_t)min64(max64(spare_bits, job->across ? ACROSS_BITS : 0), bits_to_hold(job->results));
+    job->result_bits = (int32_t)min64(max64(spare_bits, job->across ? ACROSS_BITS : 0),
+                                      bits_to_hold(job->results));
     const int64_t blocks = divide_up(job->results, 1 << job->result_bits);
-    job->chunks = (int32_t)max64(1, min64(divide_up(busy, TEAM_LANES >> job->result_bits), ENOUGH_CHUNKS / blocks));
+    job->chunks = (int32_t)max64(
+        1, min64(divide_up(busy, TEAM_LANES >> job->result_bits), ENOUGH_CHUNKS / blocks));
 }
 
 ferry_status gpu_reduce(const struct pass *pass, struct lender *lender)
@@ -94,12 +101,15 @@ ferry_status gpu_reduce(const struct pass *pass, struct lender *lender)
     cut_into_chunks(&job, program);
     if (job.chunks > 1) {
         void *scratch;
-        TRY(lender->scratch(lender, pass->device, (kept ? MAX_PARTIALS : ENOUGH_CHUNKS) * sizeof(struct partial), &scratch));
+        TRY(lender->scratch(lender, pass->device,
+                            (kept ? MAX_PARTIALS : ENOUGH_CHUNKS) * sizeof(struct partial),
+                            &scratch));
         job.partials = (uintptr_t)scratch;
         job.counters = gpu_take_counters();
     }
-    job.grid = gpu_launch_grid(pass->device, divide_up(job.results, 1 << job.result_bits) * job.chunks,
-                               gpu_team_size(TEAM_LANES));
+    job.grid =
+        gpu_launch_grid(pass->device, divide_up(job.results, 1 << job.result_bits) * job.chunks,
+                        gpu_team_size(TEAM_LANES));
     gpu_reduce_words(&job);
     if (job.chunks > 1)
         gpu_return_counters(job.counters);

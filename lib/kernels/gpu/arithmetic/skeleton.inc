@@ -1,12 +1,13 @@
 /* The skeleton of both kernels in steps.c: one lane's part of a row. */
 
-_Static_assert(!STEP_REDUCTIONS || 0 STEP_PORTS(PORT_COUNTS) <= 2, "a reduction has two result strides");
+_Static_assert(!STEP_REDUCTIONS || 0 STEP_PORTS(PORT_COUNTS) <= 2,
+               "a reduction has two result strides");
 enum { GROUP_ELEMENTS = GPU_WORD >> __builtin_ctz(0 STEP_PORTS(PORT_WIDTH)) };
 
-/* Items `first`, `first + apart` and so on, as many as fly together, but only those before `end`. */
-INLINE void STEP_NAMED(flight)(const struct row *row,
-                               bool in_words, int64_t first, int64_t apart, int64_t end,
-                               struct partial *total)
+/* Items `first`, `first + apart` and so on, as many as fly together, but only those before `end`.
+ */
+INLINE void STEP_NAMED(flight)(const struct row *row, bool in_words, int64_t first, int64_t apart,
+                               int64_t end, struct partial *total)
 {
     typedef LANE_TYPE(STEP_BYTES) lane;
     (void)total;
@@ -24,7 +25,8 @@ INLINE void STEP_NAMED(flight)(const struct row *row,
     for (int u = 0; u < items; u++) {
         if (u && first + u * apart >= end)
             continue;
-        __attribute__((unused)) const int64_t index = (in_words ? row->head : 0) + (first + u * apart) * elements;
+        __attribute__((unused)) const int64_t index =
+            (in_words ? row->head : 0) + (first + u * apart) * elements;
         GPU_UNROLL
         for (ptrdiff_t e = 0; e < elements; e++) {
             STEP_LOAD(0)
@@ -34,13 +36,12 @@ INLINE void STEP_NAMED(flight)(const struct row *row,
     }
 }
 
-INLINE void STEP_NAMED(lane)(const struct row *row,
-                             struct place place,
-                             struct partial *total)
+INLINE void STEP_NAMED(lane)(const struct row *row, struct place place, struct partial *total)
 {
     GPU_ROLLED
     for (int64_t turn = place.share;; turn += place.shares) {
-        const int64_t apart = opaque(place.lanes), first = turn * GROUPS_IN_FLIGHT * apart + place.lane;
+        const int64_t apart = opaque(place.lanes),
+                      first = turn * GROUPS_IN_FLIGHT * apart + place.lane;
         if (first >= row->groups)
             break;
         STEP_NAMED(flight)(row, true, first, apart, row->groups, total);
@@ -51,7 +52,8 @@ INLINE void STEP_NAMED(lane)(const struct row *row,
         const int64_t start = is_tail ? tail : 0, end = is_tail ? row->length : row->head;
         GPU_ROLLED
         for (int64_t turn = place.share;; turn += place.shares) {
-            const int64_t apart = opaque(place.lanes), first = start + turn * ELEMENTS_IN_FLIGHT * apart + place.lane;
+            const int64_t apart = opaque(place.lanes),
+                          first = start + turn * ELEMENTS_IN_FLIGHT * apart + place.lane;
             if (first >= end)
                 break;
             STEP_NAMED(flight)(row, false, first, apart, end, total);

@@ -31,7 +31,8 @@ INLINE uint32_t term_pitch(struct dealing dealing)
 
 INLINE uint32_t result_of_lane(struct dealing dealing, uint32_t lane)
 {
-    return dealing.across ? lane & (term_pitch(dealing) - 1) : lane >> (TEAM_LANE_BITS - dealing.result_bits);
+    return dealing.across ? lane & (term_pitch(dealing) - 1)
+                          : lane >> (TEAM_LANE_BITS - dealing.result_bits);
 }
 
 INLINE uint32_t term_of_lane(struct dealing dealing, uint32_t lane)
@@ -47,7 +48,8 @@ INLINE struct partial join_every(enum reduction kind, int parts, const double *t
     GPU_ROLLED
     for (uint32_t i = first; i < end; i += step) {
         const struct partial next = partial_load(totals + i, plane, parts);
-        total = kind == REDUCE_LARGEST ? partial_join(REDUCE_LARGEST, total, next) : partial_join(REDUCE_NORM, total, next);
+        total = kind == REDUCE_LARGEST ? partial_join(REDUCE_LARGEST, total, next)
+                                       : partial_join(REDUCE_NORM, total, next);
     }
     return total;
 }
@@ -67,7 +69,8 @@ INLINE void join_lanes(enum reduction kind, int parts, struct lane_totals *lanes
         for (uint32_t lane = self.thread; lane < TEAM_LANES; lane += self.threads)
             if (term_of_lane(dealing, lane) < next)
                 partial_store(lanes->part + lane, TEAM_LANES, parts,
-                          join_every(kind, parts, lanes->part + lane, TEAM_LANES, 0, next * pitch, width * pitch));
+                              join_every(kind, parts, lanes->part + lane, TEAM_LANES, 0,
+                                         next * pitch, width * pitch));
         TEAM_BARRIER();
     }
 }
@@ -90,14 +93,16 @@ INLINE bool join_chunks(enum reduction kind, int parts, struct lane_totals *lane
     for (uint32_t lane = self.thread; lane < TEAM_LANES; lane += self.threads)
         if (term_of_lane(dealing, lane) == 0)
             partial_store(partials + (chunk << bits | result_of_lane(dealing, lane)), plane, parts,
-                      partial_load(lanes->part + lane, TEAM_LANES, parts));
+                          partial_load(lanes->part + lane, TEAM_LANES, parts));
     if (!arrives_last((int)block.counters, block.block, block.chunks, &lanes->last, self.thread))
         return false;
     GPU_ROLLED
     for (uint32_t lane = self.thread; lane < TEAM_LANES; lane += self.threads)
-        partial_store(lanes->part + lane, TEAM_LANES, parts,
-                  join_every(kind, parts, partials, plane,
-                             term_of_lane(dealing, lane) << bits | result_of_lane(dealing, lane), TEAM_LANES, plane));
+        partial_store(
+            lanes->part + lane, TEAM_LANES, parts,
+            join_every(kind, parts, partials, plane,
+                       term_of_lane(dealing, lane) << bits | result_of_lane(dealing, lane),
+                       TEAM_LANES, plane));
     join_lanes(kind, parts, lanes, dealing, self);
     return true;
 }

@@ -1,6 +1,6 @@
 /* The compiled kernels: a map and a reduce, in which a lane's part of a row goes to its step's case
-   of a switch. A kernel for each step would be as quick, but LLVM's time to link grows with the cube
-   of their number. */
+   of a switch. A kernel for each step would be as quick, but LLVM's time to link grows with the
+   cube of their number. */
 #include "emitted/steps.h"
 #include "kernels/factor.h"
 #include "kernels/gpu/arithmetic/step_totals.h"
@@ -15,7 +15,8 @@ struct row {
     double scalar[2 * STEP_MAX_SCALARS];
 };
 
-/* The row is dealt to `shares` sets of `lanes` lanes, a flight at a time. This is one lane of one. */
+/* The row is dealt to `shares` sets of `lanes` lanes, a flight at a time. This is one lane of one.
+ */
 struct place {
     uint32_t share, shares, lane, lanes;
 };
@@ -23,19 +24,24 @@ struct place {
 #define JOB_SPLIT(job)                                                                             \
     const int32_t step = (job)->step;                                                              \
     const uintptr_t data_0 = (job)->data[0], data_1 = (job)->data[1], data_2 = (job)->data[2];     \
-    const int64_t stride_0 = (job)->stride[0], stride_1 = (job)->stride[1], stride_2 = (job)->stride[2]; \
+    const int64_t stride_0 = (job)->stride[0], stride_1 = (job)->stride[1],                        \
+                  stride_2 = (job)->stride[2];                                                     \
     const int64_t length = (job)->length, head = (job)->head, groups = (job)->groups;              \
     SCALARS_SPLIT((job)->factor)
 #define ROW_JOIN                                                                                   \
-    ((struct row){{data_0, data_1, data_2}, {stride_0, stride_1, stride_2}, length, head, groups,  \
+    ((struct row){{data_0, data_1, data_2},                                                        \
+                  {stride_0, stride_1, stride_2},                                                  \
+                  length,                                                                          \
+                  head,                                                                            \
+                  groups,                                                                          \
                   {scalar_0, scalar_1, scalar_2, scalar_3}})
 
 /* Facts of the step in hand. */
-#define WIDTH(type, parts)                 ((parts) * (int64_t)sizeof(type))
-#define PORT_WIDTH(p, type, parts, ...)    | WIDTH(type, parts)
-#define PORT_COUNTS(...)                   +1
-#define GROUP_ELEMENTS                     STEP_NAMED(GROUP_OF)
-#define GROUPS_IN_FLIGHT                   (WORDS_IN_FLIGHT / ((0 STEP_PORTS(PORT_COUNTS)) > 1 ? 2 : 1))
+#define WIDTH(type, parts)              ((parts) * (int64_t)sizeof(type))
+#define PORT_WIDTH(p, type, parts, ...) | WIDTH(type, parts)
+#define PORT_COUNTS(...)                +1
+#define GROUP_ELEMENTS                  STEP_NAMED(GROUP_OF)
+#define GROUPS_IN_FLIGHT                (WORDS_IN_FLIGHT / ((0 STEP_PORTS(PORT_COUNTS)) > 1 ? 2 : 1))
 
 /* An item is a group if `in_words`, and else an element. These see item `u`, at `index`. */
 #define HOLD_PORT(p, type, parts, ...)                                                             \
@@ -45,25 +51,31 @@ struct place {
     } held_##p[ELEMENTS_IN_FLIGHT];
 #define ADDRESS(p, type, parts)                                                                    \
     (row->data[p] + (uintptr_t)(index * (in_words ? WIDTH(type, parts) : row->stride[p])))
-#define EACH_WORD(p)     GPU_UNROLL for (size_t w = 0; in_words && w < sizeof held_##p->words / GPU_WORD; w++)
+#define EACH_WORD(p)                                                                               \
+    GPU_UNROLL for (size_t w = 0; in_words && w < sizeof held_##p->words / GPU_WORD; w++)
 #define EACH_PART(parts) GPU_UNROLL for (size_t w = 0; !in_words && w < (parts); w++)
 #define FETCH_PORT(p, type, parts, reads, writes)                                                  \
     if (reads) {                                                                                   \
-        EACH_WORD(p) held_##p[u].words[w] = load(ADDRESS(p, type, parts) + w * GPU_WORD, GPU_WORD); \
-        EACH_PART(parts) held_##p[u].part[w] = DEVICE_OBJECT(type, ADDRESS(p, type, parts) + w * sizeof(type)); \
+        EACH_WORD(p)                                                                               \
+        held_##p[u].words[w] = load(ADDRESS(p, type, parts) + w * GPU_WORD, GPU_WORD);             \
+        EACH_PART(parts)                                                                           \
+        held_##p[u].part[w] = DEVICE_OBJECT(type, ADDRESS(p, type, parts) + w * sizeof(type));     \
     }
 #define FLUSH_PORT(p, type, parts, reads, writes)                                                  \
     if (writes) {                                                                                  \
-        EACH_WORD(p) store(ADDRESS(p, type, parts) + w * GPU_WORD, GPU_WORD, held_##p[u].words[w]); \
-        EACH_PART(parts) DEVICE_OBJECT(type, ADDRESS(p, type, parts) + w * sizeof(type)) = held_##p[u].part[w]; \
+        EACH_WORD(p)                                                                               \
+        store(ADDRESS(p, type, parts) + w * GPU_WORD, GPU_WORD, held_##p[u].words[w]);             \
+        EACH_PART(parts)                                                                           \
+        DEVICE_OBJECT(type, ADDRESS(p, type, parts) + w * sizeof(type)) = held_##p[u].part[w];     \
     }
 
 /* What emit.h asks for, of the item's element `e`. Totals are doubles, which hold any product of
    floats. */
-#define SCALAR(part) ((lane)row->scalar[part])
-#define LOAD(k, p, type, parts, part_)      held_##p[u].part[e * (parts) + (part_)]
+#define SCALAR(part)                   ((lane)row->scalar[part])
+#define LOAD(k, p, type, parts, part_) held_##p[u].part[e * (parts) + (part_)]
 #define STORE(k, p, type, parts, re, im)                                                           \
-    held_##p[u].part[e * (parts) + (parts) - 1] = (type)(im), held_##p[u].part[e * (parts)] = (type)(re)
+    held_##p[u].part[e * (parts) + (parts) - 1] = (type)(im),                                      \
+                                             held_##p[u].part[e * (parts)] = (type)(re)
 #define SUM_0                    total->first
 #define SUM_1                    total->second
 #define TAKE_PRODUCT(k, r, a, b) SUM_##r += (double)(a) * (b)
@@ -134,30 +146,36 @@ void gpu_reduce_words(const struct gpu_job *job)
                 if (block << result_bits >= results)
                     break;
                 GPU_ROLLED
-                for (uint32_t own_lane = self.thread; own_lane < TEAM_LANES; own_lane += self.threads) {
+                for (uint32_t own_lane = self.thread; own_lane < TEAM_LANES;
+                     own_lane += self.threads) {
                     const int64_t own = (block << result_bits) + result_of_lane(dealing, own_lane);
                     struct row row = ROW_JOIN;
                     struct partial total = {0};
                     row.data[0] += (uintptr_t)(own * result_stride_0);
- row.data[1] += (uintptr_t)(own * result_stride_1);
-const struct place place = {chunk, chunks, term_of_lane(dealing, own_lane), term_lanes(dealing)};
- switch (own < results ? step : 0) {
- EACH_STEP(NO_CASE, CASE, CASE)
- default:
- break;
- }
+                    row.data[1] += (uintptr_t)(own * result_stride_1);
+                    const struct place place = {chunk, chunks, term_of_lane(dealing, own_lane),
+                                                term_lanes(dealing)};
+                    switch (own < results ? step : 0) {
+                        EACH_STEP(NO_CASE, CASE, CASE)
+                    default:
+                        break;
+                    }
                     partial_store(lanes.part + own_lane, TEAM_LANES, parts, total);
                 }
                 join_lanes(kind, parts, &lanes, dealing, self);
-                const struct block_totals all = {(double *)partials, chunks, counters, (uint32_t)block};
+                const struct block_totals all = {(double *)partials, chunks, counters,
+                                                 (uint32_t)block};
                 if (chunks > 1 && !join_chunks(kind, parts, &lanes, dealing, self, all, chunk))
                     continue;
                 GPU_ROLLED
-                for (uint32_t own_lane = self.thread; own_lane < TEAM_LANES; own_lane += self.threads) {
+                for (uint32_t own_lane = self.thread; own_lane < TEAM_LANES;
+                     own_lane += self.threads) {
                     const int64_t own = (block << result_bits) + result_of_lane(dealing, own_lane);
-                    const struct partial total = partial_load(lanes.part + own_lane, TEAM_LANES, parts);
+                    const struct partial total =
+                        partial_load(lanes.part + own_lane, TEAM_LANES, parts);
                     if (own < results && term_of_lane(dealing, own_lane) == 0)
-                        finish_result(FINISH_JOIN, kind == REDUCE_SUM ? parts : 1, (char *)result + own * result_pitch,
+                        finish_result(FINISH_JOIN, kind == REDUCE_SUM ? parts : 1,
+                                      (char *)result + own * result_pitch,
                                       partial_result(kind, total), total.second);
                 }
             }
