@@ -34,7 +34,7 @@ static void drop_in_flight(struct block_cache *cache, struct block *block)
     cache->waiting_bytes -= LOAD(block->capacity);
 }
 
-static void become_idle(struct tree_node *node, void *cache)
+__attribute__((nonnull)) static void become_idle(struct tree_node *node, void *cache)
 {
     struct block *const block = RECORD_OF(node, struct block, by_point);
     drop_in_flight(cache, block);
