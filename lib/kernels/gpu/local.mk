@@ -2,9 +2,9 @@ if FERRY_GPU_SHAPE
 libferry_la_SOURCES += \
     lib/kernels/gpu/access.h \
     lib/kernels/gpu/arithmetic/arithmetic.h \
-    lib/kernels/gpu/arithmetic/arrival.c \
     lib/kernels/gpu/arithmetic/arrival.h \
     lib/kernels/gpu/arithmetic/compiled.c \
+    lib/kernels/gpu/arithmetic/factor.h \
     lib/kernels/gpu/arithmetic/job.h \
     lib/kernels/gpu/arithmetic/step_totals.h \
     lib/kernels/gpu/launch.c \

@@ -1,6 +1,7 @@
 /* Gives a pass to its compiled loop, or else to the interpreter. */
 #include "core/error.h"
 #include "emitted/steps.h"
+#include "kernels/arrivals.h"
 #include "kernels/plain/job.h"
 
 enum {
@@ -12,6 +13,9 @@ enum {
     STRIDED_BLOCK = 256,
     FEW_RESULTS = 16,
 };
+
+_Static_assert(ENOUGH_BLOCKS *BLOCK_ACROSS <= MAX_TOTALS, "scratch holds all chunks' totals");
+_Static_assert(SHARERS == 1 || MAX_TOTALS / SHARERS <= PLAIN_COUNTERS, "each result has a counter");
 
 #define NOT_FOR_MATRICES(...)
 #define FOR_MATRICES(number, ...) [number] = true,
@@ -28,7 +32,7 @@ static struct block_axis axis_of(const struct pass *pass, int axis)
 
 static struct job job_of(const struct pass *pass)
 {
-    struct job job = {pass->device, pass->program->step, .parts = program_parts(pass->program)};
+    struct job job = {.device = pass->device, .step = pass->program->step};
     for (int p = 0; p < pass->program->loop.ports; p++)
         job.blocks.data[p] = pass_address(pass, p);
     for (int k = 0; k < pass->program->scalars && k < STEP_MAX_SCALARS; k++)
@@ -62,10 +66,9 @@ ferry_status plain_map(const struct pass *pass, struct lender *lender)
 }
 
 /* The last axis is that of the results. */
-static void cut_along(struct job *job, struct joining *joining, const struct block_axis *axes,
-                      int rank)
+static void cut_along(struct job *job, const struct block_axis *axes, int rank)
 {
-    const bool searches = joining->kind == REDUCE_LARGEST;
+    const bool searches = job->kind == REDUCE_LARGEST;
     const int along = !searches && has_short_rows(axes, rank - 1);
     int64_t terms = 1;
     for (int i = 0; i < rank - 1; i++)
@@ -81,27 +84,27 @@ static void cut_along(struct job *job, struct joining *joining, const struct blo
     job->terms = job->blocks.count / job->results;
     job->chunk_terms = divide_up(job->terms, wanted);
     job->chunks = divide_up(job->terms, job->chunk_terms);
-    joining->width = joining->result_pitch = job->chunks * SHARERS;
-    joining->pitch = 1;
+    job->plane = job->results * job->chunks * SHARERS;
 }
 
 /* The axes are that of the terms, and that of the results. */
-static void cut_across(struct job *job, struct joining *joining, const struct block_axis *axes)
+static void cut_across(struct job *job, const struct block_axis *axes)
 {
-    const int64_t enough =
-        divide_up(ENOUGH_BLOCKS * (PLAIN_FOR_GPU ? 2 : 1), divide_up(job->results, BLOCK_ACROSS));
+    const int64_t wanted = max64(ENOUGH_BLOCKS / divide_up(job->results, BLOCK_ACROSS), 1);
     job->terms = axes[0].extent;
-    job->chunk_terms = round_up(divide_up(job->terms, min64(enough, MAX_TOTALS / job->results)),
-                                LEAST_CHUNK_ACROSS);
+    job->chunk_terms = round_up(divide_up(job->terms, wanted), LEAST_CHUNK_ACROSS);
     job->chunks = divide_up(job->terms, job->chunk_terms);
+    job->plane = job->results * job->chunks;
     struct block_axis digits[] = {axes[1], {.extent = job->chunks}, axes[0]};
     for (int p = 0; p < BLOCK_PORTS; p++)
         digits[1].stride[p] = job->chunk_terms * axes[0].stride[p];
     digits[2].extent = 1;
     blocks_cut(&job->blocks, digits, 3, 0, BLOCK_ACROSS);
-    joining->width = job->chunks;
-    joining->pitch = job->results;
-    joining->result_pitch = 1;
+}
+
+static char *moved(const char *address, int64_t bytes)
+{
+    return (char *)((uintptr_t)address + (uintptr_t)bytes);
 }
 
 ferry_status plain_reduce(const struct pass *pass, struct lender *lender)
@@ -113,38 +116,39 @@ ferry_status plain_reduce(const struct pass *pass, struct lender *lender)
         return plain_interpret_reduce(pass, lender);
 
     struct job job = job_of(pass);
-    struct joining joining = {(enum reduction)program->reduction[0], .finish = finish_of(pass),
-                              .result = pass_address(pass, port)};
-    struct block_axis axes[BLOCK_DIGITS], *const kept = &axes[reduced];
-    *kept = (struct block_axis){.extent = 1};
+    struct block_axis axes[BLOCK_DIGITS] = {{0}}, *const kept = &axes[reduced];
+    kept->extent = 1;
     for (int i = 0, terms = 0; i < pass->rank; i++) {
         *(pass_reduces_axis(pass, i) ? &axes[terms++] : kept) = axis_of(pass, i);
-        joining.result_stride += pass_axis(pass, i)->stride[port];
+        job.result_stride += pass_axis(pass, i)->stride[port];
     }
     void *scratch;
     TRY(lender->scratch(lender, pass->device, MAX_TOTALS * sizeof(struct partial), &scratch));
     job.totals = scratch;
+    job.kind = program->reduction[0];
+    job.parts = (uint8_t)program_parts(program);
+    job.finish = finish_of(pass);
+    job.result = pass_address(pass, port);
     job.blocks.dense = is_dense(program, axes, STEP_MAX_PORTS) && !has_short_rows(axes, reduced);
+    job.counters = take_counters();
 
     const bool across = is_for_matrices[program->step] && reduced == 1 &&
                         kept->extent >= FEW_RESULTS && is_dense(program, kept, 1);
-    /* Results go in turns, if the scratch cannot hold the totals of them all. */
+    /* A result that has one thread needs no scratch. The others go in turns, if it is too small. */
+    const int64_t most = across ? MAX_TOTALS : SHARERS > 1 ? MAX_TOTALS / SHARERS : INT64_MAX;
     for (int64_t left = kept->extent; left > 0; left -= job.results) {
-        kept->extent = job.results = min64(left, MAX_TOTALS / (across ? 1 : SHARERS));
-        if (across)
-            cut_across(&job, &joining, axes);
-        else
-            cut_along(&job, &joining, axes, reduced + 1);
-        job.plane = job.results * joining.width;
-        (across                           ? plain_sum_steps_across
-         : joining.kind == REDUCE_LARGEST ? plain_search_steps
-                                          : plain_sum_steps)(&job);
-        plain_join(&job, &joining);
+        kept->extent = job.results = min64(left, most);
+        if (across) {
+            cut_across(&job, axes);
+            plain_sum_steps_across(&job);
+        } else {
+            cut_along(&job, axes, reduced + 1);
+            (job.kind == REDUCE_LARGEST ? plain_search_steps : plain_sum_steps)(&job);
+        }
         for (int p = 0; p < BLOCK_PORTS; p++)
-            job.blocks.data[p] = (char *)((uintptr_t)job.blocks.data[p] +
-                                          (uintptr_t)(job.results * kept->stride[p]));
-        joining.result =
-            (char *)((uintptr_t)joining.result + (uintptr_t)(job.results * joining.result_stride));
+            job.blocks.data[p] = moved(job.blocks.data[p], job.results * kept->stride[p]);
+        job.result = moved(job.result, job.results * job.result_stride);
     }
+    return_counters(job.counters);
     return FERRY_OK;
 }

@@ -35,22 +35,10 @@ static inline bool has_short_rows(const struct block_axis *axes, int rank)
     return rank > 1 && axes[0].extent < 16 && axes[1].extent > axes[0].extent;
 }
 
-/* Before a region, these declare the scalars that it takes. */
-#define SEND_BLOCKS(blocks)                                                                        \
-    const int64_t row_length = (blocks)->row.extent, block_length = (blocks)->length;              \
-    const int64_t extent_0 = (blocks)->digit[0].extent, extent_1 = (blocks)->digit[1].extent;      \
-    const int64_t extent_2 = (blocks)->digit[2].extent;                                            \
-    const int32_t piece_digit = (blocks)->piece_digit
-#define SEND_PORT(blocks, p)                                                                       \
-    const uintptr_t data_##p = (uintptr_t)(blocks)->data[p];                                       \
-    __attribute__((unused)) const int64_t step_##p = (blocks)->row.stride[p];                      \
-    const int64_t stride_0_##p = (blocks)->digit[0].stride[p];                                     \
-    const int64_t stride_1_##p = (blocks)->digit[1].stride[p];                                     \
-    const int64_t stride_2_##p = (blocks)->digit[2].stride[p];                                     \
-    const int64_t stride_3_##p = (blocks)->digit[3].stride[p]
-
-struct digits {
-    int64_t first, second, third, fourth;
+/* One block. */
+struct block {
+    int64_t first, second, third, fourth; /* its digits */
+    int64_t start, count;                 /* its elements, in their row */
 };
 
 INLINE int64_t quotient(int64_t n, int64_t divisor)
@@ -58,27 +46,41 @@ INLINE int64_t quotient(int64_t n, int64_t divisor)
     return n < divisor ? 0 : n / divisor;
 }
 
-INLINE struct digits digits_of(int64_t block, int64_t first, int64_t second, int64_t third)
+INLINE struct block find_block(const struct blocks *blocks, int64_t number)
 {
-    const int64_t a = quotient(block, first), b = quotient(a, second), c = quotient(b, third);
-    return (struct digits){block - a * first, a - b * second, b - c * third, c};
+    const struct block_axis *const digit = blocks->digit;
+    const int64_t a = quotient(number, digit[0].extent), b = quotient(a, digit[1].extent);
+    const int64_t c = quotient(b, digit[2].extent);
+    const int64_t first = number - a * digit[0].extent, second = a - b * digit[1].extent;
+    const int64_t start = (blocks->piece_digit ? second : first) * blocks->length;
+    return (struct block){first, second, b - c * digit[2].extent,
+                          c,     start,  min64(blocks->length, blocks->row.extent - start)};
 }
 
-/* In the region, these declare a block's `digits`, its `start` in its row and its `count` of
-   elements; and a port's address there. */
-#define FIND_BLOCK(block)                                                                          \
-    const struct digits digits = digits_of(block, extent_0, extent_1, extent_2);                   \
-    const int64_t start = (piece_digit ? digits.second : digits.first) * block_length;             \
-    const int64_t count = min64(block_length, row_length - start)
+INLINE char *find_port(const struct blocks *blocks, struct block block, int port)
+{
+    const struct block_axis *const digit = blocks->digit;
+    return (char *)((uintptr_t)blocks->data[port] +
+                    (uintptr_t)(block.first * digit[0].stride[port] +
+                                block.second * digit[1].stride[port] +
+                                block.third * digit[2].stride[port] +
+                                block.fourth * digit[3].stride[port]));
+}
+
+/* Declare what the simd loops read: a block and its count; a port's address there, and its stride.
+ */
+#define FIND_BLOCK(number)                                                                         \
+    const struct block block = find_block(&here->blocks, number);                                  \
+    const int64_t count = block.count
 #define FIND_PORT(p)                                                                               \
-    __attribute__((unused)) char *const at_##p =                                                   \
-        (char *)(data_##p +                                                                        \
-                 (uintptr_t)(digits.first * stride_0_##p + digits.second * stride_1_##p +          \
-                             digits.third * stride_2_##p + digits.fourth * stride_3_##p))
+    __attribute__((unused)) char *const at_##p = find_port(&here->blocks, block, p);               \
+    __attribute__((unused)) const int64_t step_##p = here->blocks.row.stride[p]
 
 /* A block's elements in flight lie this many apart. The rest of it goes one by one. */
-INLINE int64_t flight_distance(int64_t count, int in_flight)
+INLINE int64_t flight_distance(const struct blocks *blocks, int64_t count, int in_flight)
 {
+    if (!PLAIN_FOR_GPU && !blocks->dense)
+        return 0;
     return (int64_t)((uint64_t)count / (uint64_t)(in_flight * LANES)) * LANES;
 }
 

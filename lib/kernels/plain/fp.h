@@ -9,7 +9,7 @@
 
 #include "core/fp_state.h"
 
-/* As scalars, for the reason that loop.h gives. */
+/* As scalars, for the reason that send.h gives. */
 union fp_words {
     uint64_t word[2];
     struct fp_state state;

@@ -86,10 +86,10 @@ void plain_indexed(const struct indexed *op)
 {
     const int device = op->device;
     const int64_t count = nest_count(&op->nest), threads = THREADS_FOR(count);
-    SEND(op, sizeof *op - nest_unused_bytes(&op->nest));
+    SEND(struct indexed, op, sizeof *op - nest_unused_bytes(&op->nest));
     SEND_FP;
     PLAIN_LAUNCH(device);
-#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
+#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device) SENT
     for (int64_t thread = 0; thread < threads; thread++) {
         RECEIVE(struct indexed, here);
         ENTER_FP;

@@ -255,10 +255,10 @@ static void plain_interpret(const struct pass *pass, struct tables tables,
     const int64_t lanes =
         min64(min64(items, MAX_LANES), REGISTER_BYTES / (int64_t)sizeof(double) / max64(size, 1));
     const int64_t threads = divide_up(lanes, LANES) * SHARERS;
-    SEND(changing, sizeof *changing);
+    SEND(struct changing, changing, sizeof *changing);
     SEND_FP;
     PLAIN_LAUNCH(device);
-#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
+#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device) SENT
     for (int64_t thread = 0; thread < threads; thread++) {
         ENTER_FP;
         RECEIVE(struct changing, words);

@@ -1,5 +1,4 @@
-/* What the host works out for a compiled loop, and for the launch that joins a reduction's totals.
- */
+/* What the host works out for a compiled loop. */
 #ifndef FERRY_KERNELS_PLAIN_JOB_H
 #define FERRY_KERNELS_PLAIN_JOB_H
 
@@ -8,6 +7,20 @@
 
 _Static_assert((int)STEP_MAX_PORTS <= BLOCK_PORTS, "blocks have room for any step");
 
+enum {
+    JOIN_FAN = 32,                                /* totals that one thread joins at a time */
+    PLAIN_COUNTERS = ENOUGH_BLOCKS * SHARERS / 2, /* of arrivals, for one launch */
+};
+
+/* Those of one result that has `width` totals, at all levels of its joining. */
+INLINE int64_t join_counters(int64_t width)
+{
+    int64_t counters = 0;
+    for (; width > 1; counters += width)
+        width = divide_up(width, JOIN_FAN);
+    return counters;
+}
+
 struct job {
     int32_t device, step;
     struct blocks blocks;
@@ -15,11 +28,16 @@ struct job {
 
     /* Of a reduction. Each result's terms are cut into chunks by the extents alone, so the bits do
        not depend on the threads. */
-    int32_t parts; /* doubles in a total */
     int64_t results, chunks;
     int64_t terms, chunk_terms; /* of a result, and of a chunk; along a row, they count blocks */
+    uint8_t kind;               /* an enum reduction */
+    uint8_t parts;              /* doubles in a total */
+    int32_t counters;           /* their row */
     double *totals;             /* a plane for each of their parts */
     int64_t plane;              /* its doubles */
+    struct finish finish;
+    char *result;
+    int64_t result_stride;
 };
 
 void plain_map_steps(const struct job *job);
@@ -29,16 +47,5 @@ void plain_map_steps(const struct job *job);
 void plain_sum_steps(const struct job *job);
 void plain_sum_steps_across(const struct job *job);
 void plain_search_steps(const struct job *job);
-
-/* Total k of result i is at i * result_pitch + k * pitch in each plane. */
-struct joining {
-    enum reduction kind;
-    int64_t width, pitch, result_pitch; /* the first is the totals of one result */
-    struct finish finish;
-    char *result;
-    int64_t result_stride;
-};
-
-void plain_join(const struct job *job, const struct joining *joining);
 
 #endif

@@ -5,14 +5,15 @@ libferry_la_SOURCES += \
     lib/kernels/plain/blocks.h \
     lib/kernels/plain/fp.h \
     lib/kernels/plain/job.h \
+    lib/kernels/plain/join.h \
     lib/kernels/plain/kernels.h \
     lib/kernels/plain/loop.h \
+    lib/kernels/plain/send.h \
     lib/kernels/plain/shape.c \
     lib/kernels/plain/step.h
 device_sources += \
     lib/kernels/plain/indexed.c \
     lib/kernels/plain/interpreter.c \
-    lib/kernels/plain/join.c \
     lib/kernels/plain/map.c \
     lib/kernels/plain/move.c \
     lib/kernels/plain/move_any.c \

@@ -1,9 +1,11 @@
 /* The plain shape's loops. Each is the textbook's two: threads share out blocks of elements, and a
  * simd loop goes through a block.
  *
+ *     SEND(struct job, job, sizeof *job);
  *     PLAIN_LAUNCH(device);
- *     #pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
+ *     #pragma omp target teams distribute parallel for PLAIN_CLAUSES(device) SENT
  *     for (int64_t thread = 0; thread < blocks * SHARERS; thread++) {
+ *         RECEIVE(struct job, here);
  *         const int64_t block = thread / SHARERS;
  *         ...
  *         FOR_LANES (i, 0, count)
@@ -13,8 +15,6 @@
  * Compilers differ in what a thread is on a GPU. GCC's is a warp, whose lanes only `simd` reaches.
  * Clang's is one lane, and ignores `simd`: so there SHARERS threads go through a block together.
  *
- * - Only scalars go into a region. A struct would be mapped, which costs an allocation and a
- *   transfer, and aborts on a full device.
  * - No array is declared in FOR_LANES. GCC would put it on the warp's stack, for all lanes to
  * share.
  * - Nothing is divided in FOR_LANES, and there is no `collapse`. GCC then uses one lane.
@@ -25,6 +25,7 @@
 
 #include "core/arithmetic.h"
 #include "kernels/plain/kernels.h"
+#include "kernels/plain/send.h"
 #include "runtime/context.h"
 #include "runtime/device.h"
 
@@ -88,10 +89,9 @@ enum { GOMP_TEAMS = 128, GOMP_THREADS = 8 };
 #define PLAIN_TEAMS(number)
 #endif
 
-#define PLAIN_DEVICE(number)                                                                       \
-    if (target : (number) != FERRY_HOST)                                                           \
-    device((number) != FERRY_HOST ? (number) : 0)
-#define PLAIN_CLAUSES(number) PLAIN_TEAMS(number) PLAIN_DEVICE(number)
+#define PLAIN_CLAUSES(number)                                                                      \
+    PLAIN_TEAMS(number)                                                                            \
+    if (target : (number) != FERRY_HOST) device((number) != FERRY_HOST ? (number) : 0)
 
 /* Before each region. */
 #define PLAIN_LAUNCH(number)                                                                       \
@@ -103,10 +103,13 @@ enum { GOMP_TEAMS = 128, GOMP_THREADS = 8 };
 /* So many blocks keep any device busy. */
 enum { ENOUGH_BLOCKS = PLAIN_FOR_GPU ? GOMP_TEAMS * GOMP_THREADS : 64 };
 
-/* The elements of a block, for work that keeps no totals. A CPU's must repay their set-up. */
+/* The elements of a block, for work that keeps no totals. They must repay its set-up, but on a GPU
+   not before there are blocks for all. */
 static inline int64_t plain_block_length(int64_t elements)
 {
-    return PLAIN_FOR_GPU ? IN_FLIGHT * LANES : round_up(max64(elements / ENOUGH_BLOCKS, 1024), 64);
+    const int64_t flight = (int64_t)IN_FLIGHT * LANES;
+    return PLAIN_FOR_GPU ? flight * max64(min64(elements / flight / ENOUGH_BLOCKS / 4, 8), 1)
+                         : round_up(max64(elements / ENOUGH_BLOCKS, 1024), 64);
 }
 
 #endif

@@ -3,18 +3,20 @@
 
 void plain_map_steps(const struct job *job)
 {
-    SEND_JOB(job);
+    const int device = job->device;
     const int64_t threads = job->blocks.count * SHARERS;
-    const bool in_flights = PLAIN_FOR_GPU || job->blocks.dense;
+    SEND(struct job, job, sizeof *job);
+    SEND_FP;
     PLAIN_LAUNCH(device);
-#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
+#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device) SENT
     for (int64_t thread = 0; thread < threads; thread++) {
+        RECEIVE(struct job, here);
         ENTER_FP;
-        SCALARS_JOIN;
+        READ_SCALARS;
         FIND_BLOCK(thread / SHARERS);
         FIND_PORTS;
-        const int64_t distance = in_flights ? flight_distance(count, IN_FLIGHT) : 0;
-        switch (step) {
+        const int64_t distance = flight_distance(&here->blocks, count, IN_FLIGHT);
+        switch (here->step) {
 #define SKELETON "kernels/plain/map.inc"
 #include "emitted/loops.inc"
         default:

@@ -35,19 +35,12 @@ struct move_job {
 #define GET_FROM_TILE(k) GET_FROM(k, i *step_1 + (k) * (last + 1) * (int64_t)sizeof(unit))
 #define MOVE_TO_TILE(k)  MOVE_TO(k, i *step_0 + (k) * pitch)
 
-#define SEND_JOB(job)                                                                              \
-    const int32_t device = (job)->device, kind = (job)->kind;                                      \
-    const uint64_t pattern_0 = (job)->pattern[0], pattern_1 = (job)->pattern[1];                   \
-    const int64_t threads = (job)->blocks.count * SHARERS;                                         \
-    SEND_BLOCKS(&(job)->blocks);                                                                   \
-    SEND_PORT(&(job)->blocks, 0)
-
 /* Opens a case of each loop's switch. */
 #define KIND_CASE(number, type, units)                                                             \
     case number: {                                                                                 \
         typedef type __attribute__((may_alias)) unit;                                              \
         const int64_t last = (units) - 1;                                                          \
-        const type first_pattern = (type)pattern_0, last_pattern = (type)pattern_1;
+        const type first_pattern = (type)here->pattern[0], last_pattern = (type)here->pattern[1];
 
 // clang-format off
 #define COPY_BLOCK(...) \
@@ -88,17 +81,18 @@ struct move_job {
 
 static void plain_copy(const struct move_job *job)
 {
-    SEND_JOB(job);
-    SEND_PORT(&job->blocks, 1);
-    const bool in_flights = PLAIN_FOR_GPU || job->blocks.dense;
+    const int device = job->device;
+    const int64_t threads = job->blocks.count * SHARERS;
+    SEND(struct move_job, job, sizeof *job);
     PLAIN_LAUNCH(device);
-#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
+#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device) SENT
     for (int64_t thread = 0; thread < threads; thread++) {
+        RECEIVE(struct move_job, here);
         FIND_BLOCK(thread / SHARERS);
         FIND_PORT(0);
         FIND_PORT(1);
-        const int64_t distance = in_flights ? flight_distance(count, IN_FLIGHT) : 0;
-        switch (kind) {
+        const int64_t distance = flight_distance(&here->blocks, count, IN_FLIGHT);
+        switch (here->kind) {
             EACH_KIND(COPY_BLOCK)
         default:
             break;
@@ -108,15 +102,17 @@ static void plain_copy(const struct move_job *job)
 
 static void plain_fill(const struct move_job *job)
 {
-    SEND_JOB(job);
-    const bool in_flights = PLAIN_FOR_GPU || job->blocks.dense;
+    const int device = job->device;
+    const int64_t threads = job->blocks.count * SHARERS;
+    SEND(struct move_job, job, sizeof *job);
     PLAIN_LAUNCH(device);
-#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
+#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device) SENT
     for (int64_t thread = 0; thread < threads; thread++) {
+        RECEIVE(struct move_job, here);
         FIND_BLOCK(thread / SHARERS);
         FIND_PORT(0);
-        const int64_t distance = in_flights ? flight_distance(count, IN_FLIGHT) : 0;
-        switch (kind) {
+        const int64_t distance = flight_distance(&here->blocks, count, IN_FLIGHT);
+        switch (here->kind) {
             EACH_KIND(FILL_BLOCK)
         default:
             break;
@@ -127,18 +123,20 @@ static void plain_fill(const struct move_job *job)
 /* A block's first digit says which TILE_ROWS rows of the destination it writes. */
 static void plain_transpose(const struct move_job *job)
 {
-    SEND_JOB(job);
-    SEND_PORT(&job->blocks, 1);
-    const int64_t all_rows = job->tile.extent, pitch = job->tile.stride[DST];
+    const int device = job->device;
+    const int64_t threads = job->blocks.count * SHARERS;
+    SEND(struct move_job, job, sizeof *job);
     PLAIN_LAUNCH(device);
-#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
+#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device) SENT
     for (int64_t thread = 0; thread < threads; thread++) {
+        RECEIVE(struct move_job, here);
         FIND_BLOCK(thread / SHARERS);
         FIND_PORT(0);
         FIND_PORT(1);
-        const int64_t rows = all_rows - digits.first * TILE_ROWS;
+        const int64_t rows = here->tile.extent - block.first * TILE_ROWS;
+        const int64_t pitch = here->tile.stride[DST];
         const int64_t whole = rows >= TILE_ROWS ? count : 0;
-        switch (kind) {
+        switch (here->kind) {
             EACH_KIND(TRANSPOSE_BLOCK)
         default:
             break;

@@ -27,9 +27,9 @@ INLINE void move_element(const struct move *move, int64_t position, int64_t dst_
 void plain_move_any(int device, const struct move *move)
 {
     const int64_t count = nest_count(&move->nest), threads = THREADS_FOR(count);
-    SEND(move, move_size(move));
+    SEND(struct move, move, move_size(move));
     PLAIN_LAUNCH(device);
-#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
+#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device) SENT
     for (int64_t thread = 0; thread < threads; thread++) {
         RECEIVE(struct move, here);
         FOR_POSITIONS (i, count)

@@ -1,21 +1,19 @@
-/* The compiled loops for programs with reductions. They leave totals for join.c. Terms and totals
+/* The compiled loops for programs with reductions. Terms and totals
    are doubles, which hold any product of floats. */
+#include "kernels/plain/join.h"
 #include "kernels/plain/step.h"
 
 /* Where lanes go along the terms, each thread has a chunk of one result's blocks. */
-#define SEND_CHUNKS(job)                                                                           \
-    const int64_t plane = (job)->plane, chunks = (job)->chunks;                                    \
-    const int64_t terms = (job)->terms, chunk_terms = (job)->chunk_terms;                          \
-    const uintptr_t totals = (uintptr_t)(job)->totals
 #define FIND_CHUNK(chunk)                                                                          \
-    const int64_t result = quotient(chunk, chunks);                                                \
-    const int64_t first = result * terms + ((chunk) - result * chunks) * chunk_terms;              \
-    const int64_t end = min64(first + chunk_terms, (result + 1) * terms)
+    const int64_t result = quotient(chunk, here->chunks);                                          \
+    const int64_t first =                                                                          \
+        result * here->terms + ((chunk) - result * here->chunks) * here->chunk_terms;              \
+    const int64_t end = min64(first + here->chunk_terms, (result + 1) * here->terms)
 
 /* A lane first adds up the terms that it has in flight. Adding to minus zero costs nothing. */
 #define OPEN_TERMS               __attribute__((unused)) double term_0 = -0.0, term_1 = -0.0, term_2 = -0.0
 #define TAKE_PRODUCT(k, r, a, b) term_##r += (double)(a) * (b)
-#define TAKE(k, r, a)                                                                              \
+#define TAKE_TERM(k, r, a)                                                                         \
     if (STEP_KIND == REDUCE_SUM) {                                                                 \
         term_##r += (a);                                                                           \
     } else if (STEP_BYTES == 4) {                                                                  \
@@ -26,6 +24,7 @@
         term_1 += squares.second;                                                                  \
         term_2 += squares.third;                                                                   \
     }
+#define TAKE            TAKE_TERM
 #define EACH_PART(F)    STEP_EXPAND(EACH_PART, STEP_PARTS)(F)
 #define EACH_PART_1(F)  F(0)
 #define EACH_PART_2(F)  F(0) F(1)
@@ -40,23 +39,24 @@
 
 void plain_sum_steps(const struct job *job)
 {
-    SEND_JOB(job);
-    SEND_CHUNKS(job);
-    const int32_t parts = job->parts;
-    const bool in_flights = PLAIN_FOR_GPU || job->blocks.dense;
+    const int device = job->device;
+    const int64_t threads = job->plane;
+    SEND(struct job, job, sizeof *job);
+    SEND_FP;
     PLAIN_LAUNCH(device);
-#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
-    for (int64_t thread = 0; thread < plane; thread++) {
+#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device) SENT
+    for (int64_t thread = 0; thread < threads; thread++) {
+        RECEIVE(struct job, here);
         ENTER_FP;
-        SCALARS_JOIN;
+        READ_SCALARS;
         FIND_CHUNK(thread / SHARERS);
         double total_0 = 0, total_1 = 0, total_2 = 0;
-        for (int64_t block = first; block < end; block++) {
-            FIND_BLOCK(block);
+        for (int64_t number = first; number < end; number++) {
+            FIND_BLOCK(number);
             FIND_PORTS;
-            const int64_t distance = in_flights ? flight_distance(count, TERMS_IN_FLIGHT) : 0;
+            const int64_t distance = flight_distance(&here->blocks, count, TERMS_IN_FLIGHT);
             double sum_0 = 0, sum_1 = 0, sum_2 = 0;
-            switch (step) {
+            switch (here->step) {
 #define SKELETON "kernels/plain/sum.inc"
 #include "emitted/loops.inc"
 #undef SKELETON
@@ -67,36 +67,7 @@ void plain_sum_steps(const struct job *job)
             total_1 += sum_1;
             total_2 += sum_2;
         }
-        partial_store((double *)totals + thread, plane, parts,
-                      (struct partial){total_0, total_1, total_2});
-        LEAVE_FP;
-    }
-}
-
-/* A block's second digit is its chunk, and its third has the stride of the terms. */
-void plain_sum_steps_across(const struct job *job)
-{
-    SEND_JOB(job);
-    const int64_t threads = job->blocks.count * SHARERS, plane = job->plane;
-    const int64_t terms = job->terms, chunk_terms = job->chunk_terms;
-    const uintptr_t totals = (uintptr_t)job->totals;
-    PLAIN_LAUNCH(device);
-#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
-    for (int64_t thread = 0; thread < threads; thread++) {
-        ENTER_FP;
-        SCALARS_JOIN;
-        FIND_BLOCK(thread / SHARERS);
-        FIND_PORTS;
-        double *const own = (double *)totals + digits.second * row_length + start;
-        const int64_t end = min64(chunk_terms, terms - digits.second * chunk_terms);
-        int64_t distance = 0;
-        switch (step) {
-#define SKELETON "kernels/plain/sum_across.inc"
-#include "emitted/loops.inc" // NOLINT(readability-duplicate-include)
-#undef SKELETON
-        default:
-            break;
-        }
+        join_and_finish(here, result, thread, (struct partial){total_0, total_1, total_2});
         LEAVE_FP;
     }
 }
@@ -111,33 +82,81 @@ void plain_sum_steps_across(const struct job *job)
 /* For the place of the largest key. It has one result. */
 void plain_search_steps(const struct job *job)
 {
-    SEND_JOB(job);
-    SEND_CHUNKS(job);
+    const int device = job->device;
+    const int64_t threads = job->plane;
+    SEND(struct job, job, sizeof *job);
+    SEND_FP;
     PLAIN_LAUNCH(device);
-#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device)
-    for (int64_t thread = 0; thread < plane; thread++) {
+#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device) SENT
+    for (int64_t thread = 0; thread < threads; thread++) {
+        RECEIVE(struct job, here);
         ENTER_FP;
-        SCALARS_JOIN;
+        READ_SCALARS;
         FIND_CHUNK(thread / SHARERS);
         uint64_t largest = 0;
         int64_t position = 0;
-        for (int64_t block = first; block < end; block++) {
-            FIND_BLOCK(block);
+        for (int64_t number = first; number < end; number++) {
+            FIND_BLOCK(number);
             FIND_PORTS;
-            const int64_t distance = PLAIN_FOR_GPU ? flight_distance(count, TERMS_IN_FLIGHT) : 0;
+            const int64_t distance = flight_distance(&here->blocks, count, TERMS_IN_FLIGHT);
             const uint64_t before = largest;
             int64_t place = count;
-            switch (step) {
+            switch (here->step) {
 #define SKELETON "kernels/plain/search.inc"
 #include "emitted/loops.inc" // NOLINT(readability-duplicate-include)
+#undef SKELETON
             default:
                 break;
             }
             if (place < count)
-                position = quotient(block, extent_0) * row_length + start + place;
+                position =
+                    quotient(number, here->blocks.digit[0].extent) * here->blocks.row.extent +
+                    block.start + place;
         }
-        partial_store((double *)totals + thread, plane, 2,
-                      (struct partial){key_of_rank(largest), (double)position, 0});
+        join_and_finish(here, result, thread,
+                        (struct partial){key_of_rank(largest), (double)position, 0});
+        LEAVE_FP;
+    }
+}
+
+/* Element k is in row `row + k`, along which only port 0 moves from lane to lane. */
+#undef OFFSET
+#undef TAKE
+#define OFFSET(k, p, width) (((p) ? 0 : i * (width)) + (row + (k)) * down_##p)
+#define TAKE                TAKE_TERM
+
+/* A block's second digit is its chunk, and its third has the stride of the terms. */
+void plain_sum_steps_across(const struct job *job)
+{
+    const int device = job->device;
+    const int64_t threads = job->blocks.count * SHARERS;
+    SEND(struct job, job, sizeof *job);
+    SEND_FP;
+    PLAIN_LAUNCH(device);
+#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device) SENT
+    for (int64_t thread = 0; thread < threads; thread++) {
+        RECEIVE(struct job, here);
+        ENTER_FP;
+        READ_SCALARS;
+        FIND_BLOCK(thread / SHARERS);
+        FIND_PORTS;
+        double *const own = here->totals + block.second * here->results + block.start;
+        const int64_t plane = here->plane, chunk_terms = here->chunk_terms;
+        const int64_t down_0 = here->blocks.digit[2].stride[0],
+                      down_1 = here->blocks.digit[2].stride[1];
+        const int64_t end = min64(chunk_terms, here->terms - block.second * chunk_terms);
+        int64_t row = 0;
+        switch (here->step) {
+#define SKELETON "kernels/plain/sum_across.inc"
+#include "emitted/loops.inc" // NOLINT(readability-duplicate-include)
+        default:
+            break;
+        }
+        const int64_t start = block.start;
+        if (here->chunks == 1 ||
+            arrives_last(here, block.first * SHARERS + thread % SHARERS, here->chunks))
+            FOR_ANY_LANES (i, 0, count)
+                finish_across(here, start + i);
         LEAVE_FP;
     }
 }

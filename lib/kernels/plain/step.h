@@ -4,23 +4,18 @@
 #ifndef FERRY_KERNELS_PLAIN_STEP_H
 #define FERRY_KERNELS_PLAIN_STEP_H
 
-#include "kernels/factor.h"
 #include "kernels/plain/fp.h"
 #include "kernels/plain/job.h"
 
 #include "formula/scalar_lanes.inc"
 
-/* Before the region. */
-#define SEND_JOB(job)                                                                              \
-    const int32_t device = (job)->device, step = (job)->step;                                      \
-    SCALARS_SPLIT((job)->factor);                                                                  \
-    SEND_BLOCKS(&(job)->blocks);                                                                   \
-    SEND_PORT(&(job)->blocks, 0);                                                                  \
-    SEND_PORT(&(job)->blocks, 1);                                                                  \
-    SEND_PORT(&(job)->blocks, 2);                                                                  \
-    SEND_FP
-
-/* In it. */
+/* What the simd loops read, beside the block. */
+#define READ_SCALARS                                                                               \
+    const struct factor factor_0 = here->factor[0], factor_1 = here->factor[1];                    \
+    const struct number alpha = factor_value(factor_0, false);                                     \
+    const struct number beta = factor_value(factor_1, false);                                      \
+    __attribute__((unused)) const double scalar_0 = alpha.re, scalar_1 = alpha.im,                 \
+                                         scalar_2 = beta.re, scalar_3 = beta.im
 #define FIND_PORTS                                                                                 \
     FIND_PORT(0);                                                                                  \
     FIND_PORT(1);                                                                                  \
@@ -30,13 +25,11 @@
 enum stepping {
     IN_FLIGHTS, /* element k of a lane is `distance` further along the row than the one before */
     ONE_BY_ONE,
-    ACROSS, /* element k is in row `distance + k`, where only port 0 moves from lane to lane */
 };
 
 #define OFFSET(k, p, width)                                                                        \
-    (stepping == ACROSS       ? ((p) ? 0 : i * (width)) + (distance + (k)) * stride_2_##p          \
-     : stepping == ONE_BY_ONE ? i * step_##p                                                       \
-                              : (i + (k) * distance) * (PLAIN_FOR_GPU ? step_##p : (width)))
+    (stepping == ONE_BY_ONE ? i * step_##p                                                         \
+                            : (i + (k) * distance) * (PLAIN_FOR_GPU ? step_##p : (width)))
 #define ELEMENT(k, p, type, parts)                                                                 \
     ((type *)(at_##p + OFFSET(k, p, (parts) * (int64_t)sizeof(type))))
 

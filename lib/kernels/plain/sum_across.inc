@@ -6,17 +6,15 @@ case STEP_NUMBER: {
     FOR_LANES (i, 0, count) {
         EACH_PART(OPEN_TOTAL)
     }
-    for (; distance + TERMS_IN_FLIGHT <= end; distance += TERMS_IN_FLIGHT)
+    for (; row + TERMS_IN_FLIGHT <= end; row += TERMS_IN_FLIGHT)
         FOR_LANES (i, 0, count) {
-            const enum stepping stepping = ACROSS;
             OPEN_TERMS;
             EACH_TERM(STEP_LOAD)
             EACH_TERM(STEP_WORK)
             EACH_PART(ADD_TO_TOTAL)
         }
-    for (; distance < end; distance++)
+    for (; row < end; row++)
         FOR_LANES (i, 0, count) {
-            const enum stepping stepping = ACROSS;
             OPEN_TERMS;
             STEP_LOAD(0)
             STEP_WORK(0)

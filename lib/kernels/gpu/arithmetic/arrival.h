@@ -1,22 +1,12 @@
-/* How the last of several teams learns that it is the last, and so may join what they all found.
-   A reduction thus needs one launch. OpenMP's reduction clause would fix no order of the terms, and
-   allocates at each launch. */
+/* How a team counts its arrival: see kernels/arrivals.h. */
 #ifndef FERRY_KERNELS_GPU_ARITHMETIC_ARRIVAL_H
 #define FERRY_KERNELS_GPU_ARITHMETIC_ARRIVAL_H
 
+#include "kernels/arrivals.h"
 #include "kernels/gpu/access.h"
 
-enum {
-    MAX_ARRIVALS = 4096, /* counters for one launch */
-    COUNTER_ROWS = 16,   /* launches that can count at once; more wait their turn */
-};
+enum { MAX_ARRIVALS = 4096 }; /* counters for one launch */
 
-/* On the host, round a launch. The first gives a row that no other launch is using. */
-int gpu_take_counters(void);
-void gpu_return_counters(int row);
-
-/* Scratch memory would need a launch to clear it. These are zero when a device loads its image,
-   and each launch leaves them so. */
 #pragma omp begin declare target
 static uint32_t arrivals[COUNTER_ROWS][MAX_ARRIVALS] __attribute__((unused));
 #pragma omp end declare target

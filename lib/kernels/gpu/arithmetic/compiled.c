@@ -105,13 +105,13 @@ ferry_status gpu_reduce(const struct pass *pass, struct lender *lender)
                             (kept ? MAX_PARTIALS : ENOUGH_CHUNKS) * sizeof(struct partial),
                             &scratch));
         job.partials = (uintptr_t)scratch;
-        job.counters = gpu_take_counters();
+        job.counters = take_counters();
     }
     job.grid =
         gpu_launch_grid(pass->device, divide_up(job.results, 1 << job.result_bits) * job.chunks,
                         gpu_team_size(TEAM_LANES));
     gpu_reduce_words(&job);
     if (job.chunks > 1)
-        gpu_return_counters(job.counters);
+        return_counters(job.counters);
     return FERRY_OK;
 }

@@ -1,8 +1,8 @@
 /* Gather and scatter: a thread for each element. */
 #include "core/arithmetic.h"
 #include "core/error.h"
-#include "kernels/factor.h"
 #include "kernels/gpu/arithmetic/arithmetic.h"
+#include "kernels/gpu/arithmetic/factor.h"
 #include "kernels/gpu/arithmetic/reals.h"
 #include "runtime/transfer.h"
 

@@ -113,11 +113,11 @@ ferry_status gpu_interpret_reduce(const struct pass *pass, struct lender *lender
         const int64_t bytes = schedule_blocks(s) * s->chunks * schedule_chunk_bytes(s);
         TRY(lender->scratch(lender, pass->device, (size_t)bytes, &partials));
         s->partials = (uintptr_t)partials;
-        s->counters = (uint8_t)gpu_take_counters();
+        s->counters = (uint8_t)take_counters();
     }
     (pass->program->single ? reduce_tiled_words_float : reduce_tiled_words_double)(
         pass->device, grid_for(pass->device, s), &delivery);
     if (s->chunks > 1)
-        gpu_return_counters(s->counters);
+        return_counters(s->counters);
     return FERRY_OK;
 }

@@ -2,7 +2,7 @@
    of a switch. A kernel for each step would be as quick, but LLVM's time to link grows with the
    cube of their number. */
 #include "emitted/steps.h"
-#include "kernels/factor.h"
+#include "kernels/gpu/arithmetic/factor.h"
 #include "kernels/gpu/arithmetic/step_totals.h"
 
 #include "formula/scalar_lanes.inc"

@@ -1,14 +1,15 @@
-#include "kernels/gpu/arithmetic/arrival.h"
+#include "kernels/arrivals.h"
 
 #include "core/cancel.h"
 
 #include <pthread.h>
+#include <stdint.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t returned = PTHREAD_COND_INITIALIZER;
 static uint32_t free_rows = (1U << COUNTER_ROWS) - 1;
 
-int gpu_take_counters(void)
+int take_counters(void)
 {
     pthread_mutex_lock(&lock);
     while (!free_rows)
@@ -19,7 +20,7 @@ int gpu_take_counters(void)
     return row;
 }
 
-void gpu_return_counters(int row)
+void return_counters(int row)
 {
     pthread_mutex_lock(&lock);
     free_rows |= 1U << row;

@@ -1,6 +1,6 @@
 /* A factor as a kernel's scalar arguments. SPLIT declares them, and VALUE works it out. */
-#ifndef FERRY_KERNELS_FACTOR_H
-#define FERRY_KERNELS_FACTOR_H
+#ifndef FERRY_KERNELS_GPU_ARITHMETIC_FACTOR_H
+#define FERRY_KERNELS_GPU_ARITHMETIC_FACTOR_H
 
 #include "formula/factor.h"
 #include "formula/steps.h"
