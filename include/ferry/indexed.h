@@ -47,8 +47,6 @@ FERRY_API ferry_status ferry_scatter(const ferry_view *dst, const ferry_view *sr
  *
  * Where an index repeats, all its sources are added. The host and CPU devices add them in the order
  * of `i`. A GPU, and the plain shape, add them in any order, so the last bits may differ by run.
- *
- * On NVIDIA, its additions of floats take subnormal numbers for zero.
  */
 FERRY_API ferry_status ferry_scatter_add(const ferry_view *dst, const ferry_view *src, int axis,
                                          const ferry_view *index, int64_t base,

@@ -7,14 +7,10 @@
  * a #ferry_scalar. It is real or complex as the value is, and may have either precision. The result
  * for empty views is 0.
  *
- * A double result does not widen the arithmetic on single-precision operands. On a CPU, products
- * and sums of up to 32 terms are floats, unless they overflow: so products under 1.2e-38 lose
- * digits or vanish. Above that, the error is under 1e-6 of the sum of the terms' magnitudes. A GPU,
- * and the plain shape, use doubles throughout. ferry_nrm2() has no such limit of range.
- *
- * In GEMV and formulas on a CPU, single-precision terms over 1e37 may give an infinity or NaN. Sums
- * and dot products of doubles are plain sums, as in BLAS: a product or a partial sum can overflow
- * where the result would not. A NaN among the elements gives NaN.
+ * Sums of floats have the range of doubles, also in GEMV and formulas. Their error is under 1e-6 of
+ * the sum of the terms' magnitudes, and a double result does not make it smaller. Sums and dot
+ * products of doubles are plain sums, as in BLAS: a product or a partial sum can overflow where the
+ * result would not. ferry_nrm2() has no such limit. A NaN among the elements gives NaN.
  *
  * A call gives the same bits on every run with the same build, device, settings and layout,
  * whatever the number of threads or teams, the other streams, and the place of the result. On a GPU

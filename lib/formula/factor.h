@@ -122,7 +122,7 @@ INLINE struct number number_ratio(struct number factor, struct number top, struc
 }
 
 /* Reads the device's memory, so only kernels call it. */
-INLINE struct number factor_value(struct factor factor, bool single)
+INLINE struct number factor_value(struct factor factor)
 {
     const struct number one = {1, 0};
     struct number value = {factor.real, factor.imag};
@@ -130,7 +130,7 @@ INLINE struct number factor_value(struct factor factor, bool single)
         value = number_ratio(
             value, factor.numerator ? number_at(factor.numerator, factor.numerator_type) : one,
             factor.denominator ? number_at(factor.denominator, factor.denominator_type) : one);
-    return single ? (struct number){(float)value.re, (float)value.im} : value;
+    return value;
 }
 
 #endif

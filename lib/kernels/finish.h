@@ -32,7 +32,7 @@ static inline struct finish finish_of(const struct pass *pass)
                             .type = program->port[program->finish.first_port].type};
     for (int k = 0; program->finish_reads_scalars && k < program->scalars; k++)
         if (k < STEP_MAX_SCALARS)
-            *(k ? &finish.beta : &finish.alpha) = factor_value(pass_factor(pass, k), false);
+            *(k ? &finish.beta : &finish.alpha) = factor_value(pass_factor(pass, k));
     return finish;
 }
 

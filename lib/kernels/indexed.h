@@ -34,6 +34,25 @@ INLINE uint64_t index_offset(const char *entry, int32_t width, int64_t base)
     return (uint64_t)value - (uint64_t)base;
 }
 
+/* NVIDIA's atomic addition of floats takes subnormal numbers for zero. That cannot change a sum
+   with a larger term than this, and add_tiny_float is for the others. */
+INLINE bool is_tiny_float(float term)
+{
+    return __builtin_fabsf(term) < 0x1p-100F;
+}
+
+INLINE void add_tiny_float(void *address, float term)
+{
+    uint32_t *const bits = address;
+    for (uint32_t seen = 0, expected = 1; seen != expected;) {
+        const union {
+            uint32_t bits;
+            float value;
+        } before = {expected = seen}, after = {.value = before.value + term};
+        seen = __sync_val_compare_and_swap(bits, expected, after.bits);
+    }
+}
+
 /* A factor with no imaginary part never mixes an element's two parts. */
 INLINE struct number scaled_element(struct number alpha, struct number value, bool conjugate)
 {

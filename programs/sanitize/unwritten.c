@@ -131,7 +131,7 @@ static bool is_scaled_by_zero(const struct access *access)
     const int arena = arena_of(access->span.start);
     const struct fp_state programs = fp_hold();
     arena_inspect(arena);
-    const struct number value = factor_value(factor, type_is_single(access->view.type));
+    const struct number value = factor_value(factor);
     const volatile bool is_zero = value.re == 0 && value.im == 0;
     arena_close(arena);
     fp_restore(programs);

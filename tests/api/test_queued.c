@@ -77,7 +77,6 @@ static void a_warm_iteration_neither_allocates_nor_transfers(void **state)
     struct array number = dense_array(&rng, device, FERRY_F64, 1, 0);
     int64_t shape;
     assert_ok(ferry_device_get(device, FERRY_DEVICE_SHAPE, &shape));
-    const bool plain = shape == FERRY_SHAPE_PLAIN;
 
     iterate(&x, &y, &number);
     strict_reset();
@@ -85,14 +84,14 @@ static void a_warm_iteration_neither_allocates_nor_transfers(void **state)
     assert_int_equal(strict_count(STRICT_DEVICE_ALLOCS), 0);
     assert_int_equal(strict_count(STRICT_HOST_ALLOCS), 0);
     assert_int_equal(strict_count(STRICT_TRANSFERS), 0);
-    assert_int_equal(strict_count(STRICT_LAUNCHES), plain ? 5 : 3);
+    assert_int_equal(strict_count(STRICT_LAUNCHES), 3);
 
     double on_host;
     assert_ok(ferry_dnrm2(device, LENGTH, x.view.data, 1, &on_host, FERRY_HOST, FERRY_NOW));
     strict_reset();
     assert_ok(ferry_dnrm2(device, LENGTH, x.view.data, 1, &on_host, FERRY_HOST, FERRY_NOW));
     assert_int_equal(strict_count(STRICT_DEVICE_ALLOCS) + strict_count(STRICT_HOST_ALLOCS), 0);
-    assert_int_equal(strict_count(STRICT_LAUNCHES), plain ? 2 : 1);
+    assert_int_equal(strict_count(STRICT_LAUNCHES), 1);
     /* With LLVM's runtime, the kernel writes to pinned memory. */
     assert_int_equal(strict_count(STRICT_TRANSFERS),
                      shape != FERRY_SHAPE_CPU && !FERRY_RUNTIME_LLVM);

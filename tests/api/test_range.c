@@ -190,6 +190,85 @@ static void float_sums(int device)
 }
 ON_BOTH(sums_of_floats_survive_an_overflow_on_the_way, float_sums)
 
+/* Each product of floats overflows, or vanishes, though its sum fits a double. */
+static void float_products(int device)
+{
+    enum { ROWS = 83, COLUMNS = 45, COUNT = ROWS * COLUMNS };
+    for (int i = 0; i < 4; i++) {
+        const int type = i % 2 ? FERRY_C32 : FERRY_F32;
+        const long double size = i / 2 ? 0x1p70L : 0x1p-80L, product = size * size;
+        const float alpha[2] = {i / 2 ? 0x1p-100F : 0x1p100F}, zero[2] = {0};
+        struct array a = filled(device, type, COUNT, size), y = filled(device, type, ROWS, NAN);
+        double sum[2] = {0};
+        const ferry_view result = vector(sum, FERRY_HOST, i % 2 ? FERRY_C64 : FERRY_F64, 1, 1);
+        assert_ok(ferry_dotc(&a.view, &a.view, &result, FERRY_NOW));
+        assert_near(sum[0], COUNT * product, 0);
+        assert_ok(FERRY_EVAL(FERRY_NOW, "s = sqrt(sum(abs2(a)))", FERRY_ARRAY(sum, FERRY_HOST, 1),
+                             &a.view));
+        assert_near(sum[0] / size, sqrtl(COUNT), 1e-12);
+        for (const char *trans = "NT"; *trans; trans++) {
+            void *const data = a.view.data;
+            assert_ok(i % 2 ? ferry_cgemv(device, *trans, ROWS, COLUMNS, alpha, data, ROWS, data, 1,
+                                          zero, y.view.data, 1, FERRY_NOW)
+                            : ferry_sgemv(device, *trans, ROWS, COLUMNS, *alpha, data, ROWS, data,
+                                          1, 0, y.view.data, 1, FERRY_NOW));
+            array_download(&y);
+            for (int k = 0; k < (*trans == 'N' ? ROWS : COLUMNS); k++)
+                assert_near(array_get(&y, k), (*trans == 'N' ? COLUMNS : ROWS) * product * *alpha,
+                            0);
+        }
+        array_free(&a), array_free(&y);
+    }
+}
+ON_BOTH(products_of_floats_have_the_range_of_doubles, float_products)
+
+static void wide_factors(int device)
+{
+    enum { COUNT = 37 };
+    int32_t order[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        order[i] = i;
+    int32_t *const index = device_clone(device, order, sizeof order);
+    for (int i = 0; i < 8; i++) {
+        const int type = i & 1 ? FERRY_C32 : FERRY_F32;
+        const long double size = i & 2 ? 0x1p100L : 0x1p-100L, right = 1 / size;
+        struct array x = filled(device, type, COUNT, size), y = filled(device, type, COUNT, 0);
+        struct array top = filled(device, FERRY_F64, 1, right / size);
+        ferry_scalar factor = {.real = (double)(right / size)};
+        if (i & 4)
+            assert_ok(ferry_scalar_ratio(&factor, 1, &top.view, NULL));
+        assert_ok(ferry_gather(&y.view, &x.view, 0, FERRY_ARRAY(index, device, COUNT), 0, &factor,
+                               0, FERRY_NOW));
+        assert_ok(ferry_axpy(&factor, &x.view, &y.view, 0, FERRY_NOW));
+        assert_ok(ferry_axpby(&factor, &x.view, FERRY_SCALAR(2), &y.view, 0, FERRY_NOW));
+        assert_ok(ferry_scal(&factor, &x.view, 0, FERRY_NOW));
+        array_download(&x), array_download(&y);
+        for (int k = 0; k < COUNT; k++) {
+            assert_near(array_get(&x, k), right, 0);
+            assert_near(array_get(&y, k), 5 * right, 0);
+        }
+        array_free(&x), array_free(&y), array_free(&top);
+    }
+    assert_ok(ferry_free(index));
+}
+ON_BOTH(a_factor_of_floats_need_not_fit_a_float, wide_factors)
+
+static void tiny_additions(int device)
+{
+    enum { COUNT = 1000 };
+    static const int32_t zeros[COUNT];
+    int32_t *const index = device_clone(device, zeros, sizeof zeros);
+    struct array terms = filled(device, FERRY_F32, COUNT, 0x1p-149);
+    struct array sum = filled(device, FERRY_F32, 1, 0x1p-140);
+    assert_ok(ferry_scatter_add(&sum.view, &terms.view, 0, FERRY_ARRAY(index, device, COUNT), 0,
+                                NULL, 0, FERRY_NOW));
+    array_download(&sum);
+    assert_near(array_get(&sum, 0), 0x1p-140 + COUNT * 0x1p-149, 0);
+    assert_ok(ferry_free(index));
+    array_free(&terms), array_free(&sum);
+}
+ON_BOTH(an_adding_scatter_keeps_subnormal_floats, tiny_additions)
+
 static void constants_reach_the_subnormals(void **state)
 {
     (void)state;
@@ -377,6 +456,9 @@ int main(void)
         cmocka_unit_test(complex_quotients_and_magnitudes_are_right_at_both_ends),
         cmocka_unit_test(iamax_tells_apart_elements_whose_sizes_overflow),
         cmocka_unit_test(sums_of_floats_survive_an_overflow_on_the_way),
+        cmocka_unit_test(products_of_floats_have_the_range_of_doubles),
+        cmocka_unit_test(a_factor_of_floats_need_not_fit_a_float),
+        cmocka_unit_test(an_adding_scatter_keeps_subnormal_floats),
         cmocka_unit_test(constants_reach_the_subnormals),
         cmocka_unit_test_teardown(discarded_numbers_neither_trap_nor_raise_flags,
                                   default_environment),

@@ -12,23 +12,29 @@ enum { ANY_BLOCK = 256 };
     const int64_t block_end = min64(block_start + ANY_BLOCK, count);                               \
     FOR_ANY_LANES (i, block_start, block_end)
 
-/* The addresses of a nest's operands at a position. */
-INLINE void locate(const struct nest *nest, int64_t position, char **at)
+/* The addresses of a nest's operands. They are no array, which GCC's lanes would share. */
+struct addresses {
+    uintptr_t first, second, third;
+};
+
+INLINE struct addresses locate(const struct nest *nest, int64_t position)
 {
-    for (int k = 0; k < NEST_OPERANDS; k++)
-        at[k] = nest->data[k];
+    struct addresses at = {(uintptr_t)nest->data[0], (uintptr_t)nest->data[1],
+                           (uintptr_t)nest->data[2]};
     /* With constant subscripts, a received nest needs no memory. */
 #pragma GCC unroll 9
     for (int i = 0; i < NEST_MAX_RANK; i++) {
         if (i >= nest->rank)
             continue;
-        const int64_t rest = i + 1 < nest->rank ? position / nest->axis[i].extent : 0;
-        for (int k = 0; k < NEST_OPERANDS; k++)
-            at[k] =
-                (char *)((uintptr_t)at[k] + (uintptr_t)((position - rest * nest->axis[i].extent) *
-                                                        nest->axis[i].stride[k]));
+        const struct axis *const axis = &nest->axis[i];
+        const int64_t rest = i + 1 < nest->rank ? position / axis->extent : 0;
+        const int64_t index = position - rest * axis->extent;
+        at.first += (uintptr_t)(index * axis->stride[0]);
+        at.second += (uintptr_t)(index * axis->stride[1]);
+        at.third += (uintptr_t)(index * axis->stride[2]);
         position = rest;
     }
+    return at;
 }
 
 #endif

@@ -41,7 +41,9 @@ INLINE void add_atomically(char *to, int type, struct number value)
 {
     for (int part = 0; part <= type_is_complex(type); part++) {
         const double term = part ? value.im : value.re;
-        if (type_is_single(type)) {
+        if (type_is_single(type) && is_tiny_float((float)term)) {
+            add_tiny_float((float *)to + part, (float)term);
+        } else if (type_is_single(type)) {
 #pragma omp atomic
             ((float *)to)[part] += (float)term;
         } else {
@@ -65,17 +67,20 @@ INLINE void copy_bits(char *to, const char *from, int type)
 /* A function of its own, or GCC 15 crashes on the loop that calls it. */
 INLINE void indexed_element(const struct indexed *op, int64_t position)
 {
-    char *at[NEST_OPERANDS];
-    locate(&op->nest, position, at);
-    at[LOOKED_UP] += (int64_t)index_offset(at[INDEX], op->index_width, op->base) * op->pitch;
-    char *const to = op->kind == GATHER ? at[IN_ORDER] : at[LOOKED_UP];
-    const char *const from = op->kind == GATHER ? at[LOOKED_UP] : at[IN_ORDER];
+    _Static_assert(IN_ORDER == 0 && LOOKED_UP == 1 && INDEX == 2, "as struct addresses has them");
+    const struct addresses at = locate(&op->nest, position);
+    char *const in_order = (char *)at.first;
+    char *const looked_up =
+        (char *)at.second +
+        (int64_t)index_offset((const char *)at.third, op->index_width, op->base) * op->pitch;
+    char *const to = op->kind == GATHER ? in_order : looked_up;
+    const char *const from = op->kind == GATHER ? looked_up : in_order;
     if (op->kind != SCATTER_ADD && !op->scaled) {
         copy_bits(to, from, op->type);
         return;
     }
-    const struct number value = scaled_element(factor_value(op->alpha, type_is_single(op->type)),
-                                               number_at(from, op->type), op->conjugate);
+    const struct number value =
+        scaled_element(factor_value(op->alpha), number_at(from, op->type), op->conjugate);
     if (op->kind == SCATTER_ADD)
         add_atomically(to, op->type, value);
     else

@@ -64,7 +64,7 @@ INLINE void read_scalars(const struct context *context, double *parts)
         } both;
         for (int i = 0; i < FACTOR_WORDS; i++)
             both.word[i] = changing_word(context, context->pass->ports + k * FACTOR_WORDS + i);
-        const struct number number = factor_value(both.factor, false);
+        const struct number number = factor_value(both.factor);
         parts[2 * (ptrdiff_t)k] = number.re;
         parts[2 * k + 1] = number.im;
     }

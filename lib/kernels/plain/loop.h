@@ -91,7 +91,8 @@ enum { GOMP_TEAMS = 128, GOMP_THREADS = 8 };
 
 #define PLAIN_CLAUSES(number)                                                                      \
     PLAIN_TEAMS(number)                                                                            \
-    if (target : (number) != FERRY_HOST) device((number) != FERRY_HOST ? (number) : 0)
+    if (target : (number) != FERRY_HOST)                                                           \
+    device((number) != FERRY_HOST ? (number) : 0)
 
 /* Before each region. */
 #define PLAIN_LAUNCH(number)                                                                       \

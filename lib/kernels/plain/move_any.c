@@ -7,10 +7,9 @@ typedef uint32_t __attribute__((may_alias)) four_bytes;
 INLINE void move_element(const struct move *move, int64_t position, int64_t dst_shift,
                          int64_t src_shift)
 {
-    char *at[NEST_OPERANDS];
-    locate(&move->nest, position, at);
-    char *const dst = at[DST] + dst_shift;
-    const char *const src = move_is_fill(move) ? NULL : at[SRC] + src_shift;
+    const struct addresses at = locate(&move->nest, position);
+    char *const dst = (char *)at.first + dst_shift;
+    const char *const src = move_is_fill(move) ? NULL : (const char *)at.second + src_shift;
     const uint64_t low = move->pattern[0], high = move->pattern[1];
     const int unit = ((uintptr_t)dst | (uintptr_t)src | (uintptr_t)move->width) % 4 ? 1 : 4;
     for (int byte = 0; byte < move->width; byte += unit) {

@@ -12,8 +12,8 @@
 /* What the simd loops read, beside the block. */
 #define READ_SCALARS                                                                               \
     const struct factor factor_0 = here->factor[0], factor_1 = here->factor[1];                    \
-    const struct number alpha = factor_value(factor_0, false);                                     \
-    const struct number beta = factor_value(factor_1, false);                                      \
+    const struct number alpha = factor_value(factor_0);                                            \
+    const struct number beta = factor_value(factor_1);                                             \
     __attribute__((unused)) const double scalar_0 = alpha.re, scalar_1 = alpha.im,                 \
                                          scalar_2 = beta.re, scalar_3 = beta.im
 #define FIND_PORTS                                                                                 \

@@ -6,7 +6,7 @@ void step_inputs_of(struct step_inputs *inputs, const struct pass *pass)
 {
     const struct program *const program = pass->program;
     for (ptrdiff_t k = 0; k < program->scalars && k < STEP_MAX_SCALARS; k++) {
-        const struct number number = factor_value(pass_factor(pass, (int)k), false);
+        const struct number number = factor_value(pass_factor(pass, (int)k));
         inputs->scalar[2 * k] = number.re;
         inputs->scalar[2 * k + 1] = number.im;
     }

@@ -111,8 +111,7 @@ static void move_share(const void *args, int part, int parts)
     const struct nest *const nest = &op->nest;
     const struct axis *const inner = &nest->axis[0], *const outer = &nest->axis[nest->rank - 1];
     const int64_t count = nest_count(nest);
-    struct mover row = {.alpha = factor_value(op->alpha, type_is_single(op->type)),
-                        .reach = UINT64_MAX};
+    struct mover row = {.alpha = factor_value(op->alpha), .reach = UINT64_MAX};
     int64_t start = share_start(count, part, parts), end = share_start(count, part + 1, parts);
     if (op->kind == SCATTER_ADD && outer->stride[LOOKED_UP] && outer->extent >= parts) {
         start = share_start(outer->extent, part, parts) * (count / outer->extent);

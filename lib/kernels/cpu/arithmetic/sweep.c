@@ -58,7 +58,7 @@ void pass_thread_open(struct pass_thread *thread, const struct pass *pass, struc
     for (int p = 0; p < pass->ports; p++)
         thread->origin[p] = pass_address(pass, p);
     for (int k = 0; k < pass->program->scalars; k++) {
-        const struct number number = factor_value(pass_factor(pass, k), false);
+        const struct number number = factor_value(pass_factor(pass, k));
         thread->scalars[2 * (ptrdiff_t)k] = number.re;
         thread->scalars[2 * k + 1] = number.im;
     }

@@ -39,7 +39,9 @@ INLINE word load_element(const struct handling *how, uintptr_t address)
 
 INLINE void add_real(uintptr_t address, bool single, double term)
 {
-    if (single) {
+    if (single && is_tiny_float((float)term)) {
+        add_tiny_float((void *)address, (float)term);
+    } else if (single) {
 #pragma omp atomic
         DEVICE_OBJECT(float, address) += (float)term;
     } else {

@@ -20,12 +20,8 @@ static void LAUNCH_INDEXED(const struct indexed *op, struct gpu_grid grid)
     {
         const struct gpu_nest here = GPU_NEST_JOIN(nest);
         const struct gpu_thread self = gpu_this_thread();
-        const struct handling how = {FACTOR_VALUE(alpha, SINGLE),
-                                     SINGLE,
-                                     traits & COMPLEX,
-                                     traits & ALIGNED,
-                                     traits & SCALED,
-                                     traits & CONJUGATE,
+        const struct handling how = {FACTOR_VALUE(alpha), SINGLE,          traits & COMPLEX,
+                                     traits & ALIGNED,    traits & SCALED, traits & CONJUGATE,
                                      kind == SCATTER_ADD};
         GPU_ROLLED
         for (int64_t at = (int64_t)self.team * self.threads + self.thread; at < positions;

@@ -79,7 +79,7 @@ INLINE void receive_message(const struct team *team)
     TEAM_BARRIER();
     FOR_SHARE (i, team, s->scalars) {
         const struct factor factor = sent_factor(team, i);
-        const struct number value = factor_value(factor, false);
+        const struct number value = factor_value(factor);
         SHARED(double, team, s->scalars_at + i * 16) = value.re;
         SHARED(double, team, s->scalars_at + i * 16 + 8) = value.im;
     }
