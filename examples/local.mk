@@ -21,6 +21,12 @@ shape_tests += examples/cg
 examples_cg_CFLAGS = $(TARGET_CFLAGS)
 examples_cg_LDFLAGS = $(TARGET_LINK_FLAGS)
 
+noinst_PROGRAMS += examples/conduction
+TESTS += examples/conduction.test
+dist_check_SCRIPTS += examples/conduction.test
+examples/conduction.log: examples/conduction
+examples_conduction_LDADD = $(LDADD) $(MPI_LIBS)
+
 noinst_PROGRAMS += examples/coherence
 examples_coherence_CFLAGS = $(TARGET_CFLAGS)
 examples_coherence_LDFLAGS = $(TARGET_LINK_FLAGS)
@@ -35,11 +41,12 @@ examples_mpi_transpose_LDADD = $(LDADD) $(MPI_LIBS)
 examples_mpi_halo_SOURCES = examples/mpi_halo.c examples/mpi_common.h
 examples_mpi_halo_CFLAGS = $(AM_CFLAGS) $(MPI_CFLAGS)
 examples_mpi_halo_LDADD = $(LDADD) $(MPI_LIBS)
+examples_conduction_CFLAGS = $(AM_CFLAGS) $(MPI_CFLAGS) -DWITH_MPI
 
 # Without a launcher each runs as one rank.
 TESTS += $(mpi_examples)
 
-check-mpi: $(mpi_examples) $(check_LTLIBRARIES) $(bin_PROGRAMS)
+check-mpi: $(mpi_examples) examples/conduction $(check_LTLIBRARIES) $(bin_PROGRAMS)
 	tests/run $(srcdir)/examples/mpi.test
 else
 check-mpi:

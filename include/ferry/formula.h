@@ -11,9 +11,15 @@
  * follow.
  *
  * **Statements.** A statement is `target = expression`, or has `+=`, `-=`, `*=` or `/=`. It ends
- * with `;`, a new line or the text, and blank ones are skipped. The result is as if each ran whole,
- * in turn. A statement may read its target, under any name, only at the element that it writes: so
- * `x = x*x` is allowed, and `a(i,j) = a(j,i)` gives #FERRY_ERR_OVERLAP.
+ * with `;`, a new line or the text, and blank ones are skipped. It goes on past the end of a line
+ * inside parentheses, after an operator or a comma, or after `&`. The result is as if each ran
+ * whole, in turn. A statement may read the elements that it writes, under any name, only where it
+ * writes each. So `x = x*x` and `u(j,0) = u(j,1)` are allowed, but `a(i,j) = a(j,i)` and
+ * `u(i) = u(i-1)` over several positions give #FERRY_ERR_OVERLAP.
+ *
+ * **Operands.** A first statement such as `with y, x, n` gives their order. A name that it lacks is
+ * then refused, and one that the text does not use is allowed. Without it, the names bind in the
+ * order in which they first appear.
  *
  * **Names** have ASCII letters, digits and `_`. Their case matters in C and C++, but not in
  * Fortran, and that of functions never does. Numbers are written `2`, `.5`, `1e-3` or `1.0d0`, in
@@ -22,7 +28,8 @@
  * **Functions.** A name is a function only if `(` follows it. `sum(exp(x))` also reads as an array
  * with an index, so the names of the maths functions of C, Fortran and NumPy that Ferry lacks are
  * refused before `(`. Those that arrays often have, such as `y0`, `mean` and `scale`, are allowed
- * if another array has the same first index. A target of any statement may have any name.
+ * if another array has the same first index. A name that `with` lists is always an array. A
+ * target may have any name too, and is an array wherever subscripts follow it.
  *
  * **Expressions.** All arithmetic is floating, so `1/2` is 0.5. `**` groups from the right, and its
  * exponent is a constant expression with a whole value. A sign may follow an operator, and `-x**2`
@@ -32,10 +39,33 @@
  * the value. `abs` and complex division do not overflow early, and division by a complex zero gives
  * NaN. Unlike ferry_axpy(), a formula multiplies by a zero factor, so a NaN stays.
  *
- * **Indices** are names in parentheses, one for each axis of the view, in the view's order. They
- * are local to a statement, and all uses of one have the same extent. An operand repeats along the
- * indices that it lacks. In a statement with indices, a name without any is a scalar or a single
- * element. In one with none, the views have equal extents or a single element.
+ * **Logic** gives 0 or 1. All but zero is true, NaN included. `&&` is tighter than `||`, and both
+ * are looser than comparisons. `!` is as tight as a sign, as in C, but `.not.` takes a whole
+ * comparison, as in Fortran.
+ *
+ * **Indices** are names in subscripts. A view has a subscript for each axis, in the view's order.
+ * An index with no range runs over its whole axis, and all its uses in a statement have the same
+ * extent. An operand repeats along the indices that it lacks. In a statement with indices, a name
+ * without subscripts is a scalar or a single element. In one with none, the views have equal
+ * extents or a single element. An index is no number, so `x(i) = i` does not give positions.
+ *
+ * **Ranges.** Positions count from 0, but in Fortran from 1 whatever the declared bounds. The
+ * statement `i = first:last` includes both ends, and holds until `i` is given another range. It is
+ * empty if `last < first`.
+ *
+ * **Subscripts** are `m*i + c` in any spelling, or `c` alone, on either side of an assignment. The
+ * index needs a range unless it stands bare. `m`, `c` and the ends of ranges are made of constants
+ * and of scalars that are real and no ratios, and their values must be whole. A bare name is such a
+ * scalar if `with` lists it, or if an earlier range or subscript has used it as one; otherwise it
+ * is an index. A position outside its array gives #FERRY_ERR_ARGUMENT, unless an empty range
+ * leaves it unused. An array's element cannot be a subscript.
+ *
+ * **Temporaries.** `t := expression` names a value, which is no operand and takes no memory. It has
+ * the indices of its expression, so it takes no subscripts, and it holds no reduction. It keeps the
+ * value that it had at its own statement, until another `:=` gives the name a new one. Each
+ * statement that uses it works it out once, in that statement's precision, and counts its arrays
+ * among its own. So its use is refused if one of its indices has been given a new range, or if an
+ * earlier pass has since overwritten what it read.
  *
  * **Reductions.** Each runs over the indices of its own arrays that the target lacks. Such an index
  * may not appear outside a reduction. One whose arrays have only the target's indices is refused.
@@ -76,6 +106,8 @@
  * **Limits.** Going over one gives #FERRY_ERR_ARGUMENT.
  *
  * - The text has at most 4,096 bytes, and 16 operands.
+ * - With its temporaries written out in each statement, it has about 8,192 operations at most.
+ * - The numbers of ranges and subscripts are under 2^53 in size.
  * - Parentheses and calls, or powers, nest 32 deep. An exponent's size is under 2^31.
  * - A statement has at most 16 indices, and those that run together have at most 2^56 positions.
  * - It has at most 32 reductions, of which a complex one counts as two.
@@ -96,18 +128,19 @@ typedef struct ferry_operand {
 } ferry_operand;
 
 /**
- * Evaluates a formula. Its names bind to the operands in the order in which they first appear.
+ * Evaluates a formula. The operands are in the order of its `with`, or else of their first use.
  *
  * The call copies the text and the structs. If it refuses them, nothing is written, and
  * ferry_last_error() gives the column, counted from 1, and the line if the text has several.
  *
  * A formula is planned at its first call, and found again by its text and its operands' types,
- * devices, extents, strides and overlaps. With floats, the rough size of each scalar counts too, in
- * five steps, of which the first spans 1e-6 to 1e6. All threads share one cache of the last 1,024
- * plans, within 4 MiB. A warm call allocates and uploads nothing, even with other addresses and
- * other values of its scalars. The exceptions are a value that a device reads from the host, and a
- * pass with more addresses and scalars than its kernel has arguments. The GPU shape has 47, of
- * which an array takes 1, a number 2 and a ratio 5. The plain shape has 54, and any scalar takes 5.
+ * devices, extents, strides and overlaps, and the scalars in its ranges and subscripts. With
+ * floats, the rough size of each scalar counts too, in five steps, of which the first spans 1e-6 to
+ * 1e6. All threads share one cache of the last 1,024 plans, within 4 MiB. A warm call allocates and
+ * uploads nothing, even with other addresses and other values of its other scalars. The exceptions
+ * are a value that a device reads from the host, and a pass with more addresses and scalars than
+ * its kernel has arguments. The GPU shape has 47, of which an array takes 1, a number 2 and a
+ * ratio 5. The plain shape has 54, and any scalar takes 5.
  */
 FERRY_API ferry_status ferry_eval(const char *formula, int count, const ferry_operand *operands,
                                   ferry_stream *stream);
@@ -120,6 +153,13 @@ FERRY_API ferry_status ferry_eval(const char *formula, int count, const ferry_op
 FERRY_API ferry_status ferry_eval_explain(const char *formula, int count,
                                           const ferry_operand *operands, char *text,
                                           size_t capacity);
+
+/**
+ * Tells which operands a formula writes: bit k of `targets` is set if operand k is a target.
+ *
+ * It checks only the text and the count. Bindings for other languages use it to protect constants.
+ */
+FERRY_API ferry_status ferry_eval_targets(const char *formula, int count, uint32_t *targets);
 
 #if !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
 

@@ -71,52 +71,18 @@ template <class Given> operand operand_of(std::remove_reference_t<Given> &given)
     }
 }
 
-/* Whether the library takes the formula if `inputs` are integers, which it never writes. The views
-   are stand-ins of one element on the host, so that places, extents and overlap play no part. */
-inline ferry_status try_as_inputs(const char *formula, int count, const operand *given,
-                                  operand_set inputs)
-{
-    ferry_scalar one{};
-    one.real = 1;
-    double elements[most_operands][2] = {};
-    ferry_view views[most_operands];
-    ferry_operand operands[most_operands] = {};
-    for (int i = 0; i < count; i++) {
-        if (given[i].kind == operand::constant) {
-            operands[i].scalar = &one;
-            continue;
-        }
-        const int type = (inputs >> i & 1) ? FERRY_I64 : given[i].array.type;
-        views[i] = {elements[i], FERRY_HOST, type, given[i].array.rank, 0, {}, {}, {}};
-        for (int axis = 0; axis < views[i].rank; axis++)
-            views[i].extent[axis] = 1;
-        operands[i].view = &views[i];
-    }
-    char nothing[1];
-    return ferry_eval_explain(formula, count, operands, nothing, sizeof nothing);
-}
-
-/* Which of the const arrays and the variables the formula writes. Mostly one trial decides. */
+/* Only const arrays and variables need the library to be asked. */
 inline operand_set find_targets(const char *formula, int count, const operand *given)
 {
-    operand_set asked = 0, targets = 0;
+    bool matters = false;
     for (int i = 0; i < count; i++)
-        if (given[i].kind == operand::input_array || given[i].kind == operand::variable)
-            asked |= 1U << i;
-    if (!asked || try_as_inputs(formula, count, given, asked) == FERRY_OK)
-        return 0;
-    if (const ferry_status status = try_as_inputs(formula, count, given, 0)) {
+        matters |= given[i].kind == operand::input_array || given[i].kind == operand::variable;
+    uint32_t targets = 0;
+    if (const ferry_status status =
+            matters ? ferry_eval_targets(formula, count, &targets) : FERRY_OK) {
         const char *const cause = std::strchr(ferry_last_error(), ':');
         throw error(status, std::string("ferry_eval") + (cause ? cause : ""));
     }
-    for (int i = 0; i < count; i++)
-        if (asked >> i & 1) {
-            const ferry_status status = try_as_inputs(formula, count, given, 1U << i);
-            if (status == FERRY_ERR_ARGUMENT)
-                targets |= 1U << i;
-            else
-                check(status);
-        }
     return targets;
 }
 

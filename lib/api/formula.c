@@ -67,20 +67,28 @@ static ferry_status check_by_name(struct formula *formula, const char *text, int
     return FERRY_OK;
 }
 
-static ferry_status check_and_hold(const char *formula, int count, const ferry_operand *operands,
-                                   int *device, struct cached_formula **out)
+static ferry_status measure_text(const char *formula, size_t *length)
 {
     NEED(formula);
-    const size_t length = strnlen(formula, MAX_TEXT_BYTES + 1);
-    if (length > MAX_TEXT_BYTES)
+    *length = strnlen(formula, MAX_TEXT_BYTES + 1);
+    if (*length > MAX_TEXT_BYTES)
         return FAIL(FERRY_ERR_ARGUMENT, "formula is longer than the limit of %d bytes",
                     MAX_TEXT_BYTES);
+    return FERRY_OK;
+}
+
+static ferry_status check_and_hold(const char *formula, int origin, int count,
+                                   const ferry_operand *operands, int *device,
+                                   struct cached_formula **out)
+{
+    size_t length = 0;
+    TRY(measure_text(formula, &length));
     bool sound = operands && count >= 1 && count <= MAX_OPERANDS;
     *device = FERRY_HOST;
     for (int k = 0; sound && k < count; k++)
         sound = check_operand("", operands[k], device) == FERRY_OK;
     if (sound)
-        return formula_hold(formula, length, count, operands, out);
+        return formula_hold(formula, length, origin, count, operands, out);
     struct formula parsed;
     const ferry_status status = check_by_name(&parsed, formula, count, operands);
     formula_free(&parsed);
@@ -160,12 +168,12 @@ static void note_formula(struct step *step, const void *args)
     }
 }
 
-ferry_status submit_formula(const char *text, int count, const ferry_operand *operands,
-                            ferry_stream *stream)
+static ferry_status submit_from(int origin, const char *text, int count,
+                                const ferry_operand *operands, ferry_stream *stream)
 {
     struct formula_op op;
     int device;
-    TRY(check_and_hold(text, count, operands, &device, &op.formula));
+    TRY(check_and_hold(text, origin, count, operands, &device, &op.formula));
     for (int k = 0; k < count; k++)
         if (operands[k].view)
             op.argument[k].address = operands[k].view->data;
@@ -178,6 +186,35 @@ ferry_status submit_formula(const char *text, int count, const ferry_operand *op
     if (status != FERRY_OK && stream != FERRY_NOW)
         formula_release(op.formula);
     return status;
+}
+
+ferry_status submit_formula(const char *text, int count, const ferry_operand *operands,
+                            ferry_stream *stream)
+{
+    return submit_from(0, text, count, operands, stream);
+}
+
+ferry_status ferry_private_eval_from_1(const char *formula, int count,
+                                       const ferry_operand *operands, ferry_stream *stream)
+{
+    TRY(enter("ferry_eval"));
+    return submit_from(1, formula, count, operands, stream);
+}
+
+ferry_status ferry_eval_targets(const char *formula, int count, uint32_t *targets)
+{
+    TRY(enter(__func__));
+    NEED(targets);
+    size_t length = 0;
+    TRY(measure_text(formula, &length));
+    if (count < 0 || count > MAX_OPERANDS)
+        return FAIL(FERRY_ERR_ARGUMENT, "count is %d, but a formula has 1 to %d operands", count,
+                    MAX_OPERANDS);
+    struct cached_formula *held = NULL;
+    TRY(formula_hold(formula, length, 0, count, NULL, &held));
+    *targets = held->targets;
+    formula_release(held);
+    return FERRY_OK;
 }
 
 ferry_status ferry_eval(const char *formula, int count, const ferry_operand *operands,
@@ -221,16 +258,15 @@ static void describe_pass(const struct pass_template *template, char *text, size
            program->single ? "floats" : "doubles", program->loop.instructions, pass_traffic(pass));
 }
 
-ferry_status ferry_eval_explain(const char *formula, int count, const ferry_operand *operands,
-                                char *text, size_t capacity)
+static ferry_status explain_from(int origin, const char *formula, int count,
+                                 const ferry_operand *operands, char *text, size_t capacity)
 {
-    TRY(enter(__func__));
     NEED(text);
     if (capacity == 0)
         return FAIL(FERRY_ERR_ARGUMENT, "capacity is 0");
     struct cached_formula *held = NULL;
     int device, number = 0;
-    TRY(check_and_hold(formula, count, operands, &device, &held));
+    TRY(check_and_hold(formula, origin, count, operands, &device, &held));
     text[0] = '\0';
     for (const struct pass_template *template = held->passes; template; template = template->next) {
         append(text, capacity, "pass %d: ", ++number);
@@ -238,10 +274,25 @@ ferry_status ferry_eval_explain(const char *formula, int count, const ferry_oper
         append(text, capacity, "%.*s: ", template->statements.length,
                formula + template->statements.start);
         for (char *end = own; (end = strpbrk(end, "\r\n"));)
-            *end = *end == '\n' ? ';' : ' ';
+            *end = *end == '\n' && !strchr("+-*/<>=&|,(", end[-1]) ? ';' : ' ';
         describe_pass(template, text, capacity);
         append(text, capacity, "\n");
     }
     formula_release(held);
     return FERRY_OK;
+}
+
+ferry_status ferry_eval_explain(const char *formula, int count, const ferry_operand *operands,
+                                char *text, size_t capacity)
+{
+    TRY(enter(__func__));
+    return explain_from(0, formula, count, operands, text, capacity);
+}
+
+ferry_status ferry_private_explain_from_1(const char *formula, int count,
+                                          const ferry_operand *operands, char *text,
+                                          size_t capacity)
+{
+    TRY(enter("ferry_eval_explain"));
+    return explain_from(1, formula, count, operands, text, capacity);
 }

@@ -2,7 +2,7 @@
 #ifndef FERRY_FORMULA_BIND_H
 #define FERRY_FORMULA_BIND_H
 
-#include "formula/parse.h"
+#include "formula/sections.h"
 
 #include <ferry/formula.h>
 
@@ -24,13 +24,6 @@ struct bound_statement {
     bool reduces;
     struct use use[MAX_USES]; /* the first is the target */
 };
-
-/* Null for a scalar. */
-static inline const ferry_view *reference_view(const struct reference *reference,
-                                               const ferry_operand *operands)
-{
-    return reference->total ? reference->total : operands[reference->operand].view;
-}
 
 /* The operands are checked, and as many as the names. `roaming` has a bit for each that may be on
    the host while the work is on a device. */

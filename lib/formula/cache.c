@@ -13,8 +13,11 @@ enum {
     BUCKETS = 2 * MAX_CACHED_FORMULAS,
     MAX_SPANS = 2 * MAX_OPERANDS,
     MAX_KEY_WORDS = 2 + MAX_TEXT_BYTES / sizeof(uint64_t) +
-                    MAX_OPERANDS * (1 + 2 * FERRY_MAX_RANK) + 2 * MAX_SPANS,
+                    MAX_OPERANDS * (2 + 2 * FERRY_MAX_RANK) + 2 * MAX_SPANS,
 };
+
+/* In a key's first word, above the sizes. */
+enum { FROM_ONE = 1 << 28, WITH_NUMBERS = 1 << 29 };
 
 /* All that the passes depend on. */
 struct key {
@@ -49,14 +52,17 @@ static void add_distances(struct key *key, const struct interval *spans, int cou
         }
 }
 
-static void make_key(struct key *key, const char *text, size_t length, int count,
+static void make_key(struct key *key, const char *text, size_t length, int origin, int count,
                      const ferry_operand *operands)
 {
     uint64_t *word = key->word;
-    *word++ = length << 8 | (uint64_t)count;
+    *word++ = (origin ? FROM_ONE : 0) | length << 8 | (uint64_t)count;
     word[length / sizeof *word] = 0;
     memcpy(word, text, length);
     word += length / sizeof *word + 1;
+    key->words = (size_t)(word - key->word);
+    if (!operands)
+        return;
 
     bool any_single = false;
     for (int k = 0; k < count; k++)
@@ -93,6 +99,17 @@ static void make_key(struct key *key, const char *text, size_t length, int count
     }
     key->words = (size_t)(word - key->word);
     add_distances(key, spans, (int)(span - spans));
+}
+
+/* The values of the scalars that ranges and subscripts use. */
+static void add_numbers(struct key *key, uint32_t numbers, const ferry_operand *operands)
+{
+    key->word[0] |= WITH_NUMBERS;
+    for (; numbers; numbers &= numbers - 1) {
+        const ferry_scalar *const scalar = operands[__builtin_ctz(numbers)].scalar;
+        if (scalar)
+            memcpy(&key->word[key->words++], &scalar->real, sizeof scalar->real);
+    }
 }
 
 static uint64_t hash_of(const struct key *key)
@@ -174,16 +191,27 @@ ferry_status formula_check_count(const struct formula *formula, int count)
     for (int k = 0; k < formula->operands && used < sizeof names; k++)
         used += (size_t)snprintf(names + used, sizeof names - used, "%s%.*s", k ? ", " : "",
                                  SPELL(formula, formula->operand[k]));
+    if (count < formula->operands && formula->doubt.length)
+        return REFUSE(
+            formula, formula->doubt,
+            "%.*s is taken for an operand, since an index is no number, and needs a range "
+            "unless it stands bare; count is %d, but the names are %s",
+            SPELL(formula, formula->doubt), count, names);
     return FAIL(FERRY_ERR_ARGUMENT, "count is %d, but the formula has %d name%s: %s", count,
                 formula->operands, formula->operands > 1 ? "s" : "", names);
 }
 
 static ferry_status plan_text(struct formula *formula, const char *text, int count,
-                              const ferry_operand *operands, struct pass_template **passes)
+                              const ferry_operand *operands, struct cached_formula *entry)
 {
     TRY(formula_parse(formula, text, false));
     TRY(formula_check_count(formula, count));
-    return passes_of_formula(formula, operands, passes);
+    formula->origin = (entry->key[0] & FROM_ONE) != 0;
+    entry->targets = formula_targets(formula);
+    entry->numbers = formula->numbers;
+    if (!operands || (formula->numbers && !(entry->key[0] & WITH_NUMBERS)))
+        return FERRY_OK;
+    return passes_of_formula(formula, operands, &entry->passes);
 }
 
 static ferry_status make_entry(const struct key *key, const char *text, int count,
@@ -200,7 +228,7 @@ static ferry_status make_entry(const struct key *key, const char *text, int coun
     memcpy(entry->key, key->word, key_bytes);
 
     struct formula formula;
-    const ferry_status status = plan_text(&formula, text, count, operands, &entry->passes);
+    const ferry_status status = plan_text(&formula, text, count, operands, entry);
     formula_free(&formula);
     if (status != FERRY_OK) {
         passes_free(entry->passes);
@@ -222,24 +250,37 @@ static ferry_status make_entry(const struct key *key, const char *text, int coun
     return FERRY_OK;
 }
 
-ferry_status formula_hold(const char *text, size_t length, int count, const ferry_operand *operands,
-                          struct cached_formula **out)
+static ferry_status hold(const struct key *key, const char *text, int count,
+                         const ferry_operand *operands, struct cached_formula **out)
 {
-    struct key key;
-    make_key(&key, text, length, count, operands);
-    const uint64_t hash = hash_of(&key);
+    const uint64_t hash = hash_of(key);
     pthread_mutex_lock(&cache.lock);
-    *out = find_and_hold(&key, hash);
+    *out = find_and_hold(key, hash);
     pthread_mutex_unlock(&cache.lock);
     if (*out)
         return FERRY_OK;
 
-    TRY(make_entry(&key, text, count, operands, out));
+    TRY(make_entry(key, text, count, operands, out));
     (*out)->hash = hash;
     pthread_mutex_lock(&cache.lock);
     remember(*out);
     pthread_mutex_unlock(&cache.lock);
     return FERRY_OK;
+}
+
+/* Only the parser knows which scalars are positions, so a formula that has any is found in two
+   steps, and the others pay nothing for that. */
+ferry_status formula_hold(const char *text, size_t length, int origin, int count,
+                          const ferry_operand *operands, struct cached_formula **out)
+{
+    struct key key;
+    make_key(&key, text, length, origin, count, operands);
+    TRY(hold(&key, text, count, operands, out));
+    if (!operands || !(*out)->numbers)
+        return FERRY_OK;
+    add_numbers(&key, (*out)->numbers, operands);
+    formula_release(*out);
+    return hold(&key, text, count, operands, out);
 }
 
 void formula_release(struct cached_formula *formula)

@@ -9,7 +9,9 @@
 enum { MAX_CACHED_FORMULAS = 1024, MAX_CACHED_BYTES = 4 << 20 };
 
 struct cached_formula {
+    /* An entry with no passes only says what its text does with the operands. */
     struct pass_template *passes;
+    uint32_t targets, numbers;  /* as formula_targets() and struct formula have them */
     int64_t traffic;            /* of them all */
     int64_t total_bytes[SIDES]; /* the most that any needs */
     int device;                 /* of those that are not on the host */
@@ -32,9 +34,10 @@ static inline int formula_count(const struct cached_formula *formula)
 }
 
 /* The text has `length` bytes, at most MAX_TEXT_BYTES, and the operands are checked. The result is
-   held, on any thread, until it is released. */
-ferry_status formula_hold(const char *text, size_t length, int count, const ferry_operand *operands,
-                          struct cached_formula **out);
+   held, on any thread, until it is released. With null operands, it has no passes. `origin` is the
+   first position of an axis, 0 or 1. */
+ferry_status formula_hold(const char *text, size_t length, int origin, int count,
+                          const ferry_operand *operands, struct cached_formula **out);
 void formula_release(struct cached_formula *formula);
 
 /* Refuses another number of operands than the formula has names, and lists those. */

@@ -21,6 +21,8 @@ libferry_la_SOURCES += \
     lib/formula/precision.h \
     lib/formula/program.h \
     lib/formula/scalar_lanes.h \
+    lib/formula/sections.c \
+    lib/formula/sections.h \
     lib/formula/split.c \
     lib/formula/split.h \
     lib/formula/steps.c \

@@ -13,12 +13,28 @@ struct term {
     bool may_be_real;
 };
 
+/* A port's content, until a statement of the pass wrote to it. */
+struct overwritten {
+    uint16_t start; /* of that statement in the text */
+    uint8_t port;
+    struct term content;
+};
+
+/* What a node gave, for those that have several parents. */
+struct lowered {
+    bool is_known;
+    struct term term;
+};
+
 struct lowering {
     const struct blueprint *blueprint;
     const struct node *node; /* the one in hand, for messages */
     struct program *header;
     struct value_list lists[2], *list; /* of the loop and the finish, and the one in hand */
     struct term content[MAX_PORTS];    /* what a read of each port gives */
+    struct overwritten *overwritten;   /* in order */
+    int writes;
+    struct lowered *lowered; /* for each node of the statement in hand */
     /* The first failure. After it the values are nonsense, but safe to go on with. */
     ferry_status status;
 };
@@ -409,8 +425,16 @@ static int port_of(const struct lowering *lowering, const struct reference *refe
 
 static struct term read_reference(struct lowering *lowering, const struct reference *reference)
 {
-    if (!reference->is_scalar)
-        return lowering->content[port_of(lowering, reference)];
+    if (!reference->is_scalar) {
+        /* A temporary reads what was there at its own place in the text. */
+        const int port = port_of(lowering, reference);
+        struct term content = lowering->content[port];
+        for (int w = lowering->writes - 1;
+             w >= 0 && lowering->overwritten[w].start > lowering->node->word.start; w--)
+            if (lowering->overwritten[w].port == port)
+                content = lowering->overwritten[w].content;
+        return content;
+    }
     const enum scalar_form form = lowering->blueprint->scalar_form[reference->scalar];
     struct value part = {VALUE_SCALAR, (uint8_t)(2 * reference->scalar), .invariant = true};
     const int32_t re = append(lowering, part);
@@ -460,10 +484,14 @@ static struct term lower_tree(struct lowering *lowering, const struct statement 
                               struct frame *stack)
 {
     const struct node *const nodes = lowering->blueprint->formula->node;
+    const struct node *const first = &nodes[first_node(lowering->blueprint->formula, statement)];
+    memset(lowering->lowered, 0,
+           (size_t)(&nodes[statement->root] + 1 - first) * sizeof *lowering->lowered);
     struct frame *top = stack;
     *top = (struct frame){.node = &nodes[statement->root]};
     for (;;) {
-        top->child = neediest_child(nodes, top);
+        struct lowered *const lowered = &lowering->lowered[top->node - first];
+        top->child = lowered->is_known ? -1 : neediest_child(nodes, top);
         if (top->child >= 0) {
             if (top->node->kind == NODE_REDUCTION)
                 lowering->list = &lowering->lists[LOOP];
@@ -472,7 +500,9 @@ static struct term lower_tree(struct lowering *lowering, const struct statement 
             continue;
         }
         lowering->node = top->node;
-        const struct term term = lower_node(lowering, statement, top->in);
+        if (!lowered->is_known)
+            *lowered = (struct lowered){true, lower_node(lowering, statement, top->in)};
+        const struct term term = lowered->term;
         if (top == stack || lowering->status)
             return term;
         top--;
@@ -516,9 +546,12 @@ static void lower_statement(struct lowering *lowering, const struct statement *s
         lowering->list->stored[port->first_register + part] = number;
     }
     const bool rounds = type_is_single(port->type) && (reduces || !lowering->blueprint->single);
-    if (!lowering->blueprint->simultaneous)
-        lowering->content[port_of(lowering, target)] =
-            rounds ? by_parts(lowering, OP_ROUND, &term) : term;
+    if (lowering->blueprint->simultaneous)
+        return;
+    const int written = port_of(lowering, target);
+    lowering->overwritten[lowering->writes++] =
+        (struct overwritten){statement->whole.start, (uint8_t)written, lowering->content[written]};
+    lowering->content[written] = rounds ? by_parts(lowering, OP_ROUND, &term) : term;
 }
 
 /* The machine loads all integers as signed. */
@@ -625,13 +658,15 @@ ferry_status program_compile(const struct blueprint *blueprint, struct program *
         lowering.lists[i].value = calloc(FIRST_CAPACITY, sizeof(struct value));
         lowering.lists[i].capacity = FIRST_CAPACITY;
     }
-    size_t longest = 0;
-    for (int s = 0; s < blueprint->statements; s++)
-        longest = first[s].whole.length > longest ? first[s].whole.length : longest;
-    struct frame *const stack = calloc(longest + 1, sizeof *stack);
+    const size_t nodes =
+        first[blueprint->statements - 1].root + 1U - (size_t)first_node(blueprint->formula, first);
+    struct frame *const stack = malloc(nodes * sizeof *stack);
+    lowering.lowered = malloc(nodes * sizeof *lowering.lowered);
+    lowering.overwritten = malloc((size_t)blueprint->statements * sizeof *lowering.overwritten);
 
     *out = NULL;
-    if (!stack || !lowering.lists[LOOP].value || !lowering.lists[FINISH].value) {
+    if (!stack || !lowering.lowered || !lowering.overwritten || !lowering.lists[LOOP].value ||
+        !lowering.lists[FINISH].value) {
         lowering.status = FAIL(FERRY_ERR_MEMORY, "no host memory to compile a formula");
     } else {
         open_ports(&lowering, LOOP, &header.loop);
@@ -645,6 +680,8 @@ ferry_status program_compile(const struct blueprint *blueprint, struct program *
         *out = NULL;
     }
     free(stack);
+    free(lowering.lowered);
+    free(lowering.overwritten);
     free(lowering.lists[LOOP].value);
     free(lowering.lists[FINISH].value);
     return status;

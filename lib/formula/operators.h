@@ -29,12 +29,12 @@
     X(DIVIDE_INTO,   "",           2, reals_only,  b / a) \
     X(PLUS_PRODUCT,  "",           3, reals_only,  FUSED(b, c, a)) \
     X(MINUS_PRODUCT, "",           3, reals_only,  FUSED(-b, c, a)) \
-    X(LESS,          "<",          2, reals_only,  TRUTH(a < b)) \
-    X(AT_MOST,       "<=",         2, reals_only,  TRUTH(a <= b)) \
-    X(GREATER,       ">",          2, reals_only,  TRUTH(a > b)) \
-    X(AT_LEAST,      ">=",         2, reals_only,  TRUTH(a >= b)) \
-    X(EQUAL,         "==",         2, equality,    TRUTH(a == b)) \
-    X(UNEQUAL,       "!= /=",      2, equality,    TRUTH(a != b)) \
+    X(LESS,          "< .lt.",     2, reals_only,  TRUTH(a < b)) \
+    X(AT_MOST,       "<= .le.",    2, reals_only,  TRUTH(a <= b)) \
+    X(GREATER,       "> .gt.",     2, reals_only,  TRUTH(a > b)) \
+    X(AT_LEAST,      ">= .ge.",    2, reals_only,  TRUTH(a >= b)) \
+    X(EQUAL,         "== .eq.",    2, equality,    TRUTH(a == b)) \
+    X(UNEQUAL,       "!= /= .ne.", 2, equality,    TRUTH(a != b)) \
     X(ABS,           "abs",        1, magnitude,   MAGNITUDE(a)) \
     X(ABS2,          "abs2",       1, squared,     a * a) \
     X(SQRT,          "sqrt",       1, reals_only,  ROOT(a)) \

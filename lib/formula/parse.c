@@ -23,14 +23,30 @@ enum {
 
 enum token_kind { TOKEN_END, TOKEN_NAME, TOKEN_NUMBER, TOKEN_SYMBOL };
 
+struct temporary {
+    struct word name;
+    uint16_t root; /* among the nodes aside */
+};
+
 struct parser {
     struct formula *formula;
-    struct statement *statement;
+    struct statement *statement; /* null in a range or a temporary, whose nodes go aside */
+    struct position *position;   /* the one in hand, whose nodes go aside too */
+    struct subscript *subscript; /* the one in hand */
     bool internal, in_reduction;
-    int nodes, nesting, powers;
+    bool has_list; /* the text starts with `with` */
+    int nodes, nodes_aside, subscripts, ranges, nesting, powers;
+
     enum token_kind kind; /* the next token; TOKEN_END is the end of a statement */
     struct word token;
-    int consumed; /* where the token before it ends */
+    int consumed;    /* where the token before it ends */
+    int parentheses; /* that are open before it */
+
+    /* Only for a text that has a colon. */
+    struct temporary *temporary;
+    struct reference *read; /* by the nodes of temporaries */
+    int temporaries, reads;
+    uint16_t *copy_of; /* for each node aside: 1 more than its copy's number, or 0 */
 };
 
 void describe_at(const struct formula *formula, struct word word, const char *format, ...)
@@ -149,19 +165,25 @@ static bool names_missing_function(const struct formula *formula, struct word na
            is_among(formula, name, other_functions);
 }
 
+uint32_t formula_targets(const struct formula *formula)
+{
+    uint32_t targets = 0;
+    for (int s = 0; s < formula->statements; s++)
+        if (formula->statement[s].references)
+            targets |= 1U << formula->statement[s].reference->operand;
+    return targets;
+}
+
 static bool is_target(const struct formula *formula, int operand)
 {
-    for (int s = 0; s < formula->statements; s++)
-        if (formula->statement[s].reference->operand == operand)
-            return true;
-    return false;
+    return formula_targets(formula) >> operand & 1;
 }
 
 /* Whether its first index is also one of something that is surely an array. */
 static bool shares_index(const struct formula *formula, const struct statement *statement,
                          const struct reference *reference)
 {
-    for (int r = 0; r < statement->references; r++) {
+    for (int r = 0; reference->rank && r < statement->references; r++) {
         const struct reference *const other = &statement->reference[r];
         if (memchr(other->index, reference->index[0], other->rank) &&
             (is_target(formula, other->operand) ||
@@ -177,12 +199,13 @@ static ferry_status refuse_missing_functions(const struct formula *formula,
 {
     for (int r = 1; r < statement->references; r++) {
         const struct reference *const reference = &statement->reference[r];
-        if (reference->rank && !is_target(formula, reference->operand) &&
+        if (reference->subscripts && !is_target(formula, reference->operand) &&
             (names_missing_function(formula, reference->name) ||
              (is_among(formula, reference->name, doubtful_functions) &&
               !shares_index(formula, statement, reference))))
             return REFUSE(formula, reference->name,
-                          "formulas have no function %.*s; if it is an array, give it another name",
+                          "formulas have no function %.*s; if it is an array, list it in `with` "
+                          "or give it another name",
                           SPELL(formula, reference->name));
     }
     return FERRY_OK;
@@ -195,10 +218,21 @@ static const char *skip_digits(const char *at)
     return at;
 }
 
+/* Of an operator such as .gt., or 0 if there is none here. */
+static int dotted_length(const char *at)
+{
+    if (*at != '.')
+        return 0;
+    int length = 1;
+    while (is_letter(at[length]))
+        length++;
+    return length > 2 && at[length] == '.' ? length + 1 : 0;
+}
+
 static const char *skip_number(const char *at)
 {
     at = skip_digits(at);
-    if (*at == '.')
+    if (*at == '.' && !dotted_length(at))
         at = skip_digits(at + 1);
     if (lower_case(*at) != 'e' && lower_case(*at) != 'd')
         return at;
@@ -206,11 +240,25 @@ static const char *skip_number(const char *at)
     return is_digit(*digits) ? skip_digits(digits) : at;
 }
 
+static const char *skip_blanks(const char *at, bool goes_on)
+{
+    for (;;) {
+        at += strspn(at, goes_on ? " \t\r\n" : " \t\r");
+        if (*at != '&' || at[1 + strspn(at + 1, " \t\r")] != '\n')
+            return at;
+        at += 1 + strspn(at + 1, " \t\r\n");
+        at += *at == '&' && at[1] != '&'; /* as in Fortran, the next line may start with one too */
+    }
+}
+
 static void advance(struct parser *parser)
 {
     const char *const text = parser->formula->text;
     parser->consumed = parser->token.start + parser->token.length;
-    const char *const start = text + parser->consumed + strspn(text + parser->consumed, " \t\r");
+    const int symbol = parser->kind == TOKEN_SYMBOL ? text[parser->token.start] : 0;
+    parser->parentheses += (symbol == '(') - (symbol == ')');
+    const char *const start =
+        skip_blanks(text + parser->consumed, parser->parentheses > 0 || (symbol && symbol != ')'));
     const char *end = start + (*start != '\0');
     if (!*start || *start == ';' || *start == '\n') {
         parser->kind = TOKEN_END;
@@ -221,9 +269,13 @@ static void advance(struct parser *parser)
     } else if (is_digit(*start) || (*start == '.' && is_digit(start[1]))) {
         parser->kind = TOKEN_NUMBER;
         end = skip_number(start);
+    } else if (dotted_length(start)) {
+        parser->kind = TOKEN_SYMBOL;
+        end = start + dotted_length(start);
     } else {
         parser->kind = TOKEN_SYMBOL;
-        end += (*end == '=' && strchr("+-*/<>=!", *start)) || (*start == '*' && *end == '*');
+        end += (*end == '=' && strchr("+-*/<>=!:", *start)) ||
+               (*end == *start && strchr("*&|", *start));
     }
     parser->token = (struct word){(uint16_t)(start - text), (uint16_t)(end - start)};
 }
@@ -255,9 +307,20 @@ static ferry_status refuse_token(const struct parser *parser, const char *expect
                   SPELL(formula, parser->token), first == '^' ? "; a power is written **" : "");
 }
 
+static bool is_aside(const struct parser *parser)
+{
+    return parser->position || !parser->statement;
+}
+
+static struct node *nodes_in_hand(const struct parser *parser)
+{
+    return is_aside(parser) ? parser->formula->aside : parser->formula->node;
+}
+
 static uint16_t add_node(struct parser *parser, struct node node)
 {
-    const struct node *const nodes = parser->formula->node;
+    struct node *const nodes = nodes_in_hand(parser);
+    int *const count = is_aside(parser) ? &parser->nodes_aside : &parser->nodes;
     for (int i = 0; i < node.children; i++) {
         const int own = nodes[node.child[i]].need;
         int earlier = 0;
@@ -267,8 +330,8 @@ static uint16_t add_node(struct parser *parser, struct node node)
         if (own + earlier > node.need)
             node.need = (uint8_t)(own + earlier);
     }
-    parser->formula->node[parser->nodes] = node;
-    return (uint16_t)parser->nodes++;
+    nodes[*count] = node;
+    return (uint16_t)(*count)++;
 }
 
 static uint16_t add_literal(struct parser *parser, struct word word, double number)
@@ -285,12 +348,29 @@ static uint16_t add_operator(struct parser *parser, enum opcode op, struct word 
     bool constant = op != OP_CMPLX;
     for (int i = 0; i < node.children; i++) {
         node.child[i] = child[i];
-        input[i] = parser->formula->node[child[i]].number;
-        constant &= parser->formula->node[child[i]].kind == NODE_LITERAL;
+        input[i] = nodes_in_hand(parser)[child[i]].number;
+        constant &= nodes_in_hand(parser)[child[i]].kind == NODE_LITERAL;
     }
     if (constant && !(op == OP_DIVIDE && input[1] == 0) && !(op == OP_SQRT && input[0] < 0))
         return add_literal(parser, word, operate_double(op, input[0], input[1], input[2]));
     return add_node(parser, node);
+}
+
+static uint16_t compare_with_zero(struct parser *parser, enum opcode op, struct word word,
+                                  uint16_t node)
+{
+    return add_operator(parser, op, word, (uint16_t[3]){node, add_literal(parser, word, 0)});
+}
+
+/* 0 or 1. Logic needs no operators of its own: `and` is the lesser of two such, `or` the greater.
+ */
+static uint16_t truth_of(struct parser *parser, struct word word, uint16_t number)
+{
+    const struct node *const node = &nodes_in_hand(parser)[number];
+    const bool is_truth =
+        node->kind == NODE_OPERATOR && ((node->code >= OP_LESS && node->code <= OP_UNEQUAL) ||
+                                        is_among(parser->formula, node->word, "&& || .and. .or."));
+    return is_truth ? number : compare_with_zero(parser, OP_UNEQUAL, word, number);
 }
 
 /* strtod reads the locale's decimal point, so it is given none: 1.5d0 goes as 15e-1. */
@@ -335,68 +415,300 @@ static int number_of(const struct formula *formula, struct word name, struct wor
     return count;
 }
 
-static ferry_status parse_indices(struct parser *parser, struct reference *reference)
+static int find_operand(const struct formula *formula, struct word name)
+{
+    for (int k = 0; k < formula->operands; k++)
+        if (same_word(formula, name, formula->operand[k]))
+            return k;
+    return -1;
+}
+
+static bool is_listed(const struct parser *parser, struct word name)
+{
+    return parser->has_list && find_operand(parser->formula, name) >= 0;
+}
+
+/* Whether a name that stands bare as a subscript is an operand, and so no index. */
+static bool is_number(const struct parser *parser, struct word name)
+{
+    const int operand = find_operand(parser->formula, name);
+    return operand >= 0 && (parser->has_list || parser->formula->numbers >> operand & 1);
+}
+
+static const struct range *find_range(const struct parser *parser, struct word name)
+{
+    for (int i = parser->ranges - 1; i >= 0; i--)
+        if (same_word(parser->formula, name, parser->formula->range[i].index))
+            return &parser->formula->range[i];
+    return NULL;
+}
+
+static const struct temporary *find_temporary(const struct parser *parser, struct word name)
+{
+    for (int i = parser->temporaries - 1; i >= 0; i--)
+        if (same_word(parser->formula, name, parser->temporary[i].name))
+            return &parser->temporary[i];
+    return NULL;
+}
+
+/* In any subscript or range so far. */
+static bool was_index(const struct parser *parser, struct word name)
+{
+    for (int i = 0; i < parser->subscripts; i++)
+        if (same_word(parser->formula, name, parser->formula->subscript[i].index))
+            return true;
+    return find_range(parser, name);
+}
+
+static ferry_status take_operand(struct parser *parser, struct word name, int *operand)
+{
+    struct formula *const formula = parser->formula;
+    if (find_temporary(parser, name))
+        return REFUSE(formula, name, "%.*s is a temporary, so only := can give it a value",
+                      SPELL(formula, name));
+    const bool is_unlisted = parser->has_list && !is_listed(parser, name);
+    if (find_range(parser, name) || (is_unlisted && was_index(parser, name)))
+        return REFUSE(formula, name, "%.*s is an index, which can only be used in a subscript",
+                      SPELL(formula, name));
+    if (is_unlisted)
+        return REFUSE(formula, name, "%.*s is not among the operands that `with` lists%s",
+                      SPELL(formula, name),
+                      parser->subscript ? "; if it is an index, it needs a range" : "");
+    *operand = number_of(formula, name, formula->operand, formula->operands, MAX_OPERANDS);
+    if (*operand < 0)
+        return REFUSE(formula, name, "%.*s is one name more than the limit of %d operands",
+                      SPELL(formula, name), MAX_OPERANDS);
+    if (*operand == formula->operands && (parser->subscript || was_index(parser, name)) &&
+        !formula->doubt.length)
+        formula->doubt = name;
+    formula->operands += *operand == formula->operands;
+    return FERRY_OK;
+}
+
+/* After a name in a subscript, or in the end of a range. */
+static ferry_status add_name_to_position(struct parser *parser, struct word name, uint16_t *out)
+{
+    struct formula *const formula = parser->formula;
+    struct subscript *const subscript = parser->subscript;
+    const struct range *const range = find_range(parser, name);
+    int operand = THE_INDEX;
+    if (at_symbol(parser, "(") || find_temporary(parser, name))
+        return REFUSE(formula, name,
+                      "%.*s is %s, but a subscript or a range takes only plain numbers",
+                      SPELL(formula, name),
+                      at_symbol(parser, "(") ? "an array or a function" : "a temporary");
+    if (range && subscript) {
+        if (subscript->range && subscript->range != range)
+            return REFUSE(formula, name, "a subscript has at most one index, but %.*s is a second",
+                          SPELL(formula, name));
+        subscript->index = name;
+        subscript->range = range;
+    } else if (was_index(parser, name) && !is_number(parser, name)) {
+        return REFUSE(formula, name, "the index %.*s %s; if it is a number, list it in `with`",
+                      SPELL(formula, name),
+                      subscript ? "needs a range, unless it stands bare" : "cannot end a range");
+    } else {
+        TRY(take_operand(parser, name, &operand));
+        formula->numbers |= 1U << operand;
+    }
+    *out = add_node(parser,
+                    (struct node){NODE_REFERENCE, .reference = (uint16_t)operand, .word = name});
+    return FERRY_OK;
+}
+
+static bool same_subscript(const struct formula *formula, const struct subscript *a,
+                           const struct subscript *b)
+{
+    const int last = a->position.root - a->position.first;
+    if (!same_word(formula, a->index, b->index) || last != b->position.root - b->position.first)
+        return false;
+    for (int n = 0; (a->range || !a->index.length) && n <= last; n++) {
+        const struct node *const x = &formula->aside[a->position.first + n];
+        const struct node *const y = &formula->aside[b->position.first + n];
+        if (x->kind != y->kind || x->code != y->code || x->reference != y->reference ||
+            x->number != y->number)
+            return false;
+    }
+    return true;
+}
+
+static bool same_reference(const struct formula *formula, const struct reference *a,
+                           const struct reference *b)
+{
+    bool same = a->operand == b->operand && a->subscripts == b->subscripts;
+    for (int i = 0; same && i < a->subscripts; i++)
+        same = same_subscript(formula, &a->subscript[i], &b->subscript[i]);
+    return same;
+}
+
+/* Its number in the statement, which gains it and its indices if they are new. */
+static ferry_status add_reference(struct parser *parser, struct reference made, int *number)
 {
     const struct formula *const formula = parser->formula;
     struct statement *const statement = parser->statement;
-    do {
-        if (parser->kind != TOKEN_NAME)
-            return refuse_token(parser, "the name of an index");
-        if (reference->rank == FERRY_MAX_RANK)
-            return REFUSE(formula, parser->token, "%.*s has more than the limit of %d indices",
-                          SPELL(formula, reference->name), FERRY_MAX_RANK);
-        const int index =
-            number_of(formula, parser->token, statement->index, statement->indices, MAX_AXES);
+    for (int i = 0; i < made.subscripts; i++) {
+        const struct word name = made.subscript[i].index;
+        if (!name.length)
+            continue;
+        const struct range *const range = find_range(parser, name);
+        if (range != made.subscript[i].range)
+            return REFUSE(formula, name,
+                          "a temporary has the index %.*s, which gets a new range before its use",
+                          SPELL(formula, name));
+        const int index = number_of(formula, name, statement->index, statement->indices, MAX_AXES);
         if (index < 0)
-            return REFUSE(formula, parser->token, "a statement has a limit of %d indices",
-                          MAX_AXES);
+            return REFUSE(formula, name, "a statement has a limit of %d indices", MAX_AXES);
         statement->indices += index == statement->indices;
-        reference->index[reference->rank++] = (uint8_t)index;
-        advance(parser);
-    } while (accept(parser, ","));
-    return accept(parser, ")") ? FERRY_OK : refuse_token(parser, "',' or ')' after an index");
-}
-
-/* After its name. */
-static ferry_status parse_reference(struct parser *parser, struct word name, int *number)
-{
-    struct formula *const formula = parser->formula;
-    struct statement *const statement = parser->statement;
-    const int operand = number_of(formula, name, formula->operand, formula->operands, MAX_OPERANDS);
-    if (operand < 0)
-        return REFUSE(formula, name, "%.*s is one name more than the limit of %d operands",
-                      SPELL(formula, name), MAX_OPERANDS);
-    formula->operands += operand == formula->operands;
-    struct reference made = {name, .operand = (uint8_t)operand};
-    if (accept(parser, "(") && parse_indices(parser, &made) != FERRY_OK) {
-        if (names_missing_function(formula, name) || is_among(formula, name, doubtful_functions))
-            describe_at(formula, name, "formulas have no function %.*s", SPELL(formula, name));
-        return FERRY_ERR_ARGUMENT;
+        made.index[made.rank++] = (uint8_t)index;
     }
-    for (*number = 0; *number < statement->references; ++*number) {
-        const struct reference *const known = &statement->reference[*number];
-        if (known->operand == operand && known->rank == made.rank &&
-            memcmp(known->index, made.index, made.rank) == 0)
+    for (*number = 0; *number < statement->references; ++*number)
+        if (same_reference(formula, &statement->reference[*number], &made))
             return FERRY_OK;
-    }
     if (statement->references == MAX_REFERENCES)
-        return REFUSE(formula, name, "a statement has a limit of %d different array references",
-                      MAX_PORTS);
+        return REFUSE(formula, made.name,
+                      "a statement has a limit of %d different array references", MAX_PORTS);
+    made.first_read = UINT16_MAX;
     statement->reference[statement->references++] = made;
     return FERRY_OK;
 }
 
 static uint16_t add_read(struct parser *parser, struct word name, int number)
 {
-    struct reference *const reference = &parser->statement->reference[number];
-    *(parser->in_reduction ? &reference->read_inside : &reference->read_outside) = true;
+    if (parser->statement) {
+        struct reference *const reference = &parser->statement->reference[number];
+        *(parser->in_reduction ? &reference->read_inside : &reference->read_outside) = true;
+        if (name.start < reference->first_read)
+            reference->first_read = name.start;
+    }
     return add_node(parser, (struct node){NODE_REFERENCE, .need = 1, .reference = (uint16_t)number,
                                           .word = name});
+}
+
+/* A statement and each of its reductions have their own copies of a temporary's nodes. */
+static void forget_copies(const struct parser *parser)
+{
+    if (parser->copy_of)
+        memset(parser->copy_of, 0, (size_t)parser->nodes_aside * sizeof *parser->copy_of);
+}
+
+/* Gives the statement the nodes of a temporary that it lacks. */
+static ferry_status copy_temporary(struct parser *parser, struct word name, int root, uint16_t *out)
+{
+    enum { WANTED = UINT16_MAX };
+    const struct node *const aside = parser->formula->aside;
+    uint16_t *const copy_of = parser->copy_of;
+    copy_of[root] = copy_of[root] ? copy_of[root] : WANTED;
+    for (int n = root; n >= 0; n--)
+        for (int i = 0; copy_of[n] == WANTED && i < aside[n].children; i++)
+            if (!copy_of[aside[n].child[i]])
+                copy_of[aside[n].child[i]] = WANTED;
+    for (int n = 0; n <= root; n++) {
+        if (copy_of[n] != WANTED)
+            continue;
+        if (parser->nodes >= MAX_NODES - NODES_PER_BYTE * MAX_TEXT_BYTES)
+            return REFUSE(parser->formula, name,
+                          "with its temporaries, the formula passes the limit of %d operations",
+                          MAX_NODES - NODES_PER_BYTE * MAX_TEXT_BYTES);
+        struct node node = aside[n];
+        for (int i = 0; i < node.children; i++)
+            node.child[i] = copy_of[node.child[i]] - 1;
+        int number = 0;
+        if (node.kind == NODE_REFERENCE)
+            TRY(add_reference(parser, parser->read[node.reference], &number));
+        copy_of[n] = 1 + (node.kind == NODE_REFERENCE ? add_read(parser, node.word, number)
+                                                      : add_node(parser, node));
+    }
+    *out = copy_of[root] - 1;
+    return FERRY_OK;
 }
 
 // NOLINTBEGIN(misc-no-recursion): MAX_NESTING bounds it
 
 static ferry_status parse_expression(struct parser *parser, uint16_t *out);
+
+static ferry_status parse_position(struct parser *parser, struct position *position)
+{
+    const uint16_t start = parser->token.start;
+    parser->position = position;
+    position->first = (uint16_t)parser->nodes_aside;
+    TRY(parse_expression(parser, &position->root));
+    parser->position = NULL;
+    position->word = (struct word){start, (uint16_t)(parser->consumed - start)};
+    return FERRY_OK;
+}
+
+static ferry_status parse_subscript(struct parser *parser, struct subscript *subscript)
+{
+    const struct word name = parser->token;
+    struct parser ahead = *parser;
+    advance(&ahead);
+    if (parser->kind == TOKEN_NAME && at_symbol(&ahead, ", )") && !find_range(parser, name) &&
+        !is_number(parser, name) && !find_temporary(parser, name)) {
+        *subscript = (struct subscript){name, .position = {.word = name}};
+        advance(parser);
+        return FERRY_OK;
+    }
+    if (at_symbol(parser, ", )"))
+        return refuse_token(parser, "an index or a position");
+    parser->subscript = subscript;
+    if (!at_symbol(parser, ":"))
+        TRY(parse_position(parser, &subscript->position));
+    parser->subscript = NULL;
+    if (at_symbol(parser, ":"))
+        return REFUSE(parser->formula, parser->token,
+                      "a subscript takes no ':'; give an index a range first, as in i = 1:n");
+    return FERRY_OK;
+}
+
+/* After its name. */
+static ferry_status parse_operand(struct parser *parser, struct reference *reference)
+{
+    const struct formula *const formula = parser->formula;
+    int operand = 0;
+    TRY(take_operand(parser, reference->name, &operand));
+    reference->operand = (uint8_t)operand;
+    if (!accept(parser, "("))
+        return FERRY_OK;
+    reference->subscript = &formula->subscript[parser->subscripts];
+    do {
+        if (reference->subscripts++ == FERRY_MAX_RANK)
+            return REFUSE(formula, parser->token, "%.*s has more than the limit of %d indices",
+                          SPELL(formula, reference->name), FERRY_MAX_RANK);
+        TRY(parse_subscript(parser, &formula->subscript[parser->subscripts++]));
+    } while (accept(parser, ","));
+    return accept(parser, ")") ? FERRY_OK : refuse_token(parser, "',' or ')' after a subscript");
+}
+
+/* After its name, in an expression. */
+static ferry_status parse_read(struct parser *parser, struct word name, uint16_t *out)
+{
+    const struct formula *const formula = parser->formula;
+    const struct temporary *const temporary = find_temporary(parser, name);
+    const bool has_subscripts = at_symbol(parser, "(");
+    if (temporary && has_subscripts)
+        return REFUSE(formula, name,
+                      "the temporary %.*s takes no subscripts; it has its expression's indices",
+                      SPELL(formula, name));
+    if (temporary) {
+        *out = temporary->root;
+        return parser->statement ? copy_temporary(parser, name, temporary->root, out) : FERRY_OK;
+    }
+    struct reference made = {.name = name};
+    const int known = find_operand(formula, name);
+    if (parse_operand(parser, &made) != FERRY_OK) {
+        if (has_subscripts && (known < 0 || !(parser->has_list || is_target(formula, known))) &&
+            (names_missing_function(formula, name) || is_among(formula, name, doubtful_functions)))
+            describe_at(formula, name, "formulas have no function %.*s", SPELL(formula, name));
+        return FERRY_ERR_ARGUMENT;
+    }
+    int number = parser->reads;
+    if (parser->statement)
+        TRY(add_reference(parser, made, &number));
+    else
+        parser->read[parser->reads++] = made;
+    *out = add_read(parser, name, number);
+    return FERRY_OK;
+}
 
 static ferry_status open_parenthesis(struct parser *parser)
 {
@@ -445,6 +757,10 @@ static ferry_status parse_call(struct parser *parser, struct word name, enum opc
 static ferry_status parse_reduction(struct parser *parser, struct word name, enum reduction kind,
                                     uint16_t *out)
 {
+    if (is_aside(parser))
+        return REFUSE(parser->formula, name, "%s cannot hold a reduction; give %.*s a target",
+                      parser->position ? "a subscript or a range" : "a temporary",
+                      SPELL(parser->formula, name));
     if (parser->in_reduction)
         return REFUSE(parser->formula, name,
                       "reductions do not nest; give %.*s a statement of its own",
@@ -454,31 +770,47 @@ static ferry_status parse_reduction(struct parser *parser, struct word name, enu
     struct node node = {NODE_REDUCTION, 1, (uint8_t)kind, .first = (uint16_t)parser->nodes,
                         .word = name};
     parser->in_reduction = true;
+    forget_copies(parser);
     TRY(open_parenthesis(parser));
     TRY(parse_expression(parser, &node.child[0]));
     if (at_symbol(parser, ","))
         return refuse_arguments(parser, name, 1, false);
     TRY(close_parenthesis(parser));
     parser->in_reduction = false;
+    forget_copies(parser);
     *out = add_node(parser, node);
     return FERRY_OK;
 }
 
-/* At the parenthesis after a name: whether that is a target, with an index of this statement. */
-static bool is_indexed_target(const struct parser *parser, struct word name)
+/* At the parenthesis after a function's name: whether that is an array all the same. A target is
+   one if what follows can be its subscripts, so abs(i) = abs(x(i)) calls the function. */
+static bool is_array(const struct parser *parser, struct word name)
 {
     const struct formula *const formula = parser->formula;
+    if (is_listed(parser, name))
+        return true;
+    bool is_indexed_target = false;
+    for (int s = 0; s < formula->statements; s++)
+        is_indexed_target |= formula->statement[s].references &&
+                             formula->statement[s].reference->subscripts &&
+                             same_word(formula, name, formula->statement[s].reference->name);
+    if (!is_indexed_target)
+        return false;
+
     struct parser ahead = *parser;
     advance(&ahead);
-    bool has_index = false;
-    for (int i = 0; i < parser->statement->indices; i++)
+    bool has_index = false, has_operand = false;
+    for (int i = 0; parser->statement && i < parser->statement->indices; i++)
         has_index |= same_word(formula, ahead.token, parser->statement->index[i]);
-    advance(&ahead);
-    for (int s = 0; has_index && at_symbol(&ahead, ", )") && s < formula->statements; s++)
-        if (formula->statement[s].reference->rank &&
-            same_word(formula, name, formula->statement[s].reference->name))
+    for (int seen = 0; ahead.kind != TOKEN_END && ahead.parentheses > parser->parentheses; seen++) {
+        if (seen == 1 && has_index && at_symbol(&ahead, ", )"))
             return true;
-    return false;
+        has_operand |= ahead.kind == TOKEN_NAME && !is_number(parser, ahead.token) &&
+                       !find_range(parser, ahead.token) &&
+                       (find_operand(formula, ahead.token) >= 0 || !was_index(parser, ahead.token));
+        advance(&ahead);
+    }
+    return !has_operand;
 }
 
 static ferry_status parse_primary(struct parser *parser, uint16_t *out)
@@ -494,7 +826,7 @@ static ferry_status parse_primary(struct parser *parser, uint16_t *out)
         return refuse_token(parser, "a name, a number or '('");
     const struct word name = parser->token;
     advance(parser);
-    if (at_symbol(parser, "(") && !is_indexed_target(parser, name)) {
+    if (at_symbol(parser, "(") && !is_array(parser, name)) {
         const int op = find_spelling(parser->formula, name, operator_spellings, OPERATOR_COUNT);
         if (op >= 0)
             return parse_call(parser, name, (enum opcode)op, out);
@@ -502,10 +834,8 @@ static ferry_status parse_primary(struct parser *parser, uint16_t *out)
         if (kind >= 0)
             return parse_reduction(parser, name, (enum reduction)kind, out);
     }
-    int number;
-    TRY(parse_reference(parser, name, &number));
-    *out = add_read(parser, name, number);
-    return FERRY_OK;
+    return parser->position ? add_name_to_position(parser, name, out)
+                            : parse_read(parser, name, out);
 }
 
 static ferry_status parse_signed(struct parser *parser, uint16_t *out);
@@ -523,7 +853,7 @@ static ferry_status parse_power(struct parser *parser, uint16_t *out)
     uint16_t right = 0;
     TRY(parse_signed(parser, &right));
     parser->powers--;
-    const struct node base = parser->formula->node[*out], exponent = parser->formula->node[right];
+    const struct node base = nodes_in_hand(parser)[*out], exponent = nodes_in_hand(parser)[right];
     if (exponent.kind != NODE_LITERAL || !(__builtin_fabs(exponent.number) <= INT32_MAX) ||
         exponent.number != (int32_t)exponent.number)
         return REFUSE(parser->formula, start,
@@ -541,31 +871,52 @@ static ferry_status parse_signed(struct parser *parser, uint16_t *out)
     bool negative = false;
     for (; at_symbol(parser, "+ -"); advance(parser))
         negative ^= at_symbol(parser, "-");
+    const struct word mark = parser->token;
+    int nots = 0;
+    while (accept(parser, "!"))
+        nots++;
+    if (nots && at_symbol(parser, "+ -"))
+        return refuse_token(parser, "a name, a number or '(' after '!'");
     TRY(parse_power(parser, out));
+    if (nots)
+        *out = compare_with_zero(parser, nots % 2 ? OP_EQUAL : OP_UNEQUAL, mark, *out);
     if (negative)
         *out = add_operator(parser, OP_NEGATE, word, (uint16_t[3]){*out});
     return FERRY_OK;
 }
 
-static const char *const binary_levels[] = {"< <= > >= == != /=", "+ -", "* /"};
-enum { COMPARISONS, LEVELS = sizeof binary_levels / sizeof *binary_levels };
+static const char *const binary_levels[] = {
+    "|| .or.", "&& .and.", "< <= > >= == != /= .lt. .le. .gt. .ge. .eq. .ne.", "+ -", "* /"};
+enum { EITHER, BOTH, COMPARISONS, LEVELS = sizeof binary_levels / sizeof *binary_levels };
 
 static ferry_status parse_level(struct parser *parser, int level, uint16_t *out)
 {
     if (level == LEVELS)
         return parse_signed(parser, out);
+    /* Fortran's takes a whole comparison, where C's ! is as tight as a sign. */
+    const struct word mark = parser->token;
+    int nots = 0;
+    while (level == COMPARISONS && accept(parser, ".not."))
+        nots++;
     TRY(parse_level(parser, level + 1, out));
     for (bool again = false; at_symbol(parser, binary_levels[level]); again = true) {
         const struct word word = parser->token;
         if (again && level == COMPARISONS)
             return REFUSE(parser->formula, word,
-                          "comparisons do not chain; write (a < b) * (b < c) for both");
-        const int op = find_spelling(parser->formula, word, operator_spellings, OPERATOR_COUNT);
+                          "comparisons do not chain; write a < b && b < c for both");
+        const int op = level == EITHER ? OP_MAX
+                       : level == BOTH ? OP_MIN
+                                       : find_spelling(parser->formula, word, operator_spellings,
+                                                       OPERATOR_COUNT);
         uint16_t child[3] = {*out};
         advance(parser);
         TRY(parse_level(parser, level + 1, &child[1]));
+        for (int i = 0; level < COMPARISONS && i < 2; i++)
+            child[i] = truth_of(parser, word, child[i]);
         *out = add_operator(parser, (enum opcode)op, word, child);
     }
+    if (nots)
+        *out = compare_with_zero(parser, nots % 2 ? OP_EQUAL : OP_UNEQUAL, mark, *out);
     return FERRY_OK;
 }
 
@@ -576,22 +927,74 @@ static ferry_status parse_expression(struct parser *parser, uint16_t *out)
 
 // NOLINTEND(misc-no-recursion)
 
-static ferry_status parse_statement(struct parser *parser)
+/* This and the next three start after the statement's first name. */
+static ferry_status parse_list(struct parser *parser)
 {
-    struct statement *const statement = parser->statement;
-    const struct word name = parser->token;
-    if (parser->kind != TOKEN_NAME)
-        return refuse_token(parser, "the name of a target");
+    do {
+        if (parser->kind != TOKEN_NAME)
+            return refuse_token(parser, "the name of an operand");
+        if (find_operand(parser->formula, parser->token) >= 0)
+            return REFUSE(parser->formula, parser->token, "`with` lists %.*s twice",
+                          SPELL(parser->formula, parser->token));
+        int operand;
+        TRY(take_operand(parser, parser->token, &operand));
+        advance(parser);
+    } while (accept(parser, ","));
+    parser->has_list = true;
+    return parser->kind == TOKEN_END ? FERRY_OK
+                                     : refuse_token(parser, "',' or the end of the statement");
+}
+
+static ferry_status parse_range(struct parser *parser, struct word name)
+{
+    const struct formula *const formula = parser->formula;
+    struct range range = {.index = name};
     advance(parser);
-    int target;
-    TRY(parse_reference(parser, name, &target));
+    TRY(parse_position(parser, &range.end[0]));
+    if (!accept(parser, ":"))
+        return refuse_token(parser, "an operator or ':'");
+    TRY(parse_position(parser, &range.end[1]));
+    if (at_symbol(parser, ":"))
+        return REFUSE(formula, parser->token,
+                      "a range has no step; scale the subscript, as in x(2*i)");
+    if (find_operand(formula, name) >= 0 || find_temporary(parser, name))
+        return REFUSE(formula, name, "%.*s is %s, but only an index takes a range",
+                      SPELL(formula, name),
+                      find_temporary(parser, name) ? "a temporary" : "an operand");
+    formula->range[parser->ranges++] = range;
+    return FERRY_OK;
+}
+
+static ferry_status parse_temporary(struct parser *parser, struct word name)
+{
+    struct temporary temporary = {.name = name};
+    advance(parser);
+    TRY(parse_expression(parser, &temporary.root));
+    if (find_operand(parser->formula, name) >= 0 || was_index(parser, name))
+        return REFUSE(parser->formula, name, "%.*s is an %s, so it cannot be a temporary too",
+                      SPELL(parser->formula, name), was_index(parser, name) ? "index" : "operand");
+    parser->temporary[parser->temporaries++] = temporary;
+    return FERRY_OK;
+}
+
+static ferry_status parse_assignment(struct parser *parser, struct word name)
+{
+    struct formula *const formula = parser->formula;
+    struct statement *const statement = &formula->statement[formula->statements++];
+    statement->reference = statement == formula->statement
+                               ? formula->reference
+                               : statement[-1].reference + statement[-1].references;
+    parser->statement = statement;
+    forget_copies(parser);
+    struct reference made = {.name = name};
+    int target = 0;
+    TRY(parse_operand(parser, &made));
+    TRY(add_reference(parser, made, &target));
 
     const struct word assignment = parser->token;
     if (!accept(parser, "= += -= *= /="))
         return refuse_token(parser, "=, +=, -=, *= or /= after the target");
     TRY(parse_expression(parser, &statement->root));
-    if (parser->kind != TOKEN_END)
-        return refuse_token(parser, "an operator or the end of the statement");
     if (assignment.length == 2) {
         const struct word symbol = {assignment.start, 1};
         const int op = find_spelling(parser->formula, symbol, operator_spellings, OPERATOR_COUNT);
@@ -600,34 +1003,76 @@ static ferry_status parse_statement(struct parser *parser)
                          (uint16_t[3]){add_read(parser, name, target), statement->root});
     }
     statement->whole = (struct word){name.start, (uint16_t)(parser->consumed - name.start)};
+    parser->statement = NULL;
     return FERRY_OK;
 }
 
-static ferry_status parse_text(struct formula *formula, const char *text, bool internal)
+/* After a statement's first name. */
+static bool is_range(const struct parser *parser)
 {
-    /* A node takes a character, a reference two with what follows it, and a statement four. */
-    const size_t length = strlen(text);
-    *formula = (struct formula){.text = text,
-                                .statement = calloc(length / 4 + 2, sizeof *formula->statement),
-                                .node = calloc(length + 1, sizeof *formula->node),
-                                .reference = calloc(length / 2 + 1, sizeof *formula->reference)};
-    if (!formula->statement || !formula->node || !formula->reference)
-        return FAIL(FERRY_ERR_MEMORY, "no host memory to read a formula");
+    if (!parser->formula->range || !at_symbol(parser, "="))
+        return false;
+    struct parser ahead = *parser;
+    while (ahead.kind != TOKEN_END && (ahead.parentheses || !at_symbol(&ahead, ":")))
+        advance(&ahead);
+    return ahead.kind != TOKEN_END;
+}
 
-    struct parser parser = {formula, .internal = internal};
-    struct reference *unused = formula->reference;
+static ferry_status parse_statement(struct parser *parser, bool is_first)
+{
+    const struct word name = parser->token;
+    if (parser->kind != TOKEN_NAME)
+        return refuse_token(parser, "the name of a target");
+    advance(parser);
+    if (parser->kind == TOKEN_NAME && is_among(parser->formula, name, "with"))
+        return is_first ? parse_list(parser)
+                        : REFUSE(parser->formula, name, "`with` must be the first statement");
+    TRY(at_symbol(parser, ":=") ? parse_temporary(parser, name)
+        : is_range(parser)      ? parse_range(parser, name)
+                                : parse_assignment(parser, name));
+    return parser->kind == TOKEN_END
+               ? FERRY_OK
+               : refuse_token(parser, "an operator or the end of the statement");
+}
+
+static ferry_status allocate(struct parser *parser)
+{
+    /* A reference or a subscript takes two bytes with what follows it, and a statement four. */
+    struct formula *const formula = parser->formula;
+    const size_t length = strlen(formula->text), own_nodes = NODES_PER_BYTE * length + 1;
+    const bool copies = strstr(formula->text, ":=");
+    formula->statement = calloc(length / 4 + 2, sizeof *formula->statement);
+    formula->node = malloc((copies ? MAX_NODES : own_nodes) * sizeof *formula->node);
+    formula->aside = malloc((own_nodes + 1) * sizeof *formula->aside);
+    formula->reference = malloc((copies ? MAX_NODES : length / 2 + 1) * sizeof *formula->reference);
+    formula->subscript = calloc(length / 2 + 1, sizeof *formula->subscript);
+    bool enough = formula->statement && formula->node && formula->aside && formula->reference &&
+                  formula->subscript;
+    if (strchr(formula->text, ':')) {
+        formula->range = malloc((length / 4 + 1) * sizeof *formula->range);
+        parser->temporary = malloc((length / 4 + 1) * sizeof *parser->temporary);
+        parser->read = malloc((length / 2 + 1) * sizeof *parser->read);
+        parser->copy_of = calloc(own_nodes + 1, sizeof *parser->copy_of);
+        enough = enough && formula->range && parser->temporary && parser->read && parser->copy_of;
+    }
+    return enough ? FERRY_OK : FAIL(FERRY_ERR_MEMORY, "no host memory to read a formula");
+}
+
+static ferry_status parse_text(struct parser *parser)
+{
+    const struct formula *const formula = parser->formula;
+    TRY(allocate(parser));
+    bool is_first = true;
     do {
-        advance(&parser);
-        if (parser.kind == TOKEN_END)
+        advance(parser);
+        if (parser->kind == TOKEN_END)
             continue;
-        parser.statement = &formula->statement[formula->statements++];
-        parser.statement->reference = unused;
-        TRY(parse_statement(&parser));
-        unused += parser.statement->references;
-    } while (parser.token.length);
+        TRY(parse_statement(parser, is_first));
+        is_first = false;
+    } while (parser->token.length);
     if (formula->statements == 0)
-        return REFUSE(formula, parser.token, "the formula is empty: it has no statement");
-    for (int s = 0; s < formula->statements; s++)
+        return REFUSE(formula, parser->token, "the formula is empty: it has no target");
+    for (int s = 0; s < formula->statements && !parser->has_list; s++)
         TRY(refuse_missing_functions(formula, &formula->statement[s]));
     return FERRY_OK;
 }
@@ -637,7 +1082,12 @@ ferry_status formula_parse(struct formula *formula, const char *text, bool inter
 {
     const struct fp_state before = fp_save();
     (void)fesetenv(FE_DFL_ENV);
-    const ferry_status status = parse_text(formula, text, internal);
+    *formula = (struct formula){.text = text};
+    struct parser parser = {formula, .internal = internal};
+    const ferry_status status = parse_text(&parser);
+    free(parser.temporary);
+    free(parser.read);
+    free(parser.copy_of);
     fp_restore(before);
     return status;
 }
@@ -647,4 +1097,7 @@ void formula_free(struct formula *formula)
     free(formula->statement);
     free(formula->node);
     free(formula->reference);
+    free(formula->aside);
+    free(formula->subscript);
+    free(formula->range);
 }

@@ -7,6 +7,8 @@
 
 enum {
     MAX_TEXT_BYTES = 4096,
+    NODES_PER_BYTE = 2, /* the most that a text makes by itself, as a&&b; does */
+    MAX_NODES = (NODES_PER_BYTE + 2) * MAX_TEXT_BYTES, /* with the copies of temporaries */
     MAX_NESTING = 32,
     MAX_REFERENCES = MAX_PORTS + MAX_OPERANDS, /* in a statement; scalars need no port */
 };
@@ -28,12 +30,36 @@ struct node {
     double number; /* the literal or the exponent */
 };
 
-/* An operand with the indices that it is given. A statement has each such pair once. */
+/* An expression for a position: the formula's `aside` nodes from `first` to `root`. In those, a
+   node's `reference` is the number of an operand, or THE_INDEX. */
+struct position {
+    struct word word;
+    uint16_t first, root;
+};
+
+enum { THE_INDEX = MAX_OPERANDS };
+
+struct range {
+    struct word index;
+    struct position end[2];
+};
+
+struct subscript {
+    struct word index;         /* it has no length in a constant subscript */
+    const struct range *range; /* of the index, or null */
+    struct position position;  /* only its word is set if the index has no range */
+};
+
+/* An operand with the subscripts that it is given. A statement has each such pair once. */
 struct reference {
     struct word name;
-    uint8_t operand, rank; /* the rank is 0 if there are no indices */
-    uint8_t index[FERRY_MAX_RANK];
-    bool read_inside, read_outside; /* of a reduction */
+    const struct subscript *subscript;
+    uint8_t operand, subscripts;
+    uint8_t rank, index[FERRY_MAX_RANK]; /* of the subscripts that are not constant */
+    bool read_inside, read_outside;      /* of a reduction */
+    uint16_t first_read;                 /* in the text; before the statement, in a temporary */
+    /* From sections.c: what the subscripts select, unless that is the whole operand. */
+    const ferry_view *section;
     /* From split.c: */
     const ferry_view *total; /* stands for the operand, if this is a reduction's result */
     bool is_foreign;         /* its extents concern only other parts of the statement */
@@ -43,7 +69,9 @@ struct reference {
 };
 
 /* `x += y` is held as `x = x + (y)`. Its nodes follow the root of the statement before it, and each
-   node follows its children. */
+   node follows its children. The nodes of a temporary are copied into each statement that uses it,
+   and into each reduction, where they may have several parents. Their words stay the temporary's,
+   which tells when they read their operands. */
 struct statement {
     struct reference *reference; /* the first is the target */
     uint16_t root;
@@ -61,6 +89,12 @@ struct formula {
     struct statement *statement;
     struct node *node;
     struct reference *reference;
+    struct node *aside; /* of positions and temporaries */
+    struct subscript *subscript;
+    struct range *range;
+    int origin;        /* the first position of an axis, which is 0 unless the caller sets it */
+    uint32_t numbers;  /* a bit for each operand that a range or a subscript uses */
+    struct word doubt; /* a name taken for an operand that may be meant as an index, or none */
 };
 
 static inline int first_node(const struct formula *formula, const struct statement *statement)
@@ -72,6 +106,9 @@ static inline int first_node(const struct formula *formula, const struct stateme
    that start with $. Free the formula afterwards, whether or not this succeeds. */
 ferry_status formula_parse(struct formula *formula, const char *text, bool internal);
 void formula_free(struct formula *formula);
+
+/* A bit for each operand that a statement writes. */
+uint32_t formula_targets(const struct formula *formula);
 
 /* Sets the message to "column 7: " and the rest, and gives FERRY_ERR_ARGUMENT. */
 #define REFUSE(formula, word, ...) (describe_at(formula, word, __VA_ARGS__), FERRY_ERR_ARGUMENT)

@@ -271,6 +271,9 @@ static ferry_status close_group(struct planner *planner, struct pass_template **
         made.port_operand[p] = use->operand;
         if (use->operand >= FIRST_TOTALS)
             place_total(use, &pass->word[p], made.total_bytes);
+        else
+            pass->word[p] += (int64_t)((uintptr_t)use->view.data -
+                                       (uintptr_t)planner->operands[use->operand].view->data);
         blueprint.port_type[p] = (uint8_t)use->view.type;
         blueprint.still_ports |= (uint32_t)(!use->writes && !pass_axis(pass, 0)->stride[p]) << p;
     }
@@ -291,6 +294,30 @@ static ferry_status close_group(struct planner *planner, struct pass_template **
     return FERRY_OK;
 }
 
+/* A temporary is worked out where it is used. A pass still has what its own statements overwrote,
+   but what an earlier pass did is gone. */
+static ferry_status check_temporaries(const struct planner *planner, int s)
+{
+    const struct formula *const formula = planner->formula;
+    const struct statement *const statement = &formula->statement[s];
+    const struct bound_statement *const next = &planner->next;
+    for (const struct use *use = next->use; use < next->use + next->uses; use++) {
+        const struct reference *const reference = &statement->reference[use->reference];
+        for (int w = planner->group.first - 1;
+             use->reads && w >= 0 && formula->statement[w].whole.start > reference->first_read;
+             w--) {
+            const struct reference *const target = formula->statement[w].reference;
+            if (!target->total &&
+                views_overlap(reference_view(target, planner->operands), &use->view))
+                return REFUSE(formula, target->name,
+                              "this changes %.*s, which a temporary read, and a later pass needs "
+                              "that temporary; keep its value in an array",
+                              SPELL(formula, reference->name));
+        }
+    }
+    return FERRY_OK;
+}
+
 static ferry_status plan_statements(struct planner *planner, struct pass_template **end)
 {
     const struct formula *const formula = planner->formula;
@@ -308,6 +335,7 @@ static ferry_status plan_statements(struct planner *planner, struct pass_templat
             match_axes(&group->all, &planner->next, &planner->turned) &&
             can_join(&group->all, &planner->turned)) {
             join(planner, s, &planner->turned);
+            TRY(check_temporaries(planner, s));
             continue;
         }
         if (s > 0)
@@ -317,6 +345,7 @@ static ferry_status plan_statements(struct planner *planner, struct pass_templat
         group->first = s;
         group->precisions = 0;
         join(planner, s, &planner->next);
+        TRY(check_temporaries(planner, s));
     }
     return close_group(planner, &end);
 }
@@ -330,12 +359,16 @@ ferry_status passes_of_formula(struct formula *formula, const ferry_operand *ope
         return FAIL(FERRY_ERR_MEMORY, "no host memory to plan a formula");
     memcpy(planner->operands, operands, (size_t)formula->operands * sizeof *operands);
     formula_choose_precisions(formula, operands);
-    struct split_formula split;
-    ferry_status status = formula_split(formula, operands, &split);
+    ferry_view *sections;
+    struct split_formula split = {.totals = NULL};
+    ferry_status status = formula_cut_sections(formula, operands, &sections);
+    if (status == FERRY_OK)
+        status = formula_split(formula, operands, &split);
     planner->formula = split.formula.statements ? &split.formula : formula;
     if (status == FERRY_OK)
         status = plan_statements(planner, first);
     split_formula_free(&split);
+    free(sections);
     free(planner);
     return status;
 }

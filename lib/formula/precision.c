@@ -88,7 +88,7 @@ static enum precision precision_of(const struct formula *formula, const struct s
         if (view && !type_is_single(view->type))
             return IN_DOUBLES;
     }
-    uint8_t reach[MAX_TEXT_BYTES + 1];
+    uint8_t reach[MAX_NODES];
     const bool reduces = statement->reduction.length > 0;
     bool plain = reduces;
     for (int n = first_node(formula, statement); n <= statement->root; n++) {

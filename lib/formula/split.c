@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "formula/compile.h"
+#include "formula/sections.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +23,7 @@ struct splitter {
     /* Of the statement in hand. Its parts keep all its references, so that each checks them. */
     const struct statement *statement;
     struct domain all, last; /* of all its reductions, and of those that stay in it */
-    uint16_t copy_of[MAX_TEXT_BYTES + 1];
+    uint16_t copy_of[MAX_NODES];
 };
 
 static unsigned indices_of(const struct reference *reference)
@@ -44,7 +45,7 @@ static struct domain domain_between(const struct splitter *splitter, int first, 
         if (node->kind != NODE_REFERENCE)
             continue;
         const struct reference *const reference = &statement->reference[node->reference];
-        const ferry_view *const view = splitter->operands[reference->operand].view;
+        const ferry_view *const view = reference_view(reference, splitter->operands);
         domain.indices |= indices_of(reference) & ~kept;
         domain.kept |= indices_of(reference) & kept;
         domain.has_array |= view != NULL;
@@ -91,7 +92,7 @@ static int survey(struct splitter *splitter, const struct statement *statement)
             splitter->last = domain;
     }
     /* A target that cannot give the totals their extents is refused later. */
-    const ferry_view *const target = splitter->operands[statement->reference->operand].view;
+    const ferry_view *const target = reference_view(statement->reference, splitter->operands);
     if (!target || (statement->reference->rank && statement->reference->rank != target->rank))
         return 0;
     int leaving = 0;
@@ -109,7 +110,7 @@ static bool gives_real(enum opcode op)
 static bool is_complex(const struct splitter *splitter, int reduction)
 {
     const struct node *const nodes = splitter->whole->node;
-    bool known[MAX_TEXT_BYTES + 1];
+    bool known[MAX_NODES];
     bool found = false;
     for (int n = nodes[reduction].first; n <= reduction; known[n++] = found) {
         const bool is_operator = nodes[n].kind == NODE_OPERATOR;
@@ -146,7 +147,8 @@ static struct reference new_total(struct splitter *splitter, int reduction, int6
     ferry_view *const view = &splitter->out->totals[splitter->totals++];
     *view = (ferry_view){(void *)(totals_origin(side) + (uintptr_t)*bytes), device,
                          is_complex(splitter, reduction) ? FERRY_C64 : FERRY_F64, .rank = 0};
-    struct reference total = {target->name, (uint8_t)(FIRST_TOTALS + side), .total = view};
+    struct reference total = {target->name, .operand = (uint8_t)(FIRST_TOTALS + side),
+                              .first_read = UINT16_MAX, .total = view};
     unsigned wanted = domain_of(splitter, reduction).kept;
     int64_t step = type_width(view->type);
     for (int i = 0; i < target->rank; i++) {
@@ -154,7 +156,7 @@ static struct reference new_total(struct splitter *splitter, int reduction, int6
             continue;
         wanted &= ~(1U << target->index[i]);
         total.index[total.rank++] = target->index[i];
-        view->extent[view->rank] = splitter->operands[target->operand].view->extent[i];
+        view->extent[view->rank] = reference_view(target, splitter->operands)->extent[i];
         view->stride[view->rank] = step;
         if (__builtin_mul_overflow(step, view->extent[view->rank++], &step) ||
             step > VIEW_MAX_BYTES)

@@ -422,6 +422,13 @@ void formulas_leave_const_alone(void **)
                   ferry::eval("x = y", x, y));
     assert_throws(FERRY_ERR_ARGUMENT, "writes operand 3, which is const",
                   ferry::eval("y = a*x; x(i) += 1", y, factor, x));
+    {
+        const std::array<double, 4> squares{0, 1, 4, 9};
+        double last = 3, bend = 0;
+        ferry::eval("with u, n, s; i = 1:n-1; s = sum(u(i-1) - 2*u(i) + u(i+1))", squares, last,
+                    bend);
+        assert_true(bend == 4);
+    }
     assert_throws(FERRY_ERR_ARGUMENT, "scalar", ferry::eval("t = sum(x)", constant, x));
     assert_throws(FERRY_ERR_ARGUMENT, "scalar", ferry::eval("t = sum(x)", whole, x));
     assert_throws(FERRY_ERR_ARGUMENT, "ferry_eval: column 7", ferry::eval("y = x+", y, x));

@@ -1,8 +1,9 @@
 /* A libFuzzer target for the parser, the planner and the compiler of formulas.
 
    The input is the text. A name's first letter says what it stands for, so the fuzzer soon finds
-   texts that fit their operands. A formula that is accepted must give what its statements give
-   when each is a call of its own; one that is refused must write nothing. */
+   texts that fit their operands. It runs as it is, and then after a `with` that lists such letters.
+   A formula that is refused must write nothing. One that is accepted after the list must give what
+   its statements give when each is a call of its own. */
 #include <ferry.h>
 
 #include <ctype.h>
@@ -75,7 +76,7 @@ static bool is_function(const char *name, size_t length)
     return false;
 }
 
-/* Finds the names as a reader of valid text would, and returns their count. */
+/* Finds the names that are outside subscripts, and returns their count. */
 static int bind(const char *text, ferry_operand operands[MAX_NAMES])
 {
     static const char word_characters[] =
@@ -111,11 +112,14 @@ static int bind(const char *text, ferry_operand operands[MAX_NAMES])
     return count;
 }
 
-static ferry_status evaluate(const char *text)
+static const char list[] = "with a,b,c,f,l,m,n,o,p,q,r,s,v,x,y,z;";
+
+static int bind_list(ferry_operand operands[MAX_NAMES])
 {
-    ferry_operand operands[MAX_NAMES];
-    const int count = bind(text, operands);
-    return ferry_eval(text, count, operands, FERRY_NOW);
+    int count = 0;
+    for (const char *letter = list + strlen("with "); *letter; letter += 2)
+        operands[count++] = operand_named(*letter);
+    return count;
 }
 
 static void require(bool condition, const char *what)
@@ -147,16 +151,22 @@ static bool agree(double a, double b)
            __builtin_fabs(a - b) < 1e-3 * (1 + __builtin_fabs(a));
 }
 
+/* Each statement follows the list, and the ranges before it. */
 static void compare_with_single_statements(char *text)
 {
+    if (strstr(text, ":=") || (strchr(text, ':') && strchr(text, '\n')))
+        return;
     const struct memory together = memory;
     fill_memory();
-    for (const char *statement = strtok(text, ";\n"); statement; statement = strtok(NULL, ";\n")) {
-        if (!statement[strspn(statement, " \t\r")] || evaluate(statement) == FERRY_OK)
-            continue;
-        /* Another statement's target may have a function's name. */
-        require(strstr(ferry_last_error(), "no function"), "a statement was refused on its own");
-        return;
+    ferry_operand operands[MAX_NAMES];
+    const int count = bind_list(operands);
+    char single[sizeof list + MAX_TEXT + 1], *end = stpcpy(single, list);
+    for (const char *statement = strtok(text, ";"); statement; statement = strtok(NULL, ";")) {
+        char *const after = stpcpy(end, statement);
+        if (strchr(statement, ':'))
+            end = stpcpy(after, ";");
+        else if (ferry_eval(single, count, operands, FERRY_NOW) != FERRY_OK)
+            require(strstr(ferry_last_error(), "is empty"), "a statement was refused on its own");
     }
     bool same = memcmp(memory.integers, together.integers, sizeof memory.integers) == 0;
     FOR_EACH(doubles)
@@ -169,29 +179,35 @@ static void compare_with_single_statements(char *text)
     require(same, "the statements gave other results one at a time");
 }
 
+static bool is_accepted(const char *text, int count, const ferry_operand *operands)
+{
+    fill_memory();
+    unsigned char before[sizeof memory];
+    memcpy(before, &memory, sizeof memory);
+    char passes[96];
+    const ferry_status explained = ferry_eval_explain(text, count, operands, passes, sizeof passes);
+    const ferry_status status = ferry_eval(text, count, operands, FERRY_NOW);
+    require(status == explained, "the call and its explanation disagree");
+    require(status == FERRY_OK || status == FERRY_ERR_ARGUMENT || status == FERRY_ERR_OVERLAP,
+            "an unexpected status");
+    require(status == FERRY_OK ||
+                memcmp(before, (const unsigned char *)&memory, sizeof memory) == 0,
+            "a refused formula wrote something");
+    return status == FERRY_OK;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *const text = strndup((const char *)data, size < MAX_TEXT ? size : MAX_TEXT);
     require(text, "no memory");
-    fill_memory();
-    unsigned char before[sizeof memory];
-    memcpy(before, &memory, sizeof memory);
-
     ferry_operand operands[MAX_NAMES];
-    char passes[96];
-    const ferry_status explained =
-        ferry_eval_explain(text, bind(text, operands), operands, passes, sizeof passes);
-    const ferry_status status = evaluate(text);
-    require(status == explained, "the call and its explanation disagree");
-    require(status == FERRY_OK || status == FERRY_ERR_ARGUMENT || status == FERRY_ERR_OVERLAP,
-            "an unexpected status");
-    if (status == FERRY_OK)
+    is_accepted(text, bind(text, operands), operands);
+    char listed[sizeof list + MAX_TEXT];
+    stpcpy(stpcpy(listed, list), text);
+    if (is_accepted(listed, bind_list(operands), operands))
         compare_with_single_statements(text);
-    else
-        require(memcmp(before, (const unsigned char *)&memory, sizeof memory) == 0,
-                "a refused formula wrote something");
     free(text);
     return 0;
 }

@@ -1,5 +1,6 @@
 #include "formula/trial.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct generator {
@@ -36,6 +37,8 @@ static struct node *new_node(struct generator *g, enum node_kind kind)
 {
     struct node *const node = &g->trial->node[take_slot(g, &g->trial->nodes, TRIAL_NODES)];
     *node = (struct node){.kind = kind};
+    for (int axis = 0; axis < FERRY_MAX_RANK; axis++)
+        node->scale[axis] = 1;
     return node;
 }
 
@@ -102,7 +105,7 @@ static unsigned indices_of(const struct generator *g, const struct node *node)
 {
     unsigned set = 0;
     for (int axis = 0; axis < array_of(g, node)->shape.rank; axis++)
-        set |= 1U << node->index[axis];
+        set |= node->index[axis] == NONE ? 0 : 1U << node->index[axis];
     return set;
 }
 
@@ -114,9 +117,47 @@ static struct node *noted(struct generator *g, struct node *node)
         in_order &= node->index[axis] == axis;
     g->statement->needs_indices |= !in_order;
     g->statement->in_doubles |= real_type(array->type) != FERRY_F32;
+    g->statement->arrays |= 1U << g->trial->operand[node->operand].array;
     g->used |= indices_of(g, node);
     g->overfull |= ++g->references > 30;
     return node;
+}
+
+static bool is_ranged(const struct generator *g, int index)
+{
+    return g->trial->ranged >> index & 1;
+}
+
+/* The elements from the first to the last that an index reaches in steps of `scale`. */
+static int64_t reach(const struct generator *g, int index, int64_t scale)
+{
+    const int64_t extent = g->trial->extent[index];
+    return extent ? (extent - 1) * llabs(scale) + 1 : 0;
+}
+
+/* Puts a ranged index anywhere along an axis that has room for it. */
+static void place(struct generator *g, struct node *node, int axis, int64_t extent)
+{
+    const int index = node->index[axis];
+    const int64_t size = reach(g, index, 2) <= extent && one_in(g, 2) ? 2 : 1;
+    const int64_t start = rng_between(g->rng, 0, extent - reach(g, index, size));
+    node->scale[axis] = one_in(g, 5) ? -size : size;
+    node->shift[axis] = node->scale[axis] > 0 ? start : start + reach(g, index, size) - 1;
+}
+
+static void widen(struct generator *g, struct node *node, struct shape *shape)
+{
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (is_ranged(g, node->index[axis])) {
+            const int64_t scale = axis == 0 && one_in(g, 4) ? 2 : 1;
+            shape->extent[axis] = reach(g, node->index[axis], scale) + below(g, 3);
+            place(g, node, axis, shape->extent[axis]);
+        }
+    if (shape->rank < TRIAL_INDICES && one_in(g, 5)) {
+        node->index[shape->rank] = NONE;
+        node->shift[shape->rank] = below(g, 2);
+        shape->extent[shape->rank++] = 2;
+    }
 }
 
 static struct node *new_reference(struct generator *g, int type, unsigned indices, bool may_repeat)
@@ -136,25 +177,40 @@ static struct node *new_reference(struct generator *g, int type, unsigned indice
         node->index[shape.rank++] = node->index[0];
     for (int axis = 0; axis < shape.rank; axis++)
         shape.extent[axis] = g->trial->extent[node->index[axis]];
+    if (g->trial->ranged)
+        widen(g, node, &shape);
     node->operand = new_operand(g, (struct trial_operand){.array = new_array(g, type, shape)});
     return node;
 }
 
-/* Gives each axis of an array one of these indices that has its extent, if it can. */
-static bool fit_indices(struct generator *g, const struct shape *shape, unsigned free, int *index)
+static bool fits(const struct generator *g, int index, int64_t extent)
+{
+    return is_ranged(g, index) ? g->trial->extent[index] <= extent
+                               : g->trial->extent[index] == extent;
+}
+
+/* Gives each axis of an array one of these indices that fits it, or else a constant, if it can. */
+static bool fit_indices(struct generator *g, const struct shape *shape, unsigned free,
+                        struct node *node)
 {
     const int count = g->trial->indices;
     for (int axis = 0; axis < shape->rank; axis++) {
         const int first = !g->regular && one_in(g, 3) ? below(g, count) : 0;
-        int tries = 0;
-        for (; tries < count; tries++) {
-            index[axis] = (first + tries) % count;
-            if (free >> index[axis] & 1 && g->trial->extent[index[axis]] == shape->extent[axis])
-                break;
+        int index = NONE;
+        for (int tries = count - 1; tries >= 0; tries--) {
+            const int other = (first + tries) % count;
+            if (free >> other & 1 && fits(g, other, shape->extent[axis]))
+                index = other;
         }
-        if (tries == count)
+        node->index[axis] = index;
+        node->scale[axis] = 1;
+        if (index == NONE && (!g->trial->ranged || shape->extent[axis] == 0))
             return false;
-        free &= ~(1U << index[axis]);
+        if (index == NONE)
+            node->shift[axis] = rng_between(g->rng, 0, shape->extent[axis] - 1);
+        else if (is_ranged(g, index))
+            place(g, node, axis, shape->extent[axis]);
+        free &= index == NONE ? ~0U : ~(1U << index);
     }
     return true;
 }
@@ -173,7 +229,7 @@ static struct node *old_reference(struct generator *g, unsigned allowed, bool re
     const bool is_target = target && array_of(g, target) == array_of(g, &node);
     if (is_target)
         node = *target;
-    else if (!fit_indices(g, shape, allowed, node.index))
+    else if (!fit_indices(g, shape, allowed, &node))
         return NULL;
     if (!array_of(g, &node)->on_host && one_in(g, 6)) {
         operand = g->trial->operand[node.operand];
@@ -226,8 +282,38 @@ static struct node *scalar(struct generator *g, bool real)
     return node;
 }
 
+static int target_array(const struct generator *g)
+{
+    const struct node *const target = g->statement->target;
+    return target ? g->trial->operand[target->operand].array : NONE;
+}
+
+/* Null if the statement drawn is no temporary that fits. */
+static struct node *temporary(struct generator *g, unsigned allowed, bool real)
+{
+    struct statement *const statement = g->statement;
+    const int number = below(g, g->trial->statements);
+    const struct statement *const old = &g->trial->statement[number];
+    if (old == statement || old->target || old->kept & ~allowed || (real && !old->is_real) ||
+        (statement->target && old->arrays >> target_array(g) & 1))
+        return NULL;
+    statement->in_doubles |= old->in_doubles;
+    statement->arrays |= old->arrays;
+    g->trial->uses_stale_temporary |= old->is_stale;
+    g->used |= old->kept;
+    g->overfull |= (g->references += old->references) > 30;
+    struct node *const node = new_node(g, TEMPORARY);
+    node->operand = number;
+    return node;
+}
+
 static struct node *leaf(struct generator *g, unsigned allowed, bool real)
 {
+    for (int tries = 0; g->trial->has_temporaries && tries < 2; tries++) {
+        struct node *const node = temporary(g, allowed, real);
+        if (node)
+            return node;
+    }
     static const double numbers[] = {0, 1, 2, 3, 0.5, 0.25, 0.1, 1.75, 1e-3};
     if (one_in(g, 7))
         return literal(g, numbers[below(g, COUNT_OF(numbers))]);
@@ -285,7 +371,7 @@ static struct node *expression(struct generator *g, int depth, unsigned allowed,
         return leaf(g, allowed, real);
 
     const bool makes_real = kind == ABS || kind == ABS2 || kind == REAL || kind == IMAG ||
-                            kind == EQUAL || kind == UNEQUAL || kind == SQRT;
+                            (kind >= EQUAL && kind <= NOT) || kind == SQRT;
     const bool needs_real = (kind >= LESS && kind <= AT_LEAST) || kind >= CMPLX;
     const bool real_inputs = needs_real || (real && !makes_real);
     struct node *const node = apply(g, kind, expression(g, depth, allowed, real_inputs), NULL);
@@ -300,7 +386,7 @@ static struct node *expression(struct generator *g, int depth, unsigned allowed,
             node->input[0] = apply(g, LESS + below(g, 4), node->input[0], leaf(g, allowed, true));
         while (node->inputs < 3)
             node->input[node->inputs++] = expression(g, depth, allowed, real);
-    } else if ((kind >= ADD && kind <= UNEQUAL) || kind >= CMPLX) {
+    } else if ((kind >= ADD && kind <= OR) || kind >= CMPLX) {
         const int inputs = kind >= MIN && one_in(g, 3) ? 3 : 2;
         while (node->inputs < inputs)
             node->input[node->inputs++] = expression(g, depth, allowed, real_inputs);
@@ -324,6 +410,26 @@ static struct node *target(struct generator *g, bool reduces)
     return node;
 }
 
+static void add_temporary(struct generator *g, int depth)
+{
+    struct statement *const statement = &g->trial->statement[g->trial->statements++];
+    g->statement = statement;
+    g->used = g->reducible = 0;
+    g->references = 0;
+    statement->is_real = one_in(g, 2);
+    statement->value = expression(g, depth, random_subset(g, all_indices(g)), statement->is_real);
+    statement->kept = g->used;
+    statement->references = g->references;
+    /* A ratio's parts count as read. */
+    for (int i = 0; i < g->trial->operands; i++) {
+        const struct trial_operand *const operand = &g->trial->operand[i];
+        if (operand->array == NONE && operand->numerator != NONE)
+            statement->arrays |= 1U << operand->numerator;
+        if (operand->array == NONE && operand->denominator != NONE)
+            statement->arrays |= 1U << operand->denominator;
+    }
+}
+
 static void add_statement(struct generator *g, int depth)
 {
     struct statement *const statement = &g->trial->statement[g->trial->statements++];
@@ -335,6 +441,8 @@ static void add_statement(struct generator *g, int depth)
     if (g->overfull)
         return;
     array_of(g, statement->target)->written = true;
+    for (struct statement *old = g->trial->statement; old < statement; old++)
+        old->is_stale |= old->arrays >> target_array(g) & 1;
     statement->kept = g->used;
     statement->update = one_in(g, 2) ? OPERAND : ADD + below(g, 4);
     g->reducible = reduces ? all_indices(g) & ~statement->kept : 0;
@@ -393,7 +501,16 @@ void generate_trial(struct trial *trial, struct rng *rng, int64_t positions, boo
         g.regular = one_in(&g, 3);
         choose_extents(&g, positions);
         const int deepest = positions > 5000 ? 2 : 4; /* the naive evaluator is slow */
-        for (int left = 1 + below(&g, TRIAL_STATEMENTS); left > 0 && !g.overfull; left--)
+        trial->has_temporaries = one_in(&g, 3);
+        trial->ranged = !g.regular && one_in(&g, 2) ? random_subset(&g, all_indices(&g)) : 0;
+        trial->whole = NONE;
+        if (trial->ranged && one_in(&g, 2))
+            trial->whole =
+                new_operand(&g, (struct trial_operand){NONE, false, below(&g, 4), NONE, NONE});
+        for (int left = 1 + below(&g, TRIAL_STATEMENTS / 2); left > 0 && !g.overfull; left--) {
+            if (trial->has_temporaries && !one_in(&g, 4))
+                add_temporary(&g, below(&g, deepest));
             add_statement(&g, 1 + below(&g, deepest));
+        }
     } while (g.overfull);
 }

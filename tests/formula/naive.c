@@ -3,12 +3,14 @@
 #include "formula/trial.h"
 
 #include <float.h>
+#include <stdlib.h>
 
 static const struct estimate unknown = {0, INFINITY};
 
 struct evaluator {
     const struct trial *trial;
-    long double epsilon; /* twice the unit roundoff, which leaves room for our own rounding */
+    long double epsilon;    /* twice the unit roundoff, which leaves room for our own rounding */
+    struct estimate **kept; /* for each temporary, its values when its statement ran */
     int64_t at[TRIAL_INDICES];
 };
 
@@ -77,6 +79,18 @@ static struct estimate comparison(enum node_kind kind, struct estimate a, struct
     return (struct estimate){holds, 0};
 }
 
+static struct estimate truth(struct estimate a)
+{
+    return comparison(UNEQUAL, a, (struct estimate){0, 0});
+}
+
+static struct estimate logic(enum node_kind kind, struct estimate a, struct estimate b)
+{
+    const struct estimate x = truth(a), y = truth(b);
+    const int decisive = kind == OR;
+    return x.value == decisive ? x : y.value == decisive || y.error > 0 ? y : x;
+}
+
 static struct estimate extreme(bool largest, struct estimate a, struct estimate b)
 {
     return (struct estimate){(creall(a.value) > creall(b.value)) == largest ? a.value : b.value,
@@ -98,6 +112,9 @@ static struct estimate binary(long double epsilon, enum node_kind kind, struct e
         return product(epsilon, a, b);
     case DIVIDE:
         return quotient(epsilon, a, b);
+    case AND:
+    case OR:
+        return logic(kind, a, b);
     case CMPLX:
         return (struct estimate){pair(creall(a.value), creall(b.value)), errors};
     case MIN:
@@ -114,6 +131,8 @@ static struct estimate unary(long double epsilon, const struct node *node, struc
     switch (node->kind) {
     case NEGATE:
         return (struct estimate){-a.value, a.error};
+    case NOT:
+        return comparison(EQUAL, a, (struct estimate){0, 0});
     case POWER:
         return power(epsilon, a, (int)node->number);
     case ABS:
@@ -142,10 +161,21 @@ static struct estimate *element(const struct evaluator *e, const struct node *no
     const struct trial_array *const array = &e->trial->array[operand->array];
     int64_t position = 0;
     for (int axis = array->shape.rank - 1; axis >= 0; axis--) {
-        const int64_t extent = array->shape.extent[axis], at = e->at[node->index[axis]];
+        const int64_t extent = array->shape.extent[axis];
+        const int64_t steps = node->index[axis] == NONE ? 0 : e->at[node->index[axis]];
+        const int64_t at = node->shift[axis] + node->scale[axis] * steps;
         position = position * extent + (axis == 0 && operand->reversed ? extent - 1 - at : at);
     }
     return &array->model[position];
+}
+
+static struct estimate *temporary(const struct evaluator *e, int statement)
+{
+    int64_t position = 0;
+    for (int i = 0; i < e->trial->indices; i++)
+        if (e->trial->statement[statement].kept >> i & 1)
+            position = position * e->trial->extent[i] + e->at[i];
+    return &e->kept[statement][position];
 }
 
 static struct estimate scalar(const struct evaluator *e, const struct trial_operand *operand)
@@ -212,12 +242,14 @@ static struct estimate evaluate(struct evaluator *e, const struct node *node)
         const struct trial_operand *const operand = &e->trial->operand[node->operand];
         return operand->array == NONE ? scalar(e, operand) : *element(e, node);
     }
+    if (node->kind == TEMPORARY)
+        return *temporary(e, node->operand);
     if (node->kind >= SUM)
         return reduce(e, node);
 
     struct estimate result = evaluate(e, node->input[0]);
     if (node->kind == WHERE) {
-        const struct estimate holds = comparison(UNEQUAL, result, (struct estimate){0, 0});
+        const struct estimate holds = truth(result);
         return holds.error > 0 ? unknown : evaluate(e, node->input[holds.value != 0 ? 1 : 2]);
     }
     if (node->inputs == 1)
@@ -227,12 +259,28 @@ static struct estimate evaluate(struct evaluator *e, const struct node *node)
     return result;
 }
 
+static void keep_temporary(struct evaluator *e, int s)
+{
+    const struct statement *const statement = &e->trial->statement[s];
+    const int64_t count = start(e, statement->kept);
+    e->kept[s] = calloc((size_t)count + 1, sizeof **e->kept);
+    if (!e->kept[s])
+        abort();
+    for (int64_t i = 0; i < count; i++, advance(e, statement->kept))
+        *temporary(e, s) = evaluate(e, statement->value);
+}
+
 void evaluate_naively(struct trial *trial)
 {
+    struct estimate *kept[TRIAL_STATEMENTS] = {NULL};
     for (int s = 0; s < trial->statements; s++) {
         const struct statement *const statement = &trial->statement[s];
+        struct evaluator e = {trial, statement->in_doubles ? DBL_EPSILON : FLT_EPSILON, kept, {0}};
+        if (!statement->target) {
+            keep_temporary(&e, s);
+            continue;
+        }
         const int type = trial->array[trial->operand[statement->target->operand].array].type;
-        struct evaluator e = {trial, statement->in_doubles ? DBL_EPSILON : FLT_EPSILON, {0}};
         for (int64_t left = start(&e, statement->kept); left > 0; left--) {
             struct estimate *const target = element(&e, statement->target);
             struct estimate x = evaluate(&e, statement->value);
@@ -244,4 +292,6 @@ void evaluate_naively(struct trial *trial)
             advance(&e, statement->kept);
         }
     }
+    for (int s = 0; s < trial->statements; s++)
+        free(kept[s]);
 }

@@ -1,28 +1,34 @@
 /* Spells a trial with few parentheses, so that precedence matters, and in varying ways. */
 #include "formula/trial.h"
 
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-enum level { COMPARISON, TERMS, FACTORS, EXPONENT, PRIMARY };
+enum level { EITHER, BOTH, NEGATION, COMPARISON, TERMS, FACTORS, EXPONENT, PRIMARY };
 
 static const struct {
     enum level level;
-    const char *spelling[2];
+    const char *spelling[3]; /* the third is for a comparison, as Fortran had it */
 } syntax[NODE_KINDS] = {
     [LITERAL] = {PRIMARY, {"", ""}},
     [OPERAND] = {PRIMARY, {"", ""}},
+    [TEMPORARY] = {PRIMARY, {"", ""}},
     [NEGATE] = {TERMS, {"-", "- "}},
     [POWER] = {EXPONENT, {"**", " ** "}},
     [ADD] = {TERMS, {"+", " + "}},
     [SUBTRACT] = {TERMS, {"-", " - "}},
     [MULTIPLY] = {FACTORS, {"*", " * "}},
     [DIVIDE] = {FACTORS, {"/", " / "}},
-    [LESS] = {COMPARISON, {"<", " < "}},
-    [AT_MOST] = {COMPARISON, {"<=", " <= "}},
-    [GREATER] = {COMPARISON, {">", " > "}},
-    [AT_LEAST] = {COMPARISON, {">=", " >= "}},
-    [EQUAL] = {COMPARISON, {"==", " == "}},
-    [UNEQUAL] = {COMPARISON, {"!=", "/="}},
+    [LESS] = {COMPARISON, {"<", " < ", ".lt."}},
+    [AT_MOST] = {COMPARISON, {"<=", " <= ", ".LE."}},
+    [GREATER] = {COMPARISON, {">", " > ", " .gt. "}},
+    [AT_LEAST] = {COMPARISON, {">=", " >= ", ".ge."}},
+    [EQUAL] = {COMPARISON, {"==", " == ", ".eq."}},
+    [UNEQUAL] = {COMPARISON, {"!=", "/=", ".ne."}},
+    [AND] = {BOTH, {"&&", ".and."}},
+    [OR] = {EITHER, {" || ", " .OR. "}},
+    [NOT] = {NEGATION, {"!", ".not."}},
     [ABS] = {PRIMARY, {"abs", "ABS"}},
     [ABS2] = {PRIMARY, {"abs2", "Abs2"}},
     [SQRT] = {PRIMARY, {"sqrt", "sqrt "}},
@@ -43,7 +49,8 @@ struct printer {
     const struct trial *trial;
     struct rng *rng;
     bool with_indices;
-    int first_letter; /* indices are local, so each statement names them anew */
+    int first_letter;             /* indices are local, so each statement names them anew */
+    int64_t first[TRIAL_INDICES]; /* of the ranges in force */
 };
 
 __attribute__((format(printf, 2, 3))) static void put(struct printer *p, const char *format, ...)
@@ -57,34 +64,90 @@ __attribute__((format(printf, 2, 3))) static void put(struct printer *p, const c
     p->out->length += (size_t)length;
 }
 
-static void put_operand(struct printer *p, const struct node *node)
+static bool one_in(const struct printer *p, int n)
+{
+    return rng_between(p->rng, 1, n) == 1;
+}
+
+static void put_name(struct printer *p, int operand)
 {
     struct spelling *const out = p->out;
     int place = 0;
-    while (place < out->count && out->operand[place] != node->operand)
+    while (place < out->count && out->operand[place] != operand)
         place++;
     if (place == out->count)
-        out->operand[out->count++] = node->operand;
-    put(p, "%c", "aAbBcCdDuUvVwWxX"[node->operand]);
+        out->operand[out->count++] = operand;
+    put(p, "%c", "aAbBcCdDuUvVwWxX"[operand]);
+}
 
+static void put_whole(struct printer *p, int64_t number)
+{
+    const int operand = p->trial->whole;
+    if (operand == NONE || !one_in(p, 3)) {
+        put(p, "%" PRId64, number);
+        return;
+    }
+    put(p, "(");
+    put_name(p, operand);
+    put(p, "%+" PRId64 ")", number - (int64_t)creall(p->trial->operand[operand].factor));
+}
+
+static int letter_of(const struct printer *p, int index)
+{
+    return 'i' + (p->first_letter + index) % TRIAL_INDICES;
+}
+
+static void put_subscript(struct printer *p, int index, int64_t scale, int64_t start)
+{
+    if (index == NONE) {
+        put_whole(p, start);
+        return;
+    }
+    const int64_t shift = start - scale * p->first[index];
+    const bool leads = shift && one_in(p, 3);
+    if (leads) {
+        put_whole(p, shift);
+        put(p, "+");
+    }
+    if (scale != 1) {
+        put_whole(p, scale);
+        put(p, "*");
+    }
+    put(p, "%c", letter_of(p, index));
+    if (shift && !leads) {
+        put(p, shift < 0 ? "-" : "+");
+        put_whole(p, llabs(shift));
+    }
+}
+
+static void put_operand(struct printer *p, const struct node *node)
+{
+    put_name(p, node->operand);
     const int array = p->trial->operand[node->operand].array;
     const int rank = p->with_indices && array != NONE ? p->trial->array[array].shape.rank : 0;
-    for (int axis = 0; axis < rank; axis++)
-        put(p, "%c%c%s", axis ? ',' : '(',
-            'i' + (p->first_letter + node->index[axis]) % TRIAL_INDICES,
-            axis == rank - 1 ? ")" : "");
+    for (int axis = 0; axis < rank; axis++) {
+        put(p, axis ? "," : "(");
+        put_subscript(p, node->index[axis], node->scale[axis], node->shift[axis]);
+    }
+    put(p, "%s", rank ? ")" : "");
 }
 
 static void put_node(struct printer *p, const struct node *node, enum level least)
 {
     const enum level level = syntax[node->kind].level;
-    const char *const spelling = syntax[node->kind].spelling[rng_next(p->rng) % 2];
+    const char *const spelling =
+        syntax[node->kind].spelling[rng_next(p->rng) % (level == COMPARISON ? 3 : 2)];
     const bool enclosed = level < least || rng_next(p->rng) % 16 == 0;
     put(p, "%s", enclosed ? "(" : "");
     if (node->kind == LITERAL) {
         put(p, "%g", node->number);
     } else if (node->kind == OPERAND) {
         put_operand(p, node);
+    } else if (node->kind == TEMPORARY) {
+        put(p, "t%d", node->operand);
+    } else if (node->kind == NOT) {
+        put(p, "%s", spelling);
+        put_node(p, node->input[0], *spelling == '!' ? EXPONENT : COMPARISON);
     } else if (node->kind == NEGATE) {
         put(p, "%s", spelling);
         put_node(p, node->input[0], FACTORS);
@@ -95,31 +158,63 @@ static void put_node(struct printer *p, const struct node *node, enum level leas
         put(p, "%s", spelling);
         for (int i = 0; i < node->inputs; i++) {
             put(p, "%s", i ? ", " : "(");
-            put_node(p, node->input[i], COMPARISON);
+            put_node(p, node->input[i], EITHER);
         }
         put(p, ")");
     } else {
-        put_node(p, node->input[0], level == FACTORS ? FACTORS : TERMS);
-        put(p, "%s", spelling);
-        put_node(p, node->input[1],
-                 level == COMPARISON ? TERMS
-                 : level == TERMS    ? FACTORS
-                                     : EXPONENT);
+        put_node(p, node->input[0], level == COMPARISON ? TERMS : level);
+        put(p, "%s", one_in(p, 20) ? " &\n" : "");
+        put(p, "%s%s", spelling, one_in(p, 20) ? "\n" : "");
+        put_node(p, node->input[1], level + 1);
     }
     put(p, "%s", enclosed ? ")" : "");
+}
+
+static void put_list(struct printer *p)
+{
+    const int count = p->trial->operands, first = (int)rng_between(p->rng, 0, count - 1);
+    for (int i = 0; i < count; i++) {
+        put(p, i ? ", " : "with ");
+        put_name(p, (first + count - i) % count);
+    }
+    put(p, "\n");
+}
+
+static void put_ranges(struct printer *p)
+{
+    for (int i = 0; i < p->trial->indices; i++)
+        if (p->trial->ranged >> i & 1) {
+            p->first[i] = rng_between(p->rng, -1, 2);
+            put(p, "%c = ", letter_of(p, i));
+            put_whole(p, p->first[i]);
+            put(p, ":");
+            put_whole(p, p->first[i] + p->trial->extent[i] - 1);
+            put(p, "; ");
+        }
 }
 
 void spell_trial(struct spelling *spelling, const struct trial *trial, struct rng *rng)
 {
     *spelling = (struct spelling){.length = 0};
+    struct printer p = {spelling, trial, rng, .with_indices = true};
+    if (one_in(&p, 3))
+        put_list(&p);
     for (int s = 0; s < trial->statements; s++) {
         const struct statement *const statement = &trial->statement[s];
-        struct printer p = {spelling, trial, rng, statement->needs_indices, 0};
-        p.with_indices |= rng_next(rng) % 4 == 0;
-        p.first_letter = (int)rng_between(rng, 0, TRIAL_INDICES - 1);
-        put(&p, "%s", s == 0 ? "" : rng_next(rng) % 2 ? "; " : "\n");
-        put_operand(&p, statement->target);
-        put(&p, " %s= ", syntax[statement->update].spelling[0]);
-        put_node(&p, statement->value, COMPARISON);
+        /* Ranges and temporaries carry the names of indices to later statements. */
+        if (!trial->ranged && !trial->has_temporaries) {
+            p.with_indices = statement->needs_indices || one_in(&p, 4);
+            p.first_letter = (int)rng_between(rng, 0, TRIAL_INDICES - 1);
+        }
+        put(&p, "%s", s == 0 ? "" : one_in(&p, 2) ? "; " : "\n");
+        if (s == 0 || (!trial->has_temporaries && one_in(&p, 2)))
+            put_ranges(&p);
+        if (statement->target) {
+            put_operand(&p, statement->target);
+            put(&p, " %s= ", syntax[statement->update].spelling[0]);
+        } else {
+            put(&p, "t%d := ", s);
+        }
+        put_node(&p, statement->value, EITHER);
     }
 }

@@ -11,7 +11,7 @@
 /* What shows that the trials were worth running. */
 static struct {
     int results, sharp_results; /* arrays written; those with mostly tight bounds */
-    int kinds[NODE_KINDS];
+    int kinds[NODE_KINDS], with_ranges;
 } tally;
 
 /* Coarse numbers are often equal, or zero. */
@@ -147,18 +147,23 @@ static void run_trial(struct rng *rng, int device, int64_t positions, ferry_stre
     bind(&call, &trial);
     const ferry_status status =
         ferry_eval(call.spelling.text, call.spelling.count, call.operand, stream);
-    if (status != FERRY_OK)
+    const bool is_lost = trial.uses_stale_temporary && status == FERRY_ERR_ARGUMENT &&
+                         strstr(ferry_last_error(), "a later pass needs that temporary");
+    if (status != FERRY_OK && !is_lost) {
         describe(&call);
-    assert_ok(status);
+        assert_ok(status);
+    }
+    tally.with_ranges += trial.ranged != 0;
     const struct arguments kept = call;
     memset(&call, 0xEE, sizeof call); /* a queued call has its own copy */
-    evaluate_naively(&trial);
+    if (!is_lost)
+        evaluate_naively(&trial);
     if (stream)
         assert_ok(ferry_stream_sync(stream));
     call = kept;
 
     for (int i = 0; i < trial.arrays; i++) {
-        if (!trial.array[i].written) {
+        if (!trial.array[i].written || is_lost) {
             assert_unchanged(&trial.array[i].memory);
         } else if (!is_right(&trial.array[i])) {
             describe(&call);
@@ -195,6 +200,7 @@ static void small_trials(void)
     run_trials(300, 1, 1500);
     for (int kind = 0; kind < NODE_KINDS; kind++)
         assert_true(tally.kinds[kind] > 0);
+    assert_true(tally.with_ranges > 0);
 }
 
 static void trials_of_several_blocks_and_tiles(void)

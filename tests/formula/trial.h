@@ -7,7 +7,7 @@
 
 enum {
     TRIAL_INDICES = 5,
-    TRIAL_STATEMENTS = 4,
+    TRIAL_STATEMENTS = 8, /* half of them temporaries, at most */
     TRIAL_OPERANDS = 16,
     TRIAL_ARRAYS = 32,
     TRIAL_NODES = 160,
@@ -38,8 +38,9 @@ struct trial_operand {
 
 // clang-format off
 enum node_kind {
-    LITERAL, OPERAND, NEGATE, POWER,
+    LITERAL, OPERAND, TEMPORARY, NEGATE, POWER,
     ADD, SUBTRACT, MULTIPLY, DIVIDE, LESS, AT_MOST, GREATER, AT_LEAST, EQUAL, UNEQUAL,
+    AND, OR, NOT,
     ABS, ABS2, SQRT, CONJ, REAL, IMAG, CMPLX, MIN, MAX, WHERE, SUM, MINVAL, MAXVAL,
     NODE_KINDS
 };
@@ -51,19 +52,29 @@ struct node {
     const struct node *input[3];
     double number; /* a literal, or an exponent */
     unsigned over; /* the indices that a reduction runs over */
-    int operand, index[FERRY_MAX_RANK];
+    int operand;   /* or the statement of a temporary */
+    /* Along each axis: shift + scale * the steps that the index has taken, which may be NONE. */
+    int index[FERRY_MAX_RANK];
+    int64_t scale[FERRY_MAX_RANK], shift[FERRY_MAX_RANK];
 };
 
 struct statement {
-    const struct node *target, *value;
-    enum node_kind update; /* such as ADD for +=, or OPERAND for = */
-    unsigned kept;         /* the target's indices */
+    const struct node *target, *value; /* a temporary has no target */
+    enum node_kind update;             /* such as ADD for +=, or OPERAND for = */
+    unsigned kept;                     /* the target's indices, or the temporary's */
     bool in_doubles, needs_indices;
+    /* Of a temporary. */
+    bool is_real, is_stale; /* the second if an array that it read has been written since */
+    uint32_t arrays;        /* a bit for each that it reads */
+    int references;
 };
 
 struct trial {
     int indices, arrays, operands, nodes, statements;
     int64_t extent[TRIAL_INDICES];
+    unsigned ranged; /* a bit for each index that has a range */
+    int whole;       /* an operand for ranges and subscripts, or NONE */
+    bool has_temporaries, uses_stale_temporary;
     struct trial_array array[TRIAL_ARRAYS];
     struct trial_operand operand[TRIAL_OPERANDS];
     struct node node[TRIAL_NODES];

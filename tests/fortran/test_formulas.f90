@@ -9,6 +9,7 @@ program test_formulas
   call a_solvers_step_is_queued()
   call a_warm_call_moves_nothing()
   call indices_on_sections()
+  call positions_count_from_one()
   call numbers_of_any_kind()
   call sixteen_operands()
   call host_variables_as_targets()
@@ -53,6 +54,34 @@ contains
     integer :: i
     z = [(cmplx(between(-9, 9), between(-9, 9), dp), i=1, n)]
   end function
+
+  subroutine positions_count_from_one()
+    real(dp), pointer :: u(:, :), v(:, :)
+    real(dp) :: model(6, 4), wanted(6, 4), back(6, 4), total
+    character(:), allocatable :: text
+    integer :: n, stat
+    model = reshape(real(whole_numbers(24)), shape(model))
+    call ferry_alloc(u, [6, 4], device, lbound=[-2, 0])
+    call ferry_alloc(v, [6, 4], device)
+    call ferry_copy(u, model)
+    call ferry_fill(v, 0)
+    wanted = 0
+    do n = 1, 5
+      call ferry_eval('with V, U, total, n; i = 2:N; d := u(i+1,j) - u(i-1,j); &
+                      &v(i,j) = d*(d .gt. 0); v(1,j) = u(n,j); total = sum(d)', v, u, total, n)
+      wanted(2:n, :) = max(model(3:n + 1, :) - model(1:n - 1, :), 0.0_dp)
+      wanted(1, :) = model(n, :)
+      call ferry_copy(back, v)
+      call check(all(back == wanted), 'a stencil whose range changes')
+      call check(total == sum(model(3:n + 1, :) - model(1:n - 1, :)), 'its sum')
+    end do
+    call ferry_eval_explain('v(6,4) = 1', v, text=text)
+    call ferry_eval('v(0,1) = 1', v, stat=stat)
+    call check(stat == FERRY_ERR_ARGUMENT, 'there is no position 0')
+    call check(index(ferry_last_error(), 'counted from 1') > 0, 'the message says so')
+    call ferry_free(u)
+    call ferry_free(v)
+  end subroutine
 
   subroutine a_solvers_step_is_queued()
     real(dp), pointer :: v(:, :), dots(:), rr_d

@@ -16,9 +16,10 @@ fuzz_left_out = lib/managed/% lib/kernels/gpu/% lib/runtime/gnu.c lib/runtime/ll
     lib/runtime/standard.c $(fuzz_runtime)
 fuzz_objects = $(patsubst %.c,$(fuzz_folder)/%.o,$(fuzz_runtime) \
     $(filter-out $(fuzz_left_out), \
-        $(filter %.c,$(libferry_la_SOURCES) $(device_sources) $(cpu_kernel_sources))))
+        $(filter %.c,$(libferry_la_SOURCES) $(nodist_libferry_la_SOURCES) $(device_sources) \
+            $(cpu_kernel_sources))))
 fuzz_compile = $(CC) -std=gnu11 -O1 -gline-tables-only -fno-sanitize-recover=all -DCPU_ISA=base \
-    -include $(fuzz_config) -I$(srcdir)/include -I$(srcdir)/lib
+    -include $(fuzz_config) -I. -I$(srcdir)/include -I$(srcdir)/lib
 CLEANFILES += $(fuzzers) $(fuzz_config) $(fuzz_objects)
 
 $(fuzz_config): config.h

@@ -281,6 +281,23 @@ static bool race_of_sections(void)
     return holds(x, 1, 3);
 }
 
+/* The stencil reads the first ghost cell of each row only if it is not mended. */
+static bool race_of_stencil_and_halo(void)
+{
+    enum { SIDE = 64 };
+    double *const u = filled(1), *const v = filled(0);
+    const ferry_view *const field = FERRY_ARRAY(u, device, SIDE, SIDE);
+    const ferry_view *const result = FERRY_ARRAY(v, device, SIDE, SIDE);
+    const char *const stencil = "with v, u, edge; j = 1:62; i = edge:62\n"
+                                "v(j,i) = u(j,i-1) + u(j,i+1) + u(j-1,i) + u(j+1,i)";
+    ferry_view ghosts, edge;
+    must(ferry_view_slice(&ghosts, field, 1, 0, 1, 1));
+    must(ferry_view_slice(&edge, field, 1, SIDE - 2, 1, 1));
+    must(ferry_copy(&ghosts, &edge, first));                          /* in race-of-halo */
+    must(FERRY_EVAL(second, stencil, result, field, mended ? 2 : 1)); /* in race-of-halo */
+    return holds(v, SIDE + 2, 4) && holds(u, 0, 1);
+}
+
 static bool race_of_scatters(void)
 {
     double *const x = filled(0), *const y = filled(4);
@@ -764,6 +781,7 @@ static const struct {
     {"race", race},
     {"race-with-now", race_with_now},
     {"race-of-sections", race_of_sections},
+    {"race-of-halo", race_of_stencil_and_halo},
     {"race-of-scatters", race_of_scatters},
     {"race-with-pool-free", race_with_pool_free},
     {"race-with-exit-data", race_with_exit_data},

@@ -2,12 +2,13 @@
 #include <link.h>
 #include <string.h>
 
+#include "api/formula.h"
 #include "fortran/shim/factor.h"
 
 enum { FORMULA_BYTES = 4096 };
 
 /* A bit for each operand. */
-typedef unsigned operand_set;
+typedef uint32_t operand_set;
 
 /* A call, as the library takes it. */
 struct evaluation {
@@ -118,53 +119,6 @@ static ferry_status sort_operands(struct evaluation *e, const CFI_cdesc_t *const
     return FERRY_OK;
 }
 
-/* Whether the library takes the formula if `inputs` are what it never writes: scalars, or arrays of
- * integers. The views are stand-ins of one element on the host, so that places, extents and overlap
- * play no part. */
-static ferry_status try_as_inputs(const struct evaluation *e, operand_set inputs)
-{
-    static const ferry_scalar one = {.real = 1};
-    double elements[FORMULA_OPERANDS][2];
-    ferry_view views[FORMULA_OPERANDS];
-    ferry_operand operands[FORMULA_OPERANDS];
-    for (int i = 0; i < e->count; i++) {
-        if (has(e->ratios | (inputs & e->host_numbers), i)) {
-            operands[i] = (ferry_operand){.scalar = &one};
-            continue;
-        }
-        const ferry_view *const given = &e->described[i];
-        const bool any_integer = has(e->host_numbers, i) && is_integer_type(given->type);
-        views[i] = (ferry_view){.data = elements[i],
-                                .device = FERRY_HOST,
-                                .type = has(inputs, i) || any_integer ? FERRY_I64 : given->type,
-                                .rank = given->rank};
-        for (int axis = 0; axis < given->rank; axis++)
-            views[i].extent[axis] = 1;
-        operands[i] = (ferry_operand){.view = &views[i]};
-    }
-    char nothing[1];
-    return ferry_eval_explain(e->formula, e->count, operands, nothing, sizeof nothing);
-}
-
-/* Asks the library which of `candidates` the formula writes. It keeps the plans of these trials as
- * of any call, and mostly the first trial decides. */
-static ferry_status find_targets(const struct evaluation *e, operand_set candidates,
-                                 operand_set *targets)
-{
-    *targets = 0;
-    if (!candidates || try_as_inputs(e, candidates) == FERRY_OK)
-        return FERRY_OK;
-    TRY(shim_library_as(e->call.routine, try_as_inputs(e, 0)));
-    for (int i = 0; i < e->count; i++) {
-        const ferry_status status = has(candidates, i) ? try_as_inputs(e, 1U << i) : FERRY_OK;
-        if (status == FERRY_ERR_ARGUMENT)
-            *targets |= 1U << i;
-        else
-            TRY(shim_library_as(e->call.routine, status));
-    }
-    return FERRY_OK;
-}
-
 static ferry_status add_view(struct evaluation *e, int i, const struct place *on)
 {
     const ferry_view *const described = &e->described[i];
@@ -189,13 +143,14 @@ static ferry_status settle(struct call *call)
 static ferry_status prepare(struct evaluation *e, const char *formula, size_t length,
                             const CFI_cdesc_t *const given[], const struct place *on)
 {
-    operand_set targets;
+    operand_set targets = 0;
     TRY(take_formula(e, formula, length));
     TRY(sort_operands(e, given, on));
-    /* The compiler checks that the first target is a variable, and only that. */
+    /* The compiler checks that the first operand is a variable, and only that. */
     if (strpbrk(e->formula, ";\n"))
         dl_iterate_phdr(find_constants, e);
-    TRY(find_targets(e, e->host_numbers | e->constants | e->unmapped, &targets));
+    if (e->host_numbers | e->constants | e->unmapped)
+        TRY(shim_library_as(e->call.routine, ferry_eval_targets(e->formula, e->count, &targets)));
     if (targets & e->constants)
         return shim_fail(e->call.routine, FERRY_ERR_ARGUMENT,
                          "the formula writes %s, which is a literal or a parameter",
@@ -235,7 +190,8 @@ void ferry_f_eval(const char *formula, size_t length, OPERAND_PARAMETERS, const 
     call_begin(&e.call, "ferry_eval", stream);
     ferry_status status = prepare(&e, formula, length, OPERANDS, on);
     if (status == FERRY_OK)
-        status = call_end(&e.call, ferry_eval(e.formula, e.count, e.operands, e.call.stream));
+        status = call_end(&e.call,
+                          ferry_private_eval_from_1(e.formula, e.count, e.operands, e.call.stream));
     shim_finish(status, stat);
 }
 
@@ -247,7 +203,8 @@ void ferry_f_eval_explain(const char *formula, size_t length, OPERAND_PARAMETERS
     call_begin(&e.call, "ferry_eval_explain", NULL);
     ferry_status status = prepare(&e, formula, length, OPERANDS, on);
     if (status == FERRY_OK)
-        status = shim_library(ferry_eval_explain(e.formula, e.count, e.operands, text, *used));
+        status =
+            shim_library(ferry_private_explain_from_1(e.formula, e.count, e.operands, text, *used));
     *used = status == FERRY_OK ? strlen(text) : 0;
     shim_finish(status, stat);
 }
