@@ -105,8 +105,9 @@
  *
  * **Limits.** Going over one gives #FERRY_ERR_ARGUMENT.
  *
- * - The text has at most 4,096 bytes, and 16 operands.
- * - With its temporaries written out in each statement, it has about 8,192 operations at most.
+ * - The text has at most 16,384 bytes, and 32 operands; Fortran passes at most 16.
+ * - A statement has at most 16 scalars, apart from those in its ranges and subscripts.
+ * - With its temporaries written out in each statement, it has about 16,384 operations at most.
  * - The numbers of ranges and subscripts are under 2^53 in size.
  * - Parentheses and calls, or powers, nest 32 deep. An exponent's size is under 2^31.
  * - A statement has at most 16 indices, and those that run together have at most 2^56 positions.
@@ -210,17 +211,36 @@ static inline ferry_operand ferry_number_operand(double _Complex value, ferry_sc
 #define FERRY_OPERANDS_14(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_13(__VA_ARGS__)
 #define FERRY_OPERANDS_15(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_14(__VA_ARGS__)
 #define FERRY_OPERANDS_16(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_15(__VA_ARGS__)
-#define FERRY_17TH(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, ...) q
+#define FERRY_OPERANDS_17(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_16(__VA_ARGS__)
+#define FERRY_OPERANDS_18(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_17(__VA_ARGS__)
+#define FERRY_OPERANDS_19(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_18(__VA_ARGS__)
+#define FERRY_OPERANDS_20(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_19(__VA_ARGS__)
+#define FERRY_OPERANDS_21(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_20(__VA_ARGS__)
+#define FERRY_OPERANDS_22(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_21(__VA_ARGS__)
+#define FERRY_OPERANDS_23(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_22(__VA_ARGS__)
+#define FERRY_OPERANDS_24(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_23(__VA_ARGS__)
+#define FERRY_OPERANDS_25(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_24(__VA_ARGS__)
+#define FERRY_OPERANDS_26(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_25(__VA_ARGS__)
+#define FERRY_OPERANDS_27(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_26(__VA_ARGS__)
+#define FERRY_OPERANDS_28(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_27(__VA_ARGS__)
+#define FERRY_OPERANDS_29(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_28(__VA_ARGS__)
+#define FERRY_OPERANDS_30(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_29(__VA_ARGS__)
+#define FERRY_OPERANDS_31(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_30(__VA_ARGS__)
+#define FERRY_OPERANDS_32(x, ...) FERRY_OPERAND(x), FERRY_OPERANDS_31(__VA_ARGS__)
+#define FERRY_33RD(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, \
+                   A, B, C, D, E, F, G, H, J, K, L, M, N, O, P, Q, last, ...) last
+#define FERRY_ARGUMENT_COUNT(...) \
+    FERRY_33RD(__VA_ARGS__, 32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, \
+               16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
 #define FERRY_EVAL_COUNTED(count, stream, formula, ...) \
     FERRY_EVAL_PASTED(count, stream, formula, __VA_ARGS__)
 #define FERRY_EVAL_PASTED(count, stream, formula, ...) \
     ferry_eval((formula), count, (const ferry_operand[]){FERRY_OPERANDS_##count(__VA_ARGS__)}, (stream))
 /** @endcond */
 
-/** ferry_eval() with 1 to 16 operands, each a pointer to a view or to a scalar, or a number. */
+/** ferry_eval() with 1 to 32 operands, each a pointer to a view or to a scalar, or a number. */
 #define FERRY_EVAL(stream, formula, ...) \
-    FERRY_EVAL_COUNTED(FERRY_17TH(__VA_ARGS__, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0), \
-                       stream, formula, __VA_ARGS__)
+    FERRY_EVAL_COUNTED(FERRY_ARGUMENT_COUNT(__VA_ARGS__), stream, formula, __VA_ARGS__)
 // clang-format on
 
 #endif

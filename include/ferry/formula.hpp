@@ -20,7 +20,7 @@ namespace ferry
 namespace detail
 {
 
-constexpr int most_operands = 16;
+constexpr int most_operands = 32;
 
 /* A bit for each operand. */
 using operand_set = unsigned;
@@ -118,7 +118,7 @@ template <class... Operands> void eval(stream_ref on, const char *formula, Opera
 {
     constexpr int count = sizeof...(operands);
     static_assert(count >= 1 && count <= detail::most_operands,
-                  "ferry: a formula has 1 to 16 operands");
+                  "ferry: a formula has 1 to 32 operands");
     detail::operand given[] = {detail::operand_of<Operands>(operands)...};
     ferry_operand bound[sizeof...(operands)];
     detail::bind_operands(formula, count, given, bound);

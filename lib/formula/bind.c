@@ -188,6 +188,10 @@ static ferry_status add_uses(const struct binding *binding, int r, struct bound_
     const struct reference *const reference = &binding->statement->reference[r];
     const ferry_scalar *const scalar = binding->operands[reference->operand].scalar;
     if (scalar) {
+        bound->scalars |= 1U << reference->operand;
+        if (__builtin_popcount(bound->scalars) > MAX_SCALARS)
+            return REFUSE(binding->formula, reference->name,
+                          "a statement has a limit of %d scalars", MAX_SCALARS);
         const ferry_view parts[] = {
             {(void *)scalar->numerator, scalar->device, scalar->numerator_type, .rank = 0},
             {(void *)scalar->denominator, scalar->device, scalar->denominator_type, .rank = 0}};
@@ -243,7 +247,7 @@ static ferry_status check_overlap(const struct binding *binding,
     return FERRY_OK;
 }
 
-static ferry_status find_device(const struct binding *binding, unsigned roaming,
+static ferry_status find_device(const struct binding *binding, uint64_t roaming,
                                 struct bound_statement *bound)
 {
     const struct use *on_device = NULL;
@@ -267,7 +271,7 @@ static ferry_status find_device(const struct binding *binding, unsigned roaming,
 }
 
 ferry_status statement_bind(const struct formula *formula, const struct statement *statement,
-                            const ferry_operand *operands, unsigned roaming,
+                            const ferry_operand *operands, uint64_t roaming,
                             struct bound_statement *out)
 {
     struct binding storage = {formula, statement, operands, .rank = 0}, *const binding = &storage;
@@ -279,7 +283,7 @@ ferry_status statement_bind(const struct formula *formula, const struct statemen
                       NAME(statement->reference), type_name(type));
 
     out->rank = out->uses = out->ports = 0;
-    out->reduced = 0;
+    out->reduced = out->scalars = 0;
     out->reduces = statement->reduction.length > 0;
     for (int i = 0; i < binding->rank; i++)
         if (binding->extent[i] != 1) {

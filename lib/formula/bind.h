@@ -14,13 +14,14 @@ struct use {
     bool in_finish, in_ratio, reads, writes;
 };
 
-enum { MAX_USES = MAX_PORTS + 2 * MAX_OPERANDS };
+enum { MAX_USES = MAX_PORTS + 2 * MAX_SCALARS };
 
 /* Axes of extent 1 are left out. */
 struct bound_statement {
     int device, rank, uses, ports;
     int64_t extent[MAX_AXES];
     unsigned reduced; /* a bit for each such axis */
+    uint32_t scalars; /* a bit for each such operand */
     bool reduces;
     struct use use[MAX_USES]; /* the first is the target */
 };
@@ -28,7 +29,7 @@ struct bound_statement {
 /* The operands are checked, and as many as the names. `roaming` has a bit for each that may be on
    the host while the work is on a device. */
 ferry_status statement_bind(const struct formula *formula, const struct statement *statement,
-                            const ferry_operand *operands, unsigned roaming,
+                            const ferry_operand *operands, uint64_t roaming,
                             struct bound_statement *out);
 
 /* Whether two uses over the same axes are at the same element at every position. */

@@ -41,7 +41,7 @@ struct blueprint {
     uint8_t loop_ports, finish_ports, scalars;
     uint8_t port_type[MAX_PORTS];
     uint32_t still_ports; /* a bit for each that stands still along axis 0 */
-    uint8_t scalar_form[MAX_OPERANDS];
+    uint8_t scalar_form[MAX_SCALARS];
 };
 
 /* It refuses types that do not go together. The caller frees the program. */

@@ -7,11 +7,14 @@ libferry_la_SOURCES += \
     lib/formula/compile.h \
     lib/formula/factor.h \
     lib/formula/lower.c \
+    lib/formula/missing_functions.c \
     lib/formula/named.c \
     lib/formula/named.h \
+    lib/formula/names.c \
     lib/formula/operators.h \
     lib/formula/parse.c \
     lib/formula/parse.h \
+    lib/formula/parser.h \
     lib/formula/partial.h \
     lib/formula/pass.c \
     lib/formula/pass.h \
@@ -27,6 +30,7 @@ libferry_la_SOURCES += \
     lib/formula/split.h \
     lib/formula/steps.c \
     lib/formula/steps.h \
+    lib/formula/tokens.c \
     lib/formula/twin.c
 EXTRA_DIST += lib/formula/scalar_lanes.inc lib/formula/emit.h $(emitter_sources)
 

@@ -6,11 +6,11 @@
 #include "formula/pass.h"
 
 enum {
-    MAX_TEXT_BYTES = 4096,
+    MAX_TEXT_BYTES = 16384,
     NODES_PER_BYTE = 2, /* the most that a text makes by itself, as a&&b; does */
-    MAX_NODES = (NODES_PER_BYTE + 2) * MAX_TEXT_BYTES, /* with the copies of temporaries */
+    MAX_NODES = (NODES_PER_BYTE + 1) * MAX_TEXT_BYTES, /* with the copies of temporaries */
     MAX_NESTING = 32,
-    MAX_REFERENCES = MAX_PORTS + MAX_OPERANDS, /* in a statement; scalars need no port */
+    MAX_REFERENCES = MAX_PORTS + MAX_SCALARS, /* in a statement; scalars need no port */
 };
 
 /* A piece of the text. */
@@ -27,6 +27,10 @@ struct node {
     uint16_t child[3], reference;
     uint16_t first; /* of a reduction: its term has the nodes from this one up to itself */
     struct word word;
+    /* Notes of precision.c and split.c, which would be too large for a small stack. */
+    uint8_t reach;
+    bool is_complex;
+    uint16_t copy;
     double number; /* the literal or the exponent */
 };
 

@@ -30,7 +30,7 @@ struct pass_axis {
 
 enum {
     FACTOR_WORDS = (sizeof(struct factor) + sizeof(int64_t) - 1) / sizeof(int64_t),
-    MAX_PASS_WORDS = MAX_PORTS + MAX_AXES * (1 + MAX_PORTS) + MAX_OPERANDS * FACTOR_WORDS,
+    MAX_PASS_WORDS = MAX_PORTS + MAX_AXES * (1 + MAX_PORTS) + MAX_SCALARS * FACTOR_WORDS,
 };
 
 /* Room for any pass. */

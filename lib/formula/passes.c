@@ -125,7 +125,8 @@ static bool can_join(struct bound_statement *all, const struct bound_statement *
             if (!can_share(old, use, count_results(next) == 1))
                 return false;
     }
-    return all->device == next->device && ports <= MAX_PORTS;
+    return all->device == next->device && ports <= MAX_PORTS &&
+           __builtin_popcount(all->scalars | next->scalars) <= MAX_SCALARS;
 }
 
 /* For now, each reference's ports are the numbers of the group's uses. */
@@ -145,6 +146,7 @@ static void join(struct planner *planner, int s, const struct bound_statement *n
         *(use->in_finish ? &reference->finish_port : &reference->loop_port) =
             (uint8_t)(merged - all->use);
     }
+    all->scalars |= next->scalars;
     all->reduces |= next->reduces;
     all->reduced |= next->reduced;
     planner->group.precisions |= planner->formula->statement[s].precision;
@@ -321,10 +323,10 @@ static ferry_status check_temporaries(const struct planner *planner, int s)
 static ferry_status plan_statements(struct planner *planner, struct pass_template **end)
 {
     const struct formula *const formula = planner->formula;
-    unsigned roaming = 0;
+    uint64_t roaming = 0;
     for (int s = 0; s < formula->statements; s++)
         if (formula->statement[s].reduction.length > 0)
-            roaming |= 1U << formula->statement[s].reference->operand;
+            roaming |= UINT64_C(1) << formula->statement[s].reference->operand;
 
     struct group *const group = &planner->group;
     for (int s = 0; s < formula->statements; s++) {

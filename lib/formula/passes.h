@@ -16,7 +16,7 @@ struct pass_template {
     struct program *program;
     bool is_idle;           /* it has no element to write */
     struct word statements; /* its part of the text */
-    uint8_t port_operand[MAX_PORTS], scalar_operand[MAX_OPERANDS];
+    uint8_t port_operand[MAX_PORTS], scalar_operand[MAX_SCALARS];
     int64_t total_bytes[SIDES]; /* that it needs */
     struct pass *pass;          /* it follows in the same block */
 };

@@ -29,7 +29,7 @@ int scalar_reach(const struct factor *factor)
 
 /* How far a node's numbers and scalars can scale a value, given that of the earlier nodes. */
 static int64_t node_reach(const struct statement *statement, const ferry_operand *operands,
-                          const struct node *node, const uint8_t *reach)
+                          const struct node *node, const struct node *nodes)
 {
     if (node->kind == NODE_LITERAL)
         return number_reach(node->number);
@@ -41,8 +41,8 @@ static int64_t node_reach(const struct statement *statement, const ferry_operand
     }
     int64_t most = 0, all = 0;
     for (int i = 0; i < node->children; i++) {
-        most = max64(most, reach[node->child[i]]);
-        all += reach[node->child[i]];
+        most = max64(most, nodes[node->child[i]].reach);
+        all += nodes[node->child[i]].reach;
     }
     if (node->kind == NODE_POWER)
         return most * abs((int32_t)node->number);
@@ -88,16 +88,16 @@ static enum precision precision_of(const struct formula *formula, const struct s
         if (view && !type_is_single(view->type))
             return IN_DOUBLES;
     }
-    uint8_t reach[MAX_NODES];
     const bool reduces = statement->reduction.length > 0;
     bool plain = reduces;
     for (int n = first_node(formula, statement); n <= statement->root; n++) {
-        const struct node *const node = &formula->node[n];
-        reach[n] = (uint8_t)min64(node_reach(statement, operands, node, reach), BEYOND_FLOATS);
+        struct node *const node = &formula->node[n];
+        node->reach =
+            (uint8_t)min64(node_reach(statement, operands, node, formula->node), BEYOND_FLOATS);
         /* What is outside a reduction is in doubles anyway. */
         if (reduces ? node->kind != NODE_REDUCTION : n != statement->root)
             continue;
-        if (reach[n] == BEYOND_FLOATS)
+        if (node->reach == BEYOND_FLOATS)
             return WIDENED;
         plain = plain && is_plain(formula, statement, operands, node);
     }

@@ -14,7 +14,8 @@
 #include <stdint.h>
 
 enum {
-    MAX_OPERANDS = 16,
+    MAX_OPERANDS = 32,   /* of a formula */
+    MAX_SCALARS = 16,    /* of a pass: a kernel holds them all at once */
     MAX_PORTS = 32,      /* of both stages together */
     MAX_REDUCTIONS = 32, /* a complex sum is two */
     MAX_REGISTERS = 128, /* programs use the first few */
@@ -24,7 +25,7 @@ enum {
 enum {
     PREVIOUS = MAX_REGISTERS, /* the last operator's result; only as input a */
     FIRST_SCALAR,             /* the real part of scalar 0, its imaginary part, and so on */
-    FIRST_LITERAL = FIRST_SCALAR + 2 * MAX_OPERANDS,
+    FIRST_LITERAL = FIRST_SCALAR + 2 * MAX_SCALARS,
 };
 
 /* As `to`: only the next instruction needs the result. */

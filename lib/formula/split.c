@@ -23,7 +23,6 @@ struct splitter {
     /* Of the statement in hand. Its parts keep all its references, so that each checks them. */
     const struct statement *statement;
     struct domain all, last; /* of all its reductions, and of those that stay in it */
-    uint16_t copy_of[MAX_NODES];
 };
 
 static unsigned indices_of(const struct reference *reference)
@@ -109,14 +108,14 @@ static bool gives_real(enum opcode op)
 
 static bool is_complex(const struct splitter *splitter, int reduction)
 {
-    const struct node *const nodes = splitter->whole->node;
-    bool known[MAX_NODES];
+    struct node *const nodes = splitter->whole->node;
     bool found = false;
-    for (int n = nodes[reduction].first; n <= reduction; known[n++] = found) {
+    for (int n = nodes[reduction].first; n <= reduction; nodes[n++].is_complex = found) {
         const bool is_operator = nodes[n].kind == NODE_OPERATOR;
         found = is_operator && nodes[n].code == OP_CMPLX;
         for (int i = 0; i < nodes[n].children; i++)
-            found |= known[nodes[n].child[i]] && !(is_operator && gives_real(nodes[n].code));
+            found |=
+                nodes[nodes[n].child[i]].is_complex && !(is_operator && gives_real(nodes[n].code));
         if (nodes[n].kind == NODE_REFERENCE)
             found = operand_is_complex(
                 splitter->operands[splitter->statement->reference[nodes[n].reference].operand]);
@@ -190,13 +189,13 @@ static void add_node(struct splitter *splitter, struct statement *part, int n, s
                      bool inside)
 {
     for (int i = 0; i < node.children; i++)
-        node.child[i] = splitter->copy_of[node.child[i]];
+        node.child[i] = splitter->whole->node[node.child[i]].copy;
     if (node.kind == NODE_REFERENCE) {
         struct reference *const reference = &part->reference[node.reference];
         *(inside ? &reference->read_inside : &reference->read_outside) = true;
         reference->is_foreign = false;
     }
-    part->root = splitter->copy_of[n] = (uint16_t)splitter->nodes;
+    part->root = splitter->whole->node[n].copy = (uint16_t)splitter->nodes;
     splitter->out->formula.node[splitter->nodes++] = node;
 }
 

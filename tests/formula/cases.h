@@ -58,10 +58,7 @@ const ferry_view *slice_of(ferry_view *storage, const ferry_view *view, int64_t 
 int count_passes(const char *formula, int count, const ferry_operand *operands);
 
 /* The count and the array that FERRY_EVAL would pass. */
-#define OPERANDS(...)                                                                              \
-    OPERANDS_COUNTED(                                                                              \
-        FERRY_17TH(__VA_ARGS__, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0),         \
-        __VA_ARGS__)
+#define OPERANDS(...)                OPERANDS_COUNTED(FERRY_ARGUMENT_COUNT(__VA_ARGS__), __VA_ARGS__)
 #define OPERANDS_COUNTED(count, ...) OPERANDS_PASTED(count, __VA_ARGS__)
 #define OPERANDS_PASTED(count, ...)                                                                \
     count, (const ferry_operand[])                                                                 \

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_NAMES = 17, MAX_TEXT = 4200 };
+enum { MAX_NAMES = 33, MAX_TEXT = 16500 };
 
 /* No two types share a byte, so the sign of a NaN is never read as another number's. */
 static struct memory {
@@ -112,7 +112,7 @@ static int bind(const char *text, ferry_operand operands[MAX_NAMES])
     return count;
 }
 
-static const char list[] = "with a,b,c,f,l,m,n,o,p,q,r,s,v,x,y,z;";
+static const char list[] = "with a,b,c,f,g,h,l,m,n,o,p,q,r,s,t,u,v,w,x,y,z;";
 
 static int bind_list(ferry_operand operands[MAX_NAMES])
 {

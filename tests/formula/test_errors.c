@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_TEXT = 4096 };
+enum { MAX_TEXT = 16384 };
 
 /* Operands by letter: x, y and w are real vectors of 3, l is one of 4 and z a complex one of 3; m
    is 3 by 4; s is one element; i holds integers and h short ones; a and c are a real and a complex
@@ -330,33 +330,35 @@ static const char *repeated(const char *start, const char *open, int times, cons
     return text;
 }
 
-CASE_ON_BOTH(the_text_has_at_most_4096_bytes)
+CASE_ON_BOTH(the_text_has_at_most_16_kib)
 {
     const ferry_view *const x = VECTOR(device, FERRY_F64, 0, 0), *const y = VECTOR(device,
                                                                                    FERRY_F64, 1, 2);
-    assert_int_equal(strlen(repeated("x=", "y+", 2046, "y ", "")), MAX_TEXT);
-    assert_refused(FERRY_ERR_ARGUMENT, "4096", repeated("x=", "y+", 2046, "y  ", ""), x, y);
+    assert_int_equal(strlen(repeated("x=", "y+", 8190, "y ", "")), MAX_TEXT);
+    assert_refused(FERRY_ERR_ARGUMENT, "16384", repeated("x=", "y+", 8190, "y  ", ""), x, y);
     assert_nothing_written();
-    RUN(repeated("x=", "y+", 2046, "y ", ""), x, y);
-    assert_values(x, 2047, 4094);
-    RUN(repeated("", "x+=y;", 819, "", ""), x, y);
-    assert_values(x, 2047 + 819, 4094 + 2 * 819);
-    RUN(repeated("x=", "-", 4093, "y", ""), x, y);
+    RUN(repeated("x=", "y+", 8190, "y ", ""), x, y);
+    assert_values(x, 8191, 16382);
+    RUN(repeated("", "x+=y;", 3276, "", ""), x, y);
+    assert_values(x, 8191 + 3276, 16382 + 2 * 3276);
+    RUN(repeated("x=", "-", 16381, "y", ""), x, y);
     assert_values(x, -1, -2);
     RUN(repeated("x=0.", "0", 4000, "5e4001", ""), x);
     assert_values(x, 5, 5);
-    RUN(repeated("", "n", 4094, "=1", ""), x);
+    RUN(repeated("", "n", 16382, "=1", ""), x);
     assert_values(x, 1, 1);
     /* As many passes as fit. */
     const ferry_view *const s = VECTOR(device, FERRY_F64, 0);
-    RUN(repeated("", "x+=1;s+=1;", 409, "", ""), x, s);
-    assert_values(x, 410, 410);
-    assert_values(s, 409);
-    /* The longest program: each complex quotient is many instructions. */
+    RUN(repeated("", "x+=1;s+=1;", 1638, "", ""), x, s);
+    assert_values(x, 1639, 1639);
+    assert_values(s, 1638);
+    /* A long program: each complex quotient is many instructions. */
     const ferry_view *const z = VECTOR(device, FERRY_C64, 3, 4), *const i = VECTOR(
                                                                      device, FERRY_C64, I, -1);
     RUN(repeated("z=z", "/i", 2046, "", ""), z, i);
     assert_values(z, -3, 4);
+    assert_refused(FERRY_ERR_ARGUMENT, "split the formula", repeated("z=z", "/i", 8190, "", ""), z,
+                   i);
 }
 
 CASE_ON_BOTH(nesting_is_at_most_32_deep)
@@ -376,21 +378,46 @@ CASE_ON_BOTH(nesting_is_at_most_32_deep)
     assert_nothing_written();
 }
 
-CASE_ON_BOTH(a_formula_has_at_most_16_operands)
+/* v0 = v1 + v2 + ..., with so many names. */
+static const char *with_names(int names)
 {
-    ferry_operand operands[17];
+    static char text[512];
+    char *end = stpcpy(text, "v0 = 0");
+    for (int i = 1; i < names; i++)
+        end += sprintf(end, " + v%d", i);
+    return text;
+}
+
+CASE_ON_BOTH(a_formula_has_at_most_32_operands)
+{
+    ferry_operand operands[33];
     exact total = 0;
-    for (int i = 0; i < 17; i++) {
+    for (int i = 0; i < 33; i++) {
         operands[i] = (ferry_operand){ARRAY(device, FERRY_C64, 70), NULL};
-        total += i > 0 && i < 16 ? at(operands[i].view, 69) : 0;
+        total += i > 0 && i < 32 ? at(operands[i].view, 69) : 0;
     }
-    const char *const seventeen = "a = b+c+d+e+f+g+h+i+j+k+l+m+n+o+p+q";
-    assert_fails(ferry_eval(seventeen, 17, operands, FERRY_NOW), FERRY_ERR_ARGUMENT, "16");
-    assert_fails(ferry_eval(seventeen, 16, operands, FERRY_NOW), FERRY_ERR_ARGUMENT, "16");
+    assert_fails(ferry_eval(with_names(33), 33, operands, FERRY_NOW), FERRY_ERR_ARGUMENT, "32");
+    assert_fails(ferry_eval(with_names(33), 32, operands, FERRY_NOW), FERRY_ERR_ARGUMENT, "32");
     assert_nothing_written();
-    assert_ok(ferry_eval("a = b+c+d+e+f+g+h+i+j+k+l+m+n+o+p", 16, operands, FERRY_NOW));
+    assert_ok(ferry_eval(with_names(32), 32, operands, FERRY_NOW));
     fetch(operands[0].view);
     assert_near(at(operands[0].view, 69), total, 0);
+}
+
+CASE_ON_BOTH(a_statement_has_at_most_16_scalars)
+{
+    const ferry_view *const x = VECTOR(device, FERRY_F64, 0, 0), *const s =
+                                                                     SINGLE(FERRY_HOST, FERRY_F64);
+    assert_refused(FERRY_ERR_ARGUMENT, "16 scalars", with_names(18), x, 1, 2, 3, 4, 5, 6, 7, 8, 9,
+                   10, 11, 12, 13, 14, 15, 16, 17);
+    assert_nothing_written();
+    /* The limit is a statement's. The last operand is a result on the host. */
+    RUN("x = a+b+c+d+e+f+g+h+i+j+k+l+m+n+o+p; x += A+B+C+D+E+F+G+H+I+J+K+L+M;"
+        "q = 0:N; s = sum(x(q)) + sum(x(r))",
+        x, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24,
+        25, 26, 27, 28, 29, 0, s);
+    assert_values(x, 435, 435);
+    assert_values(s, 3 * 435);
 }
 
 CASE_ON_BOTH(a_statement_has_at_most_16_indices)
@@ -475,9 +502,10 @@ int main(void)
         cmocka_unit_test(a_target_overlaps_nothing_but_its_own_element),
         cmocka_unit_test(bad_arguments_are_refused),
         cmocka_unit_test(a_statement_stays_on_one_device),
-        cmocka_unit_test(the_text_has_at_most_4096_bytes),
+        cmocka_unit_test(the_text_has_at_most_16_kib),
         cmocka_unit_test(nesting_is_at_most_32_deep),
-        cmocka_unit_test(a_formula_has_at_most_16_operands),
+        cmocka_unit_test(a_formula_has_at_most_32_operands),
+        cmocka_unit_test(a_statement_has_at_most_16_scalars),
         cmocka_unit_test(a_statement_has_at_most_16_indices),
         cmocka_unit_test(a_statement_has_at_most_32_array_references),
         cmocka_unit_test(a_statement_has_at_most_32_real_reductions),

@@ -86,7 +86,7 @@ struct trial {
 void generate_trial(struct trial *trial, struct rng *rng, int64_t positions, bool has_device);
 
 struct spelling {
-    char text[4097];
+    char text[16385];
     size_t length;
     int count, operand[TRIAL_OPERANDS]; /* in the order in which their names first appear */
 };

@@ -360,7 +360,7 @@ contains
     real(dp), pointer :: own(:)
     real(dp), allocatable :: freed(:)
     real(dp) :: x(3), total
-    character(5000) :: padded
+    character(17000) :: padded
     integer :: whole
     x = 1
     total = 7
@@ -389,15 +389,15 @@ contains
     call refused(FERRY_ERR_ARGUMENT, '`stream` need their keywords')
     call ferry_eval('x = 2'//c_null_char//'; x = 3', x, stat=stat)
     call refused(FERRY_ERR_ARGUMENT, 'null character at column 6')
-    call ferry_eval('x = 2'//repeat(' ', 4091)//';', x, stat=stat)
-    call refused(FERRY_ERR_ARGUMENT, 'the formula has 4097 bytes')
+    call ferry_eval('x = 2'//repeat(' ', 16379)//';', x, stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, 'the formula has 16385 bytes')
     call ferry_alloc(own, 1, device)
     call ferry_eval('y = 0; ratio = sum(y)', own, ferry_ratio(own(1)), stat=stat)
     call refused(FERRY_ERR_ARGUMENT, 'ratio')
     call ferry_free(own)
     call check(all(x == 1) .and. total == 7, 'a refused formula changes nothing')
 
-    padded = 'x = 2'//repeat(' ', 4090)//';'
+    padded = 'x = 2'//repeat(' ', 16378)//';'
     call ferry_eval(padded, x)
     call check(all(x == 2), 'trailing blanks do not count')
   end subroutine

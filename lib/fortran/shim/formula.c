@@ -1,11 +1,12 @@
 /* ferry_eval and ferry_eval_explain. */
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "api/formula.h"
 #include "fortran/shim/factor.h"
 
-enum { FORMULA_BYTES = 4096 };
+enum { FORMULA_BYTES = 16384 };
 
 /* A bit for each operand. */
 typedef uint32_t operand_set;
@@ -13,7 +14,8 @@ typedef uint32_t operand_set;
 /* A call, as the library takes it. */
 struct evaluation {
     struct call call;
-    char formula[FORMULA_BYTES + 1];
+    char *formula; /* in `room`, or else on the heap, to spare the stack */
+    char room[1024];
     int count;
     ferry_operand operands[FORMULA_OPERANDS];
     struct factor factors[FORMULA_OPERANDS];
@@ -36,9 +38,14 @@ static bool has(operand_set set, int operand)
 
 static ferry_status take_formula(struct evaluation *e, const char *formula, size_t length)
 {
+    e->formula = e->room;
     if (length > FORMULA_BYTES)
         return shim_fail(e->call.routine, FERRY_ERR_ARGUMENT,
                          "the formula has %zu bytes, over the limit of %d", length, FORMULA_BYTES);
+    if (length >= sizeof e->room)
+        e->formula = malloc(length + 1);
+    if (!e->formula)
+        return shim_fail(e->call.routine, FERRY_ERR_MEMORY, "no host memory for the formula");
     /* Fortran's names have no case. */
     for (size_t i = 0; i < length; i++)
         e->formula[i] =
@@ -174,6 +181,13 @@ static ferry_status prepare(struct evaluation *e, const char *formula, size_t le
     return FERRY_OK;
 }
 
+static void finish(struct evaluation *e, ferry_status status, int *stat)
+{
+    if (e->formula != e->room)
+        free(e->formula);
+    shim_finish(status, stat);
+}
+
 #define OPERAND_PARAMETERS                                                                         \
     const CFI_cdesc_t *x1, const CFI_cdesc_t *x2, const CFI_cdesc_t *x3, const CFI_cdesc_t *x4,    \
         const CFI_cdesc_t *x5, const CFI_cdesc_t *x6, const CFI_cdesc_t *x7,                       \
@@ -192,7 +206,7 @@ void ferry_f_eval(const char *formula, size_t length, OPERAND_PARAMETERS, const 
     if (status == FERRY_OK)
         status = call_end(&e.call,
                           ferry_private_eval_from_1(e.formula, e.count, e.operands, e.call.stream));
-    shim_finish(status, stat);
+    finish(&e, status, stat);
 }
 
 /* `used` goes in as the capacity. */
@@ -206,5 +220,5 @@ void ferry_f_eval_explain(const char *formula, size_t length, OPERAND_PARAMETERS
         status =
             shim_library(ferry_private_explain_from_1(e.formula, e.count, e.operands, text, *used));
     *used = status == FERRY_OK ? strlen(text) : 0;
-    shim_finish(status, stat);
+    finish(&e, status, stat);
 }

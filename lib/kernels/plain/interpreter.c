@@ -262,7 +262,7 @@ static void plain_interpret(const struct pass *pass, struct tables tables,
     for (int64_t thread = 0; thread < threads; thread++) {
         ENTER_FP;
         RECEIVE(struct changing, words);
-        double scalar[2 * MAX_OPERANDS];
+        double scalar[2 * MAX_SCALARS];
         const struct context context = {(const struct program *)program, (const struct pass *)rest,
                                         words, scalar};
         read_scalars(&context, scalar);

@@ -32,7 +32,7 @@ void cursor_advance(struct pass_cursor *cursor, const struct space *space, int64
 struct pass_thread {
     const struct pass *pass;
     char *origin[MAX_PORTS];
-    double scalars[2 * MAX_OPERANDS];
+    double scalars[2 * MAX_SCALARS];
     struct slot *slots;
     _Alignas(MAX_VECTOR_BYTES) char buffer[8 << 10];
 };

@@ -17,7 +17,7 @@ enum {
 };
 
 _Static_assert(sizeof(struct feed) == 4 && sizeof(struct port) == 4, "two make an entry");
-_Static_assert(sizeof(uint64_t) * MAX_ENTRIES_BEFORE_CELLS + sizeof(double) * 2 * MAX_OPERANDS +
+_Static_assert(sizeof(uint64_t) * MAX_ENTRIES_BEFORE_CELLS + sizeof(double) * 2 * MAX_SCALARS +
                        sizeof(uint64_t) * MAX_SENT_CELLS + 2 * GPU_WORD +
                        LANE_BYTES * MAX_REGISTERS + sizeof(uintptr_t) * MAX_PORTS +
                        sizeof(struct partial) * MAX_REDUCTIONS * LANE_BYTES / sizeof(float) <=
