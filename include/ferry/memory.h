@@ -39,6 +39,13 @@
 #define FERRY_POINTER_HOLDER 16
 /** Key: a number that tells its block from earlier and later ones at the same address. */
 #define FERRY_POINTER_IDENTITY 17
+/** Key, for any address: its block's kind, #FERRY_MEM_DEVICE in a device's copy, or else 0. */
+#define FERRY_POINTER_ANY_KIND 18
+/**
+ * Key, for any address: the first device with a separate mapped copy of it, or #FERRY_HOST.
+ * Asking an idle device would initialise it, so only those that Ferry has used are asked.
+ */
+#define FERRY_POINTER_MAPPED_ON 19
 
 /**
  * Allocates uninitialised memory of a `FERRY_MEM_` kind, aligned to at least 64 bytes.

@@ -153,4 +153,14 @@ typedef int (*ferry_callback)(void *args);
 FERRY_API ferry_status ferry_stream_call(ferry_callback function, const void *args, size_t bytes,
                                          ferry_stream *stream);
 
+/**
+ * As ferry_stream_call(), for host code that works directly on the memory of a CPU device.
+ *
+ * So a host's BLAS or FFT can stand in for a vendor's library, and `ferry-sanitize` takes
+ * `function` for a kernel. `device` is a CPU device or #FERRY_HOST; any other gives
+ * #FERRY_ERR_UNSUPPORTED.
+ */
+FERRY_API ferry_status ferry_stand_in(int device, ferry_callback function, const void *args,
+                                      size_t bytes, ferry_stream *stream);
+
 #endif

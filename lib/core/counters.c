@@ -36,6 +36,12 @@ void count_allocation(int device)
     add(&counts[device + 1].allocations, device, 1);
 }
 
+bool device_was_used(int device)
+{
+    const int slot = device + 1;
+    return counts[slot].allocations > 0 || counts[slot].launches > 0 || counts[slot].transfers > 0;
+}
+
 ferry_status counter_read(int device, int key, int64_t *value)
 {
     const int slot = device + 1;

@@ -4,11 +4,16 @@
 
 #include <ferry/counters.h>
 
+#include <stdbool.h>
+
 enum { MAX_DEVICES = 64 };
 
 void count_launch(int device);
 void count_transfer(int dst_device, int src_device, size_t bytes);
 void count_allocation(int device);
+
+/* Whether anything has been counted on it. */
+bool device_was_used(int device);
 
 ferry_status counter_read(int device, int key, int64_t *value);
 

@@ -160,6 +160,24 @@ ferry_status mapping_require(int device, struct span host, char **copy)
     return found.copy ? FERRY_OK : refuse(device, host, found.partly);
 }
 
+int mapping_first_device(const char *host)
+{
+    static _Atomic bool has_images[MAX_DEVICES];
+    const int count = host ? device_count() : 0;
+    for (int device = 0; device < count; device++) {
+        if (!device_was_used(device) || device_is_lost(device))
+            continue;
+        if (!has_images[device]) {
+            present_load_images(device);
+            has_images[device] = true;
+        }
+        const char *const copy = present_address(device, host);
+        if (copy && copy != host)
+            return device;
+    }
+    return FERRY_HOST;
+}
+
 static void remove_mapping(int device, struct mapping *mapping)
 {
     const struct span host = mapping->host;

@@ -9,6 +9,9 @@
 /* The device address of the range's start, or null unless all of it lies in one mapping. */
 char *mapping_find(int device, struct span host);
 
+/* For FERRY_POINTER_MAPPED_ON. */
+int mapping_first_device(const char *host);
+
 /* As mapping_find, and fails where that gives null. */
 ferry_status mapping_require(int device, struct span host, char **copy);
 

@@ -171,21 +171,29 @@ static ferry_status find_live(const void *ptr, struct block **out)
     return offset_in(*out, ptr) < LOAD((*out)->bytes) ? FERRY_OK : refuse_stranger(ptr, NULL);
 }
 
-static int holder_of(const void *address)
+/* The block or device copy in which the user may have this address, or null. */
+static const struct block *given_out(const void *address)
 {
     const struct block *const block = block_ref_at(address).block;
     const int use = block ? LOAD(block->use) : BLOCK_NONE;
     const bool is_given_out = use == BLOCK_MAPPED || use == BLOCK_MANAGED ||
                               (is_users(block) && offset_in(block, address) < LOAD(block->bytes));
-    return is_given_out && LOAD(block->kind) == FERRY_MEM_DEVICE ? LOAD(block->device) : FERRY_HOST;
+    return is_given_out ? block : NULL;
 }
 
 ferry_status ferry_pointer_get(const void *ptr, int key, int64_t *value)
 {
     TRY(enter(__func__));
     NEED(value);
-    if (key == FERRY_POINTER_HOLDER) {
-        *value = holder_of(ptr);
+    if (key == FERRY_POINTER_HOLDER || key == FERRY_POINTER_ANY_KIND) {
+        const struct block *const block = given_out(ptr);
+        const int kind = block ? LOAD(block->kind) : 0;
+        const int holder = kind == FERRY_MEM_DEVICE ? LOAD(block->device) : FERRY_HOST;
+        *value = key == FERRY_POINTER_HOLDER ? holder : kind;
+        return FERRY_OK;
+    }
+    if (key == FERRY_POINTER_MAPPED_ON) {
+        *value = mapping_first_device(ptr);
         return FERRY_OK;
     }
     if ((key < FERRY_POINTER_KIND || key > FERRY_POINTER_PINNED) && key != FERRY_POINTER_IDENTITY)

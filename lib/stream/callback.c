@@ -98,6 +98,19 @@ ferry_status ferry_stream_call(ferry_callback function, const void *args, size_t
     return submit_call(function, args, bytes, stream);
 }
 
+ferry_status ferry_stand_in(int device, ferry_callback function, const void *args, size_t bytes,
+                            ferry_stream *stream)
+{
+    TRY(enter(__func__));
+    TRY(device_check("device", device));
+    if (!device_is_cpu(device))
+        return FAIL(FERRY_ERR_UNSUPPORTED,
+                    "device %d is not known to be a CPU device, so host code cannot use its memory",
+                    device);
+    TRY(stream_check(stream, device));
+    return submit_call(function, args, bytes, stream);
+}
+
 ferry_status ferry_stream_call_named(const char *name, ferry_callback function, const void *args,
                                      size_t bytes, ferry_stream *stream)
 {

@@ -123,6 +123,8 @@ int arena_of(const void *address)
     return start && index < ARENA_DEVICES ? (int)index : NO_ARENA;
 }
 
+static _Atomic int loans[ARENA_DEVICES];
+
 static void protect(char *start, size_t bytes, int protection)
 {
     if (mprotect(start, bytes, protection))
@@ -172,6 +174,12 @@ void arena_open(int device)
 void arena_inspect(int device)
 {
     lock_and_add_user(device, true);
+}
+
+void arena_lend(int device, int change)
+{
+    if (device != NO_ARENA)
+        loans[device] += change;
 }
 
 void arena_close(int device)
@@ -433,7 +441,8 @@ bool arena_admit(const void *address, bool may_help)
     const int device = arena_of(address);
     lock();
     struct arena *const arena = &arenas[device];
-    const bool admits = opened_here[device] > 0 || (may_help && arena->users > 0);
+    const bool admits =
+        opened_here[device] > 0 || ((may_help || loans[device] > 0) && arena->users > 0);
     if (admits && (size_t)((const char *)address - start_of(device)) >= arena->front_bytes)
         violation("a kernel touches %p, which is far beyond every block", address);
     if (admits && arena->opening != WIDE) {

@@ -30,6 +30,9 @@ void arena_close(int device);
 /* As arena_open, but always all of it, for a moment's use by the tool. */
 void arena_inspect(int device);
 
+/* While the changes add up to more than 0, any thread may help one that has the arena open. */
+void arena_lend(int device, int change);
+
 bool arena_is_opened_by_this_thread(void);
 
 /* The program's own code is about to run, beside whatever has an arena open. */

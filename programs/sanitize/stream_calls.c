@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sanitize/arena.h"
+#include "sanitize/regions.h"
+#include "sanitize/unwritten.h"
 #include "sanitize/calls.h"
 #include "sanitize/guards.h"
 
@@ -340,4 +343,46 @@ EXPORT ferry_status ferry_stream_call_named(const char *name, ferry_callback fun
     struct wrapped_call *const call = wrap(__func__, function, args, bytes, stream);
     return call ? unwrap(call, queue(name, run_wrapped, call, sizeof *call + bytes, stream))
                 : queue(name, function, args, bytes, stream);
+}
+
+struct stand_in {
+    int device;
+    ferry_callback function;
+    const void *uncopied;
+    size_t bytes;
+    _Alignas(16) char arguments[];
+};
+
+/* A library's own threads cannot be told from the program's, so all are let in. */
+static int run_stand_in(void *argument)
+{
+    struct stand_in *const call = argument;
+    const int arena = call->device < ARENA_DEVICES ? call->device : NO_ARENA;
+    note_users_kernel((struct region){0});
+    arena_open(arena);
+    arena_lend(arena, 1);
+    const int result = call->function(call->bytes ? call->arguments : (void *)call->uncopied);
+    arena_lend(arena, -1);
+    arena_close(arena);
+    unseen_writes++;
+    return result;
+}
+
+EXPORT ferry_status ferry_stand_in(int device, ferry_callback function, const void *args,
+                                   size_t bytes, ferry_stream *stream)
+{
+    __typeof__(ferry_stand_in) *const queue = FERRY(ferry_stand_in);
+    if (!function || (bytes && !args) || bytes > 1 << 30)
+        return queue(device, function, args, bytes, stream);
+    const size_t size = sizeof(struct stand_in) + bytes;
+    struct stand_in *const inner = tool_resize(NULL, size);
+    *inner = (struct stand_in){device, function, args, bytes};
+    if (bytes)
+        memcpy(inner->arguments, args, bytes);
+    struct wrapped_call *const call = wrap(__func__, run_stand_in, inner, size, stream);
+    const ferry_status status =
+        call ? unwrap(call, queue(device, run_wrapped, call, sizeof *call + size, stream))
+             : queue(device, run_stand_in, inner, size, stream);
+    free(inner);
+    return status;
 }

@@ -1,5 +1,6 @@
 /* BLAS's arguments. An array is a sequence of elements, and an element is the start of one. */
 #include "devxlib.h"
+#include "gemm.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 struct call {
     const char *routine;
     int device, type;
+    const char *first; /* the array that gave the type */
 };
 
 /* BLAS would get a packed copy of a strided section. Here that is made on the call's device. */
@@ -15,25 +17,19 @@ struct sequence {
     ferry_view section, packed; /* if `packed.data` is set */
 };
 
-/* A factor in each of the forms that Ferry's BLAS takes. */
-struct factor {
-    float f32[2];
-    double f64[2];
-};
-
 static struct call begin(const char *routine, bool on_device, const CFI_cdesc_t *x)
 {
     const int type = floating_type(x);
     if (!type)
-        stop(routine, "x must be real or complex, of kind real32 or real64");
+        stop(routine, "the arrays must be real or complex, of kind real32 or real64");
     ferry_devxlib_wait();
-    return (struct call){routine, on_device ? ferry_devxlib_device() : FERRY_HOST, type};
+    return (struct call){routine, on_device ? ferry_devxlib_device() : FERRY_HOST, type, "x"};
 }
 
 static struct factor read_factor(const struct call *call, const char *name, const double *given)
 {
     if (given[1] != 0 && !is_complex_type(call->type))
-        stop(call->routine, "%s has an imaginary part, but x is real", name);
+        stop(call->routine, "%s has an imaginary part, but the arrays are real", name);
     struct factor factor = {.f64 = {given[0], given[1]}};
     for (int i = 0; i < 2 && (call->type == FERRY_F32 || call->type == FERRY_C32); i++)
         factor.f32[i] = (float)given[i];
@@ -59,7 +55,7 @@ static struct sequence find(const struct call *call, const char *name, const CFI
                             int64_t needed)
 {
     if (floating_type(array) != call->type)
-        stop(call->routine, "%s and x differ in type or kind", name);
+        stop(call->routine, "%s and %s differ in type or kind", name, call->first);
     struct sequence found = {.data = array->base_addr};
     if (needed <= 0)
         return found;
@@ -67,16 +63,22 @@ static struct sequence find(const struct call *call, const char *name, const CFI
         stop(call->routine, "%s is not allocated or not associated", name);
 
     const bool dense = is_dense(array);
-    int64_t extent[CFI_MAX_RANK] = {needed}, stride[CFI_MAX_RANK] = {(int64_t)array->elem_len};
-    for (int axis = 0; !dense && axis < array->rank; axis++) {
-        extent[axis] = array->dim[axis].extent;
-        stride[axis] = array->dim[axis].sm;
-    }
     const int kind = memory_kind(found.data);
     const bool on_host = kind != FERRY_MEM_DEVICE && kind != FERRY_MEM_UNIFIED;
+    if (dense && !on_host)
+        return found;
+    if (!dense && array->rank > FERRY_MAX_RANK)
+        stop(call->routine, "%s has rank %d; the most is %d", name, array->rank, FERRY_MAX_RANK);
     ferry_view *const view = &found.section;
-    require(call->routine, ferry_view_init(view, found.data, on_host ? FERRY_HOST : call->device,
-                                           call->type, dense ? 1 : array->rank, extent, stride));
+    view->data = found.data;
+    view->device = on_host ? FERRY_HOST : call->device;
+    view->type = call->type;
+    view->rank = dense ? 1 : array->rank;
+    for (int axis = 0; axis < view->rank; axis++) {
+        const int64_t extent = dense ? needed : array->dim[axis].extent;
+        view->extent[axis] = extent < 0 ? 0 : extent;
+        view->stride[axis] = dense ? (int64_t)array->elem_len : array->dim[axis].sm;
+    }
     if (on_host && ferry_mapped_view(view, call->device, view) != FERRY_OK)
         stop(call->routine,
              "%s is not mapped, or has fewer than the %" PRId64 " elements needed: %s", name,
@@ -162,4 +164,57 @@ void ferry_devxlib_gemv(int trans, int m, int n, const double *alpha_given,
     finish(&call, &a, false);
     finish(&call, &x, false);
     finish(&call, &y, true);
+}
+
+static enum operation operation_of(const struct call *call, const char *name, int letter)
+{
+    for (int i = PLAIN; i <= ADJOINT; i++)
+        if (letter == "NTC"[i] || letter == "ntc"[i])
+            return (enum operation)i;
+    stop(call->routine, "%s is '%c', but must be 'N', 'T' or 'C'", name, letter);
+}
+
+/* Finds a matrix that is rows x columns once `matrix->operation` is applied. */
+static struct sequence find_matrix(const struct call *call, const char *name,
+                                   const CFI_cdesc_t *array, int rows, int columns,
+                                   struct matrix *matrix)
+{
+    const int fast = matrix->operation == PLAIN ? rows : columns;
+    const int slow = matrix->operation == PLAIN ? columns : rows;
+    if (matrix->leading < fast)
+        stop(call->routine, "ld%s is %d, but %s has %d rows", name, matrix->leading, name, fast);
+    const struct sequence found =
+        find(call, name, array, fast && slow ? (int64_t)matrix->leading * (slow - 1) + fast : 0);
+    matrix->data = found.data;
+    return found;
+}
+
+void ferry_devxlib_gemm(int transa, int transb, int m, int n, int k, const double *alpha_given,
+                        const CFI_cdesc_t *a_given, int lda, const CFI_cdesc_t *b_given, int ldb,
+                        const double *beta_given, const CFI_cdesc_t *c_given, int ldc)
+{
+    struct call call = begin("devxlib_xGEMM_gpu", true, a_given);
+    call.first = "a";
+    struct product product = {
+        .device = call.device,
+        .type = call.type,
+        .m = m,
+        .n = n,
+        .k = k,
+        .alpha = read_factor(&call, "alpha", alpha_given),
+        .beta = read_factor(&call, "beta", beta_given),
+        .a = {.leading = lda, .operation = operation_of(&call, "transa", transa)},
+        .b = {.leading = ldb, .operation = operation_of(&call, "transb", transb)},
+        .c = {.leading = ldc}};
+    if (m < 0 || n < 0 || k < 0)
+        stop(call.routine, "m, n and k are %d, %d and %d, but none may be negative", m, n, k);
+    if (m == 0 || n == 0)
+        return;
+    const struct sequence a = find_matrix(&call, "a", a_given, m, k, &product.a);
+    const struct sequence b = find_matrix(&call, "b", b_given, k, n, &product.b);
+    const struct sequence c = find_matrix(&call, "c", c_given, m, n, &product.c);
+    multiply(call.routine, &product);
+    finish(&call, &a, false);
+    finish(&call, &b, false);
+    finish(&call, &c, true);
 }

@@ -10,8 +10,13 @@ module ferry_devxlib_common
   implicit none
   private
 
-  public :: chosen_device, device_copy, either_copy, is_mapped, numbered_stream, wait_for_streams
-  public :: copy, fill, conjugate, report, fail
+  public :: chosen_device, device_copy, either_copy, is_mapped, stream_number, wait_for_stream
+  public :: wait_for_streams, copy, fill, conjugate, widened, report, fail
+  public :: add_scaled, remap, scale_matrix
+
+  !> The kinds of copy, in the order of the table in copy.c.
+  integer(c_int), parameter, public :: host_to_device = 0, device_to_host = 1, &
+      device_to_device = 2, any_sides = 3, any_sides_queued = 4
 
   interface
     integer(c_int) function chosen_device() bind(C, name="ferry_devxlib_device")
@@ -28,10 +33,51 @@ module ferry_devxlib_common
       type(*), intent(in) :: a(..)
     end function
 
-    type(c_ptr) function stream_handle(number) bind(C, name="ferry_devxlib_stream")
+    subroutine copy(kind, out, in, &
+        BOX, stream) &
+        bind(C, name="ferry_devxlib_copy")
+      import
+      integer(c_int), value :: kind
+      type(*) :: out(..)
+      type(*), intent(in) :: in(..)
+      integer(c_int), intent(in), optional :: &
+          BOX_DUMMIES
+      integer(c_int64_t), intent(in), optional :: stream
+    end subroutine
+
+    subroutine add_scaled(out, in, scal, &
+        BOX) &
+        bind(C, name="ferry_devxlib_add_scaled")
+      import
+      type(*) :: out(..)
+      type(*), intent(in) :: in(..)
+      complex(c_double_complex), intent(in) :: scal
+      integer(c_int), intent(in), optional :: &
+          BOX_DUMMIES
+    end subroutine
+
+    ! Without a product, `op2` is 0.
+    subroutine remap(n, out, v1, op1, map1, v2, op2, scal) bind(C, name="ferry_devxlib_remap")
+      import
+      integer(c_int), value :: n, op1, op2
+      type(*) :: out(..)
+      type(*), intent(in) :: v1(..), map1(..), v2(..)
+      complex(c_double_complex), intent(in) :: scal
+    end subroutine
+
+    subroutine scale_matrix(n1, n2, mat, v1, op1, v2, op2, scal) &
+        bind(C, name="ferry_devxlib_scale_matrix")
+      import
+      integer(c_int), value :: n1, n2, op1, op2
+      type(*) :: mat(..)
+      type(*), intent(in) :: v1(..), v2(..)
+      complex(c_double_complex), intent(in) :: scal
+    end subroutine
+
+    subroutine wait_for_stream(number) bind(C, name="ferry_devxlib_sync")
       import
       integer(c_int64_t), value :: number
-    end function
+    end subroutine
 
     subroutine wait_for_streams() bind(C, name="ferry_devxlib_wait")
     end subroutine
@@ -70,10 +116,9 @@ contains
     if (is_mapped(a)) place = device_copy()
   end function
 
-  type(ferry_stream) function numbered_stream(routine, stream)
+  integer(c_int64_t) function stream_number(routine, stream) result(number)
     character(*), intent(in) :: routine
     class(*), intent(in), optional :: stream
-    integer(c_int64_t) :: number
     number = 0
     if (present(stream)) then
       select type (stream)
@@ -85,43 +130,29 @@ contains
         call fail(routine, 'stream must be an integer of 32 or 64 bits')
       end select
     end if
-    numbered_stream = ferry_stream(stream_handle(number))
   end function
 
-  !> Without a range, a dimension is as long as that of `out`. `chosen` is absent for all of both.
-  subroutine choose_range(chosen, out, in, dimension, range, lbound)
-    integer, allocatable, intent(out) :: chosen(:)
-    type(*), intent(in) :: out(..), in(..)
-    integer, intent(in) :: dimension
-    integer, intent(in), optional :: range(2), lbound
-    if (present(range)) then
-      chosen = range
-    else if (dimension <= min(size(shape(out)), size(shape(in)))) then ! flang 19's rank() is always 1
-      if (size(in, dimension) <= size(out, dimension)) return
-      chosen = [1, size(out, dimension)]
-      if (present(lbound)) chosen = chosen + (lbound - 1)
-    end if
-  end subroutine
-
-  subroutine copy(routine, out, out_on, in, in_on, &
-      BOX, stream)
+  !> A factor of any kind, or 1 for none.
+  complex(c_double_complex) function widened(routine, factor)
     character(*), intent(in) :: routine
-    type(*) :: out(..)
-    type(*), intent(in) :: in(..)
-    type(ferry_place), intent(in) :: out_on, in_on
-    integer, intent(in), optional :: BOX_DUMMIES
-    type(ferry_stream), intent(in), optional :: stream
-    integer, allocatable :: chosen1(:), chosen2(:), chosen3(:), chosen4(:)
-    integer :: status
-    call choose_range(chosen1, out, in, 1, range1, lbound1)
-    call choose_range(chosen2, out, in, 2, range2, lbound2)
-    call choose_range(chosen3, out, in, 3, range3, lbound3)
-    call choose_range(chosen4, out, in, 4, range4, lbound4)
-    if (.not. present(stream)) call wait_for_streams()
-    call ferry_copy(out, in, chosen1, lbound1, chosen2, lbound2, chosen3, lbound3, chosen4, &
-        lbound4, out_on, in_on, stream, status)
-    call report(routine, status)
-  end subroutine
+    class(*), intent(in), optional :: factor
+    widened = 1
+    if (.not. present(factor)) return
+    select type (factor)
+    type is (integer)
+      widened = factor
+    type is (real(c_float))
+      widened = factor
+    type is (real(c_double))
+      widened = factor
+    type is (complex(c_float_complex))
+      widened = factor
+    type is (complex(c_double_complex))
+      widened = factor
+    class default
+      call fail(routine, 'a factor must be a default integer, or real or complex as BLAS has them')
+    end select
+  end function
 
   subroutine fill(routine, out, on, val, BOX)
     character(*), intent(in) :: routine

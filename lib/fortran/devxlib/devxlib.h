@@ -14,18 +14,17 @@ static inline void require(const char *routine, ferry_status status)
         stop(routine, "%s", ferry_last_error());
 }
 
-/* The FERRY_MEM_ kind of the block or device copy that an address is in, or 0. */
-static inline int memory_kind(const void *address)
-{
-    int64_t kind;
-    if (holder_of(address) != FERRY_HOST)
-        return FERRY_MEM_DEVICE;
-    return ferry_pointer_get(address, FERRY_POINTER_KIND, &kind) == FERRY_OK ? (int)kind : 0;
-}
-
+/* OpenMP's default device, on which the caller's loops run too. */
 int ferry_devxlib_device(void);
+
+/* The stream of a number. Tell `stream_was_given_work` after queuing on it. */
+struct numbered *numbered_stream(int64_t number);
+ferry_stream *handle_of(const struct numbered *stream);
+void stream_was_given_work(struct numbered *stream);
 
 /* Waits for the copies of dev_memcpy_async, as work on CUDA's default stream would. */
 void ferry_devxlib_wait(void);
+
+bool ferry_devxlib_is_mapped(const CFI_cdesc_t *array);
 
 #endif

@@ -4,12 +4,14 @@
 ! element nor an array of another rank to BLAS's x(*).
 module devxlib_linalg
   use, intrinsic :: iso_c_binding
-  use ferry_devxlib_common, only: fail
+  use ferry, only: ferry_device_sync
+  use ferry_devxlib_common, only: chosen_device, report, widened
   implicit none
   private
 
   public :: devxlib_xAXPY, devxlib_xAXPY_gpu, devxlib_xGEMV_gpu, devxlib_xDOT_gpu
-  public :: devxlib_xDOTU_gpu, devxlib_xDOTC_gpu
+  public :: devxlib_xDOTU_gpu, devxlib_xDOTC_gpu, devxlib_xGEMM_gpu, dev_linalg_setup
+  public :: ferry_register_gemm
 
   interface devxlib_xDOT_gpu
     module procedure dotu_f32, dotu_f64, dotu_c32, dotu_c64
@@ -42,6 +44,27 @@ module devxlib_linalg
       type(*) :: y(..)
     end subroutine
 
+    subroutine gemm(transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc) &
+        bind(C, name="ferry_devxlib_gemm")
+      import
+      integer(c_int), value :: transa, transb, m, n, k, lda, ldb, ldc
+      complex(c_double_complex), intent(in) :: alpha, beta
+      type(*), intent(in) :: a(..), b(..)
+      type(*) :: c(..)
+    end subroutine
+
+    !> Gives devxlib_xGEMM_gpu a vendor's routines for the current device. They have the arguments
+    !> of cublasZgemm_v2, and `sync` those of cudaDeviceSynchronize. `no_transpose` is the first of
+    !> the vendor's three codes, and 0 unless given. A type with no routine gets none.
+    subroutine ferry_register_gemm(handle, sync, sgemm, dgemm, cgemm, zgemm, no_transpose) &
+        bind(C, name="ferry_devxlib_register_gemm")
+      import
+      type(c_ptr), value :: handle
+      type(c_funptr), value :: sync
+      type(c_funptr), intent(in), optional :: sgemm, dgemm, cgemm, zgemm
+      integer(c_int), intent(in), optional :: no_transpose
+    end subroutine
+
     subroutine dot(conjugate, n, x, incx, y, incy, sum) bind(C, name="ferry_devxlib_dot")
       import
       logical(c_bool), value :: conjugate
@@ -52,26 +75,6 @@ module devxlib_linalg
   end interface
 
 contains
-
-  complex(c_double_complex) function widened(routine, factor)
-    character(*), intent(in) :: routine
-    class(*), intent(in) :: factor
-    widened = 0
-    select type (factor)
-    type is (integer)
-      widened = factor
-    type is (real(c_float))
-      widened = factor
-    type is (real(c_double))
-      widened = factor
-    type is (complex(c_float_complex))
-      widened = factor
-    type is (complex(c_double_complex))
-      widened = factor
-    class default
-      call fail(routine, 'a factor must be a default integer, or real or complex as BLAS has them')
-    end select
-  end function
 
   subroutine devxlib_xAXPY(n, alpha, x, incx, y, incy)
     integer, intent(in) :: n, incx, incy
@@ -97,6 +100,23 @@ contains
     type(*) :: y(..)
     call gemv(iachar(trans), m, n, widened('devxlib_xGEMV_gpu', alpha), a, lda, x, incx, &
         widened('devxlib_xGEMV_gpu', beta), y, incy)
+  end subroutine
+
+  subroutine devxlib_xGEMM_gpu(transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+    character, intent(in) :: transa, transb
+    integer, intent(in) :: m, n, k, lda, ldb, ldc
+    class(*), intent(in) :: alpha, beta
+    type(*), intent(in) :: a(..), b(..)
+    type(*) :: c(..)
+    call gemm(iachar(transa), iachar(transb), m, n, k, widened('devxlib_xGEMM_gpu', alpha), &
+        a, lda, b, ldb, widened('devxlib_xGEMM_gpu', beta), c, ldc)
+  end subroutine
+
+  !> The BLAS needs no handle, so this only stops a program whose device cannot be used.
+  subroutine dev_linalg_setup()
+    integer :: status
+    call ferry_device_sync(chosen_device(), status)
+    call report('dev_linalg_setup', status)
   end subroutine
 
 #define ELEMENT real(c_float)

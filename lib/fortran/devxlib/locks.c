@@ -59,20 +59,36 @@ void ferry_devxlib_note_lock(int kind, const CFI_cdesc_t *array)
     pthread_mutex_unlock(&mutex);
 }
 
+static void forget(int kind, struct lock *lock)
+{
+    set_present(kind, lock, false);
+    range_set_remove(&by_kind[kind].set, &lock->span);
+    by_kind[kind].count--;
+    free(lock);
+}
+
 bool ferry_devxlib_note_release(int kind, const CFI_cdesc_t *array)
 {
     pthread_mutex_lock(&mutex);
     struct lock *const lock =
         range_set_find(&by_kind[kind].set, (struct span){array->base_addr, 1});
     const bool found = lock && lock->span.start == array->base_addr;
-    if (found) {
-        set_present(kind, lock, false);
-        range_set_remove(&by_kind[kind].set, &lock->span);
-        by_kind[kind].count--;
-        free(lock);
-    }
+    if (found)
+        forget(kind, lock);
     pthread_mutex_unlock(&mutex);
     return found;
+}
+
+void ferry_devxlib_release_all(int kind)
+{
+    const struct span all_memory = {.bytes = INT64_MAX};
+    pthread_mutex_lock(&mutex);
+    for (struct lock *lock; (lock = range_set_find(&by_kind[kind].set, all_memory));) {
+        void *const buffer = lock->span.start;
+        forget(kind, lock);
+        require("dealloc", ferry_pool_free(buffer, FERRY_NOW));
+    }
+    pthread_mutex_unlock(&mutex);
 }
 
 int ferry_devxlib_locked(int kind)

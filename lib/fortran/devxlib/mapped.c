@@ -32,8 +32,13 @@ bool ferry_devxlib_has_elements(const CFI_cdesc_t *array)
 /* The device address of a host address, or null. */
 static void *copy_of(const void *host)
 {
-    void *copy;
-    return ferry_mapped_address(ferry_devxlib_device(), host, &copy) == FERRY_OK ? copy : NULL;
+    const int device = ferry_devxlib_device();
+    int mapped = 0;
+    void *copy = NULL;
+    /* A call that fails takes long over its message. */
+    if (ferry_is_mapped(device, host, 1, &mapped) == FERRY_OK && mapped)
+        (void)ferry_mapped_address(device, host, &copy);
+    return copy;
 }
 
 bool ferry_devxlib_is_mapped(const CFI_cdesc_t *array)
@@ -48,6 +53,12 @@ bool ferry_devxlib_is_mapped(const CFI_cdesc_t *array)
     const bool mapped = range_set_find(&mappings, (struct span){first, 1}) != NULL;
     pthread_mutex_unlock(&mutex);
     return mapped;
+}
+
+bool ferry_devxlib_is_on_device(const CFI_cdesc_t *array)
+{
+    const int kind = array->base_addr ? memory_kind(array->base_addr) : 0;
+    return kind == FERRY_MEM_DEVICE || kind == FERRY_MEM_UNIFIED || ferry_devxlib_is_mapped(array);
 }
 
 /* After ferry_map, so the array is contiguous. */

@@ -85,6 +85,13 @@ EXPORTED void ferry_f_stream_call(ferry_callback callback, void *const *args, co
     finish(ferry_stream_call(callback, HANDLE(args), bytes ? *bytes : 0, HANDLE(stream)), stat);
 }
 
+EXPORTED void ferry_f_stand_in(const int *device, ferry_callback callback, void *const *args,
+                               const size_t *bytes, ferry_stream *const *stream, int *stat)
+{
+    finish(ferry_stand_in(*device, callback, HANDLE(args), bytes ? *bytes : 0, HANDLE(stream)),
+           stat);
+}
+
 void ferry_f_stream_call_named(const char *name, ferry_callback callback, void *const *args,
                                const size_t *bytes, ferry_stream *const *stream, int *stat)
 {

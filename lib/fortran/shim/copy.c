@@ -5,11 +5,6 @@
 
 #include "fortran/shim/number.h"
 
-#define BOX_PARAMETERS                                                                             \
-    const int *range1, const int *lbound1, const int *range2, const int *lbound2,                  \
-        const int *range3, const int *lbound3, const int *range4, const int *lbound4
-#define BOX (&(struct box){{range1, range2, range3, range4}, {lbound1, lbound2, lbound3, lbound4}})
-
 typedef ferry_status move_function(const ferry_view *, const ferry_view *, ferry_stream *);
 
 static ferry_status move(const char *routine, move_function *function, const CFI_cdesc_t *dst,

@@ -10,4 +10,9 @@ ferry_status call_add_pair(struct call *call, const CFI_cdesc_t *dst, const CFI_
                            const CFI_cdesc_t *dims, const struct place *dst_on,
                            const struct place *src_on);
 
+/* ferry_copy, which ferry-devxlib also calls from C. */
+EXPORTED void ferry_f_copy(const CFI_cdesc_t *dst, const CFI_cdesc_t *src, BOX_PARAMETERS,
+                           const struct place *dst_on, const struct place *src_on,
+                           ferry_stream *const *stream, int *stat);
+
 #endif

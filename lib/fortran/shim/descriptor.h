@@ -11,6 +11,11 @@ struct box {
     const int *range[BOX_RANK], *lbound[BOX_RANK];
 };
 
+#define BOX_PARAMETERS                                                                             \
+    const int *range1, const int *lbound1, const int *range2, const int *lbound2,                  \
+        const int *range3, const int *lbound3, const int *range4, const int *lbound4
+#define BOX (&(struct box){{range1, range2, range3, range4}, {lbound1, lbound2, lbound3, lbound4}})
+
 /* type(new_block): what the module makes a pointer of. */
 struct new_block {
     void *address;

@@ -23,43 +23,19 @@ struct text shape_text(const ferry_view *view)
 
 struct owner owner_of(const void *address)
 {
-    int64_t kind, device;
-    if (ferry_pointer_get(address, FERRY_POINTER_KIND, &kind) != FERRY_OK ||
-        ferry_pointer_get(address, FERRY_POINTER_DEVICE, &device) != FERRY_OK) {
-        const int holder = holder_of(address);
-        return (struct owner){holder == FERRY_HOST ? 0 : FERRY_MEM_DEVICE, holder};
-    }
-    return (struct owner){(int)kind, kind == FERRY_MEM_PINNED ? FERRY_HOST : (int)device};
+    const int kind = memory_kind(address);
+    int64_t device = FERRY_HOST;
+    if (kind == FERRY_MEM_DEVICE || kind == FERRY_MEM_UNIFIED)
+        (void)ferry_pointer_get(
+            address, kind == FERRY_MEM_DEVICE ? FERRY_POINTER_HOLDER : FERRY_POINTER_DEVICE, &device);
+    return (struct owner){kind, (int)device};
 }
 
-static bool has_counted(int device, int key)
-{
-    int64_t count = 0;
-    return ferry_counter_get(device, key, &count) == FERRY_OK && count > 0;
-}
-
-/* Where the device shares the host's memory, every array counts as mapped, but has no copy. */
-static bool has_copy_on(int device, const ferry_view *host)
-{
-    int mapped = 0;
-    void *copy;
-    ferry_is_mapped(device, host->data, ferry_type_size(host->type), &mapped);
-    return mapped && ferry_mapped_address(device, host->data, &copy) == FERRY_OK &&
-           copy != host->data;
-}
-
-/* Asking an idle device would initialise it, so only those that Ferry has used are asked. */
 int device_with_copy(const ferry_view *host)
 {
-    int devices = 0;
-    ferry_device_count(&devices);
-    for (int device = 0; device < devices; device++)
-        if ((has_counted(device, FERRY_COUNT_ALLOCATIONS) ||
-             has_counted(device, FERRY_COUNT_LAUNCHES) ||
-             has_counted(device, FERRY_COUNT_TRANSFERS)) &&
-            has_copy_on(device, host))
-            return device;
-    return FERRY_HOST;
+    int64_t device = FERRY_HOST;
+    (void)ferry_pointer_get(host->data, FERRY_POINTER_MAPPED_ON, &device);
+    return (int)device;
 }
 
 bool means_device_copy(const ferry_view *host, const struct place *on)

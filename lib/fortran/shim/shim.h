@@ -43,6 +43,17 @@ static inline int holder_of(const void *address)
     return (int)device;
 }
 
+/* The FERRY_MEM_ kind of the block or device copy that an address is in, or 0. */
+static inline int memory_kind(const void *address)
+{
+    int64_t kind = 0;
+    (void)ferry_pointer_get(address, FERRY_POINTER_ANY_KIND, &kind);
+    return (int)kind;
+}
+
+/* The message that shim_fail() or shim_library() recorded. */
+EXPORTED const char *ferry_f_last_error(void);
+
 /* In the module: an ERROR STOP with this text. */
 void ferry_f_error_stop(const char *text);
 
