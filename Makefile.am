@@ -201,6 +201,7 @@ include tests/fortran/devxlib/local.mk
 include examples/local.mk
 include examples/fortran/local.mk
 include bench/local.mk
+include bench/calls/local.mk
 include bench/peers/local.mk
 include tools/local.mk
 include programs/local.mk

@@ -28,15 +28,16 @@ template <class Qualified> constexpr int type_code()
 {
     using T = std::remove_const_t<Qualified>;
     if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+        constexpr bool is_signed = std::is_signed_v<T>;
         switch (sizeof(T)) {
         case 1:
-            return FERRY_I8;
+            return is_signed ? FERRY_I8 : FERRY_U8;
         case 2:
-            return FERRY_I16;
+            return is_signed ? FERRY_I16 : FERRY_U16;
         case 4:
-            return FERRY_I32;
+            return is_signed ? FERRY_I32 : FERRY_U32;
         case 8:
-            return FERRY_I64;
+            return is_signed ? FERRY_I64 : FERRY_U64;
         default:
             return 0;
         }

@@ -26,7 +26,7 @@ template <class Dst, class Src> constexpr void check_direction()
                   "ferry: a copy needs one element type; a formula such as \"y = x\" converts");
 }
 
-/* A plan takes an array, or a vector of views. */
+/* A batch takes an array, or a vector of views. */
 template <class Given, class = bare<Given>> struct blocks {
     using each = Given;
     static std::vector<ferry_view> of(std::remove_reference_t<Given> &array)
@@ -56,10 +56,10 @@ struct batch {
         check_direction<block_of<Dst>, block_of<Src>>();
     }
 
-    void check_count(std::size_t count) const
+    void check_count(const char *call, std::size_t count) const
     {
         if (dst.size() != count || src.size() != count)
-            throw error(FERRY_ERR_ARGUMENT, "ferry::plan: dst has " + std::to_string(dst.size()) +
+            throw error(FERRY_ERR_ARGUMENT, call + std::string(": dst has ") + std::to_string(dst.size()) +
                                                 " blocks and src has " +
                                                 std::to_string(src.size()) + ", but each needs " +
                                                 std::to_string(count));
@@ -77,6 +77,17 @@ template <class Dst, class Src> void copy(Dst &&dst, Src &&src, stream_ref on = 
     detail::check_direction<Dst, Src>();
     const ferry_view to = detail::describe<Dst>(dst), from = detail::describe<Src>(src);
     detail::submit<Dst, Src>(on, [&] { return ferry_copy(&to, &from, on.get()); });
+}
+
+/** Copies each ferry::view in the `std::vector` `src` to that of `dst`; see ferry_copy_batch(). */
+template <class Dst, class Src> void copy_batch(Dst &&dst, Src &&src, stream_ref on = FERRY_NOW)
+{
+    const detail::batch given(std::forward<Dst>(dst), std::forward<Src>(src));
+    given.check_count("ferry::copy_batch", given.dst.size());
+    detail::submit<detail::block_of<Dst>, detail::block_of<Src>>(on, [&] {
+        return ferry_copy_batch(static_cast<int>(given.dst.size()), given.dst.data(),
+                                given.src.data(), on.get());
+    });
 }
 
 /** Sets every element of `dst` to `value`. */
@@ -106,7 +117,7 @@ class plan
                       "ferry: the plan would outlive this temporary; give it a name");
         const detail::batch given(std::forward<Dst>(dst), std::forward<Src>(src));
         count_ = given.dst.size();
-        given.check_count(count_);
+        given.check_count("ferry::plan", count_);
         ferry_plan *handle = nullptr;
         check(ferry_plan_create(static_cast<int>(count_), given.dst.data(), given.src.data(), flags,
                                 &handle));
@@ -123,7 +134,7 @@ class plan
     template <class Dst, class Src> void run(Dst &&dst, Src &&src, stream_ref on = FERRY_NOW) const
     {
         const detail::batch given(std::forward<Dst>(dst), std::forward<Src>(src));
-        given.check_count(count_);
+        given.check_count("ferry::plan", count_);
         detail::submit<detail::block_of<Dst>, detail::block_of<Src>>(on, [&] {
             return ferry_plan_run_on(get(), given.dst.data(), given.src.data(), on.get());
         });

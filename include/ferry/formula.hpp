@@ -57,18 +57,16 @@ template <class Given> operand operand_of(std::remove_reference_t<Given> &given)
     static_assert(!is_text<plain>, "ferry: a character or a string is no operand of a formula");
     if constexpr (std::is_same_v<plain, ferry_scalar>)
         return {operand::constant, {}, given, nullptr};
-    else if constexpr (std::is_same_v<Given, plain &> && type_code<plain>() >= FERRY_F32)
+    else if constexpr (std::is_same_v<Given, plain &> && type_code<plain>() >= FERRY_F32 &&
+                       type_code<plain>() <= FERRY_C64)
         return {operand::variable, describe<Given>(given), {}, scalar_at<plain>};
     else if constexpr (std::is_arithmetic_v<plain> || type_code<plain>() != 0)
         return {operand::constant, {}, scalar_at<plain>(&given), nullptr};
-    else {
-        static_assert(!std::is_unsigned_v<element_of<Given>>,
-                      "ferry: a formula would read unsigned elements as signed");
+    else
         return {std::is_const_v<element_of<Given>> ? operand::input_array : operand::any_array,
                 describe<Given>(given),
                 {},
                 nullptr};
-    }
 }
 
 /* Only const arrays and variables need the library to be asked. */

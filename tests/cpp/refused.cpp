@@ -2,14 +2,13 @@
 #include <ferry.hpp>
 
 void refused(const ferry::stream &s, const ferry::buffer<double> &in, ferry::buffer<float> &out,
-             double *pointer, ferry::view<unsigned> counts)
+             double *pointer)
 {
     ferry::fill(in, 0, s);                   // says: the destination's elements are const
     ferry::copy(out, in, s);                 // says: a copy needs one element type
     ferry::plan(out, std::vector<float>(3)); // says: would outlive this temporary
     ferry::eval(s, "y = a", out, 'a');       // says: a character or a string is no operand
     ferry::eval(s, "y = x", out, pointer);   // says: for a pointer, make a ferry::view
-    ferry::eval(s, "y = x", out, counts);    // says: would read unsigned elements as signed
     s.call([] { return 1; });                // says: a lambda on a stream returns nothing
     ferry::dims{1, 2, 3, 4, 5, 6, 7, 8, 9};  // says: at most 8 axes
     ferry::view<long double>{};              // says: elements are integers

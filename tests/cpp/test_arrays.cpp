@@ -240,7 +240,7 @@ void each_type_travels(void **)
 {
     const int device = test_device();
     travel<char>(device, FERRY_I8, 'a');
-    travel<unsigned short>(device, FERRY_I16, 60000);
+    travel<unsigned short>(device, FERRY_U16, 60000);
     travel<int>(device, FERRY_I32, -70000);
     travel<long long>(device, FERRY_I64, 1LL << 40);
     travel<float>(device, FERRY_F32, 1.5F);
@@ -437,6 +437,40 @@ void formulas_leave_const_alone(void **)
     assert_true(x == counting(3) && y == doubles(3));
 }
 
+void unsigned_elements_keep_their_values(void **)
+{
+    const std::vector<uint32_t> counts{1, 4000000000U};
+    unsigned factor = 2;
+    doubles y(2);
+    ferry::eval("y = a*x", y, factor, counts);
+    assert_true(y == (doubles{2, 8e9}));
+
+    const doubles table = counting(256);
+    const std::vector<uint8_t> index{200, 3};
+    ferry::check(ferry_gather(view(y).get(), view(table).get(), 0, view(index).get(), 0, nullptr, 0,
+                              FERRY_NOW));
+    assert_true(y == (doubles{table[200], table[3]}));
+}
+
+void a_batch_needs_no_plan(void **)
+{
+    const int device = ferry_default_device();
+    const doubles first = counting(3), second{7, 8};
+    doubles back(5);
+    buffer<double> a(device, 3), b(device, 2);
+    ferry::stream s(device);
+    const std::vector<view<double>> blocks{view(a), view(b)};
+    ferry::copy_batch(blocks, std::vector<view<const double>>{view(first), view(second)}, s);
+    ferry::copy_batch(std::vector<view<double>>{view(back.data() + 2, FERRY_HOST, 3),
+                                                view(back.data(), FERRY_HOST, 2)},
+                      blocks, s);
+    s.sync();
+    assert_true(back == (doubles{7, 8, first[0], first[1], first[2]}));
+    ferry::copy_batch(std::vector<view<double>>{}, std::vector<view<double>>{});
+    assert_throws(FERRY_ERR_ARGUMENT, "ferry::copy_batch: dst has 2 blocks and src has 1",
+                  ferry::copy_batch(blocks, first));
+}
+
 } // namespace
 // NOLINTEND(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
 
@@ -455,6 +489,8 @@ int main()
         cmocka_unit_test(plans_run_and_run_elsewhere),
         cmocka_unit_test(formulas_take_plain_operands),
         cmocka_unit_test(formulas_leave_const_alone),
+        cmocka_unit_test(unsigned_elements_keep_their_values),
+        cmocka_unit_test(a_batch_needs_no_plan),
     };
     return RUN_TESTS(tests);
 }

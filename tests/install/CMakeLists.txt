@@ -34,6 +34,12 @@ else()
   find_package(OpenMP REQUIRED)
   target_link_libraries(c Ferry::ferry OpenMP::OpenMP_C)
   target_link_libraries(cxx Ferry::ferry OpenMP::OpenMP_CXX)
+  # The header refuses C++14, so the target must raise the dialect.
+  file(WRITE "${CMAKE_BINARY_DIR}/header.cpp"
+    "#include <ferry.hpp>\nint main() { int x[] = {1}; ferry::fill(x, 0); return *x; }\n")
+  add_executable(header "${CMAKE_BINARY_DIR}/header.cpp")
+  set_target_properties(header PROPERTIES CXX_STANDARD 14)
+  target_link_libraries(header Ferry::cxx)
 endif()
 
 if(WITH_FORTRAN)

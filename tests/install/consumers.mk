@@ -27,6 +27,11 @@ devxlib: ../fortran/devxlib/caller.F90
 devxlib-offload: ../fortran/devxlib/caller.F90 | devxlib
 	$(FC) $< -o $@ $(shell pkg-config --cflags --libs ferry-devxlib ferry-fortran-offload)
 
+# As Yambo and Quantum ESPRESSO find deviceXlib: by one folder, and with no run path.
+devxlib_root = $(shell pkg-config --variable=root ferry-devxlib)
+devxlib-root: root_caller.f90
+	$(FC) -I$(devxlib_root)/include $< -o $@ -L$(devxlib_root)/lib -ldevXlib
+
 # A kernel in C, called from Fortran: from a shared library, and from an object.
 libkernel.so: kernel.c
 	$(OFFLOAD_CC) -shared -fPIC $< -o $@ $(shell pkg-config --cflags --libs ferry-offload)

@@ -10,6 +10,7 @@ module ferry_devxlib_buffers
   private
 
   type :: buffers
+    integer, private :: unused = 0 ! a shared library cannot export a variable of no size
   contains
     procedure :: init, reinit, dealloc, print_report, dump_status
 #define BINDINGS 1

@@ -42,9 +42,8 @@ static struct vendor *vendor_of(const char *routine, int device)
     return &vendors[device - FERRY_HOST];
 }
 
-void ferry_devxlib_register_gemm(void *handle, int (*sync)(void), vendor_gemm *const *sgemm,
-                                 vendor_gemm *const *dgemm, vendor_gemm *const *cgemm,
-                                 vendor_gemm *const *zgemm, const int *no_transpose)
+EXPORTED void ferry_devxlib_register_gemm(void *handle, int (*sync)(void), vendor_gemm *sgemm,
+    vendor_gemm *dgemm, vendor_gemm *cgemm, vendor_gemm *zgemm, const int *no_transpose)
 {
     const char *const routine = "ferry_register_gemm";
     if (!sync)
@@ -53,7 +52,7 @@ void ferry_devxlib_register_gemm(void *handle, int (*sync)(void), vendor_gemm *c
     pthread_mutex_lock(&mutex);
     *vendor = (struct vendor){handle,
                               sync,
-                              {HANDLE(sgemm), HANDLE(dgemm), HANDLE(cgemm), HANDLE(zgemm)},
+                              {sgemm, dgemm, cgemm, zgemm},
                               no_transpose ? *no_transpose : 0};
     pthread_mutex_unlock(&mutex);
 }

@@ -55,13 +55,12 @@ module devxlib_linalg
 
     !> Gives devxlib_xGEMM_gpu a vendor's routines for the current device. They have the arguments
     !> of cublasZgemm_v2, and `sync` those of cudaDeviceSynchronize. `no_transpose` is the first of
-    !> the vendor's three codes, and 0 unless given. A type with no routine gets none.
+    !> the vendor's three codes, and 0 unless given. A routine may be c_null_funptr.
     subroutine ferry_register_gemm(handle, sync, sgemm, dgemm, cgemm, zgemm, no_transpose) &
         bind(C, name="ferry_devxlib_register_gemm")
       import
       type(c_ptr), value :: handle
-      type(c_funptr), value :: sync
-      type(c_funptr), intent(in), optional :: sgemm, dgemm, cgemm, zgemm
+      type(c_funptr), value :: sync, sgemm, dgemm, cgemm, zgemm
       integer(c_int), intent(in), optional :: no_transpose
     end subroutine
 

@@ -12,6 +12,7 @@ end module
 program caller
   use storage
   use device_fbuff_m, only: dev_buf
+  use devxlib_environment
   use, intrinsic :: iso_c_binding
   use ferry, only: ferry_counter_get, ferry_device_for_rank, FERRY_COUNT_LAUNCHES, FERRY_HOST
   implicit none
@@ -26,6 +27,14 @@ program caller
   integer :: device, info, i
 
   call get_command_argument(1, word)
+  call ferry_device_for_rank(device)
+#ifdef _OPENMP
+  if (word == 'first' .or. word == 'last') then
+    device = merge(0, omp_get_num_devices() - 1, word == 'first')
+    call omp_set_default_device(device)
+    word = 'device'
+  end if
+#endif
   v%x = [(4.*i, i=1, n)]
   allocate (v%y(n))
   if (.not. c_associated(c_loc(v%y))) error stop 'c_loc must still compile'
@@ -52,6 +61,16 @@ program caller
   case ('partly')
     call devxlib_map(unmapped(:5))
     call devxlib_map(unmapped)
+  case ('op')
+    call dev_vec_upd_v_remap_v(1, y, x, 'T', [1], x, 'N')
+  case ('index')
+    call dev_vec_upd_remap(1, unmapped(:1), unmapped(2:3), [3])
+  case ('box')
+    call dev_mem_addscal(y, x(:9), range1=[1, 10])
+  case ('leading')
+    call devxlib_xGEMM_gpu('N', 'N', 4, 1, 1, 1, x, 3, x, 1, 0, y, 4)
+  case ('matrix')
+    call devxlib_xGEMM_gpu('N', 'N', 2, 2, 2, 1, x, 2, x, 2, 0, work, n)
   case ('locked')
     call dev_buf%reinit()
   end select
@@ -76,7 +95,6 @@ program caller
   call devxlib_unmap(v%y)
   if (any([devxlib_mapped(x), devxlib_mapped(y), info /= 0])) error stop 'something is still held'
 
-  call ferry_device_for_rank(device)
   call ferry_counter_get(device, FERRY_COUNT_LAUNCHES, launches)
   if (word == 'host' .and. device /= FERRY_HOST) error stop 'it did not run on the host'
   if (word == 'device' .and. launches < 3) error stop 'it did not run on the device'

@@ -1,9 +1,9 @@
 EXTRA_DIST += tests/fortran/devxlib/blas.fi tests/fortran/devxlib/case.fi \
-    tests/fortran/devxlib/caller.test tests/fortran/devxlib/fixed_form.F
+    tests/fortran/devxlib/caller.test tests/fortran/devxlib/fixed_form.F tests/fortran/devxlib/gemm.fi
 
 if HAVE_FORTRAN
 devxlib_tests = tests/fortran/devxlib/test_blas tests/fortran/devxlib/test_copies \
-    tests/fortran/devxlib/test_older
+    tests/fortran/devxlib/test_gemm tests/fortran/devxlib/test_older
 check_PROGRAMS += $(devxlib_tests) tests/fortran/devxlib/caller
 TESTS += $(devxlib_tests) tests/fortran/devxlib/caller.test
 DEVXLIB_LIBS = libferry-devxlib.la $(FORTRAN_LIBS)
@@ -13,6 +13,8 @@ tests_fortran_devxlib_test_blas_LDADD = $(DEVXLIB_LIBS)
 tests_fortran_devxlib_test_copies_SOURCES = \
     tests/fortran/checks.f90 tests/fortran/devxlib/test_copies.F90
 tests_fortran_devxlib_test_copies_LDADD = $(DEVXLIB_LIBS)
+tests_fortran_devxlib_test_gemm_SOURCES = tests/fortran/checks.f90 tests/fortran/devxlib/test_gemm.F90
+tests_fortran_devxlib_test_gemm_LDADD = $(DEVXLIB_LIBS)
 tests_fortran_devxlib_test_older_SOURCES = \
     tests/fortran/checks.f90 tests/fortran/devxlib/test_older.F90
 tests_fortran_devxlib_test_older_LDADD = tests/fortran/devxlib/fixed_form.$(OBJEXT) $(DEVXLIB_LIBS)
@@ -34,6 +36,7 @@ $(devxlib_test_objects) tests/fortran/devxlib/caller.$(OBJEXT): private AM_FCFLA
 tests/fortran/devxlib/caller.$(OBJEXT): $(devxlib_modules)
 tests/fortran/devxlib/caller.$(OBJEXT): private AM_CPPFLAGS = -I$(srcdir)/lib/fortran/devxlib $(own_loop_flags)
 tests/fortran/devxlib/test_blas.$(OBJEXT): tests/fortran/devxlib/blas.fi
+tests/fortran/devxlib/test_gemm.$(OBJEXT): tests/fortran/devxlib/gemm.fi
 tests/fortran/devxlib/test_copies.$(OBJEXT): tests/fortran/devxlib/case.fi
 tests/fortran/devxlib/caller.log: tests/fortran/devxlib/caller
 endif

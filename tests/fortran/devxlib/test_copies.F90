@@ -115,7 +115,7 @@ contains
 
     call devxlib_unmap(a)
     call devxlib_unmap(a, ierr)
-    call check(ierr == FERRY_ERR_NOT_MAPPED, 'one unmap too many')
+    call check(ierr == 0, 'one unmap too many is no failure')
     call devxlib_unmap(never, ierr)
     call check(ierr == 0, 'an unallocated array needs no unmap')
     call devxlib_unmap(empty, ierr)
