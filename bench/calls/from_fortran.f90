@@ -37,6 +37,8 @@ contains
         call ferry_dotc(x, y, given%result)
       case (formula)
         call ferry_eval('y += a*x', y, a, x)
+      case default
+        error stop 'no such call'
       end select
     end do
   end subroutine
@@ -61,6 +63,8 @@ contains
         given%result = devxlib_xDOTC_gpu(n, x, 1, y, 1)
       case (formula)
         call dev_mem_addscal(y, x, a)
+      case default
+        error stop 'no such call'
       end select
     end do
   end subroutine

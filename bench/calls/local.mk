@@ -10,6 +10,7 @@ bench_calls_ferry_bench_calls_SOURCES = bench/calls/calls.h bench/calls/suite.c 
 bench_calls_ferry_bench_calls_LINK = $(FCLINK)
 bench_calls_ferry_bench_calls_LDADD = $(DEVXLIB_LIBS) $(LDADD) -lstdc++ \
     $(if $(filter clang,$(COMPILER_FAMILY)),$(if $(OPENMP_CFLAGS),-lomp))
+bench_calls_ferry_bench_calls_DEPENDENCIES = $(DEVXLIB_LIBS)
 bench/calls/from_fortran.$(OBJEXT): $(devxlib_modules)
 
 bench-calls:

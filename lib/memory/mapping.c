@@ -124,7 +124,10 @@ static struct coverage look_up_users(int device, struct span host)
 
 static struct coverage look_up(int device, struct span host)
 {
-    struct mapping *const ours = find_ours(device, host);
+    struct mapping *ours = range_set_find(&mappings[device], host);
+    if (ours && ours->block && present_user_can_end() &&
+        !present_confirms(device, ours->host.start, (size_t)ours->host.bytes, ours->copy))
+        ours = find_ours(device, host);
     if (!ours)
         return look_up_users(device, host);
     const int64_t offset = (int64_t)((uintptr_t)host.start - (uintptr_t)ours->host.start);

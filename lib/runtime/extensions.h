@@ -32,6 +32,10 @@ struct extensions {
     /* The device address of one byte, or null. Else asking takes two steps and a construct. */
     char *(*mapped_address)(int device, const char *host);
 
+    /* Whether one entry starts at `host`, holds the range and has this copy. No other thread may be
+       ending it. Else the addresses of both ends are asked for. */
+    bool (*has_entry)(int device, const char *host, size_t bytes, const char *copy);
+
     /* Maps a range whose ends are not mapped, with a reference that no clause can drop. False, with
        nothing done, if a mapping lies inside it. Else a trial association finds that out, and the
        user's `exit data` can end Ferry's mappings. */

@@ -57,7 +57,21 @@ static int ask_device_its_kind(int device)
 }
 #endif
 
+#if FERRY_OFFLOAD
+/* Over an entry, libgomp associates nothing. It gives 0 if that entry holds the range, and its copy
+   starts at the given address. These three calls take a third of the time of two constructs. */
+static bool has_entry(int device, const char *host, size_t bytes, const char *copy)
+{
+    return omp_target_is_present(host, device) &&
+           omp_target_associate_ptr(host, copy, bytes, 0, device) == 0 &&
+           omp_target_associate_ptr(host - 1, copy, bytes + 1, 0, device) != 0;
+}
+#endif
+
 const struct extensions extensions = {
+#if FERRY_OFFLOAD
+    .has_entry = has_entry,
+#endif
 #if FERRY_OFFLOAD_CPU
     .device_count = ferry_gomp_device_count,
     .run_host_code = run_host_code,

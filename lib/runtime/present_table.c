@@ -9,6 +9,12 @@ char *present_address(int device, const char *host)
                                      : standard_mapped_address(device, host);
 }
 
+bool present_confirms(int device, const char *host, size_t bytes, const char *copy)
+{
+    return extensions.has_entry && !device_is_lost(device) &&
+           extensions.has_entry(device, host, bytes, copy);
+}
+
 /* LLVM 19 loads them at the next construct, and not at a routine. This one does nothing else. */
 void present_load_images(int device)
 {

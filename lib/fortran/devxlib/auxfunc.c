@@ -11,8 +11,8 @@ static ferry_view shape_of(const char *routine, const char *name, const CFI_cdes
         stop(routine, "%s must be real or complex, of kind real32 or real64", name);
     if (array->rank > FERRY_MAX_RANK)
         stop(routine, "%s has rank %d; the most is %d", name, array->rank, FERRY_MAX_RANK);
-    ferry_view view = {
-        .data = array->base_addr, .device = FERRY_HOST, .type = type, .rank = array->rank};
+    ferry_view view;
+    view_start(&view, array->base_addr, FERRY_HOST, type, array->rank);
     for (int axis = 0; axis < view.rank; axis++) {
         const int64_t extent = array->dim[axis].extent;
         const bool is_assumed = extent == -1 && axis == view.rank - 1;

@@ -51,29 +51,28 @@ static void pack(const struct call *call, const char *name, int64_t needed, stru
 }
 
 /* The first `needed` elements of an argument, on the call's device. */
-static struct sequence find(const struct call *call, const char *name, const CFI_cdesc_t *array,
-                            int64_t needed)
+static void find(const struct call *call, const char *name, const CFI_cdesc_t *array, int64_t needed,
+                 struct sequence *found)
 {
     if (floating_type(array) != call->type)
         stop(call->routine, "%s and %s differ in type or kind", name, call->first);
-    struct sequence found = {.data = array->base_addr};
+    found->data = array->base_addr;
+    found->packed.data = NULL;
     if (needed <= 0)
-        return found;
-    if (!found.data)
+        return;
+    if (!found->data)
         stop(call->routine, "%s is not allocated or not associated", name);
 
     const bool dense = is_dense(array);
-    const int kind = memory_kind(found.data);
+    const int kind = memory_kind(found->data);
     const bool on_host = kind != FERRY_MEM_DEVICE && kind != FERRY_MEM_UNIFIED;
     if (dense && !on_host)
-        return found;
+        return;
     if (!dense && array->rank > FERRY_MAX_RANK)
         stop(call->routine, "%s has rank %d; the most is %d", name, array->rank, FERRY_MAX_RANK);
-    ferry_view *const view = &found.section;
-    view->data = found.data;
-    view->device = on_host ? FERRY_HOST : call->device;
-    view->type = call->type;
-    view->rank = dense ? 1 : array->rank;
+    ferry_view *const view = &found->section;
+    view_start(view, found->data, on_host ? FERRY_HOST : call->device, call->type,
+               dense ? 1 : array->rank);
     for (int axis = 0; axis < view->rank; axis++) {
         const int64_t extent = dense ? needed : array->dim[axis].extent;
         view->extent[axis] = extent < 0 ? 0 : extent;
@@ -83,16 +82,15 @@ static struct sequence find(const struct call *call, const char *name, const CFI
         stop(call->routine,
              "%s is not mapped, or has fewer than the %" PRId64 " elements needed: %s", name,
              needed, ferry_last_error());
-    found.data = view->data;
+    found->data = view->data;
     if (!dense)
-        pack(call, name, needed, &found);
-    return found;
+        pack(call, name, needed, found);
 }
 
-static struct sequence find_vector(const struct call *call, const char *name,
-                                   const CFI_cdesc_t *array, int64_t n, int64_t increment)
+static void find_vector(const struct call *call, const char *name,
+                                   const CFI_cdesc_t *array, int64_t n, int64_t increment, struct sequence *found)
 {
-    return find(call, name, array, n > 0 ? (n - 1) * llabs(increment) + 1 : 0);
+    find(call, name, array, n > 0 ? (n - 1) * llabs(increment) + 1 : 0, found);
 }
 
 static void finish(const struct call *call, const struct sequence *sequence, bool written)
@@ -117,8 +115,9 @@ void ferry_devxlib_axpy(bool on_device, int n, const double *alpha_given,
     const struct call call =
         begin(on_device ? "devxlib_xAXPY_gpu" : "devxlib_xAXPY", on_device, x_given);
     const struct factor alpha = read_factor(&call, "alpha", alpha_given);
-    const struct sequence x = find_vector(&call, "x", x_given, n, incx);
-    const struct sequence y = find_vector(&call, "y", y_given, n, incy);
+    struct sequence x, y;
+    find_vector(&call, "x", x_given, n, incx, &x);
+    find_vector(&call, "y", y_given, n, incy, &y);
 #define AXPY(function, factor)                                                                     \
     function(call.device, n, factor, x.data, incx, y.data, incy, FERRY_NOW)
     BY_TYPE(call, AXPY(ferry_saxpy, *alpha.f32), AXPY(ferry_daxpy, *alpha.f64),
@@ -132,8 +131,9 @@ void ferry_devxlib_dot(bool conjugate, int n, const CFI_cdesc_t *x_given, int in
 {
     const struct call call =
         begin(conjugate ? "devxlib_xDOTC_gpu" : "devxlib_xDOT_gpu or xDOTU_gpu", true, x_given);
-    const struct sequence x = find_vector(&call, "x", x_given, n, incx);
-    const struct sequence y = find_vector(&call, "y", y_given, n, incy);
+    struct sequence x, y;
+    find_vector(&call, "x", x_given, n, incx, &x);
+    find_vector(&call, "y", y_given, n, incy, &y);
 #define DOT(function)                                                                              \
     (function)(call.device, n, x.data, incx, y.data, incy, sum, FERRY_HOST, FERRY_NOW)
     BY_TYPE(call, DOT(ferry_sdot), DOT(ferry_ddot), DOT(conjugate ? ferry_cdotc : ferry_cdotu),
@@ -152,9 +152,10 @@ void ferry_devxlib_gemv(int trans, int m, int n, const double *alpha_given,
     /* Ferry does nothing with an empty matrix, and refuses the other cases. */
     const bool plain = trans == 'N' || trans == 'n', used = m > 0 && n > 0 && lda >= m;
     const int rows = used ? m : 0, columns = used ? n : 0;
-    const struct sequence a = find(&call, "a", a_given, used ? (int64_t)lda * (n - 1) + m : 0);
-    const struct sequence x = find_vector(&call, "x", x_given, plain ? columns : rows, incx);
-    const struct sequence y = find_vector(&call, "y", y_given, plain ? rows : columns, incy);
+    struct sequence a, x, y;
+    find(&call, "a", a_given, used ? (int64_t)lda * (n - 1) + m : 0, &a);
+    find_vector(&call, "x", x_given, plain ? columns : rows, incx, &x);
+    find_vector(&call, "y", y_given, plain ? rows : columns, incy, &y);
 #define GEMV(function, alpha, beta)                                                                \
     function(call.device, (char)trans, m, n, alpha, a.data, lda, x.data, incx, beta, y.data, incy, \
              FERRY_NOW)
@@ -175,18 +176,16 @@ static enum operation operation_of(const struct call *call, const char *name, in
 }
 
 /* Finds a matrix that is rows x columns once `matrix->operation` is applied. */
-static struct sequence find_matrix(const struct call *call, const char *name,
+static void find_matrix(const struct call *call, const char *name,
                                    const CFI_cdesc_t *array, int rows, int columns,
-                                   struct matrix *matrix)
+                                   struct matrix *matrix, struct sequence *found)
 {
     const int fast = matrix->operation == PLAIN ? rows : columns;
     const int slow = matrix->operation == PLAIN ? columns : rows;
     if (matrix->leading < fast)
         stop(call->routine, "ld%s is %d, but %s has %d rows", name, matrix->leading, name, fast);
-    const struct sequence found =
-        find(call, name, array, fast && slow ? (int64_t)matrix->leading * (slow - 1) + fast : 0);
-    matrix->data = found.data;
-    return found;
+    find(call, name, array, fast && slow ? (int64_t)matrix->leading * (slow - 1) + fast : 0, found);
+    matrix->data = found->data;
 }
 
 void ferry_devxlib_gemm(int transa, int transb, int m, int n, int k, const double *alpha_given,
@@ -210,9 +209,10 @@ void ferry_devxlib_gemm(int transa, int transb, int m, int n, int k, const doubl
         stop(call.routine, "m, n and k are %d, %d and %d, but none may be negative", m, n, k);
     if (m == 0 || n == 0)
         return;
-    const struct sequence a = find_matrix(&call, "a", a_given, m, k, &product.a);
-    const struct sequence b = find_matrix(&call, "b", b_given, k, n, &product.b);
-    const struct sequence c = find_matrix(&call, "c", c_given, m, n, &product.c);
+    struct sequence a, b, c;
+    find_matrix(&call, "a", a_given, m, k, &product.a, &a);
+    find_matrix(&call, "b", b_given, k, n, &product.b, &b);
+    find_matrix(&call, "c", c_given, m, n, &product.c, &c);
     multiply(call.routine, &product);
     finish(&call, &a, false);
     finish(&call, &b, false);

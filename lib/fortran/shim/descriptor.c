@@ -33,9 +33,12 @@ static int type_of_width(size_t bytes)
 /* The FERRY_ type of the elements, or of a logical's width; or 0. */
 static int type_of(const CFI_cdesc_t *array)
 {
+    const int floating = floating_type(array);
+    if (floating)
+        return floating;
     if (is_logical(array))
         return array->elem_len == 16 ? FERRY_C64 : type_of_width(array->elem_len);
-    return is_integer_code(array->type) ? type_of_width(array->elem_len) : floating_type(array);
+    return is_integer_code(array->type) ? type_of_width(array->elem_len) : 0;
 }
 
 const char *type_text(int type)
@@ -77,8 +80,7 @@ ferry_status describe_data(const char *routine, const char *name, const CFI_cdes
         return shim_fail(routine, FERRY_ERR_ARGUMENT, "%s has rank %d; the most is %d", name, rank,
                          FERRY_MAX_RANK);
 
-    *view =
-        (ferry_view){.data = array->base_addr, .device = FERRY_HOST, .type = type, .rank = rank};
+    view_start(view, array->base_addr, FERRY_HOST, type, rank);
     for (int axis = 0; axis < rank; axis++) {
         /* gfortran gives x(i:j) the extent j - i + 1 even when that is negative. */
         view->extent[axis] = array->dim[axis].extent < 0 ? 0 : array->dim[axis].extent;

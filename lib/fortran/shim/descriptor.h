@@ -2,6 +2,8 @@
 #ifndef FERRY_FORTRAN_SHIM_DESCRIPTOR_H
 #define FERRY_FORTRAN_SHIM_DESCRIPTOR_H
 
+#include <string.h>
+
 #include "fortran/shim/shim.h"
 
 enum { BOX_RANK = 4 };
@@ -57,6 +59,17 @@ static inline bool is_dense(const CFI_cdesc_t *array)
         if (array->dim[axis].extent > 1 && array->dim[axis].sm != bytes)
             return false;
     return true;
+}
+
+/* Sets all but the axes. GCC would clear a whole view with a string instruction, which is slow. */
+static inline void view_start(ferry_view *view, void *data, int device, int type, int rank)
+{
+    view->data = data;
+    view->device = device;
+    view->type = type;
+    view->rank = rank;
+    view->reserved32 = 0;
+    memset(view->reserved, 0, sizeof view->reserved);
 }
 
 /* A type as a declaration would spell it. */

@@ -73,11 +73,14 @@ bool is_ratio(const CFI_cdesc_t *given)
 ferry_status add_factor(struct call *call, const char *name, const CFI_cdesc_t *given, int type,
                         const struct place *on, struct factor *factor)
 {
-    *factor = (struct factor){0};
+    factor->imag = 0;
+    factor->parts[0] = factor->parts[1] = NULL;
     if (given->type != CFI_type_struct) {
         union element value;
-        TRY(read_number(call->routine, name, given, type, &value)); /* only to check that it fits */
-        TRY(read_number(call->routine, name, given, FERRY_C64, &value));
+        TRY(read_number(call->routine, name, given, type, &value));
+        /* In a narrower type, that only showed that it fits. */
+        if (type != FERRY_F64 && type != FERRY_C64)
+            TRY(read_number(call->routine, name, given, FERRY_C64, &value));
         factor->real = value.f64[0];
         factor->imag = value.f64[1];
         return FERRY_OK;

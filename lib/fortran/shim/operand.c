@@ -23,11 +23,10 @@ struct text shape_text(const ferry_view *view)
 
 struct owner owner_of(const void *address)
 {
-    const int kind = memory_kind(address);
-    int64_t device = FERRY_HOST;
-    if (kind == FERRY_MEM_DEVICE || kind == FERRY_MEM_UNIFIED)
-        (void)ferry_pointer_get(
-            address, kind == FERRY_MEM_DEVICE ? FERRY_POINTER_HOLDER : FERRY_POINTER_DEVICE, &device);
+    int64_t device = holder_of(address);
+    const int kind = device == FERRY_HOST ? memory_kind(address) : FERRY_MEM_DEVICE;
+    if (kind == FERRY_MEM_UNIFIED)
+        (void)ferry_pointer_get(address, FERRY_POINTER_DEVICE, &device);
     return (struct owner){kind, (int)device};
 }
 
@@ -61,6 +60,8 @@ static ferry_status refuse_if_mapped(const struct call *call, const struct opera
 static ferry_status locate(struct call *call, struct operand *operand, const struct place *on)
 {
     ferry_view *const view = &operand->view;
+    if (is_empty(view))
+        return FERRY_OK;
     const struct owner owner = owner_of(view->data);
     const bool host_array = is_host_memory(owner);
     const void *const given = view->data;
@@ -104,31 +105,40 @@ void call_begin(struct call *call, const char *routine, ferry_stream *const *str
     call->count = 0;
 }
 
+/* The next operand, whose view is still to be set. It is not cleared, which would cost as much as
+ * all the rest. */
+static struct operand *next_operand(struct call *call, const char *name, ferry_view **view)
+{
+    struct operand *const operand = &call->operands[call->count++];
+    operand->name = name;
+    operand->logical = operand->unified = operand->follower = false;
+    *view = &operand->view;
+    return operand;
+}
+
 ferry_status call_add_view(struct call *call, const char *name, const ferry_view *described,
                            const struct place *on, ferry_view **view)
 {
-    struct operand *const operand = &call->operands[call->count++];
-    *operand = (struct operand){.view = *described, .name = name};
-    *view = &operand->view;
-    return is_empty(*view) ? FERRY_OK : locate(call, operand, on);
+    struct operand *const operand = next_operand(call, name, view);
+    operand->view = *described;
+    return locate(call, operand, on);
 }
 
 ferry_status call_add(struct call *call, const char *name, const CFI_cdesc_t *array,
                       const struct place *on, ferry_view **view)
 {
-    ferry_view described;
-    TRY(describe(call->routine, name, array, &described));
-    return call_add_view(call, name, &described, on, view);
+    struct operand *const operand = next_operand(call, name, view);
+    TRY(describe(call->routine, name, array, *view));
+    return locate(call, operand, on);
 }
 
 ferry_status call_add_data(struct call *call, const char *name, const CFI_cdesc_t *array,
                            const struct place *on, const struct box *box, ferry_view **view)
 {
-    ferry_view described;
-    TRY(describe_box(call->routine, name, array, box, &described));
-    TRY(call_add_view(call, name, &described, on, view));
-    call->operands[call->count - 1].logical = is_logical(array);
-    return FERRY_OK;
+    struct operand *const operand = next_operand(call, name, view);
+    TRY(describe_box(call->routine, name, array, box, *view));
+    operand->logical = is_logical(array);
+    return locate(call, operand, on);
 }
 
 ferry_status call_add_element(struct call *call, const char *name, const ferry_view *element,
