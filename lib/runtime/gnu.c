@@ -2,6 +2,10 @@
    that any runtime needs. tests/runtime/test_gnu_faults.c shows each. */
 #include "runtime/extensions.h"
 
+#if FERRY_OFFLOAD
+#include <omp.h>
+#endif
+
 #if FERRY_OFFLOAD_CPU
 #include "gomp-device/device.h"
 
@@ -12,7 +16,6 @@ static void run_host_code(int device, const struct host_code *code)
     code->run(code);
 }
 #elif FERRY_OFFLOAD
-#include <omp.h>
 #include <openacc.h>
 
 /* libgomp 12 to 16 counts GPUs for which the library has no image, and runs their regions on the
