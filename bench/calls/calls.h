@@ -1,4 +1,5 @@
-/* The same small calls, made through each interface. from_fortran.f90 repeats these declarations. */
+/* The same small calls, made through each interface. from_fortran.f90 repeats these declarations.
+ */
 #ifndef FERRY_BENCH_CALLS_CALLS_H
 #define FERRY_BENCH_CALLS_CALLS_H
 

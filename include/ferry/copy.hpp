@@ -59,10 +59,10 @@ struct batch {
     void check_count(const char *call, std::size_t count) const
     {
         if (dst.size() != count || src.size() != count)
-            throw error(FERRY_ERR_ARGUMENT, call + std::string(": dst has ") + std::to_string(dst.size()) +
-                                                " blocks and src has " +
-                                                std::to_string(src.size()) + ", but each needs " +
-                                                std::to_string(count));
+            throw error(FERRY_ERR_ARGUMENT,
+                        call + std::string(": dst has ") + std::to_string(dst.size()) +
+                            " blocks and src has " + std::to_string(src.size()) +
+                            ", but each needs " + std::to_string(count));
     }
 
     std::vector<ferry_view> dst, src;

@@ -7,8 +7,8 @@
 /* The device address of one byte, or null if it is not mapped. */
 char *present_address(int device, const char *host);
 
-/* A quick way to see that a range is still mapped to `copy`, for one that the caller is using. False
-   tells nothing. */
+/* A quick way to see that a range is still mapped to `copy`, for one that the caller is using.
+   False tells nothing. */
 bool present_confirms(int device, const char *host, size_t bytes, const char *copy);
 
 /* `declare target` variables are not there until a device has loaded the program's images. */

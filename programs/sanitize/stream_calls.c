@@ -9,10 +9,10 @@
 #include <string.h>
 
 #include "sanitize/arena.h"
-#include "sanitize/regions.h"
-#include "sanitize/unwritten.h"
 #include "sanitize/calls.h"
 #include "sanitize/guards.h"
+#include "sanitize/regions.h"
+#include "sanitize/unwritten.h"
 
 /* Whether the call has waited. It may return the failure of queued work all the same. */
 static bool has_waited(ferry_status status)

@@ -27,13 +27,22 @@ static ferry_view shape_of(const char *routine, const char *name, const CFI_cdes
 /* Moves a view of part of an array to where the array is meant to be. */
 static void locate(const char *routine, const CFI_cdesc_t *array, ferry_view *view)
 {
-    const int kind = memory_kind(array->base_addr);
-    if (kind == FERRY_MEM_DEVICE)
-        view->device = holder_of(array->base_addr);
-    else if (kind == FERRY_MEM_UNIFIED)
-        view->device = ferry_devxlib_device();
-    else if (ferry_devxlib_is_mapped(array))
-        require(routine, ferry_mapped_view(view, ferry_devxlib_device(), view));
+    /* Trying takes one look-up where asking first takes three, but a failure is slow. */
+    static _Thread_local bool last_was_mapped;
+    const int kind = memory_kind(array->base_addr), device = ferry_devxlib_device();
+    if (kind == FERRY_MEM_DEVICE || kind == FERRY_MEM_UNIFIED) {
+        view->device = kind == FERRY_MEM_DEVICE ? holder_of(array->base_addr) : device;
+        return;
+    }
+    ferry_view copy;
+    if (last_was_mapped && ferry_mapped_view(&copy, device, view) == FERRY_OK &&
+        copy.data != view->data) {
+        *view = copy;
+        return;
+    }
+    last_was_mapped = ferry_devxlib_is_mapped(array);
+    if (last_was_mapped)
+        require(routine, ferry_mapped_view(view, device, view));
 }
 
 static void shorten(const char *routine, const char *name, ferry_view *view, int axis, int n)
@@ -149,8 +158,8 @@ void ferry_devxlib_remap(int n, const CFI_cdesc_t *out_given, const CFI_cdesc_t 
                            .stride = {(int64_t)v1_given->elem_len}};
     require(routine, ferry_pool_alloc(out.device, FERRY_MEM_DEVICE, (size_t)n * v1_given->elem_len,
                                       &gathered.data, FERRY_NOW));
-    require(routine, ferry_gather(&gathered, &v1, 0, &map, 1, NULL,
-                                  is(op1, 'C') ? FERRY_CONJ_X : 0, FERRY_NOW));
+    require(routine, ferry_gather(&gathered, &v1, 0, &map, 1, NULL, is(op1, 'C') ? FERRY_CONJ_X : 0,
+                                  FERRY_NOW));
     run(routine, is(op2, 'C') ? "out = scal*v1*conj(v2)" : "out = scal*v1*v2", scal, 3,
         (const ferry_view *[]){&out, &gathered, &v2});
     require(routine, ferry_pool_free(gathered.data, FERRY_NOW));

@@ -51,8 +51,8 @@ static void pack(const struct call *call, const char *name, int64_t needed, stru
 }
 
 /* The first `needed` elements of an argument, on the call's device. */
-static void find(const struct call *call, const char *name, const CFI_cdesc_t *array, int64_t needed,
-                 struct sequence *found)
+static void find(const struct call *call, const char *name, const CFI_cdesc_t *array,
+                 int64_t needed, struct sequence *found)
 {
     if (floating_type(array) != call->type)
         stop(call->routine, "%s and %s differ in type or kind", name, call->first);
@@ -87,8 +87,8 @@ static void find(const struct call *call, const char *name, const CFI_cdesc_t *a
         pack(call, name, needed, found);
 }
 
-static void find_vector(const struct call *call, const char *name,
-                                   const CFI_cdesc_t *array, int64_t n, int64_t increment, struct sequence *found)
+static void find_vector(const struct call *call, const char *name, const CFI_cdesc_t *array,
+                        int64_t n, int64_t increment, struct sequence *found)
 {
     find(call, name, array, n > 0 ? (n - 1) * llabs(increment) + 1 : 0, found);
 }
@@ -176,9 +176,8 @@ static enum operation operation_of(const struct call *call, const char *name, in
 }
 
 /* Finds a matrix that is rows x columns once `matrix->operation` is applied. */
-static void find_matrix(const struct call *call, const char *name,
-                                   const CFI_cdesc_t *array, int rows, int columns,
-                                   struct matrix *matrix, struct sequence *found)
+static void find_matrix(const struct call *call, const char *name, const CFI_cdesc_t *array,
+                        int rows, int columns, struct matrix *matrix, struct sequence *found)
 {
     const int fast = matrix->operation == PLAIN ? rows : columns;
     const int slow = matrix->operation == PLAIN ? columns : rows;

@@ -43,17 +43,16 @@ static struct vendor *vendor_of(const char *routine, int device)
 }
 
 EXPORTED void ferry_devxlib_register_gemm(void *handle, int (*sync)(void), vendor_gemm *sgemm,
-    vendor_gemm *dgemm, vendor_gemm *cgemm, vendor_gemm *zgemm, const int *no_transpose)
+                                          vendor_gemm *dgemm, vendor_gemm *cgemm,
+                                          vendor_gemm *zgemm, const int *no_transpose)
 {
     const char *const routine = "ferry_register_gemm";
     if (!sync)
         stop(routine, "sync is null");
     struct vendor *const vendor = vendor_of(routine, ferry_devxlib_device());
     pthread_mutex_lock(&mutex);
-    *vendor = (struct vendor){handle,
-                              sync,
-                              {sgemm, dgemm, cgemm, zgemm},
-                              no_transpose ? *no_transpose : 0};
+    *vendor = (struct vendor){
+        handle, sync, {sgemm, dgemm, cgemm, zgemm}, no_transpose ? *no_transpose : 0};
     pthread_mutex_unlock(&mutex);
 }
 
@@ -73,7 +72,7 @@ static int by_blas(void *product)
     const blas_int m = p->m, n = p->n, k = p->k;
     const blas_int lda = p->a.leading, ldb = p->b.leading, ldc = p->c.leading;
     blas_for(p->type)(&"NTC"[p->a.operation], &"NTC"[p->b.operation], &m, &n, &k,
-                      typed(p, &p->alpha), p->a.data, &lda, p->b.data, &ldb, typed(p, &p->beta),
+                      typed(p, &p->alpha), p -> a.data, &lda, p->b.data, &ldb, typed(p, &p->beta),
                       p->c.data, &ldc, 1, 1);
     return 0;
 }

@@ -51,14 +51,6 @@ const char *type_text(int type)
     return type >= FERRY_U8 ? "unsigned" : texts[type];
 }
 
-bool is_empty(const ferry_view *view)
-{
-    for (int axis = 0; axis < view->rank; axis++)
-        if (view->extent[axis] == 0)
-            return true;
-    return false;
-}
-
 bool is_one_element(const ferry_view *view)
 {
     for (int axis = 0; axis < view->rank; axis++)

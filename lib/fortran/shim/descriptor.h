@@ -85,7 +85,13 @@ static inline bool is_complex_type(int type)
     return type == FERRY_C32 || type == FERRY_C64;
 }
 
-bool is_empty(const ferry_view *view);
+static inline bool is_empty(const ferry_view *view)
+{
+    for (int axis = 0; axis < view->rank; axis++)
+        if (view->extent[axis] == 0)
+            return true;
+    return false;
+}
 
 bool is_one_element(const ferry_view *view);
 

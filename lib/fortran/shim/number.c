@@ -83,7 +83,7 @@ static bool store(struct number number, int type, union element *out)
 /* Refused on FERRY_HOST too, so that a program that works there also works on a device. */
 static ferry_status check_on_host(const char *routine, const char *name, const ferry_view *view)
 {
-    if (!is_empty(view) && owner_of(view->data).kind == FERRY_MEM_DEVICE)
+    if (!is_empty(view) && memory_kind(view->data) == FERRY_MEM_DEVICE)
         return shim_fail(routine, FERRY_ERR_DEVICE,
                          "%s is in device memory, but the host must read it (as a factor, "
                          "ferry_ratio takes it there)",
@@ -136,6 +136,11 @@ ferry_status read_number(const char *routine, const char *name, const CFI_cdesc_
     ferry_view view;
     TRY(describe(routine, name, scalar, &view));
     TRY(check_host_scalar(routine, name, &view));
+    if (view.type == type) {
+        *out = (union element){.f64 = {0, 0}};
+        memcpy(out, view.data, scalar->elem_len);
+        return FERRY_OK;
+    }
     if (type != FERRY_I8 && may_be_character(&view))
         return shim_fail(routine, FERRY_ERR_ARGUMENT,
                          "%s is the character '%c', or an integer(int8) that gfortran describes "

@@ -57,12 +57,10 @@ static ferry_status refuse_if_mapped(const struct call *call, const struct opera
                      operand->name, device, device);
 }
 
-static ferry_status locate(struct call *call, struct operand *operand, const struct place *on)
+static ferry_status locate_owned(struct call *call, struct operand *operand, const struct place *on,
+                                 struct owner owner)
 {
     ferry_view *const view = &operand->view;
-    if (is_empty(view))
-        return FERRY_OK;
-    const struct owner owner = owner_of(view->data);
     const bool host_array = is_host_memory(owner);
     const void *const given = view->data;
 
@@ -95,6 +93,12 @@ static ferry_status locate(struct call *call, struct operand *operand, const str
     if (owner.kind == 0 && (view->device == FERRY_HOST || is_shared_scalar))
         call->must_wait = true;
     return FERRY_OK;
+}
+
+static ferry_status locate(struct call *call, struct operand *operand, const struct place *on)
+{
+    return is_empty(&operand->view) ? FERRY_OK
+                                    : locate_owned(call, operand, on, owner_of(operand->view.data));
 }
 
 void call_begin(struct call *call, const char *routine, ferry_stream *const *stream)
@@ -162,9 +166,10 @@ ferry_status call_add_element(struct call *call, const char *name, const ferry_v
                              "ferry_mapped(%d) or FERRY_ON_HOST as the call's place",
                              name, device);
     }
-    TRY(call_add_view(call, name, element, place, view));
-    call->operands[call->count - 1].follower = is_result;
-    return FERRY_OK;
+    struct operand *const operand = next_operand(call, name, view);
+    operand->view = *element;
+    operand->follower = is_result;
+    return locate_owned(call, operand, place, owner);
 }
 
 static bool same_shape(const ferry_view *a, const ferry_view *b)
