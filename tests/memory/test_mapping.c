@@ -63,6 +63,12 @@ static void the_users_loop_finds_what_ferry_mapped(void **state)
     assert_int_equal(GET(ferry_pointer_get, a, FERRY_POINTER_HOLDER), FERRY_HOST);
     assert_int_equal(GET(ferry_pointer_get, copy, FERRY_POINTER_HOLDER),
                      copy == &a[9] ? FERRY_HOST : device);
+    assert_int_equal(GET(ferry_pointer_get, a, FERRY_POINTER_ANY_KIND), 0);
+    assert_int_equal(GET(ferry_pointer_get, copy, FERRY_POINTER_ANY_KIND),
+                     copy == &a[9] ? 0 : FERRY_MEM_DEVICE);
+    assert_int_equal(GET(ferry_pointer_get, &a[9], FERRY_POINTER_MAPPED_ON),
+                     copy == &a[9] ? FERRY_HOST : device);
+    assert_int_equal(GET(ferry_pointer_get, &copy, FERRY_POINTER_MAPPED_ON), FERRY_HOST);
     assert_ok(ferry_unmap(device, a, sizeof numbers, FERRY_TO_HOST));
     for (int i = 0; i < N; i++)
         assert_int_equal(a[i], -i);
