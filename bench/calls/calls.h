@@ -5,8 +5,8 @@
 
 #include <stdint.h>
 
-enum { ELEMENTS = 64 };
-enum { UPLOAD, COPY, AXPY, DOT, FORMULA, CALLS };
+// NOLINTNEXTLINE(performance-enum-size): C reads it too
+enum { UPLOAD, COPY, AXPY, DOT, FORMULA, CALLS, ELEMENTS = 64 };
 
 /* Each array has ELEMENTS double complex numbers. */
 struct calls {

@@ -445,12 +445,12 @@ void unsigned_elements_keep_their_values(void **)
     ferry::eval("y = a*x", y, factor, counts);
     assert_true(y == (doubles{2, 8e9}));
 
-    // As signed numbers these indices would be negative.
+    // As a signed number, this index would be the first one.
     const doubles table = counting(4);
-    const std::vector<uint32_t> index{4000000003U, 4000000001U};
-    ferry::check(ferry_gather(view(y).get(), view(table).get(), 0, view(index).get(), 4000000000,
-                              nullptr, 0, FERRY_NOW));
-    assert_true(y == (doubles{table[3], table[1]}));
+    const std::vector<uint32_t> index{UINT32_MAX, 0};
+    assert_int_not_equal(ferry_gather(view(y).get(), view(table).get(), 0, view(index).get(), -1,
+                                      nullptr, 0, FERRY_NOW),
+                         FERRY_OK);
 }
 
 void a_batch_needs_no_plan(void **)
