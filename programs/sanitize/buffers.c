@@ -13,6 +13,11 @@
 #include "sanitize/arena.h"
 #include "sanitize/guards.h"
 
+/* Only the address of read's buffer is looked at, but GCC takes that for a use of its contents. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 static void check_at(uintptr_t address, size_t bytes, bool writes)
 {
     char *const buffer = (char *)address;
