@@ -42,19 +42,21 @@ libferry_devxlib_la_LIBADD = lib/fortran/devxlib/libmodules.la libferry-fortran.
 libferry_devxlib_la_LDFLAGS = $(libferry_fortran_la_LDFLAGS)
 
 # The folder that codes take for deviceXlib's root. They link with -L and -ldevXlib alone, and give no
-# run path. So the library there is the layer again, with its full path for a soname.
+# run path. So the library there is the layer again, with its full path for a soname. It holds the
+# module too, as the linker takes flang's static runtime only for the libraries that it is given.
 devxlib_root = $(pkglibdir)/devxlib
 devxlib_root_includedir = $(devxlib_root)/include
 devxlib_root_include_DATA = $(devxlib_DATA) ferry.mod
 devxlib_root_execdir = $(devxlib_root)/lib
 devxlib_root_exec_SCRIPTS = lib/fortran/devxlib/libdevXlib.so
 CLEANFILES += $(devxlib_root_exec_SCRIPTS)
-devxlib_objects = $(libferry_devxlib_la_OBJECTS) $(lib_fortran_devxlib_libmodules_la_OBJECTS)
+devxlib_objects = $(libferry_devxlib_la_OBJECTS) $(lib_fortran_devxlib_libmodules_la_OBJECTS) \
+    $(libferry_fortran_la_OBJECTS) $(lib_fortran_libmodule_la_OBJECTS)
 lib/fortran/devxlib/libdevXlib.so: libferry-devxlib.la Makefile
 	$(AM_V_CCLD)$(CC) -shared $(library_cflags) $(CFLAGS) $(runtime_link_flags) $(LDFLAGS) -o $@ \
 	    $(join $(dir $(devxlib_objects)),$(patsubst %.lo,.libs/%.o,$(notdir $(devxlib_objects)))) \
 	    -Wl,-soname,'$(devxlib_root_execdir)/libdevXlib.so' -Wl,-rpath,'$(libdir)' \
-	    .libs/libferry-fortran.so .libs/libferry.so $(OFFLOAD_LIBS)
-# libtool moves those two aside while it installs them.
+	    .libs/libferry.so $(OFFLOAD_LIBS)
+# libtool moves libferry aside while it installs it.
 $(addprefix install-,libLTLIBRARIES): $(devxlib_root_exec_SCRIPTS)
 endif
