@@ -23,10 +23,13 @@ bench_ferry_bench_SOURCES = \
     bench/suite_layout.c \
     bench/suite_memory.c \
     bench/suite_move.c \
+    bench/suite_plain.c \
     bench/suite_stream.c \
     bench/suite_transfer.c \
     bench/timing.c
-bench_ferry_bench_CFLAGS = $(TARGET_CFLAGS) $(OPENBLAS_CFLAGS) $(FFTW_CFLAGS)
+# Clang vectorises the textbook's loops, but warns that it cannot do so to the outer one of each.
+bench_ferry_bench_CFLAGS = $(TARGET_CFLAGS) $(if $(filter clang,$(COMPILER_FAMILY)),-Wno-pass-failed) \
+    $(OPENBLAS_CFLAGS) $(FFTW_CFLAGS)
 bench_ferry_bench_LDFLAGS = $(TARGET_LINK_FLAGS)
 bench_ferry_bench_LDADD = bench/libloops.la $(LDADD) $(DL_LIBS) $(FFTW_LIBS)
 

@@ -67,6 +67,18 @@ static ferry_status submit_as_views(const struct vectors *call, ferry_stream *st
 }
 
 QUICK_THREAD_LOCAL struct host_window latest_windows[2];
+row_kernel *_Atomic short_kernels[NAMED_CALLS][4][2][KNOWLEDGES][KNOWLEDGES];
+
+/* Gives null for a call that is interpreted. */
+static ferry_status find_short_kernel(const struct vectors *call, struct named_variant variant,
+                                      row_kernel **kernel)
+{
+    const struct program *program;
+    variant.type = runs_in_parts(call) ? type_of_parts(call->type) : call->type;
+    TRY(named_program(&variant, &program));
+    *short_kernel_of(call) = *kernel = step_kernels_of(program, settings.isa)->row;
+    return FERRY_OK;
+}
 
 static ferry_status submit_dense(const struct vectors *call, ferry_stream *stream)
 {
@@ -78,14 +90,19 @@ static ferry_status submit_dense(const struct vectors *call, ferry_stream *strea
     if (reduces)
         TRY(memory_check_range("result", call->result_device, call->result,
                                type_width(call->result_type)));
+    const struct factor alpha = {.real = call->alpha.re, .imag = call->alpha.im};
+    const struct factor beta = {.real = call->beta.re, .imag = call->beta.im};
+    const struct named_variant variant = variant_of(call, &alpha, &beta);
     /* Under a trace or an observer no window opens, so every call comes here and becomes a pass. */
-    const struct short_row row = short_row_of(call);
-    if (row.program && is_short(call, stream) && device_shape(FERRY_HOST) == SHAPE_CPU &&
-        !settings.trace_path && !is_observed()) {
+    row_kernel *kernel = NULL;
+    if (is_short(call, stream) && device_shape(FERRY_HOST) == SHAPE_CPU && !settings.trace_path &&
+        !is_observed())
+        TRY(find_short_kernel(call, variant, &kernel));
+    if (kernel) {
         window_open(&latest_windows[0], call->x.data);
         if (two)
             window_open(&latest_windows[1], call->y.data);
-        run_on_this_thread(call, row);
+        run_on_this_thread(call, kernel);
         return FERRY_OK;
     }
 
@@ -103,9 +120,6 @@ static ferry_status submit_dense(const struct vectors *call, ferry_stream *strea
         pass->word[p] = (int64_t)(uintptr_t)(p == arrays ? call->result : port_data(call, p));
         pass_axis(pass, 0)->stride[p] = p < arrays ? width : 0;
     }
-    const struct factor alpha = {.real = call->alpha.re, .imag = call->alpha.im};
-    const struct factor beta = {.real = call->beta.re, .imag = call->beta.im};
-    const struct named_variant variant = variant_of(call, &alpha, &beta);
     return submit_variant(&variant, pass, stream);
 }
 

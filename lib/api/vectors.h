@@ -11,6 +11,7 @@
 #include "memory/pointer.h"
 #include "runtime/device.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 struct vector {
@@ -111,32 +112,34 @@ INLINE char *port_data(const struct vectors *call, int port)
     return (char *)(port == y_leads ? call->x.data : call->y.data);
 }
 
-/* A short call's compiled kernel, with a null program if it has none or has not been made yet. */
-struct short_row {
-    const struct program *program;
-    int64_t count;
-};
+/* The compiled kernel of each kind of short call, once one has been through all its checks. */
+extern row_kernel *_Atomic short_kernels[NAMED_CALLS][4][2][KNOWLEDGES][KNOWLEDGES];
 
-INLINE struct short_row short_row_of(const struct vectors *call)
+INLINE row_kernel *_Atomic *short_kernel_of(const struct vectors *call)
+{
+    return &short_kernels[call->name][call->type - FERRY_F32][call->flags != 0]
+                         [knowledge_of_constant(call->alpha)][knowledge_of_constant(call->beta)];
+}
+
+INLINE bool runs_in_parts(const struct vectors *call)
 {
     const struct factor alpha = {.real = call->alpha.re, .imag = call->alpha.im};
     const struct factor beta = {.real = call->beta.re, .imag = call->beta.im};
-    struct named_variant variant = variant_of(call, &alpha, &beta);
-    const bool in_parts = named_treats_parts_alike(&variant);
-    variant.type = in_parts ? type_of_parts(call->type) : call->type;
-    const struct program *const program = *named_slot_of(
-        &variant, false, variant.alpha ? knowledge_of_constant(call->alpha) : FACTOR_ZERO,
-        variant.beta ? knowledge_of_constant(call->beta) : FACTOR_ZERO);
-    return (struct short_row){program && program->step ? program : NULL, call->n << in_parts};
+    const struct named_variant variant = variant_of(call, &alpha, &beta);
+    return named_treats_parts_alike(&variant);
 }
 
-INLINE void run_row(const struct vectors *call, struct short_row row)
+INLINE void run_row(const struct vectors *call, row_kernel *kernel)
 {
-    const struct step_inputs inputs = {
-        .scalar = {call->alpha.re, call->alpha.im, call->beta.re, call->beta.im}};
+    struct step_inputs inputs;
+    inputs.prefetches = inputs.streams = false;
+    if (call->name <= NAMED_SCAL)
+        memcpy(inputs.scalar, &call->alpha, sizeof call->alpha);
+    if (call->name == NAMED_AXPBY)
+        memcpy(inputs.scalar + 2, &call->beta, sizeof call->beta);
     char *const at[] = {port_data(call, 0), port_data(call, 1)};
     struct partial totals[STEP_MAX_REDUCTIONS];
-    step_kernels_of(row.program, settings.isa)->row(&inputs, at, row.count, totals);
+    kernel(&inputs, at, call->n << runs_in_parts(call), totals);
     if (!named_reduces(call->name))
         return;
     const enum reduction kind = call->name == NAMED_NRM2    ? REDUCE_NORM
@@ -151,14 +154,14 @@ INLINE void run_row(const struct vectors *call, struct short_row row)
    Turning the traps off would double the time, so it is done only where a number that is not part
    of the result can raise one: in a norm's first try, in a search, and past the end with an
    infinite factor. */
-INLINE void run_on_this_thread(const struct vectors *call, struct short_row row)
+INLINE void run_on_this_thread(const struct vectors *call, row_kernel *kernel)
 {
     const bool holds =
         call->name >= NAMED_NRM2 || is_infinite(call->alpha) || is_infinite(call->beta);
     struct fp_state before = {0};
     if (holds)
         before = fp_hold();
-    run_row(call, row);
+    run_row(call, kernel);
     if (holds)
         fp_restore(before);
 }
@@ -170,9 +173,9 @@ INLINE ferry_status submit_vectors(const char *name, const struct vectors *call,
 {
     enter_pure(name);
     const int64_t bytes = (int64_t)((uint64_t)call->n * (uint64_t)type_width(call->type));
-    const struct short_row row = short_row_of(call);
+    row_kernel *const kernel = atomic_load_explicit(short_kernel_of(call), memory_order_relaxed);
     if (__builtin_expect(
-            !caller.ready || !row.program || !is_short(call, stream) || !is_dense(call) ||
+            !caller.ready || !kernel || !is_short(call, stream) || !is_dense(call) ||
                 adds_nothing(call) || is_infinite(call->alpha) || is_infinite(call->beta) ||
                 !window_holds(&latest_windows[0], call->x.data, bytes) ||
                 (has_y(call->name) && !window_holds(&latest_windows[1], call->y.data, bytes)),
@@ -181,7 +184,7 @@ INLINE ferry_status submit_vectors(const char *name, const struct vectors *call,
         return submit_checked((const struct vectors[]){*call}, stream);
     if (named_reduces(call->name))
         TRY(memory_check_range("result", FERRY_HOST, call->result, type_width(call->result_type)));
-    run_on_this_thread(call, row);
+    run_on_this_thread(call, kernel);
     return FERRY_OK;
 }
 

@@ -37,18 +37,18 @@ static bool needs_doubles(const struct factor *factor)
                       is_beyond_floats(factor->imag));
 }
 
-/* X and Y stand for x and y, conjugated if the flags say so. A term whose factor is zero is left
-   out, so that its NaNs do not spread. */
+/* Capital letters are short for what long_form says. A term whose factor is zero is left out, so
+   that its NaNs do not spread. */
 static const char *text_of(const struct named_variant *variant, enum knowledge a, enum knowledge b)
 {
     const bool has_ratio = a >= REAL_RATIO || b >= REAL_RATIO;
     const bool is_complex = type_is_complex(variant->type);
     switch (variant->name) {
     case NAMED_AXPY:
-        return has_ratio ? "y = where(a != 0, y + a*X, y)" : a ? "y += a*X" : "y = y";
+        return has_ratio ? "y = where(a != 0, y + a*X, y)" : a ? "y = y + A" : "y = y";
     case NAMED_AXPBY:
         return has_ratio ? "y = where(b != 0, where(a != 0, b*Y + a*X, b*Y), where(a != 0, a*X, 0))"
-               : b       ? (a ? "y = b*Y + a*X" : "y = b*Y")
+               : b       ? (a ? "y = b*Y + A" : "y = b*Y")
                          : (a ? "y = a*X" : "y = 0");
     case NAMED_SCAL:
         return "x = a*X";
@@ -60,7 +60,7 @@ static const char *text_of(const struct named_variant *variant, enum knowledge a
         return "y = x";
     case NAMED_AXPY_SQNORM:
         return has_ratio ? "y = where(a != 0, y + a*X, y); r = sum(abs2(y))"
-               : a       ? "y += a*X; r = sum(abs2(y))"
+               : a       ? "y = y + A; r = sum(abs2(y))"
                          : "r = sum(abs2(y))";
     case NAMED_DOT:
         return "r = sum(X*y)";
@@ -71,9 +71,10 @@ static const char *text_of(const struct named_variant *variant, enum knowledge a
     case NAMED_NRM2:
         return "r = $norm(x)";
     case NAMED_IAMAX: /* A size that overflows is kept as its half, negated: see rank_of_key. */
-        return is_complex ? "r = $largest(where(0*(abs(real(x)) + abs(imag(x))),"
-                            "-(abs(real(x))/2 + abs(imag(x))/2), abs(real(x)) + abs(imag(x))))"
-                          : "r = $largest(abs(x))";
+        return !is_complex ? "r = $largest(abs(x))"
+               : variant->type == FERRY_C32
+                   ? "r = $largest(where(S > 3.4028234663852886e38, H, S))"
+                   : "r = $largest(where(S > 1.7976931348623157e308, H, S))";
     case NAMED_CALLS:
         break;
     }
@@ -88,14 +89,36 @@ const char *gemv_text(bool conjugates, bool reads_y)
     return texts[conjugates][reads_y];
 }
 
-static void spell_out(char *text, const char *pattern, unsigned flags)
+static const char *long_form(char letter, unsigned flags, enum knowledge a)
+{
+    switch (letter) {
+    case 'X':
+        return flags & FERRY_CONJ_X ? "conj(x)" : "x";
+    case 'Y':
+        return flags & FERRY_CONJ_Y ? "conj(y)" : "y";
+    case 'A': /* As two terms, each product fuses with an addition. */
+        return a == COMPLEX_CONSTANT ? "real(a)*X + imag(a)*cmplx(-imag(X), real(X))" : "a*X";
+    case 'S':
+        return "abs(real(x)) + abs(imag(x))";
+    case 'H':
+        return "-0.5*abs(real(x)) - 0.5*abs(imag(x))";
+    default:
+        return NULL;
+    }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): two deep
+static char *spell_out(char *text, const char *pattern, unsigned flags, enum knowledge a)
 {
     for (; *pattern; pattern++) {
-        const char own[] = {*pattern, '\0'};
-        text = stpcpy(text, *pattern == 'X'   ? (flags & FERRY_CONJ_X ? "conj(x)" : "x")
-                            : *pattern == 'Y' ? (flags & FERRY_CONJ_Y ? "conj(y)" : "y")
-                                              : own);
+        const char *const longer = long_form(*pattern, flags, a);
+        if (longer)
+            text = spell_out(text, longer, flags, a);
+        else
+            *text++ = *pattern;
     }
+    *text = '\0';
+    return text;
 }
 
 int named_port_type(const struct named_variant *variant, int port)
@@ -157,10 +180,11 @@ static ferry_status compile_text(struct formula *formula, const char *text,
 }
 
 __attribute__((cold, noinline)) static ferry_status
-compile_variant(const struct named_variant *variant, const enum knowledge *known, named_slot *slot)
+compile_variant(const struct named_variant *variant, const enum knowledge *known,
+                struct program *_Atomic *slot)
 {
-    char text[160];
-    spell_out(text, text_of(variant, known[0], known[1]), variant->flags);
+    char text[256];
+    (void)spell_out(text, text_of(variant, known[0], known[1]), variant->flags, known[0]);
     struct formula formula;
     struct program *made = NULL, *none = NULL;
     const ferry_status status = compile_text(&formula, text, variant, known, &made);
@@ -170,14 +194,17 @@ compile_variant(const struct named_variant *variant, const enum knowledge *known
     return status;
 }
 
-named_slot named_programs[NAMED_CALLS][4][4][2][2][KNOWLEDGES][KNOWLEDGES];
-
 ferry_status named_program(const struct named_variant *variant, const struct program **out)
 {
+    enum { TYPES = 4, FLAGS = 4 };
+    static struct program
+        *_Atomic programs[NAMED_CALLS][TYPES][FLAGS][2][2][KNOWLEDGES][KNOWLEDGES];
     const enum knowledge known[] = {knowledge_of(variant->alpha), knowledge_of(variant->beta)};
     const bool widens = type_is_single(variant->type) &&
                         (needs_doubles(variant->alpha) || needs_doubles(variant->beta));
-    named_slot *const slot = named_slot_of(variant, widens, known[0], known[1]);
+    struct program *_Atomic *const slot =
+        &programs[variant->name][variant->type - FERRY_F32][variant->flags][variant->other][widens]
+                 [known[0]][known[1]];
     if (!*slot)
         TRY(compile_variant(variant, known, slot));
     *out = *slot;

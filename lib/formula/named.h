@@ -89,17 +89,4 @@ INLINE enum knowledge knowledge_of_constant(struct number factor)
     return factor.im != 0 ? COMPLEX_CONSTANT : factor.re != 0 ? REAL_CONSTANT : FACTOR_ZERO;
 }
 
-/* Where a variant's program is kept, for a short call to find it in a few instructions. It is null
-   before the first use. `widens` says that a call on floats computes in doubles. */
-typedef struct program *_Atomic named_slot;
-
-extern named_slot named_programs[NAMED_CALLS][4][4][2][2][KNOWLEDGES][KNOWLEDGES];
-
-INLINE named_slot *named_slot_of(const struct named_variant *variant, bool widens,
-                                 enum knowledge alpha, enum knowledge beta)
-{
-    return &named_programs[variant->name][variant->type - FERRY_F32][variant->flags][variant->other]
-                          [widens][alpha][beta];
-}
-
 #endif

@@ -32,6 +32,15 @@ INLINE double fold_result(struct partial total)
     return total.first;
 }
 
+/* A finite sum of floats of at least this size has neither overflowed nor lost a term that matters.
+ */
+#define LEAST_FLOAT_SUM 0x1p-80
+
+INLINE bool float_sum_holds(double size)
+{
+    return __builtin_isfinite(size) && size >= LEAST_FLOAT_SUM;
+}
+
 /* Sums of squares between these two are far from overflow and from the subnormals. */
 #define NORM_SMALL 0x1p-900
 #define NORM_LARGE 0x1p900

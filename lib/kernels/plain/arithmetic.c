@@ -5,12 +5,11 @@
 #include "kernels/plain/job.h"
 
 enum {
-    MAX_TOTALS = 1 << 17,                     /* in one launch, for each plane */
-    LEAST_CHUNK = PLAIN_FOR_GPU ? 512 : 4096, /* terms along a row */
+    MAX_TOTALS = 1 << 17,                      /* in one launch, for each plane */
+    LEAST_CHUNK = PLAIN_FOR_GPU ? 512 : 16384, /* terms along a row */
     LEAST_CHUNK_ACROSS = 32,
-    SEARCH_BLOCK = 2048,                         /* it stays in the cache */
-    BLOCK_ACROSS = PLAIN_FOR_GPU ? LANES : 1024, /* results */
-    STRIDED_BLOCK = 256,
+    SEARCH_BLOCK = 2048,                        /* it stays in the cache */
+    BLOCK_ACROSS = PLAIN_FOR_GPU ? LANES : 512, /* results */
     FEW_RESULTS = 16,
 };
 
@@ -74,12 +73,8 @@ static void cut_along(struct job *job, const struct block_axis *axes, int rank)
     for (int i = 0; i < rank - 1; i++)
         terms *= axes[i].extent;
     const int64_t wanted = max64(min64(ENOUGH_BLOCKS / job->results, terms / LEAST_CHUNK), 1);
-    /* A long block would add too many terms in a row, where a CPU has few lanes to share them. */
-    const int64_t length = searches            ? SEARCH_BLOCK
-                           : along             ? SHORT_ROWS_TOGETHER
-                           : PLAIN_FOR_GPU     ? round_up(divide_up(terms, wanted), LEAST_CHUNK)
-                           : job->blocks.dense ? LEAST_CHUNK
-                                               : STRIDED_BLOCK;
+    const int64_t share = round_up(divide_up(terms, wanted), LEAST_CHUNK);
+    const int64_t length = searches ? SEARCH_BLOCK : along ? SHORT_ROWS_TOGETHER : share;
     blocks_cut(&job->blocks, axes, rank, along, length);
     job->terms = job->blocks.count / job->results;
     job->chunk_terms = divide_up(job->terms, wanted);

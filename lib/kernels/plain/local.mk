@@ -23,3 +23,8 @@ EXTRA_DIST += \
     lib/kernels/plain/search.inc \
     lib/kernels/plain/sum.inc \
     lib/kernels/plain/sum_across.inc
+
+# A CPU's loops are a few instructions, and a quarter slower where they straddle two cache lines.
+if FERRY_OFFLOAD_CPU
+lib_libdevice_la_CFLAGS += -falign-loops=32
+endif

@@ -28,6 +28,7 @@
 #include "kernels/plain/send.h"
 #include "runtime/context.h"
 #include "runtime/device.h"
+#include "runtime/threads.h"
 
 /* A device of unknown make is taken for a GPU. The loops are right on anything. */
 #define PLAIN_FOR_GPU (FERRY_OFFLOAD && !FERRY_OFFLOAD_CPU)
@@ -56,19 +57,16 @@ enum { SHARERS = 1, LANES = PLAIN_FOR_GPU ? 64 : 1 };
 #define FOR_ANY_LANES(i, first, end) FOR_ANY_LANES_WITH (, i, first, end)
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define EACH_OF_4(F) F(0) F(1) F(2) F(3)
-#define EACH_OF_8(F) EACH_OF_4(F) F(4) F(5) F(6) F(7)
+#define EACH_OF_8(F) F(0) F(1) F(2) F(3) F(4) F(5) F(6) F(7)
 
-/* The elements that a lane has in flight. A CPU sees to that itself, but not to
-   the terms of a sum, which would wait for each other. */
+/* The elements that a lane has in flight. A CPU sees to that itself, but not to the terms of a sum,
+   which would wait for each other. */
+enum { IN_FLIGHT = PLAIN_FOR_GPU ? 8 : 1, TERMS_IN_FLIGHT = 8 };
+#define EACH_TERM EACH_OF_8
 #if PLAIN_FOR_GPU
-enum { IN_FLIGHT = 8, TERMS_IN_FLIGHT = 8 };
 #define EACH_IN_FLIGHT EACH_OF_8
-#define EACH_TERM      EACH_OF_8
 #else
-enum { IN_FLIGHT = 1, TERMS_IN_FLIGHT = 4 };
 #define EACH_IN_FLIGHT(F) F(0)
-#define EACH_TERM         EACH_OF_4
 #endif
 
 /* libgomp gives each of an NVIDIA GPU's warps 128 KiB of stack, and frees all that after each
@@ -102,15 +100,15 @@ enum { GOMP_TEAMS = 128, GOMP_THREADS = 8 };
     context_enter(number)
 
 /* So many blocks keep any device busy. */
-enum { ENOUGH_BLOCKS = PLAIN_FOR_GPU ? GOMP_TEAMS * GOMP_THREADS : 64 };
+enum { ENOUGH_BLOCKS = PLAIN_FOR_GPU ? GOMP_TEAMS * GOMP_THREADS : 256 };
 
-/* The elements of a block, for work that keeps no totals. They must repay its set-up, but on a GPU
-   not before there are blocks for all. */
+/* The elements of a block, for work that keeps no totals. A CPU's thread gets one block of a long
+   row. A GPU's must repay their set-up, but not before there are blocks for all. */
 static inline int64_t plain_block_length(int64_t elements)
 {
     const int64_t flight = (int64_t)IN_FLIGHT * LANES;
     return PLAIN_FOR_GPU ? flight * max64(min64(elements / flight / ENOUGH_BLOCKS / 4, 8), 1)
-                         : round_up(max64(elements / ENOUGH_BLOCKS, 1024), 64);
+                         : round_up(divide_up(elements, threads_available()), 64);
 }
 
 #endif

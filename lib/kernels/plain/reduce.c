@@ -1,5 +1,5 @@
-/* The compiled loops for programs with reductions. Terms and totals
-   are doubles, which hold any product of floats. */
+/* The compiled loops for programs with reductions. Totals are doubles, which hold any product of
+   floats. */
 #include "kernels/plain/join.h"
 #include "kernels/plain/step.h"
 
@@ -10,9 +10,24 @@
         result * here->terms + ((chunk) - result * here->chunks) * here->chunk_terms;              \
     const int64_t end = min64(first + here->chunk_terms, (result + 1) * here->terms)
 
+/* The terms that a CPU adds one after another. The error grows with them. */
+enum { RUN_DEPTH = 256 };
+
+/* Clang would take only as many floats at a time as it takes doubles. */
+#if PLAIN_FOR_GPU
+#define WHOLE_VECTORS
+#else
+#define WHOLE_VECTORS simdlen(4)
+#endif
+
+/* A CPU would spend half its time on making doubles of floats. So it first adds the terms in flight
+   as floats, and goes over the block again if the sum shows that they left their range. */
+#define PORT_WRITES(port, type, parts, reads, writes) || (writes)
+#define TRIES_FLOATS                                  (!PLAIN_FOR_GPU && STEP_BYTES == 4 && !(0 STEP_PORTS(PORT_WRITES)))
+
 /* A lane first adds up the terms that it has in flight. Adding to minus zero costs nothing. */
-#define OPEN_TERMS               __attribute__((unused)) double term_0 = -0.0, term_1 = -0.0, term_2 = -0.0
-#define TAKE_PRODUCT(k, r, a, b) term_##r += (double)(a) * (b)
+#define OPEN_TERMS(type)         __attribute__((unused)) type term_0 = -0.0F, term_1 = -0.0F, term_2 = -0.0F
+#define TAKE_PRODUCT(k, r, a, b) term_##r += (__typeof__(term_0))(a) * (b)
 #define TAKE_TERM(k, r, a)                                                                         \
     if (STEP_KIND == REDUCE_SUM) {                                                                 \
         term_##r += (a);                                                                           \
@@ -29,11 +44,13 @@
 #define EACH_PART_1(F)  F(0)
 #define EACH_PART_2(F)  F(0) F(1)
 #define EACH_PART_3(F)  F(0) F(1) F(2)
-#define SUMS            STEP_EXPAND(SUMS, STEP_PARTS)
-#define SUMS_1          sum_0
-#define SUMS_2          sum_0, sum_1
-#define SUMS_3          sum_0, sum_1, sum_2
-#define ADD_TO_SUM(n)   sum_##n += term_##n;
+#define RUNS            STEP_EXPAND(RUNS, STEP_PARTS)
+#define RUNS_1          run_0
+#define RUNS_2          run_0, run_1
+#define RUNS_3          run_0, run_1, run_2
+#define OPEN_RUN(n)     double run_##n = 0;
+#define ADD_TO_RUN(n)   run_##n += term_##n;
+#define ADD_TO_SUM(n)   sum_##n += run_##n;
 #define OPEN_TOTAL(n)   own[(n) * plane + i] = 0;
 #define ADD_TO_TOTAL(n) own[(n) * plane + i] += term_##n;
 
@@ -54,7 +71,7 @@ void plain_sum_steps(const struct job *job)
         for (int64_t number = first; number < end; number++) {
             FIND_BLOCK(number);
             FIND_PORTS;
-            const int64_t distance = flight_distance(&here->blocks, count, TERMS_IN_FLIGHT);
+            const int64_t farthest = flight_distance(&here->blocks, count, TERMS_IN_FLIGHT);
             double sum_0 = 0, sum_1 = 0, sum_2 = 0;
             switch (here->step) {
 #define SKELETON "kernels/plain/sum.inc"

@@ -9,7 +9,14 @@
 enum { SENT_WORDS = 54 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): they are a type and a name
-#if FERRY_LIBGOMP
+#if FERRY_OFFLOAD_CPU || !FERRY_OFFLOAD
+
+/* A CPU device is in this process, and reads the struct where it is. */
+#define SEND(type, data, bytes) const uintptr_t sent = (uintptr_t)(data)
+#define SENT
+#define RECEIVE(type, name) const type *const name = (const type *)sent
+
+#elif FERRY_LIBGOMP
 
 /* libgomp uploads a launch's arguments anyway, and the struct goes with them. Scalars would each
    take room on a GPU's stack, which has 1 KiB. */

@@ -8,14 +8,14 @@ case STEP_NUMBER: {
     }
     for (; row + TERMS_IN_FLIGHT <= end; row += TERMS_IN_FLIGHT)
         FOR_LANES (i, 0, count) {
-            OPEN_TERMS;
+            OPEN_TERMS(double);
             EACH_TERM(STEP_LOAD)
             EACH_TERM(STEP_WORK)
             EACH_PART(ADD_TO_TOTAL)
         }
     for (; row < end; row++)
         FOR_LANES (i, 0, count) {
-            OPEN_TERMS;
+            OPEN_TERMS(double);
             STEP_LOAD(0)
             STEP_WORK(0)
             EACH_PART(ADD_TO_TOTAL)

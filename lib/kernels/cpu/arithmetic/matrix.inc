@@ -47,17 +47,18 @@ INLINE bool STEP_NAMED(strip)(const struct row *top, const struct matrix_rows *m
                               int64_t first, int64_t count)
 {
     struct terms terms[2] = {0};
-    int64_t k = 0;
-#pragma GCC unroll 4
-    for (; k + 2 <= rows; k += 2)
-        EACH_OF (i, 2) {
-            const struct row row = STEP_NAMED(row_number)(*top, matrix->step, k + i, PORTS);
-            STEP(&row, &terms[i], first, count);
-        }
-    if (k < rows) {
-        const struct row row = STEP_NAMED(row_number)(*top, matrix->step, k, PORTS);
-        STEP(&row, terms, first, count);
+#define TAKE_ROW(k, set)                                                                           \
+    {                                                                                              \
+        const struct row row = STEP_NAMED(row_number)(*top, matrix->step, k, PORTS);               \
+        STEP(&row, &terms[set], first, count);                                                     \
     }
+    /* With a load instruction of its own, each row is a stream that the processor can follow. */
+    if (rows == matrix_rows_across(REAL_BYTES == 4))
+        EACH_OF (k, matrix_rows_across(REAL_BYTES == 4))
+            TAKE_ROW(k, k % 2)
+    else
+        for (int64_t k = 0; k < rows; k++)
+            TAKE_ROW(k, 0)
     return add_across(top, terms, STEP_REDUCTIONS, HAS_PAIRS, matrix->totals + first, matrix->pitch,
                       count);
 }

@@ -79,5 +79,5 @@ INLINE void prefetch_ahead(const char *block, int64_t bytes)
 {
     enum { AHEAD_BYTES = 4096 }; /* the next page, which the hardware's prefetcher does not enter */
     for (int64_t line = 0; line < bytes; line += 64)
-        __builtin_prefetch((const void *)((uintptr_t)block + AHEAD_BYTES + (uintptr_t)line));
+        __builtin_prefetch(block + AHEAD_BYTES + line);
 }

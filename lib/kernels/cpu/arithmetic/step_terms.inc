@@ -69,14 +69,6 @@ INLINE void take(const struct row *row, struct terms *terms, enum reduction kind
    longer runs are quicker. */
 enum { RUN_DEPTH = REAL_BYTES == 4 ? 12 : 256 };
 
-/* Between these, a sum of floats has neither overflowed nor lost a term that matters. */
-#define LEAST_FLOAT_SUM 0x1p-80
-
-INLINE bool float_sum_holds(double size)
-{
-    return __builtin_isfinite(size) && size >= LEAST_FLOAT_SUM;
-}
-
 INLINE double sum_of_lanes(doubles v)
 {
     const struct number halves = add_pairs(v);
