@@ -105,9 +105,9 @@ END {
         wants_words = name ~ /contiguous|words/
         wants_tile = name ~ /tiled/
         # The plain shape is written for any compiler. It cannot say which memory an address is in,
-        # and its interpreter keeps the registers of a program in an array.
+        # and its interpreter keeps its arguments in an array.
         plain = name ~ /^plain_/
-        may_stack = name ~ /^plain_(map|reduce)/
+        may_stack = name ~ /^plain_interpret/
 
         faults = ""
         fault(!(k in mode) || !(k in registers) || !(k in stack) || !(k in spills), "not understood")

@@ -5,6 +5,9 @@ void blocks_cut(struct blocks *blocks, const struct block_axis *axes, int rank, 
 {
     blocks->row = axes[along];
     blocks->length = min64(length, blocks->row.extent);
+    for (int p = 0; p < BLOCK_PORTS; p++)
+        if (abs64(blocks->row.stride[p]) * (blocks->length - 1) > INT32_MAX)
+            blocks->length = INT32_MAX / abs64(blocks->row.stride[p]) + 1;
     blocks->piece_digit = along;
     blocks->count = 1;
     for (int i = 0; i < BLOCK_DIGITS; i++) {

@@ -21,8 +21,8 @@ struct blocks {
     bool dense;                            /* rows are, in every port */
 };
 
-/* Cuts axis `along`, which is 0 or 1, into blocks of `length`. There are at most BLOCK_DIGITS axes.
-   The caller sets `data` and `dense`. */
+/* Cuts axis `along`, which is 0 or 1, into blocks of `length`, or of what spans 2 GiB. There are at
+   most BLOCK_DIGITS axes. The caller sets `data` and `dense`. */
 void blocks_cut(struct blocks *blocks, const struct block_axis *axes, int rank, int along,
                 int64_t length);
 
@@ -76,10 +76,15 @@ INLINE char *find_port(const struct blocks *blocks, struct block block, int port
     __attribute__((unused)) char *const at_##p = find_port(&here->blocks, block, p);               \
     __attribute__((unused)) const int64_t step_##p = here->blocks.row.stride[p]
 
+/* The bytes from a block's start to lane i. AMD's lanes gather by 32-bit offsets, and GCC uses
+   those only if it cannot see a stride in them. Otherwise it loads 64 numbers one by one. */
+#define LANE_OFFSET(i, step)                                                                       \
+    (GCC_FOR_AMD ? (int64_t)(int32_t)((uint32_t)(i) * (uint32_t)(step)) : (i) * (step))
+
 /* A block's elements in flight lie this many apart. The rest of it goes one by one. */
 INLINE int64_t flight_distance(const struct blocks *blocks, int64_t count, int in_flight)
 {
-    if (!PLAIN_FOR_GPU && !blocks->dense)
+    if (PLAIN_FOR_GPU ? GCC_FOR_AMD : !blocks->dense)
         return 0;
     return (int64_t)((uint64_t)count / (uint64_t)(in_flight * LANES)) * LANES;
 }

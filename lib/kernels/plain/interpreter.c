@@ -236,7 +236,7 @@ INLINE void run_lane(const struct context *context, double *file, struct partial
 
 /* Scratch for the lanes' registers. It is always as much, so that a warm call finds its block. */
 enum {
-    MAX_LANES = ENOUGH_BLOCKS * (PLAIN_FOR_GPU ? 32 : 1),
+    MAX_LANES = PLAIN_FOR_GPU ? 1 << 15 : ENOUGH_BLOCKS,
     REGISTER_BYTES = PLAIN_FOR_GPU ? 2 << 20 : 128 << 10
 };
 enum { MAX_PARTIALS = 1 << 14, LEAST_CHUNK = 64 };

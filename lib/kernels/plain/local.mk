@@ -28,3 +28,10 @@ EXTRA_DIST += \
 if FERRY_OFFLOAD_CPU
 lib_libdevice_la_CFLAGS += -falign-loops=32
 endif
+
+# Kernels never trap, and GCC could not otherwise give a choice between two values to AMD's lanes.
+# Those need no second loop for the last elements, which would double the time of every link. And
+# GCC 15 crashes where it makes short vectors of neighbouring statements.
+if FERRY_ONE_IMAGE
+lib_libdevice_la_CFLAGS += -fno-trapping-math -fno-jump-tables -fno-tree-slp-vectorize --param=vect-epilogues-nomask=0
+endif

@@ -33,14 +33,21 @@
 /* A device of unknown make is taken for a GPU. The loops are right on anything. */
 #define PLAIN_FOR_GPU (FERRY_OFFLOAD && !FERRY_OFFLOAD_CPU)
 
+#if PLAIN_FOR_GPU && (defined(__clang__) || defined(__NVCOMPILER))
+#define THREADS_ARE_LANES 1
+#else
+#define THREADS_ARE_LANES 0
+#endif
+
 #define PLAIN_QUOTE(text)  _Pragma(#text)
 #define PLAIN_PRAGMA(text) PLAIN_QUOTE(text)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `i` is a name
-#if PLAIN_FOR_GPU && (defined(__clang__) || defined(__NVCOMPILER))
+#if THREADS_ARE_LANES
+/* Unrolling would only cost registers, of which a kernel has as many as its heaviest step. */
 enum { SHARERS = 32, LANES = SHARERS };
 #define FOR_LANES_WITH(clauses, i, first, end)                                                     \
-    for (int64_t i = (first) + thread % SHARERS; i < (end); i += SHARERS)
+    _Pragma("unroll 1") for (int64_t i = (first) + thread % SHARERS; i < (end); i += SHARERS)
 #else
 enum { SHARERS = 1, LANES = PLAIN_FOR_GPU ? 64 : 1 };
 #define FOR_LANES_WITH(clauses, i, first, end)                                                     \
@@ -57,16 +64,31 @@ enum { SHARERS = 1, LANES = PLAIN_FOR_GPU ? 64 : 1 };
 #define FOR_ANY_LANES(i, first, end) FOR_ANY_LANES_WITH (, i, first, end)
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define EACH_OF_8(F) F(0) F(1) F(2) F(3) F(4) F(5) F(6) F(7)
+#define EACH_OF_4(F) F(0) F(1) F(2) F(3)
+#define EACH_OF_8(F) EACH_OF_4(F) F(4) F(5) F(6) F(7)
 
-/* The elements that a lane has in flight. A CPU sees to that itself, but not to the terms of a sum,
-   which would wait for each other. */
-enum { IN_FLIGHT = PLAIN_FOR_GPU ? 8 : 1, TERMS_IN_FLIGHT = 8 };
-#define EACH_TERM EACH_OF_8
-#if PLAIN_FOR_GPU
+/* The elements that a lane has in flight, and the blocks that keep a device busy. GCC's few warps
+   need many elements each. A CPU sees to that itself, but not to the terms of a sum. */
+#if THREADS_ARE_LANES
+enum { IN_FLIGHT = 4, TERMS_IN_FLIGHT = 4, ENOUGH_BLOCKS = 2048 };
+#define EACH_IN_FLIGHT EACH_OF_4
+#define EACH_TERM      EACH_OF_4
+#elif PLAIN_FOR_GPU
+enum { IN_FLIGHT = 8, TERMS_IN_FLIGHT = 8, ENOUGH_BLOCKS = 1024 };
 #define EACH_IN_FLIGHT EACH_OF_8
+#define EACH_TERM      EACH_OF_8
 #else
+enum { IN_FLIGHT = 1, TERMS_IN_FLIGHT = 8, ENOUGH_BLOCKS = 256 };
 #define EACH_IN_FLIGHT(F) F(0)
+#define EACH_TERM         EACH_OF_8
+#endif
+
+/* GCC preprocesses once for all devices, but folds this in each one's compiler. On AMD it runs
+   enough wavefronts to do without elements in flight, and would take minutes to compile them. */
+#if FERRY_OFFLOAD_AMD && !THREADS_ARE_LANES
+#define GCC_FOR_AMD __builtin_acc_on_device(8 /* acc_device_radeon */)
+#else
+#define GCC_FOR_AMD false
 #endif
 
 /* libgomp gives each of an NVIDIA GPU's warps 128 KiB of stack, and frees all that after each
@@ -98,9 +120,6 @@ enum { GOMP_TEAMS = 128, GOMP_THREADS = 8 };
         FERRY_OFFLOAD_NVIDIA && !FERRY_LIBOMP && device_kind(number) == FERRY_KIND_NVIDIA;         \
     count_launch(number);                                                                          \
     context_enter(number)
-
-/* So many blocks keep any device busy. */
-enum { ENOUGH_BLOCKS = PLAIN_FOR_GPU ? GOMP_TEAMS * GOMP_THREADS : 256 };
 
 /* The elements of a block, for work that keeps no totals. A CPU's thread gets one block of a long
    row. A GPU's must repay their set-up, but not before there are blocks for all. */

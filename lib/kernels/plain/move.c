@@ -31,11 +31,12 @@ struct move_job {
 /* A CPU vectorises only what it knows to be dense. */
 #define ROW_OFFSET(k, step)                                                                        \
     ((i + (k) * distance) * (PLAIN_FOR_GPU ? (step) : (last + 1) * (int64_t)sizeof(unit)))
-#define GET_FROM_ROW(k)  GET_FROM(k, ROW_OFFSET(k, step_1))
-#define MOVE_TO_ROW(k)   MOVE_TO(k, ROW_OFFSET(k, step_0))
-#define FILL_ROW(k)      PUT_TO(ROW_OFFSET(k, step_0), first_pattern, last_pattern)
-#define GET_FROM_TILE(k) GET_FROM(k, i *step_1 + (k) * (last + 1) * (int64_t)sizeof(unit))
-#define MOVE_TO_TILE(k)  MOVE_TO(k, i *step_0 + (k) * pitch)
+#define GET_FROM_ROW(k) GET_FROM(k, ROW_OFFSET(k, step_1))
+#define MOVE_TO_ROW(k)  MOVE_TO(k, ROW_OFFSET(k, step_0))
+#define FILL_ROW(k)     PUT_TO(ROW_OFFSET(k, step_0), first_pattern, last_pattern)
+#define GET_FROM_TILE(k)                                                                           \
+    GET_FROM(k, LANE_OFFSET(i, step_1) + (k) * (last + 1) * (int64_t)sizeof(unit))
+#define MOVE_TO_TILE(k) MOVE_TO(k, LANE_OFFSET(i, step_0) + (k) * pitch)
 
 /* Opens a case of each loop's switch. */
 #define KIND_CASE(number, type, units)                                                             \
@@ -52,8 +53,8 @@ struct move_job {
             EACH_IN_FLIGHT(MOVE_TO_ROW) \
         } \
         FOR_ANY_LANES (i, IN_FLIGHT * distance, count) { \
-            GET_FROM(0, i * step_1) \
-            MOVE_TO(0, i * step_0) \
+            GET_FROM(0, LANE_OFFSET(i, step_1)) \
+            MOVE_TO(0, LANE_OFFSET(i, step_0)) \
         } \
     } break;
 
@@ -63,7 +64,7 @@ struct move_job {
             EACH_IN_FLIGHT(FILL_ROW) \
         } \
         FOR_ANY_LANES (i, IN_FLIGHT * distance, count) { \
-            PUT_TO(i * step_0, first_pattern, last_pattern) \
+            PUT_TO(LANE_OFFSET(i, step_0), first_pattern, last_pattern) \
         } \
     } break;
 
@@ -135,9 +136,9 @@ static void plain_transpose(const struct move_job *job)
         FIND_BLOCK(thread / SHARERS);
         FIND_PORT(0);
         FIND_PORT(1);
-        const int64_t rows = here->tile.extent - block.first * TILE_ROWS;
+        const int64_t rows = min64(here->tile.extent - block.first * TILE_ROWS, TILE_ROWS);
         const int64_t pitch = here->tile.stride[DST];
-        const int64_t whole = rows >= TILE_ROWS ? count : 0;
+        const int64_t whole = rows == TILE_ROWS && !GCC_FOR_AMD ? count : 0;
         switch (here->kind) {
             EACH_KIND(TRANSPOSE_BLOCK)
         default:

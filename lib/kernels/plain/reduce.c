@@ -139,8 +139,9 @@ void plain_search_steps(const struct job *job)
 /* Element k is in row `row + k`, along which only port 0 moves from lane to lane. */
 #undef OFFSET
 #undef TAKE
-#define OFFSET(k, p, width) (((p) ? 0 : i * (width)) + (row + (k)) * down_##p)
-#define TAKE                TAKE_TERM
+#define OFFSET(k, p, width)                                                                        \
+    (((p) ? 0 : LANE_OFFSET(i, GCC_FOR_AMD ? step_0 : (width))) + (row + (k)) * down_##p)
+#define TAKE TAKE_TERM
 
 /* A block's second digit is its chunk, and its third has the stride of the terms. */
 void plain_sum_steps_across(const struct job *job)

@@ -28,7 +28,7 @@ enum stepping {
 };
 
 #define OFFSET(k, p, width)                                                                        \
-    (stepping == ONE_BY_ONE ? i * step_##p                                                         \
+    (stepping == ONE_BY_ONE ? LANE_OFFSET(i, step_##p)                                             \
                             : (i + (k) * distance) * (PLAIN_FOR_GPU ? step_##p : (width)))
 #define ELEMENT(k, p, type, parts)                                                                 \
     ((type *)(at_##p + OFFSET(k, p, (parts) * (int64_t)sizeof(type))))

@@ -6,7 +6,7 @@ case STEP_NUMBER: {
     FOR_LANES (i, 0, count) {
         EACH_PART(OPEN_TOTAL)
     }
-    for (; row + TERMS_IN_FLIGHT <= end; row += TERMS_IN_FLIGHT)
+    for (; !GCC_FOR_AMD && row + TERMS_IN_FLIGHT <= end; row += TERMS_IN_FLIGHT)
         FOR_LANES (i, 0, count) {
             OPEN_TERMS(double);
             EACH_TERM(STEP_LOAD)

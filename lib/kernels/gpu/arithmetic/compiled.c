@@ -6,10 +6,10 @@
 #include "kernels/gpu/arithmetic/job.h"
 
 enum {
-    ENOUGH_CHUNKS = 1024, /* in all; about what an H100 holds at once */
-    ACROSS_BITS = 6,      /* results in a block, where lanes go along them */
+    ENOUGH_CHUNKS = 3 * 132, /* in all: what an H100 holds at once */
+    ACROSS_BITS = 6,         /* results in a block, where lanes go along them */
+    WARP_BITS = 5,
     MAX_PARTIALS = ENOUGH_CHUNKS << ACROSS_BITS,
-    LEAST_LANE_TERMS = 16, /* elements, below which a lane does not repay its joining */
 };
 
 _Static_assert((int)ENOUGH_CHUNKS <= MAX_ARRIVALS, "each block that has chunks needs a counter");
@@ -27,29 +27,24 @@ static struct gpu_job job_of(const struct pass *pass, const struct pass_axis *ro
                           .results = kept ? kept->extent : 1};
     const int64_t head =
         (int64_t)(-(uintptr_t)pass_address(pass, 0) % GPU_WORD) / width_of(pass, 0);
-    int64_t narrowest = GPU_WORD;
+    int64_t narrowest = GPU_WORD, bytes = 0;
     bool in_words = head < job.length;
     for (int p = 0; p < program->loop.ports; p++) {
         job.data[p] = (uintptr_t)pass_address(pass, p);
         job.stride[p] = row->stride[p];
         job.result_stride[p] = kept ? kept->stride[p] : 0;
+        bytes += width_of(pass, p);
         narrowest = min64(narrowest, width_of(pass, p));
         in_words &= row->stride[p] == width_of(pass, p) && job.result_stride[p] % GPU_WORD == 0 &&
                     (job.data[p] + (uintptr_t)(head * row->stride[p])) % GPU_WORD == 0;
     }
     job.head = in_words ? head : job.length;
     job.groups = (job.length - job.head) / (GPU_WORD / narrowest);
+    job.flights = job.groups ? divide_up(job.groups, items_in_flight(GPU_WORD / narrowest * bytes))
+                             : divide_up(job.length, items_in_flight(bytes));
     for (int k = 0; k < program->scalars && k < STEP_MAX_SCALARS; k++)
         job.factor[k] = pass_factor(pass, k);
     return job;
-}
-
-/* How many threads or lanes the row can give a full load each. */
-static int64_t loads_in(const struct gpu_job *job, const struct program *program)
-{
-    const int groups = WORDS_IN_FLIGHT / (program->loop.ports > 1 ? 2 : 1);
-    return job->groups ? divide_up(job->groups, groups)
-                       : divide_up(job->length, ELEMENTS_IN_FLIGHT);
 }
 
 ferry_status gpu_map(const struct pass *pass, struct lender *lender)
@@ -58,8 +53,7 @@ ferry_status gpu_map(const struct pass *pass, struct lender *lender)
         return gpu_interpret_map(pass, lender);
     struct gpu_job job = job_of(pass, pass_axis(pass, 0), NULL);
     const int threads = gpu_team_size(TEAM_LANES);
-    job.grid =
-        gpu_launch_grid(pass->device, divide_up(loads_in(&job, pass->program), threads), threads);
+    job.grid = gpu_launch_grid(pass->device, divide_up(job.flights, threads), threads);
     gpu_map_words(&job);
     return FERRY_OK;
 }
@@ -69,17 +63,18 @@ static int bits_to_hold(int64_t count)
     return count <= 1 ? 0 : 64 - __builtin_clzll((uint64_t)count - 1);
 }
 
-/* A result gets as many of a chunk's lanes as its terms can keep busy. */
-static void cut_into_chunks(struct gpu_job *job, const struct program *program)
+/* The results share the lanes of ENOUGH_CHUNKS, as far as their terms can keep those busy. Along
+   the terms each has a warp at least, which then reads whole lines. */
+static void cut_into_chunks(struct gpu_job *job)
 {
-    const int64_t busy =
-        job->results > 1 ? divide_up(job->length, LEAST_LANE_TERMS) : loads_in(job, program);
-    const int spare_bits = TEAM_LANE_BITS - (int)min64(bits_to_hold(busy), TEAM_LANE_BITS);
+    const int64_t share = (int64_t)ENOUGH_CHUNKS * TEAM_LANES / job->results;
+    const int64_t lanes = min64(job->flights, max64(share, job->across ? 1 : 1 << WARP_BITS));
+    const int64_t spare_bits = TEAM_LANE_BITS - min64(bits_to_hold(lanes + 1) - 1, TEAM_LANE_BITS);
     job->result_bits = (int32_t)min64(max64(spare_bits, job->across ? ACROSS_BITS : 0),
                                       bits_to_hold(job->results));
     const int64_t blocks = divide_up(job->results, 1 << job->result_bits);
-    job->chunks = (int32_t)max64(
-        1, min64(divide_up(busy, TEAM_LANES >> job->result_bits), ENOUGH_CHUNKS / blocks));
+    job->chunks =
+        (int32_t)max64(1, min64(lanes / (TEAM_LANES >> job->result_bits), ENOUGH_CHUNKS / blocks));
 }
 
 ferry_status gpu_reduce(const struct pass *pass, struct lender *lender)
@@ -98,7 +93,7 @@ ferry_status gpu_reduce(const struct pass *pass, struct lender *lender)
     job.finish = finish_of(pass);
     job.result = (uintptr_t)pass_address(pass, port);
     job.result_pitch = kept ? kept->stride[port] : 0;
-    cut_into_chunks(&job, program);
+    cut_into_chunks(&job);
     if (job.chunks > 1) {
         void *scratch;
         TRY(lender->scratch(lender, pass->device,

@@ -9,10 +9,15 @@
 enum {
     TEAM_LANE_BITS = 8,
     TEAM_LANES = 1 << TEAM_LANE_BITS,
-    /* What a thread loads before it uses any: words of all its arrays together, or elements. */
-    WORDS_IN_FLIGHT = 4,
-    ELEMENTS_IN_FLIGHT = 4,
+    MOST_IN_FLIGHT = 4,
 };
+
+/* The groups or single elements that a thread loads before it uses any: 64 bytes of them, as far as
+   its registers go. `bytes` are those of one, in all its arrays together. */
+INLINE int items_in_flight(int64_t bytes)
+{
+    return bytes <= 16 ? MOST_IN_FLIGHT : bytes <= 48 ? 2 : 1;
+}
 
 struct gpu_job {
     int32_t device, step;
@@ -23,6 +28,7 @@ struct gpu_job {
     /* A row is a head of single elements, then groups, and then a tail of single ones. A group is
        the fewest elements that are whole, aligned words in every port. There may be none. */
     int64_t length, head, groups;
+    int64_t flights; /* of one thread, that the row makes */
 
     /* A reduction's work is dealt to chunks of TEAM_LANES lanes, however many teams and threads
        stand in for them, so the grid has no bearing on the bits. A chunk has a block of results. */

@@ -41,14 +41,16 @@ struct place {
 #define PORT_WIDTH(p, type, parts, ...) | WIDTH(type, parts)
 #define PORT_COUNTS(...)                +1
 #define GROUP_ELEMENTS                  STEP_NAMED(GROUP_OF)
-#define GROUPS_IN_FLIGHT                (WORDS_IN_FLIGHT / ((0 STEP_PORTS(PORT_COUNTS)) > 1 ? 2 : 1))
+#define PORT_BYTES(p, type, parts, ...) +WIDTH(type, parts)
+#define GROUPS_IN_FLIGHT                items_in_flight(GROUP_ELEMENTS * (0 STEP_PORTS(PORT_BYTES)))
+#define ELEMENTS_IN_FLIGHT              items_in_flight(0 STEP_PORTS(PORT_BYTES))
 
 /* An item is a group if `in_words`, and else an element. These see item `u`, at `index`. */
 #define HOLD_PORT(p, type, parts, ...)                                                             \
     union {                                                                                        \
         word words[GROUP_ELEMENTS * WIDTH(type, parts) / GPU_WORD];                                \
         type part[GROUP_ELEMENTS * (parts)];                                                       \
-    } held_##p[ELEMENTS_IN_FLIGHT];
+    } held_##p[MOST_IN_FLIGHT];
 #define ADDRESS(p, type, parts)                                                                    \
     (row->data[p] + (uintptr_t)(index * (in_words ? WIDTH(type, parts) : row->stride[p])))
 #define EACH_WORD(p)                                                                               \
@@ -90,6 +92,14 @@ struct place {
 #define SKELETON "kernels/gpu/arithmetic/skeleton.inc"
 #include "emitted/loops.inc"
 
+/* Three teams must fit a multiprocessor. Left alone, the compiler spends registers on rare steps.
+ */
+#ifdef __NVPTX__
+#define REGISTER_BUDGET ompx_attribute(__attribute__((launch_bounds(3 * TEAM_LANES, 1))))
+#else
+#define REGISTER_BUDGET
+#endif
+
 #define NO_CASE(...)
 #define CASE(number, name, bytes)                                                                  \
     case number:                                                                                   \
@@ -130,13 +140,12 @@ void gpu_reduce_words(const struct gpu_job *job)
     const uint32_t result_bits = (uint32_t)job->result_bits;
     const bool across = job->across;
     FINISH_SPLIT(job->finish);
-#pragma omp target teams GPU_GRID(job->device, grid)
+#pragma omp target teams GPU_GRID(job->device, grid) REGISTER_BUDGET
     {
         struct lane_totals lanes;
         GPU_TEAM_SHARED(lanes)
 #pragma omp parallel default(firstprivate) GPU_SHARES(lanes)
         {
-            SCALARS_JOIN;
             const struct gpu_thread self = gpu_this_thread();
             const struct dealing dealing = {result_bits, across};
             GPU_ROLLED
@@ -149,7 +158,9 @@ void gpu_reduce_words(const struct gpu_job *job)
                 for (uint32_t own_lane = self.thread; own_lane < TEAM_LANES;
                      own_lane += self.threads) {
                     const int64_t own = (block << result_bits) + result_of_lane(dealing, own_lane);
+                    SCALARS_JOIN;
                     struct row row = ROW_JOIN;
+                    row.head += opaque(0); /* or all steps would keep what they make of it */
                     struct partial total = {0};
                     row.data[0] += (uintptr_t)(own * result_stride_0);
                     row.data[1] += (uintptr_t)(own * result_stride_1);
