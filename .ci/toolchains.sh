@@ -83,7 +83,7 @@ llvm21_gpu_build() {
 stage_llvm21-gpu() {
     llvm21_gpu_build
     in_sid make -C build-ci/llvm21-gpu check-kernels
-    in_sid make -C build-ci/llvm21-gpu check-only T='no-vendor-calls exports ferry-info'
+    in_sid make -C build-ci/llvm21-gpu check-only T='no-vendor-calls exports ferry-info amd-code'
     in_sid make -C build-ci/llvm21-gpu check-launches
     in_sid make -C build-ci/llvm21-gpu check-emulated T="$short_emulation"
 }
@@ -102,7 +102,7 @@ stage_gcc15() {
     configure_in_sid build-ci/gcc15 CC="gcc-$version" FC="gfortran-$version" FCFLAGS=-O1 \
         --with-offload=nvidia:sm_80,amd:gfx90a --with-cmocka
     in_sid make -C build-ci/gcc15 check-only \
-        T='no-vendor-calls exports target-regions one-runtime no-image ferry-info'
+        T='no-vendor-calls exports target-regions one-runtime no-image ferry-info amd-lanes'
     cuda13_tools
     in_sid make -C build-ci/gcc15 check-emulated T="$short_emulation"
 }

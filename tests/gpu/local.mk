@@ -15,6 +15,9 @@ EXTRA_DIST += tools/check-kernels.awk tests/gpu/launches.awk tests/gpu/launches.
 CLEANFILES += $(driver_programs) tests/gpu/test_traffic$(EXEEXT) $(emulated:=.emulated.log) \
               tests/gpu/emulator/libcuda.so* tests/gpu/emulator/cache/*
 
+TESTS += tests/gpu/amd-lanes.test
+dist_check_SCRIPTS += tests/gpu/amd-lanes.test
+
 script_environment = top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' CC='$(CC)' \
                      FERRY_TARGETS='$(FERRY_TARGETS)'
 emulate = $(abs_top_srcdir)/tests/gpu/emulate $(abs_top_builddir)
