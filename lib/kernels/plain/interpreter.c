@@ -252,16 +252,19 @@ static void plain_interpret(const struct pass *pass, struct tables tables,
     const uintptr_t partials = (uintptr_t)work.partials;
     const int64_t terms = work.terms, chunks = work.chunks;
     const int32_t size = total_register(pass->program, pass->program->reductions);
-    const int64_t lanes =
-        min64(min64(items, MAX_LANES), REGISTER_BYTES / (int64_t)sizeof(double) / max64(size, 1));
-    const int64_t threads = divide_up(lanes, LANES) * SHARERS;
+    const int64_t most =
+        min64(MAX_LANES, REGISTER_BYTES / (int64_t)sizeof(double) / max64(size, 1));
+    /* Two values in one: beside the sent words, LLVM's GPU runtime has room for only eight. */
+    const int64_t lanes_and_finishes = 2 * min64(items, most) + finishes;
     SEND(struct changing, changing, sizeof *changing);
     SEND_FP;
     PLAIN_LAUNCH(device);
 #pragma omp target teams distribute parallel for PLAIN_CLAUSES(device) SENT
-    for (int64_t thread = 0; thread < threads; thread++) {
+    for (int64_t thread = 0; thread < divide_up(lanes_and_finishes / 2, LANES) * SHARERS;
+         thread++) {
         ENTER_FP;
         RECEIVE(struct changing, words);
+        const int64_t lanes = lanes_and_finishes / 2;
         double scalar[2 * MAX_SCALARS];
         const struct context context = {(const struct program *)program, (const struct pass *)rest,
                                         words, scalar};
@@ -269,7 +272,7 @@ static void plain_interpret(const struct pass *pass, struct tables tables,
         const int64_t first = thread / SHARERS * LANES, end = min64(first + LANES, lanes);
         FOR_ANY_LANES (lane, first, end)
             run_lane(&context, (double *)file, (struct partial *)partials, terms, chunks, items,
-                     lane, lanes, finishes);
+                     lane, lanes, lanes_and_finishes % 2);
         LEAVE_FP;
     }
 }
