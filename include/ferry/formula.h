@@ -99,9 +99,9 @@
  * needs the other's reduction, their overlap forbids it, their precisions differ, or both reduce
  * and keep different axes. Reductions of one statement over different indices may take a pass each,
  * and their results then wait in memory from the device's pool. On a device a pass is one launch;
- * in the plain shape, one that reduces may be two. An operand that is transposed against the target
- * is read in tiles. That holds for one transposed axis in a pass, and not in a pass that reduces,
- * where such an operand is slow.
+ * in the plain shape, one that reduces may be more. An operand that is transposed against the
+ * target is read in tiles. That holds for one transposed axis in a pass, and not in a pass that
+ * reduces, where such an operand is slow.
  *
  * **Limits.** Going over one gives #FERRY_ERR_ARGUMENT.
  *

@@ -24,7 +24,7 @@
 #define DEFINE_OPERATE(name, real)                                                                 \
     INLINE real name(enum opcode op, real a, real b, real c)                                       \
     {                                                                                              \
-        typedef real lane __attribute__((unused));                                                 \
+        typedef real lane;                                                                         \
         switch (op) {                                                                              \
             OPERATORS(SCALAR_CASE)                                                                 \
         default:                                                                                   \

@@ -1,6 +1,7 @@
 /* The interpreter, for one type `real` and this compilation's vectors. */
 #include "formula/partial.h"
 #include "kernels/cpu/arithmetic/interpreter.h"
+#include "kernels/cpu/arithmetic/vector_lanes.inc"
 
 #include <float.h>
 
@@ -9,16 +10,6 @@ enum {
 };
 
 #define EACH_VECTOR(i) _Pragma("GCC unroll 8") for (int64_t i = 0; (i) < BLOCK_VECTORS; (i)++)
-
-/* What OPERATORS needs, for vectors of either precision. */
-#define NUMBER(constant) ((constant) + (__typeof__(a)){0})
-#define CHOOSE(comparison, x, y)                                                                   \
-    ((__typeof__(a))(((__typeof__(a == a))(x) & (comparison)) |                                    \
-                     ((__typeof__(a == a))(y) & ~(comparison))))
-#define MAGNITUDE(x)   ((__typeof__(a))((__typeof__(a == a))(x) & ~(__typeof__(a == a))-NUMBER(0)))
-#define ROOT(x)        ((__typeof__(a))square_root((vector)(x)))
-#define TO_SINGLE(x)   ((__typeof__(a))to_single((vector)(x)))
-#define FUSED(x, y, z) ((__typeof__(a))multiply_add((vector)(x), (vector)(y), (vector)(z)))
 
 // NOLINTBEGIN(bugprone-branch-clone,misc-redundant-expression)
 DEFINE_OPERATE(operate, vector)
