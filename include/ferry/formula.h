@@ -37,7 +37,8 @@
  * numbers. `sqrt`, `cmplx`, `min`, `max`, `minval`, `maxval` and the condition of `where` take
  * reals. In `min` and `max` a NaN gives NaN. The branch that `where` does not take has no effect on
  * the value. `abs` and complex division do not overflow early, and division by a complex zero gives
- * NaN. Unlike ferry_axpy(), a formula multiplies by a zero factor, so a NaN stays.
+ * NaN. Unlike ferry_axpy(), a formula multiplies by a zero factor, so a NaN stays. C's `++x` and
+ * `--x` are refused, but `a--b` is `a - (-b)`.
  *
  * **Logic** gives 0 or 1. All but zero is true, NaN included. `&&` is tighter than `||`, and both
  * are looser than comparisons. `!` is as tight as a sign, as in C, but `.not.` takes a whole
@@ -47,11 +48,13 @@
  * An index with no range runs over its whole axis, and all its uses in a statement have the same
  * extent. An operand repeats along the indices that it lacks. In a statement with indices, a name
  * without subscripts is a scalar or a single element. In one with none, the views have equal
- * extents or a single element. An index is no number, so `x(i) = i` does not give positions.
+ * extents or a single element. An index is no number, so `x(i) = i` does not give positions. An
+ * index may not have the name of a scalar, of a view of integers, or of an operand that the text
+ * shows to be a single element.
  *
  * **Ranges.** Positions count from 0, but in Fortran from 1 whatever the declared bounds. The
  * statement `i = first:last` includes both ends, and holds until `i` is given another range. It is
- * empty if `last < first`.
+ * empty if `last < first`. A range that no subscript uses is refused.
  *
  * **Subscripts** are `m*i + c` in any spelling, or `c` alone, on either side of an assignment. The
  * index needs a range unless it stands bare. `m`, `c` and the ends of ranges are made of constants
@@ -85,11 +88,16 @@
  * - One of its views holds doubles or integers.
  * - It has a ratio, whose size is not known beforehand.
  * - A number or a scalar, or a product of them, is outside a float's range or may be so.
+ * - It adds, subtracts or compares two values that have no array, as in `x*(1 - a)`. A written 0
+ *   does not count.
+ * - A reduction's term has a product, a quotient or a power of arrays. Two terms of `sum` do not
+ *   need doubles: one product, such as `x*y` or `(x - y)**2`, and a sum of up to 16 real squares.
+ *   Their factors must have no such product themselves, and no scalar outside about 1e-6 to 1e6.
  *
  * Otherwise it computes in floats, to which its numbers and scalars are rounded. All that is
  * outside a reduction, in a statement that has one, is in doubles and does not count for the last
- * two rules. A sum has the range of doubles, and so has a term that is a product or a sum of up to
- * 16 squares. A later statement sees the rounded value that an earlier one stored.
+ * four rules. A sum has the range of doubles, and so have those two terms. A later statement sees
+ * the rounded value that an earlier one stored.
  *
  * **Places.** The views are on one device, except that the target of a statement that reduces may
  * be on the host. It is written in stream order, and other statements may read it by that name. A
@@ -194,7 +202,7 @@ static inline ferry_operand ferry_number_operand(double _Complex value, ferry_sc
 #define FERRY_OPERAND(x) \
     _Generic((x), ferry_view *: ferry_view_operand, const ferry_view *: ferry_view_operand, \
         ferry_scalar *: ferry_scalar_operand, const ferry_scalar *: ferry_scalar_operand, \
-        default: ferry_number_operand)((x), &(ferry_scalar){.real = 0})
+        default: ferry_number_operand)(FERRY_NO_CHAR(x), &(ferry_scalar){.real = 0})
 #define FERRY_OPERANDS_1(x)       FERRY_OPERAND(x)
 #define FERRY_OPERANDS_2(x, ...)  FERRY_OPERAND(x), FERRY_OPERANDS_1(__VA_ARGS__)
 #define FERRY_OPERANDS_3(x, ...)  FERRY_OPERAND(x), FERRY_OPERANDS_2(__VA_ARGS__)
@@ -238,7 +246,11 @@ static inline ferry_operand ferry_number_operand(double _Complex value, ferry_sc
     ferry_eval((formula), count, (const ferry_operand[]){FERRY_OPERANDS_##count(__VA_ARGS__)}, (stream))
 /** @endcond */
 
-/** ferry_eval() with 1 to 32 operands, each a pointer to a view or to a scalar, or a number. */
+/**
+ * ferry_eval() with 1 to 32 operands, each a pointer to a view or to a scalar, or a number.
+ *
+ * A plain `char` does not compile. C makes an `int` of a constant such as `'N'`, so that does.
+ */
 #define FERRY_EVAL(stream, formula, ...) \
     FERRY_EVAL_COUNTED(FERRY_ARGUMENT_COUNT(__VA_ARGS__), stream, formula, __VA_ARGS__)
 // clang-format on

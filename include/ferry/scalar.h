@@ -53,14 +53,18 @@ FERRY_API ferry_scalar *ferry_scalar_of(ferry_scalar *storage, const void *parts
 #if !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
 
 /** @cond */
+struct ferry_a_char_is_no_number {
+    char unused;
+};
+#define FERRY_NO_CHAR(x) _Generic((x), char: (struct ferry_a_char_is_no_number){0}, default: (x))
 #ifdef __STDC_NO_COMPLEX__
-#define FERRY_PARTS(value) ((double[2]){(value), 0})
+#define FERRY_PARTS(value) ((double[2]){FERRY_NO_CHAR(value), 0})
 #else
-#define FERRY_PARTS(value) (&(double _Complex){(value)})
+#define FERRY_PARTS(value) (&(double _Complex){FERRY_NO_CHAR(value)})
 #endif
 /** @endcond */
 
-/** A pointer to a real or complex constant, valid in this block. */
+/** A pointer to a real or complex constant, valid in this block. A `char` does not compile. */
 #define FERRY_SCALAR(value) ferry_scalar_of(&(ferry_scalar){.real = 0}, FERRY_PARTS(value))
 
 /**

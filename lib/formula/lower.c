@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_VALUES = 1 << 17, MAX_SQUARES = 16 };
+enum { MAX_VALUES = 1 << 17 };
 
 struct term {
     int32_t re, im; /* values; `im` is NO_VALUE in a real number */

@@ -317,8 +317,30 @@ static ferry_status parse_power(struct parser *parser, uint16_t *out)
     return FERRY_OK;
 }
 
+/* At the signs before a value. a--b has a binary operator and a sign, and --2 is no decrement. */
+static ferry_status refuse_increments(const struct parser *parser)
+{
+    const char *const text = parser->formula->text;
+    struct word pair = {0};
+    struct parser ahead = *parser;
+    for (int signs = 0; at_symbol(&ahead, "+ -"); signs++, next_token(&ahead)) {
+        const uint16_t first = parser->token.start, here = ahead.token.start;
+        if (signs && text[first - 1] == text[first])
+            pair = (struct word){(uint16_t)(first - 1), 2};
+        else if (!pair.length && text[here] == text[here + 1])
+            pair = (struct word){here, 2};
+    }
+    if (!pair.length || (ahead.kind == TOKEN_NUMBER && pair.start >= parser->token.start))
+        return FERRY_OK;
+    return REFUSE(parser->formula, pair,
+                  "formulas have no %.*s; write %c= 1 in a statement of its own, or put a space "
+                  "between two signs",
+                  SPELL(parser->formula, pair), text[pair.start]);
+}
+
 static ferry_status parse_signed(struct parser *parser, uint16_t *out)
 {
+    TRY(refuse_increments(parser));
     const struct word word = parser->token;
     bool negative = false;
     for (; at_symbol(parser, "+ -"); next_token(parser))
@@ -510,6 +532,22 @@ static ferry_status allocate(struct parser *parser)
     return enough ? FERRY_OK : FAIL(FERRY_ERR_MEMORY, "no host memory to read a formula");
 }
 
+static ferry_status refuse_unused_ranges(const struct parser *parser)
+{
+    const struct formula *const formula = parser->formula;
+    for (int r = 0; r < parser->ranges; r++) {
+        const struct range *const range = &formula->range[r];
+        int user = 0;
+        while (user < parser->subscripts && formula->subscript[user].range != range)
+            user++;
+        if (user == parser->subscripts)
+            return REFUSE(formula, range->index,
+                          "no subscript uses this range of %.*s, so it would limit nothing",
+                          SPELL(formula, range->index));
+    }
+    return FERRY_OK;
+}
+
 static ferry_status parse_text(struct parser *parser)
 {
     const struct formula *const formula = parser->formula;
@@ -526,7 +564,7 @@ static ferry_status parse_text(struct parser *parser)
         return REFUSE(formula, parser->token, "the formula is empty: it has no target");
     for (int s = 0; s < formula->statements && !parser->has_list; s++)
         TRY(refuse_missing_functions(formula, &formula->statement[s]));
-    return FERRY_OK;
+    return refuse_unused_ranges(parser);
 }
 
 /* The constants are worked out once for all callers, so no caller's rounding or traps apply. */

@@ -10,6 +10,7 @@ enum {
     NODES_PER_BYTE = 2, /* the most that a text makes by itself, as a&&b; does */
     MAX_NODES = (NODES_PER_BYTE + 1) * MAX_TEXT_BYTES, /* with the copies of temporaries */
     MAX_NESTING = 32,
+    MAX_SQUARES = 16,                         /* in a term that a sum takes one by one */
     MAX_REFERENCES = MAX_PORTS + MAX_SCALARS, /* in a statement; scalars need no port */
 };
 
@@ -28,7 +29,7 @@ struct node {
     uint16_t first; /* of a reduction: its term has the nodes from this one up to itself */
     struct word word;
     /* Notes of precision.c and split.c, which would be too large for a small stack. */
-    uint8_t reach;
+    uint8_t reach, form, squares;
     bool is_complex;
     uint16_t copy;
     double number; /* the literal or the exponent */
@@ -110,6 +111,9 @@ static inline int first_node(const struct formula *formula, const struct stateme
    that start with $. Free the formula afterwards, whether or not this succeeds. */
 ferry_status formula_parse(struct formula *formula, const char *text, bool internal);
 void formula_free(struct formula *formula);
+
+/* Its number, or -1. */
+int find_operand(const struct formula *formula, struct word name);
 
 /* A bit for each operand that a statement writes. */
 uint32_t formula_targets(const struct formula *formula);

@@ -46,7 +46,6 @@ ferry_status read_number_token(struct parser *parser, double *out);
 /* names.c */
 
 uint16_t add_parsed_node(struct parser *parser, struct node node);
-int find_operand(const struct formula *formula, struct word name);
 bool is_listed(const struct parser *parser, struct word name);
 
 /* Whether a name that stands bare as a subscript is an operand, and so no index. */

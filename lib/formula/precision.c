@@ -1,6 +1,7 @@
 #include "formula/precision.h"
 
 #include "core/arithmetic.h"
+#include "formula/compile.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +28,73 @@ int scalar_reach(const struct factor *factor)
                                       : BEYOND_FLOATS;
 }
 
+/* What a node does with arrays. lower.c gives a sum the factors of an EXACT_PRODUCT, so that never
+   has to fit a float. It is one product, or a sum of squares. */
+enum form { NO_ARRAY, NO_PRODUCT, EXACT_PRODUCT, ROUNDED_PRODUCT };
+
+static bool is_operator(const struct node *node, enum opcode op)
+{
+    return node->kind == NODE_OPERATOR && node->code == op;
+}
+
+static bool picks_parts(const struct node *node)
+{
+    return is_operator(node, OP_CONJ) || is_operator(node, OP_REAL) || is_operator(node, OP_IMAG);
+}
+
+/* A temporary may hold an older value of the array that it names. */
+static bool has_equal_factors(const struct statement *statement, const struct node *node,
+                              const struct node *nodes)
+{
+    const struct node *const a = &nodes[node->child[0]], *const b = &nodes[node->child[1]];
+    return node->children == 1 || a == b ||
+           (a->kind == NODE_REFERENCE && b->kind == NODE_REFERENCE &&
+            a->reference == b->reference &&
+            min64(a->word.start, b->word.start) >= statement->whole.start);
+}
+
+/* Of a node that has children. It also sets the node's count of squares. */
+static enum form find_form(const struct statement *statement, struct node *node,
+                           const struct node *nodes, bool may_be_complex)
+{
+    int64_t form = NO_ARRAY, arrays = 0, reach = 0;
+    for (int i = 0; i < node->children; i++) {
+        form = max64(form, nodes[node->child[i]].form);
+        reach = max64(reach, nodes[node->child[i]].reach);
+        arrays += nodes[node->child[i]].form != NO_ARRAY;
+    }
+    const bool is_abs2 = is_operator(node, OP_ABS2), is_power = node->kind == NODE_POWER;
+    const bool is_product = is_abs2 || (is_power && node->number == 2) ||
+                            (is_operator(node, OP_MULTIPLY) && arrays == 2);
+    if (form == NO_PRODUCT && is_product) {
+        if (is_abs2 || (!may_be_complex && has_equal_factors(statement, node, nodes)))
+            node->squares = 1 + may_be_complex;
+        return reach <= FLOAT_REACH / 6 ? EXACT_PRODUCT : ROUNDED_PRODUCT;
+    }
+    if (form == NO_PRODUCT && (is_power || (is_operator(node, OP_DIVIDE) && arrays == 2)))
+        return ROUNDED_PRODUCT;
+    if (form != EXACT_PRODUCT || picks_parts(node) || is_operator(node, OP_NEGATE) ||
+        (node->kind == NODE_REDUCTION && node->code == REDUCE_SUM))
+        return (enum form)form;
+    const int left = nodes[node->child[0]].squares, right = nodes[node->child[1]].squares;
+    if (!is_operator(node, OP_ADD) || !left || !right || left + right > MAX_SQUARES)
+        return ROUNDED_PRODUCT;
+    node->squares = (uint8_t)(left + right);
+    return EXACT_PRODUCT;
+}
+
+/* Rounding its scalars first could change all of its value, as in 1 - a or a > b. */
+static bool may_cancel(const struct node *node, const struct node *nodes)
+{
+    if (node->form != NO_ARRAY || node->kind != NODE_OPERATOR || node->children != 2)
+        return false;
+    for (int i = 0; i < 2; i++)
+        if (nodes[node->child[i]].kind == NODE_LITERAL && !nodes[node->child[i]].number)
+            return false;
+    return node->code == OP_ADD || node->code == OP_SUBTRACT ||
+           (node->code >= OP_LESS && node->code <= OP_UNEQUAL);
+}
+
 /* How far a node's numbers and scalars can scale a value, given that of the earlier nodes. */
 static int64_t node_reach(const struct statement *statement, const ferry_operand *operands,
                           const struct node *node, const struct node *nodes)
@@ -39,6 +107,8 @@ static int64_t node_reach(const struct statement *statement, const ferry_operand
         const struct factor factor = scalar ? factor_of(scalar) : (struct factor){0};
         return scalar ? scalar_reach(&factor) : 0;
     }
+    if (may_cancel(node, nodes))
+        return BEYOND_FLOATS;
     int64_t most = 0, all = 0;
     for (int i = 0; i < node->children; i++) {
         most = max64(most, nodes[node->child[i]].reach);
@@ -56,8 +126,7 @@ static int64_t node_reach(const struct statement *statement, const ferry_operand
 /* What is under the operators that only pick parts and signs. */
 static const struct node *skip_exact(const struct node *nodes, const struct node *node)
 {
-    while (node->kind == NODE_OPERATOR &&
-           (node->code == OP_CONJ || node->code == OP_REAL || node->code == OP_IMAG))
+    while (picks_parts(node))
         node = &nodes[node->child[0]];
     return node;
 }
@@ -89,15 +158,25 @@ static enum precision precision_of(const struct formula *formula, const struct s
             return IN_DOUBLES;
     }
     const bool reduces = statement->reduction.length > 0;
-    bool plain = reduces;
+    bool plain = reduces, may_be_complex = false;
     for (int n = first_node(formula, statement); n <= statement->root; n++) {
         struct node *const node = &formula->node[n];
+        node->form = NO_ARRAY;
+        node->squares = 0;
+        may_be_complex |= is_operator(node, OP_CMPLX);
+        if (node->kind == NODE_REFERENCE) {
+            const ferry_operand operand = operands[statement->reference[node->reference].operand];
+            may_be_complex |= operand_is_complex(operand);
+            node->form = operand.view ? NO_PRODUCT : NO_ARRAY;
+        } else if (node->children) {
+            node->form = (uint8_t)find_form(statement, node, formula->node, may_be_complex);
+        }
         node->reach =
             (uint8_t)min64(node_reach(statement, operands, node, formula->node), BEYOND_FLOATS);
         /* What is outside a reduction is in doubles anyway. */
         if (reduces ? node->kind != NODE_REDUCTION : n != statement->root)
             continue;
-        if (node->reach == BEYOND_FLOATS)
+        if (node->reach == BEYOND_FLOATS || (reduces && node->form == ROUNDED_PRODUCT))
             return WIDENED;
         plain = plain && is_plain(formula, statement, operands, node);
     }

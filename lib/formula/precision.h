@@ -10,7 +10,7 @@
 enum precision {
     IN_FLOATS = 1,
     IN_DOUBLES = 2,
-    /* Its views hold floats, but its factors may be too large or small for them. */
+    /* Its views hold floats, but its factors or terms may need more range or digits. */
     WIDENED = 4,
     /* It only sums floats or their products, as shapes may do in doubles anyway. */
     PLAIN_SUMS = 8,

@@ -229,14 +229,47 @@ static ferry_status cut_statements(const struct cutter *cutter, ferry_view *unus
     return FERRY_OK;
 }
 
+/* Whether it is one number, or holds integers, so that a subscript may be meant to have its value.
+   No extent counts, or a formula would be refused only for some sizes. */
+static bool may_be_position(const struct statement *statement, const struct reference *reference,
+                            const ferry_view *view)
+{
+    const bool is_total = reference == statement->reference && statement->reduction.length;
+    return !view || !type_is_floating(view->type) ||
+           (!reference->subscripts && (statement->indices || is_total));
+}
+
+/* In u(n) = 0; y = z/n, the first n would run over all of u. */
+static ferry_status refuse_numbers_as_indices(const struct formula *formula,
+                                              const ferry_operand *operands)
+{
+    const struct statement *const end = formula->statement + formula->statements;
+    uint32_t positions = 0;
+    for (const struct statement *s = formula->statement; s < end; s++)
+        for (const struct reference *r = s->reference; r < s->reference + s->references; r++)
+            if (may_be_position(s, r, operands[r->operand].view))
+                positions |= 1U << r->operand;
+    for (const struct statement *s = formula->statement; s < end; s++)
+        for (int i = 0; i < s->indices; i++) {
+            const int operand = find_operand(formula, s->index[i]);
+            if (operand >= 0 && (positions | formula->numbers) >> operand & 1)
+                return REFUSE(formula, s->index[i],
+                              "%.*s is both an index and an operand; rename the index, or list the "
+                              "operands in `with` if a plain number is meant here",
+                              SPELL(formula, s->index[i]));
+        }
+    return FERRY_OK;
+}
+
 ferry_status formula_cut_sections(struct formula *formula, const ferry_operand *operands,
                                   ferry_view **storage)
 {
+    *storage = NULL;
+    TRY(refuse_numbers_as_indices(formula, operands));
     size_t sections = 0;
     for (int s = 0; s < formula->statements; s++)
         for (int r = 0; r < formula->statement[s].references; r++)
             sections += !is_whole_operand(&formula->statement[s].reference[r]);
-    *storage = NULL;
     if (sections == 0)
         return FERRY_OK;
     *storage = malloc(sections * sizeof **storage);

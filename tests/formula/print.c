@@ -180,10 +180,24 @@ static void put_list(struct printer *p)
     put(p, "\n");
 }
 
-static void put_ranges(struct printer *p)
+/* A bit for each index that is spelt in the node's subscripts. */
+static unsigned indices_in(const struct trial *trial, const struct node *node)
+{
+    unsigned indices = 0;
+    if (!node || node->kind == TEMPORARY)
+        return indices;
+    const int array = node->kind == OPERAND ? trial->operand[node->operand].array : NONE;
+    for (int axis = 0; array != NONE && axis < trial->array[array].shape.rank; axis++)
+        indices |= node->index[axis] == NONE ? 0 : 1U << node->index[axis];
+    for (int i = 0; i < node->inputs; i++)
+        indices |= indices_in(trial, node->input[i]);
+    return indices;
+}
+
+static void put_ranges(struct printer *p, unsigned indices)
 {
     for (int i = 0; i < p->trial->indices; i++)
-        if (p->trial->ranged >> i & 1) {
+        if ((p->trial->ranged & indices) >> i & 1) {
             p->first[i] = rng_between(p->rng, -1, 2);
             put(p, "%c = ", letter_of(p, i));
             put_whole(p, p->first[i]);
@@ -199,6 +213,7 @@ void spell_trial(struct spelling *spelling, const struct trial *trial, struct rn
     struct printer p = {spelling, trial, rng, .with_indices = true};
     if (one_in(&p, 3))
         put_list(&p);
+    unsigned seen = 0;
     for (int s = 0; s < trial->statements; s++) {
         const struct statement *const statement = &trial->statement[s];
         /* Ranges and temporaries carry the names of indices to later statements. */
@@ -207,8 +222,10 @@ void spell_trial(struct spelling *spelling, const struct trial *trial, struct rn
             p.first_letter = (int)rng_between(rng, 0, TRIAL_INDICES - 1);
         }
         put(&p, "%s", s == 0 ? "" : one_in(&p, 2) ? "; " : "\n");
-        if (s == 0 || (!trial->has_temporaries && one_in(&p, 2)))
-            put_ranges(&p);
+        const unsigned used =
+            indices_in(trial, statement->target) | indices_in(trial, statement->value);
+        put_ranges(&p, !trial->has_temporaries && one_in(&p, 2) ? used : used & ~seen);
+        seen |= used;
         if (statement->target) {
             put_operand(&p, statement->target);
             put(&p, " %s= ", syntax[statement->update].spelling[0]);

@@ -116,6 +116,20 @@ CASE_ON_BOTH(bad_syntax_gets_its_column_and_cause)
         {"s = sum(arctan2(x, y))", "sm", 9, "no function arctan2"},
         {"s = sum(j0(x)*y0(x))", "sxy", 9, "no function j0"},
         {"x(i) = gamma(i)", "xy", 8, "another name"},
+        {"s = sum(square(x)*w(x))", "sxy", 9, "no function square"},
+        {"s = sum(sech(x)*w(x))", "sxy", 9, "no function sech"},
+        {"s = sum(count_nonzero(x))", "sx", 9, "no function count_nonzero"},
+        {"s = sum(int32(x))", "sx", 9, "no function int32"},
+        {"s = sum(trailz(x))", "sx", 9, "no function trailz"},
+        {"s = sum(ieee_rint(x))", "sx", 9, "no function ieee_rint"},
+        {"s = sum(isnanf(x))", "sx", 9, "no function isnanf"},
+        {"s = sum(fabsf128(x))", "sx", 9, "no function fabsf128"},
+        {"s = sum(expintl(x))", "sx", 9, "no function expintl"},
+        {"s = sum(inv(x))", "sx", 9, "no function inv"},
+        {"x = ++y", "xy", 5, "no ++"},
+        {"x = 2*--(y)", "xy", 7, "no --"},
+        {"x = y++ + w", "xyw", 6, "no ++"},
+        {"x = y-- - 1", "xy", 6, "no --"},
         {"x = y*1e-400", "xy", 7, "too small"},
         {"x = 0; y = 1 +; w = 2", "xyw", 15, "ends"},
         {"x = 0\ny = 1\n  w = ?", "xyw", 7, "line 3"},
@@ -160,6 +174,17 @@ CASE_ON_BOTH(bad_lists_temporaries_and_subscripts_are_named)
         {"x(0.5) = 1", "x", 3, "whole number"},
         {"x(0,0) = 1", "x", 1, "rank 1"},
         {"x = a(0)", "xa", 5, "scalar"},
+        {"s = sum(x)/n; y(n) = s", "sxay", 17, "both an index and an operand"},
+        {"x(n) = 0; y = w/n", "xywa", 3, "`with`"},
+        {"x(n) = n", "xa", 3, "both an index"},
+        {"x(n) = n", "xs", 3, "both an index"},
+        {"n = sum(x > 0); y(n) = 1", "sxy", 19, "both an index"},
+        {"x = k; y(k) = 0", "xiy", 10, "both an index"},
+        {"i = 1:2; y = x", "yx", 1, "no subscript uses"},
+        {"i = 1:2; y(I) = x(I)", "yx", 1, "no subscript uses"},
+        {"i = 0:2; s = sum(1)", "s", 1, "no subscript uses"},
+        {"i = 0:1; y = x; i = 1:2; y(i) = 0", "yx", 1, "no subscript uses"},
+        {"y(i) = x(i); i = 1:2", "yx", 14, "no subscript uses"},
         {"x(i+1) = y(i)", "xy", 3, "needs a range"},
         {"x(n) = 0; x(n-1) = 1", "xa", 13, "`with`"},
         {"with x; x(i+1) = 1", "x", 11, "needs a range"},
@@ -341,7 +366,7 @@ CASE_ON_BOTH(the_text_has_at_most_16_kib)
     assert_values(x, 8191, 16382);
     RUN(repeated("", "x+=y;", 3276, "", ""), x, y);
     assert_values(x, 8191 + 3276, 16382 + 2 * 3276);
-    RUN(repeated("x=", "-", 16381, "y", ""), x, y);
+    RUN(repeated("x=", "-+", 8190, "-y", ""), x, y);
     assert_values(x, -1, -2);
     RUN(repeated("x=0.", "0", 4000, "5e4001", ""), x);
     assert_values(x, 5, 5);

@@ -542,6 +542,62 @@ CASE_ON_BOTH(sums_of_floats_have_the_range_of_doubles)
     }
 }
 
+CASE_ON_BOTH(any_product_in_a_reduction_has_the_range_of_doubles)
+{
+    static const char *const norms[] = {
+        "sqrt(sum(x*x*one))",        "sqrt(sum(abs(x*x)))",
+        "sqrt(sum(x*x + x*w)/2)",    "sqrt(sum(where(x > 0, x*x, 0)))",
+        "sqrt(sum(x*x*4))/2",        "sqrt(sum(2*x*x - w*w))",
+        "2*sqrt(maxval(x*w))",       "sqrt(sqrt(4*sum(x**4)))",
+        "sum(sqrt(x*x))/2",          "sqrt(sum(x/(one/w)))",
+        "sqrt(sum(x*x + w**2)/2)",   "sqrt(real(sum(cmplx(x, 0)**2 + w*w))/2)",
+        "sqrt(-sum(-(x*w)))",        "sqrt(sum(2**-70*x*x))*2**35",
+        "sqrt(sum(2**70*x*x))/2**35"};
+    const ferry_view *const s = SINGLE(device, FERRY_F32);
+    const ferry_view *const one = VECTOR(device, FERRY_F32, 1, 1, 1, 1);
+    for (int large = 0; large < 2; large++) {
+        const double size = large ? 0x1p70 : 0x1p-90;
+        const ferry_view *const x = VECTOR(device, FERRY_F32, size, size, size, size);
+        for (size_t i = 0; i < COUNT_OF(norms); i++) {
+            char text[96];
+            snprintf(text, sizeof text, "with s, x, w, one; s = %s", norms[i]);
+            RUN(text, s, x, x, one);
+            assert_values(s, 2 * size);
+        }
+    }
+    /* The fast forms stay in floats, so they share a pass with other floats. */
+    const ferry_view *const y = ARRAY(device, FERRY_F32, 4);
+    assert_int_equal(PASSES("y *= 2; s = sum(y*y + (y - x)**2) + sum(a*x*y)", y, s, one, 3), 1);
+}
+
+CASE_ON_BOTH(scalars_are_combined_before_they_are_rounded)
+{
+    const ferry_view *const x = VECTOR(device, FERRY_F32, 1, 0x1p-100);
+    const ferry_view *const y = ARRAY(device, FERRY_F32, 2), *const s = SINGLE(device, FERRY_F32);
+    RUN("y = x*(1 - a)", y, x, 1 - 0x1p-30);
+    assert_values(y, 0x1p-30, 0x1p-130);
+    RUN("y = x/(a - b)", y, x, 1 + 0x1p-30, 1);
+    assert_values(y, 0x1p30, 0x1p-70);
+    RUN("y = x*(a + a + a + a + a)", y, x, 0x1p126);
+    assert_values(y, INFINITY, 0x5p26);
+    RUN("y = a > b", y, 1 + 0x1p-30, 1);
+    assert_values(y, 1, 1);
+    RUN("t := 1 - a; s = sum(t*x)", 1 - 0x1p-30, s, x);
+    assert_values(s, 0x1p-30);
+}
+
+CASE_ON_BOTH(signs_and_names_with_one_meaning_are_taken)
+{
+    const ferry_view *const x = VECTOR(device, FERRY_F64, 1, 2);
+    const ferry_view *const y = ARRAY(device, FERRY_F64, 2);
+    RUN("y = x--x - -x++x + - -x + --2", y, x);
+    assert_values(y, 7, 12);
+    RUN("y(b) = b(b)*inv(b)", y, x, x);
+    assert_values(y, 1, 4);
+    RUN("with y, x, n; y(n) = 0; y = y + x/n", y, x, 1);
+    assert_values(y, 2, 2);
+}
+
 CASE_ON_BOTH(unsigned_inputs_keep_their_values)
 {
     ferry_view narrow = *VECTOR(device, FERRY_I32, 5, -1, INT32_MIN);
@@ -683,6 +739,9 @@ int main(void)
         cmocka_unit_test(neighbours_do_not_change_a_statements_precision),
         cmocka_unit_test(factors_need_not_fit_a_float),
         cmocka_unit_test(sums_of_floats_have_the_range_of_doubles),
+        cmocka_unit_test(any_product_in_a_reduction_has_the_range_of_doubles),
+        cmocka_unit_test(scalars_are_combined_before_they_are_rounded),
+        cmocka_unit_test(signs_and_names_with_one_meaning_are_taken),
         cmocka_unit_test(unsigned_inputs_keep_their_values),
         cmocka_unit_test(a_stored_product_is_not_fused_into_a_later_statement),
         cmocka_unit_test(scalars_are_constants_or_ratios),
