@@ -10,8 +10,7 @@
  * must be on an offload device that the call involves; if it involves none, any stream will do.
  *
  * Overlap is decided exactly for sections, diagonals and transposes. Views with many long axes of
- * unrelated strides may outlast a search of some million steps, and are then refused too. Ferry
- * goes by addresses, so it cannot see that two of them are the same memory.
+ * unrelated strides may outlast a search of some million steps, and are then refused too.
  *
  * Across the bus, data that is contiguous on both sides, or in rows of 256 KiB or more, moves
  * directly with a transfer for each row. Anything else, and any conjugation, is staged: 2 to 8

@@ -54,6 +54,13 @@ struct batch {
     batch(Dst &&to, Src &&from) : dst(blocks<Dst>::of(to)), src(blocks<Src>::of(from))
     {
         check_direction<block_of<Dst>, block_of<Src>>();
+        check_shapes(to, from);
+    }
+
+    void note_writes(stream_ref on) const
+    {
+        for (const ferry_view &block : dst)
+            queued_writes::mine().note(block, on.get());
     }
 
     void check_count(const char *call, std::size_t count) const
@@ -76,7 +83,9 @@ template <class Dst, class Src> void copy(Dst &&dst, Src &&src, stream_ref on = 
 {
     detail::check_direction<Dst, Src>();
     const ferry_view to = detail::describe<Dst>(dst), from = detail::describe<Src>(src);
+    detail::check_shapes(dst, src);
     detail::submit<Dst, Src>(on, [&] { return ferry_copy(&to, &from, on.get()); });
+    detail::queued_writes::mine().note(to, on.get());
 }
 
 /** Copies each ferry::view in the `std::vector` `src` to that of `dst`; see ferry_copy_batch(). */
@@ -88,14 +97,34 @@ template <class Dst, class Src> void copy_batch(Dst &&dst, Src &&src, stream_ref
         return ferry_copy_batch(static_cast<int>(given.dst.size()), given.dst.data(),
                                 given.src.data(), on.get());
     });
+    given.note_writes(on);
 }
 
-/** Sets every element of `dst` to `value`. */
-template <class Dst> void fill(Dst &&dst, detail::element_of<Dst> value, stream_ref on = FERRY_NOW)
+/** Sets every element of `dst` to `value`, which is copied as a number of eval() is. */
+template <class Dst>
+void fill(Dst &&dst, const detail::element_of<Dst> &value, stream_ref on = FERRY_NOW)
 {
     detail::check_direction<Dst, Dst>();
     const ferry_view to = detail::describe<Dst>(dst);
-    detail::submit<Dst>(on, [&] { return ferry_fill(&to, &value, on.get()); });
+    detail::queued_writes::mine().await(&value);
+    const detail::element_of<Dst> copied = value;
+    detail::submit<Dst>(on, [&] { return ferry_fill(&to, &copied, on.get()); });
+    detail::queued_writes::mine().note(to, on.get());
+}
+
+/** The same for a number of another type. A character fills only integers of its own width. */
+template <class Dst, class Value,
+          class = std::enable_if_t<detail::type_code<Value>() != 0 &&
+                                   std::is_convertible_v<Value, detail::element_of<Dst>> &&
+                                   !std::is_same_v<const Value, const detail::element_of<Dst>>>>
+void fill(Dst &&dst, const Value &value, stream_ref on = FERRY_NOW)
+{
+    using element = detail::element_of<Dst>;
+    static_assert(!detail::is_character<Value> ||
+                      (std::is_integral_v<element> && sizeof(element) == sizeof(Value)),
+                  "ferry: a character is no value for these elements");
+    detail::queued_writes::mine().await(&value);
+    ferry::fill(std::forward<Dst>(dst), static_cast<element>(value), on);
 }
 
 /** Owns a plan. It may be destroyed anywhere, and at any time. */
@@ -138,6 +167,7 @@ class plan
         detail::submit<detail::block_of<Dst>, detail::block_of<Src>>(on, [&] {
             return ferry_plan_run_on(get(), given.dst.data(), given.src.data(), on.get());
         });
+        given.note_writes(on);
     }
 
     /** The plan, for C calls; null if it is empty or was moved from. */

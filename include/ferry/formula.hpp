@@ -34,6 +34,7 @@ struct operand {
 
 template <class Number> ferry_scalar scalar_at(const void *address)
 {
+    queued_writes::mine().await(address);
     const Number &number = *static_cast<const Number *>(address);
     ferry_scalar made{};
     made.real = static_cast<double>(std::real(number));
@@ -42,9 +43,7 @@ template <class Number> ferry_scalar scalar_at(const void *address)
 }
 
 template <class T, class Each = std::remove_cv_t<std::remove_extent_t<T>>>
-constexpr bool is_text =
-    has<text_member, T> || std::is_same_v<Each, char> || std::is_same_v<Each, wchar_t> ||
-    std::is_same_v<Each, char16_t> || std::is_same_v<Each, char32_t>;
+constexpr bool is_text = has<text_member, T> || is_character<Each>;
 
 /* A number is copied, so its life does not matter. */
 template <class Given>
@@ -69,12 +68,14 @@ template <class Given> operand operand_of(std::remove_reference_t<Given> &given)
                 nullptr};
 }
 
-/* Only const arrays and variables need the library to be asked. */
-inline operand_set find_targets(const char *formula, int count, const operand *given)
+/* Only const arrays, variables and the host arrays of queued work need the library to be asked. */
+inline operand_set find_targets(const char *formula, int count, const operand *given, bool queued)
 {
     bool matters = false;
     for (int i = 0; i < count; i++)
-        matters |= given[i].kind == operand::input_array || given[i].kind == operand::variable;
+        matters |=
+            given[i].kind == operand::input_array || given[i].kind == operand::variable ||
+            (queued && given[i].kind == operand::any_array && given[i].array.device == FERRY_HOST);
     uint32_t targets = 0;
     if (const ferry_status status =
             matters ? ferry_eval_targets(formula, count, &targets) : FERRY_OK) {
@@ -84,9 +85,8 @@ inline operand_set find_targets(const char *formula, int count, const operand *g
     return targets;
 }
 
-inline void bind_operands(const char *formula, int count, operand *given, ferry_operand *bound)
+inline void bind_operands(operand_set targets, int count, operand *given, ferry_operand *bound)
 {
-    const operand_set targets = find_targets(formula, count, given);
     for (int i = 0; i < count; i++) {
         operand &each = given[i];
         const bool is_written = (targets >> i & 1) != 0;
@@ -110,7 +110,8 @@ inline void bind_operands(const char *formula, int count, operand *given, ferry_
  *
  * An operand is an array (see view.hpp), a real or complex number, or a #ferry_scalar. A number is
  * copied by the call, unless it is a variable that the formula writes: that must live until the
- * work is done. A formula that writes a const array is refused.
+ * work is done. If this thread has queued an eval(), a copy() or a fill() that writes the number,
+ * the call first waits for that stream. A formula that writes a const array is refused.
  */
 template <class... Operands> void eval(stream_ref on, const char *formula, Operands &&...operands)
 {
@@ -119,9 +120,15 @@ template <class... Operands> void eval(stream_ref on, const char *formula, Opera
                   "ferry: a formula has 1 to 32 operands");
     detail::operand given[] = {detail::operand_of<Operands>(operands)...};
     ferry_operand bound[sizeof...(operands)];
-    detail::bind_operands(formula, count, given, bound);
+    detail::check_shapes(operands...);
+    const detail::operand_set targets =
+        detail::find_targets(formula, count, given, on.get() != nullptr);
+    detail::bind_operands(targets, count, given, bound);
     detail::submit<detail::array_or_view<Operands>...>(
         on, [&] { return ferry_eval(formula, count, bound, on.get()); });
+    for (int i = 0; on.get() && i < count; i++)
+        if ((targets >> i & 1) != 0)
+            detail::queued_writes::mine().note(given[i].array, on.get());
 }
 
 /** Evaluates a formula, which is complete on return. */

@@ -12,6 +12,8 @@
 #include "leftovers.hpp"
 #include "trace.h"
 
+#include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -37,6 +39,97 @@ template <auto Destroy> struct destroy_with {
         const cancellation_held held;
         (void)Destroy(handle);
     }
+};
+
+/* The host memory that this thread's queued calls write. A call copies its numbers at once, so it
+   must first wait for the stream that writes one. */
+class queued_writes
+{
+  public:
+    static queued_writes &mine() noexcept
+    {
+        static thread_local queued_writes writes;
+        return writes;
+    }
+
+    void note(const ferry_view &target, ferry_stream *stream)
+    {
+        if (stream && target.device == FERRY_HOST && target.data)
+            add(span_of(target, stream));
+    }
+
+    void await(const void *number)
+    {
+        const auto address = reinterpret_cast<std::intptr_t>(number);
+        for (int i = count_; i-- > 0;)
+            if (spans_[i].first <= address && address <= spans_[i].last) {
+                drain(spans_[i].stream);
+                i = count_;
+            }
+    }
+
+    void forget(const ferry_stream *stream) noexcept
+    {
+        for (int i = count_; i-- > 0;)
+            if (spans_[i].stream == stream)
+                spans_[i] = spans_[--count_];
+    }
+
+  private:
+    struct span {
+        std::intptr_t first, last; /* bytes, both included */
+        ferry_stream *stream;
+    };
+
+    static span span_of(const ferry_view &view, ferry_stream *stream) noexcept
+    {
+        const auto start = reinterpret_cast<std::intptr_t>(view.data);
+        span made{start, start + static_cast<std::intptr_t>(ferry_type_size(view.type)) - 1,
+                  stream};
+        for (int axis = 0; axis < view.rank; axis++)
+            if (view.extent[axis] > 1)
+                (view.stride[axis] < 0 ? made.first : made.last) +=
+                    (view.extent[axis] - 1) * view.stride[axis];
+        return made;
+    }
+
+    /* With no room, the stream's nearest span grows, which can only cause a needless wait. */
+    void add(const span &fresh)
+    {
+        span *nearest = nullptr;
+        std::intptr_t least = INTPTR_MAX;
+        for (span *each = spans_; each < spans_ + count_; each++) {
+            const auto gap = std::max(each->first - fresh.last, fresh.first - each->last);
+            if (each->stream == fresh.stream && gap < least) {
+                nearest = each;
+                least = gap;
+            }
+        }
+        if (nearest && (least <= 1 || count_ == capacity)) {
+            nearest->first = std::min(nearest->first, fresh.first);
+            nearest->last = std::max(nearest->last, fresh.last);
+            return;
+        }
+        for (int i = 0; count_ == capacity && i < capacity; i++)
+            if (is_idle(spans_[i].stream))
+                forget(spans_[i].stream);
+        if (count_ == capacity)
+            drain(spans_[0].stream);
+        spans_[count_++] = fresh;
+    }
+
+    /* A query fails only if the work is over, or the stream is gone. */
+    static bool is_idle(ferry_stream *stream) noexcept
+    {
+        int done = 0;
+        return ferry_stream_query(stream, &done) != FERRY_OK || done != 0;
+    }
+
+    inline void drain(ferry_stream *stream);
+
+    static constexpr int capacity = 32;
+    span spans_[capacity];
+    int count_;
 };
 
 } // namespace detail
@@ -81,8 +174,10 @@ class stream_ref
     /** Waits for the work queued so far. Throws the stream's first failure, and clears it. */
     void sync() const
     {
-        if (handle_)
-            detail::sync_by({handle_, 0}, [this] { return ferry_stream_sync(handle_); });
+        if (!handle_)
+            return;
+        detail::sync_by({handle_, 0}, [this] { return ferry_stream_sync(handle_); });
+        detail::queued_writes::mine().forget(handle_);
     }
 
     /** Whether the work queued so far has finished. If so, it throws a failure but leaves it. */
@@ -237,15 +332,23 @@ namespace detail
 {
 
 /* Unlike a sync, it leaves a failure of the work on its stream. */
-inline void outwait(stream_ref on)
+inline void outwait(stream_ref on, const char *refusal)
 {
     event mark;
     mark.record(on);
     const ferry_status status = ferry_event_sync(mark.get());
     int done = 0;
     if (status != FERRY_OK && (ferry_event_query(mark.get(), &done), !done))
-        throw error(status, "ferry: an array is a temporary, and the call cannot wait for its "
-                            "stream here; give the array a name");
+        throw error(status, refusal);
+}
+
+inline void queued_writes::drain(ferry_stream *stream)
+{
+    const cancellation_held held;
+    if (!is_idle(stream))
+        outwait(stream, "ferry: queued work writes a number on the host, and the call cannot wait "
+                        "for its stream here");
+    forget(stream);
 }
 
 /* Makes a C call on arrays of these types. The first wait shows that the second is allowed. */
@@ -255,9 +358,11 @@ template <class... Arrays, class Call> void submit(stream_ref on, Call call)
     if (!waits)
         return check(call());
     const cancellation_held held;
-    outwait(on);
+    const char *const refusal = "ferry: an array is a temporary, and the call cannot wait for its "
+                                "stream here; give the array a name";
+    outwait(on, refusal);
     check(call());
-    outwait(on);
+    outwait(on, refusal);
 }
 
 } // namespace detail

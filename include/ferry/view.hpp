@@ -9,10 +9,12 @@
  * - anything shaped like `std::mdspan`: `rank()`, `extent(i)`, `stride(i)` in elements, and a
  *   pointer to element (0, 0, ...) from `data_handle()` or `data()`;
  * - a matrix like Eigen's, or a block, map or transpose of one: `data()`, `rows()`, `cols()`,
- *   `rowStride()` and `colStride()`. It has two axes, or one if its type is a vector's;
+ *   `rowStride()` and `colStride()`. It has two axes, or one if its type is a vector's. One whose
+ *   strides are not true, as after Eigen's `reshaped()` of a strided vector, is refused;
  * - a container with `data()`, `size()` and `begin()`, such as `std::vector`, `std::span` or an
  *   array or view of xtensor's. It has one axis, in the order of its iterator, and is refused
- *   unless the elements lie evenly spaced in that order.
+ *   unless the elements lie evenly spaced in that order. A call refuses two of one size whose
+ *   `shape()`s have several axes and differ.
  *
  * The last three are on the host, unless you make the view and name a device. Elements are integers
  * of 1 to 8 bytes, `float`, `double`, or `std::complex` of those two.
@@ -26,6 +28,7 @@
 #include "arrays.hpp"
 #include "error.hpp"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -51,6 +54,14 @@ struct dims {
 /** @cond */
 namespace detail
 {
+
+template <class T>
+constexpr bool is_character =
+#ifdef __cpp_char8_t
+    std::is_same_v<T, char8_t> ||
+#endif
+    std::is_same_v<T, char> || std::is_same_v<T, wchar_t> || std::is_same_v<T, char16_t> ||
+    std::is_same_v<T, char32_t>;
 
 [[noreturn]] inline void refuse_view(const std::string &cause)
 {
@@ -114,9 +125,34 @@ template <class A> ferry_view describe_strided(A &array, int device)
     return made;
 }
 
+template <class A> using nested_call = decltype(std::declval<const A &>().nestedExpression());
+
+template <class A> auto last_offset(const A &matrix)
+{
+    return (matrix.rows() - 1) * matrix.rowStride() + (matrix.cols() - 1) * matrix.colStride();
+}
+
+/* Eigen 3.4.0 gives a reshaped vector the outer stride that it would have if it were dense. */
+template <class A> void check_strides([[maybe_unused]] const A &matrix)
+{
+    if constexpr (has<nested_call, A>) {
+        using inner = bare<nested_call<A>>;
+        if constexpr (form_of<inner>() == form::matrix) {
+            const inner &whole = matrix.nestedExpression();
+            const auto count = matrix.rows() * matrix.cols();
+            if (std::is_same_v<element_of<const inner>, element_of<const A>> && count > 0 &&
+                count == whole.rows() * whole.cols() && last_offset(matrix) != last_offset(whole))
+                refuse_view("the matrix's strides are not those of its elements, as after "
+                            "reshaped() of a strided vector; give a pointer, extents and strides");
+            check_strides(whole);
+        }
+    }
+}
+
 template <class A> ferry_view describe_matrix(A &array, int device)
 {
     constexpr int type = type_code<element_of<A>>();
+    check_strides(array);
     if constexpr (has<one_axis, A>)
         return strided_view(array.data(), device, type, array.rows() * array.cols(),
                             array.rows() == 1 ? array.colStride() : array.rowStride());
@@ -170,6 +206,33 @@ template <class A> ferry_view describe_sequence(A &array, int device)
                     "as in a block, a transpose or a column-major array; give a pointer, extents "
                     "and strides");
     return strided_view(&*first, device, type, count, step / width);
+}
+
+template <class A> using shape_call = decltype(std::declval<A &>().shape().size());
+template <class A> constexpr bool hides_axes = form_of<A>() == form::sequence && has<shape_call, A>;
+
+/* Sizes that differ are the library's to judge. Leading axes of 1 make no difference. */
+template <class A, class B> void check_shape_pair([[maybe_unused]] A &a, [[maybe_unused]] B &b)
+{
+    if constexpr (hides_axes<A> && hides_axes<B>) {
+        const auto &one = a.shape();
+        const auto &other = b.shape();
+        const auto rank = std::min<std::size_t>(one.size(), other.size());
+        if (rank < 2 || a.size() != b.size())
+            return;
+        for (std::size_t back = 1; back <= rank; back++)
+            if (static_cast<int64_t>(one[one.size() - back]) !=
+                static_cast<int64_t>(other[other.size() - back]))
+                refuse_view("two containers have one size, but their shapes differ; give a "
+                            "pointer and extents, or ferry::view(array) to mean a single axis");
+    }
+}
+
+template <class A, class... Others> void check_shapes([[maybe_unused]] A &first, Others &...others)
+{
+    (check_shape_pair(first, others), ...);
+    if constexpr (sizeof...(others) > 1)
+        check_shapes(others...);
 }
 
 /* `Given` is what a forwarding reference deduced. */

@@ -48,7 +48,8 @@ libferry_fortran_la_SOURCES = \
     lib/fortran/shim/descriptor.h lib/fortran/shim/mapping.c lib/fortran/shim/memory.c lib/fortran/shim/number.c \
     lib/fortran/shim/number.h lib/fortran/shim/operand.c lib/fortran/shim/operand.h lib/fortran/shim/shim.c \
     lib/fortran/shim/shim.h lib/fortran/shim/binding.h lib/fortran/shim/factor.c lib/fortran/shim/factor.h \
-    lib/fortran/shim/formula.c lib/fortran/shim/batch.c lib/fortran/shim/copy.h lib/fortran/shim/managed.c
+    lib/fortran/shim/formula.c lib/fortran/shim/batch.c lib/fortran/shim/copy.h lib/fortran/shim/managed.c \
+    lib/fortran/shim/queued.c lib/fortran/shim/queued.h
 libferry_fortran_la_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(DWARF_CFLAGS) -fvisibility=hidden
 libferry_fortran_la_LIBADD = lib/fortran/libmodule.la libferry.la
 libferry_fortran_la_LDFLAGS = $(library_version) $(runtime_link_flags) $(beside_library)

@@ -5,6 +5,7 @@ void refused(const ferry::stream &s, const ferry::buffer<double> &in, ferry::buf
              double *pointer)
 {
     ferry::fill(in, 0, s);                   // says: the destination's elements are const
+    ferry::fill(out, 'N', s);                // says: a character is no value
     ferry::copy(out, in, s);                 // says: a copy needs one element type
     ferry::plan(out, std::vector<float>(3)); // says: would outlive this temporary
     ferry::eval(s, "y = a", out, 'a');       // says: a character or a string is no operand

@@ -51,12 +51,22 @@ template <int Order> void try_parts_of_a_matrix()
     wanted.block(1, 1, 2, 3).setConstant(-1);
     ferry::fill(m.block(1, 1, 2, 3), -1);
     assert_true(m == wanted);
+
+    assert_eigen_agrees(m.template reshaped<Order>(2, 10));
 }
 
 void eigens_arrays_keep_their_layout(void **)
 {
     try_parts_of_a_matrix<Eigen::ColMajor>();
     try_parts_of_a_matrix<Eigen::RowMajor>();
+    Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> rows(4, 6);
+    rows.setZero();
+    auto square = rows.col(1).reshaped(2, 2);
+    if (square.colStride() != 12) { // as in Eigen 3.4.0
+        assert_throws(FERRY_ERR_ARGUMENT, "reshaped()", ferry::fill(square, 7.));
+        assert_throws(FERRY_ERR_ARGUMENT, "reshaped()", ferry::fill(square.transpose(), 7.));
+        assert_true(rows.isZero());
+    }
     Eigen::VectorXcd z(2);
     z << std::complex<double>(1, 2), std::complex<double>(3, 4);
     assert_eigen_agrees(z.imag());
@@ -112,6 +122,17 @@ void xtensors_arrays_go_in_their_own_order(void **)
     xt::xtensor<std::complex<double>, 1> z{{1, 2}, {3, 4}};
     ferry::fill(xt::view(z, xt::range(1, 2)), {5, 6});
     assert_true(z(0) == std::complex<double>(1, 2) && z(1) == std::complex<double>(5, 6));
+
+    xt::xtensor<double, 2> wide{{1, 2, 3}, {4, 5, 6}}, tall{{0, 0}, {0, 0}, {0, 0}},
+        same = 0 * wide;
+    double total = 0;
+    assert_throws(FERRY_ERR_ARGUMENT, "shapes differ", ferry::copy(tall, wide));
+    assert_throws(FERRY_ERR_ARGUMENT, "shapes differ", ferry::plan(tall, wide));
+    assert_throws(FERRY_ERR_ARGUMENT, "shapes differ",
+                  ferry::eval("s = sum(t*w)", total, tall, wide));
+    ferry::copy(same, wide);
+    ferry::copy(ferry::view(tall), wide);
+    assert_true(same == wide && tall(1, 0) == 3);
 
     doubles row(3);
     const ferry::stream stream(FERRY_HOST);

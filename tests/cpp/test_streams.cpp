@@ -295,6 +295,36 @@ void owners_may_die_in_their_own_streams_lambda(void **)
     }
 }
 
+void a_number_waits_for_the_work_that_writes_it(void **)
+{
+    std::vector<double> x{1, 3}, spaced(200);
+    std::vector<float> filled(1);
+    double total = 1;
+    int count = 0;
+    const int five = 5;
+    const ferry::stream stream(FERRY_HOST);
+    hold_up(stream);
+    ferry::eval(stream, "s = sum(x)", total, x);
+    ferry::eval(stream, "x /= s", x, total);
+    hold_up(stream);
+    ferry::copy(count, five, stream);
+    ferry::fill(filled, count, stream);
+    hold_up(stream);
+    for (std::size_t i = 0; i < spaced.size(); i += 2) // more than are remembered one by one
+        ferry::fill(spaced[i], 8., stream);
+    ferry::eval(stream, "x *= s", x, spaced[150]);
+    stream.sync();
+    assert_true(x[0] == 2 && x[1] == 6 && filled[0] == 5);
+
+    const gate closed(stream); // neither a finished write nor a target makes a call wait
+    ferry::eval(stream, "x *= s", x, total);
+    ferry::eval(stream, "s = sum(x)", total, x);
+    ferry::eval(stream, "s = sum(x)", total, x);
+    closed.open();
+    stream.sync();
+    assert_true(total == 32);
+}
+
 void a_dying_stream_hands_its_failure_on(void **)
 {
     const int device = test_device();
@@ -450,6 +480,7 @@ int main()
         cmocka_unit_test(dead_buffers_do_not_pile_up_without_a_sync),
         cmocka_unit_test(owners_may_die_in_their_own_streams_lambda),
         cmocka_unit_test(a_queued_formula_keeps_its_numbers),
+        cmocka_unit_test(a_number_waits_for_the_work_that_writes_it),
         cmocka_unit_test(a_dying_stream_hands_its_failure_on),
         cmocka_unit_test(a_lambda_may_end_its_thread),
         cmocka_unit_test(a_buffer_may_die_on_any_thread_that_a_lambda_waits_for),

@@ -60,7 +60,7 @@ contains
     s = 1
     d = 1
     call ferry_scal(2._dp, s)
-    call ferry_scal(3_int8, s)
+    call ferry_scal(3_int16, s)
     call ferry_scal((5._dp, 0._dp), s)
     call ferry_scal(0.1_dp, d)
     call ferry_scal(2._sp, d)

@@ -177,11 +177,11 @@ contains
     complex(dp), pointer :: z(:)
     complex(dp) :: back(2), total
     call ferry_alloc(z, 2, device)
-    call ferry_eval('z = a + b + c + d + e + f*g', z, 1_int8, 2_int16, 4, 2_int64**40, 0.5, (0, 1), &
+    call ferry_eval('z = a + b + c + d + e + f*g', z, 1, 2_int16, 4, 2_int64**40, 0.5, (0, 1), &
                     (2._dp, 3._dp))
     call ferry_copy(back, z)
     call check(all(back == cmplx(2._dp**40 + 4.5_dp, 2, dp)), 'literals of every kind')
-    call ferry_eval('z = a*b; s = sum(z)*c', z, tenth, 2_int8, total, (0, 1))
+    call ferry_eval('z = a*b; s = sum(z)*c', z, tenth, 2_int16, total, (0, 1))
     call check(total == cmplx(0, 4*tenth, dp), 'literals beside a variable that is written')
     call ferry_free(z)
   end subroutine
@@ -300,9 +300,9 @@ contains
     if (has_copies) then
       call check(all(dots == -1), 'results leave the host copy alone')
       call ferry_scal(ferry_ratio(dots(2)), x, on=on)
-      call ferry_scal(dots(2), x, on=on)
+      call ferry_scal((dots(2)), x, on=on)
       call ferry_update(x, device, FERRY_TO_HOST)
-      call check(all(x == [-75, -100]), 'a ratio follows its call, and a plain factor is the host''s')
+      call check(all(x == [-75, -100]), 'a ratio follows its call, and an expression is the host''s')
     end if
     call ferry_unmap(x, device, FERRY_NO_COPY)
     call ferry_unmap(y, device, FERRY_TO_HOST)
@@ -544,6 +544,10 @@ contains
     call ferry_fill(x, 'zero', stat=stat)
     call refused(FERRY_ERR_ARGUMENT, 'value')
     call ferry_eval('x = a', x, '2', stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, 'operand 2')
+    call ferry_scal(char(200), x, stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, 'alpha')
+    call ferry_eval('x = a', x, new_line('a'), stat=stat)
     call refused(FERRY_ERR_ARGUMENT, 'operand 2')
     call check(all(x == 1), 'no character was used')
     call ferry_fill(bytes, 78_int8)

@@ -9,6 +9,7 @@ program test_places
   call unified_arrays_serve_either_side()
   if (has_copies) then
     call the_two_copies_are_apart()
+    call mapped_factors()
     call strangers_and_parts()
     call sides_must_agree()
   end if
@@ -131,6 +132,25 @@ contains
     call ferry_unmap(pinned, device, FERRY_TO_HOST)
     call check(all(pinned == 2), 'and it comes back')
     call ferry_free(pinned)
+  end subroutine
+
+  subroutine mapped_factors()
+    real(dp) :: x(2), d(1)
+    x = [1, 2]
+    d = 2
+    call ferry_map(x, device, FERRY_TO_DEVICE)
+    call ferry_map(d, device, FERRY_TO_DEVICE)
+    call ferry_scal(d(1), x, on=ferry_mapped(device))
+    call ferry_sum(x, d(1), on=ferry_mapped(device))
+    call ferry_scal(d(1), x, on=ferry_mapped(device), stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, 'alpha is mapped, and its copy on device 0 differs')
+    call ferry_fill(x, d(1), on=ferry_mapped(device), stat=stat)
+    call refused(FERRY_ERR_ARGUMENT, 'value is mapped')
+    call ferry_scal((d(1)), x, on=ferry_mapped(device))
+    call ferry_scal(ferry_ratio(d(1)), x, on=ferry_mapped(device))
+    call ferry_unmap(d, device, FERRY_NO_COPY)
+    call ferry_unmap(x, device, FERRY_TO_HOST)
+    call check(all(x == [24, 48]), 'each copy of a mapped factor')
   end subroutine
 
   subroutine strangers_and_parts()

@@ -1,5 +1,5 @@
 /* Devices, streams and events: the library's calls, with Fortran's way of failing. */
-#include "fortran/shim/shim.h"
+#include "fortran/shim/queued.h"
 
 static void finish(ferry_status status, int *stat)
 {
@@ -49,7 +49,7 @@ EXPORTED void ferry_f_stream_default(ferry_stream **stream, const int *device, i
 
 EXPORTED void ferry_f_stream_sync(ferry_stream *const *stream, int *stat)
 {
-    finish(ferry_stream_sync(*stream), stat);
+    shim_finish(queued_sync(*stream), stat);
 }
 
 EXPORTED bool ferry_f_stream_query(ferry_stream *const *stream, int *stat)

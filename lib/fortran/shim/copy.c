@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "fortran/shim/factor.h"
 #include "fortran/shim/number.h"
 
 typedef ferry_status move_function(const ferry_view *, const ferry_view *, ferry_stream *);
@@ -92,6 +93,7 @@ static ferry_status fill(const CFI_cdesc_t *dst, const CFI_cdesc_t *value, const
     union element element;
     call_begin(&call, "ferry_fill", stream);
     TRY(call_add_data(&call, "dst", dst, on, box, &to));
+    TRY(await_number(&call, "value", value, on));
     TRY((is_logical(dst) ? read_logical : read_number)(call.routine, "value", value, to->type,
                                                        &element));
     return call_end(&call, ferry_fill(to, &element, call.stream));

@@ -1,6 +1,9 @@
 #include "fortran/shim/factor.h"
 
+#include <string.h>
+
 #include "fortran/shim/number.h"
+#include "fortran/shim/queued.h"
 
 /* type(ferry_scalar). It reaches the shim as any derived type would, so a tag tells it apart.
  * Compiled programs know its size. */
@@ -70,6 +73,40 @@ bool is_ratio(const CFI_cdesc_t *given)
            ratio->tag == ratio_tag;
 }
 
+/* Either copy of a mapped number may be meant, so they must agree. */
+static ferry_status check_copies(const struct call *call, const char *name, const ferry_view *host,
+                                 int device)
+{
+    union element value;
+    const ferry_view fetched = {.data = &value, .device = FERRY_HOST, .type = host->type};
+    ferry_view copy;
+    TRY(shim_library_as(call->routine, ferry_mapped_view(&copy, device, host)));
+    TRY(shim_library_as(call->routine, ferry_copy(&fetched, &copy, FERRY_NOW)));
+    if (memcmp(&value, host->data, ferry_type_size(host->type)) == 0)
+        return FERRY_OK;
+    return shim_fail(call->routine, FERRY_ERR_ARGUMENT,
+                     "%s is mapped, and its copy on device %d differs from the host's; put it in "
+                     "parentheses for the host's, or use ferry_ratio or ferry_eval for the other",
+                     name, device);
+}
+
+ferry_status await_number(const struct call *call, const char *name, const CFI_cdesc_t *given,
+                          const struct place *on)
+{
+    if (given->rank != 0 || !given->base_addr)
+        return FERRY_OK;
+    TRY(queued_await(given->base_addr));
+    ferry_view view;
+    view.data = given->base_addr;
+    const int device = names_the_host(on) ? FERRY_HOST : device_with_copy(&view);
+    if (device == FERRY_HOST)
+        return FERRY_OK;
+    if (call->stream)
+        TRY(queued_sync(call->stream));
+    TRY(describe_data(call->routine, name, given, &view));
+    return check_copies(call, name, &view, means_device_copy(&view, on) ? on->device : device);
+}
+
 ferry_status add_factor(struct call *call, const char *name, const CFI_cdesc_t *given, int type,
                         const struct place *on, struct factor *factor)
 {
@@ -77,6 +114,7 @@ ferry_status add_factor(struct call *call, const char *name, const CFI_cdesc_t *
     factor->parts[0] = factor->parts[1] = NULL;
     if (given->type != CFI_type_struct) {
         union element value;
+        TRY(await_number(call, name, given, on));
         TRY(read_number(call->routine, name, given, type, &value));
         /* In a narrower type, that only showed that it fits. */
         if (type != FERRY_F64 && type != FERRY_C64)

@@ -169,9 +169,9 @@ static ferry_status prepare(struct evaluation *e, const char *formula, size_t le
     const operand_set on_host = reaches_device ? e->unmapped & targets : 0;
     const operand_set factors = e->ratios | (e->host_numbers & ~targets);
     for (int i = 0; i < e->count; i++)
-        TRY(has(factors, i)
-                ? add_factor(&e->call, names[i], given[i], FERRY_C64, on, &e->factors[i])
-                : add_view(e, i, has(on_host, i) ? NULL : on));
+        TRY(has(factors, i) ? add_factor(&e->call, names[i], given[i], FERRY_C64,
+                                         has(e->ratios, i) ? on : &place_on_host, &e->factors[i])
+                            : add_view(e, i, has(on_host, i) ? NULL : on));
     TRY(settle(&e->call));
     for (int i = 0; i < e->count; i++)
         if (has(factors, i)) {

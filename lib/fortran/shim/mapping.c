@@ -1,5 +1,6 @@
 /* Device copies of the caller's own arrays. */
 #include "fortran/shim/operand.h"
+#include "fortran/shim/queued.h"
 
 static ferry_status describe_host_array(const char *routine, const CFI_cdesc_t *array,
                                         ferry_view *view)
@@ -82,7 +83,9 @@ static ferry_status update(const CFI_cdesc_t *array, int device, int direction,
     TRY(describe_host_array(call.routine, array, &view));
     /* A compiler may assume that a later sync leaves an ordinary array as it was. */
     call.must_wait = !is_empty(&view) && owner_of(view.data).kind == 0;
-    return call_end(&call, ferry_update_view(device, &view, (unsigned)direction, call.stream));
+    TRY(call_end(&call, ferry_update_view(device, &view, (unsigned)direction, call.stream)));
+    const bool is_queued = call.stream && !call.must_wait && !is_empty(&view);
+    return is_queued && direction == FERRY_TO_HOST ? queued_note(&view, call.stream) : FERRY_OK;
 }
 
 void ferry_f_update(const CFI_cdesc_t *array, const int *device, const int *direction,

@@ -119,11 +119,11 @@ ferry_status read_logical(const char *routine, const char *name, const CFI_cdesc
 }
 
 /* gfortran describes a character literal or expression, such as a misplaced 'N', as an
- * integer(int8) scalar that holds its first letter. */
+ * integer(int8) scalar that holds its first byte, which may be any. */
 static bool may_be_character(const ferry_view *view)
 {
 #ifdef CFI_type_Logical
-    return view->type == FERRY_I8 && *(const int8_t *)view->data >= ' ';
+    return view->type == FERRY_I8;
 #else
     (void)view;
     return false;
@@ -143,9 +143,9 @@ ferry_status read_number(const char *routine, const char *name, const CFI_cdesc_
     }
     if (type != FERRY_I8 && may_be_character(&view))
         return shim_fail(routine, FERRY_ERR_ARGUMENT,
-                         "%s is the character '%c', or an integer(int8) that gfortran describes "
-                         "alike; give a number of another kind",
-                         name, *(const char *)view.data);
+                         "%s is a character, or an integer(int8) that gfortran describes alike; "
+                         "give a number of another kind",
+                         name);
 
     /* A number that does not fit is an error, and must not trap while that is found out. */
     const struct fp_state before = fp_hold();

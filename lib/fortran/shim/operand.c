@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "fortran/shim/queued.h"
+
 static struct text side_text(int device)
 {
     struct text text = {"the host"};
@@ -92,6 +94,8 @@ static ferry_status locate_owned(struct call *call, struct operand *operand, con
         on && on->how == PLACE_MAPPED && view->rank == 0 && view->data == given;
     if (owner.kind == 0 && (view->device == FERRY_HOST || is_shared_scalar))
         call->must_wait = true;
+    operand->readable =
+        view->data == given && (owner.kind == FERRY_MEM_PINNED || owner.kind == FERRY_MEM_UNIFIED);
     return FERRY_OK;
 }
 
@@ -115,7 +119,7 @@ static struct operand *next_operand(struct call *call, const char *name, ferry_v
 {
     struct operand *const operand = &call->operands[call->count++];
     operand->name = name;
-    operand->logical = operand->unified = operand->follower = false;
+    operand->logical = operand->unified = operand->readable = operand->follower = false;
     *view = &operand->view;
     return operand;
 }
@@ -242,6 +246,12 @@ ferry_status call_settle(struct call *call)
 ferry_status call_end(const struct call *call, ferry_status submitted)
 {
     TRY(shim_library(submitted));
-    return call->must_wait && call->stream ? shim_library(ferry_stream_sync(call->stream))
-                                           : FERRY_OK;
+    if (!call->stream)
+        return FERRY_OK;
+    if (call->must_wait)
+        return queued_sync(call->stream);
+    for (int i = 0; i < call->count; i++)
+        if (call->operands[i].readable)
+            TRY(queued_note(&call->operands[i].view, call->stream));
+    return FERRY_OK;
 }

@@ -34,6 +34,7 @@ struct operand {
     const char *name;
     bool logical;  /* then its view has the type of a number of that width */
     bool unified;  /* it can serve on the host too */
+    bool readable; /* pinned or unified: the host may read it while work is queued */
     bool follower; /* a result: it may stay on the host while the others are on a device */
 };
 
