@@ -71,7 +71,7 @@ static void run_ferry(void *work, int64_t repeats)
 }
 
 #define PRAGMA(text) _Pragma(#text)
-#define TEXTBOOK_LOOP(...) PRAGMA(omp target teams distribute parallel for simd ONE_TEAM device(device) is_device_ptr(x, y) __VA_ARGS__)
+#define TEXTBOOK_LOOP(...) PRAGMA(omp target teams distribute parallel for simd ONE_TEAM device(work->device) is_device_ptr(x, y) __VA_ARGS__)
 
 /* On a CPU, several teams would only compete for its threads. */
 #if FERRY_OFFLOAD_CPU
@@ -83,7 +83,6 @@ static void run_ferry(void *work, int64_t repeats)
 // NOLINTBEGIN(bugprone-branch-clone): it does not look inside OpenMP's loops
 static void loop_on_floats(struct work *work)
 {
-    const int device = work->device;
     const int64_t n = work->n;
     const float *const x = work->x, a = (float)work->factor;
     float *const y = work->y, sum = 0;
@@ -109,7 +108,6 @@ static void loop_on_floats(struct work *work)
 
 static void loop_on_doubles(struct work *work)
 {
-    const int device = work->device;
     const int64_t n = work->n, columns = n / ROWS;
     const double *const x = work->x, a = work->factor;
     double *const y = work->y, sum = 0;

@@ -18,11 +18,6 @@ static struct instruction instruction_at(const struct emitter *emitter, int i)
     return emitter->program->cell[emitter->stage->first_cell + i].instruction;
 }
 
-static int input_of(struct instruction instruction, int i)
-{
-    return i == 0 ? instruction.a : i == 1 ? instruction.b : instruction.c;
-}
-
 static const char *part_type(struct port port)
 {
     return type_is_single(port.type) ? "float"
@@ -65,7 +60,7 @@ static void print_value(const struct emitter *emitter, struct instruction instru
     for (const char *at = value; *at; at++) {
         const bool alone = (at == value || !isalpha(at[-1])) && !isalpha(at[1]);
         if (alone && *at >= 'a' && *at <= 'c')
-            print_input(emitter, input_of(instruction, *at - 'a'));
+            print_input(emitter, instruction_input(instruction, *at - 'a'));
         else
             fputc(*at, emitter->out);
     }
@@ -98,7 +93,7 @@ static bool is_read(const struct emitter *emitter, int number)
     for (int i = 0; i < emitter->stage->instructions; i++) {
         const struct instruction instruction = instruction_at(emitter, i);
         for (int k = 0; k < inputs_of((enum opcode)instruction.op); k++)
-            if (input_of(instruction, k) == number)
+            if (instruction_input(instruction, k) == number)
                 return true;
         if (instruction.op < OP_TAKE && instruction.to == number)
             return false;

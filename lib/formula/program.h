@@ -37,6 +37,12 @@ struct instruction {
     uint16_t a, b, c;
 };
 
+/* Input `i` of those that its operator has. */
+INLINE int instruction_input(struct instruction instruction, int i)
+{
+    return i == 0 ? instruction.a : i == 1 ? instruction.b : instruction.c;
+}
+
 union cell {
     struct instruction instruction;
     double literal;

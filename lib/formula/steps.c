@@ -15,14 +15,14 @@ static bool add_word(struct step_key *key, uint64_t word)
 static bool add_instruction(struct step_key *key, const struct program *program,
                             struct instruction instruction)
 {
-    const uint16_t input[] = {instruction.a, instruction.b, instruction.c};
     uint64_t word = (uint64_t)instruction.op << 8 | instruction.to;
     for (int i = 0; i < inputs_of((enum opcode)instruction.op); i++) {
-        word = word << 16 | (input[i] < FIRST_LITERAL ? input[i] : FIRST_LITERAL);
-        if (input[i] < FIRST_LITERAL)
+        const int input = instruction_input(instruction, i);
+        word = word << 16 | (uint64_t)(input < FIRST_LITERAL ? input : FIRST_LITERAL);
+        if (input < FIRST_LITERAL)
             continue;
         uint64_t bits;
-        memcpy(&bits, &program->cell[input[i] - FIRST_LITERAL], sizeof bits);
+        memcpy(&bits, &program->cell[input - FIRST_LITERAL], sizeof bits);
         (void)add_word(key, bits);
     }
     return add_word(key, word << 16 * (3 - inputs_of((enum opcode)instruction.op)));
@@ -64,9 +64,9 @@ static bool reads_scalars(const struct program *program, const struct stage *sta
 {
     for (int i = 0; i < stage->instructions; i++) {
         const struct instruction instruction = program->cell[stage->first_cell + i].instruction;
-        const uint16_t input[] = {instruction.a, instruction.b, instruction.c};
         for (int k = 0; k < inputs_of((enum opcode)instruction.op); k++)
-            if (input[k] >= FIRST_SCALAR && input[k] < FIRST_LITERAL)
+            if (instruction_input(instruction, k) >= FIRST_SCALAR &&
+                instruction_input(instruction, k) < FIRST_LITERAL)
                 return true;
     }
     return false;

@@ -24,6 +24,11 @@ EXTRA_DIST += \
     lib/kernels/plain/sum.inc \
     lib/kernels/plain/sum_across.inc
 
+# Clang warns of each simd loop that it leaves as it is, as it does all under a sanitizer.
+if !FERRY_LIBGOMP
+lib_libdevice_la_CFLAGS += -Wno-pass-failed
+endif
+
 # A CPU's loops are a few instructions, and a quarter slower where they straddle two cache lines.
 if FERRY_OFFLOAD_CPU
 lib_libdevice_la_CFLAGS += -falign-loops=32

@@ -13,6 +13,7 @@ typedef vector lane;
 #include "kernels/cpu/arithmetic/vector_lanes.inc"
 
 /* Facts of the step in hand. */
+// NOLINTBEGIN(bugprone-macro-parentheses): each is one term of a sum
 #define PORT_IS_COMPLEX(port, type, parts, reads, writes) || (parts) == 2
 #define PORT_WRITES(port, type, parts, reads, writes)     || (writes)
 #define PORT_COUNTS(port, type, parts, reads, writes)     +1
@@ -20,6 +21,7 @@ typedef vector lane;
     +((port) == 0) * (int64_t)sizeof(type) * (parts)
 #define LEAD_STREAMS(port, type, parts, reads, writes)                                             \
     || ((port) == 0 && !(reads) && sizeof(type) == REAL_BYTES)
+// NOLINTEND(bugprone-macro-parentheses)
 #define HAS_PAIRS  (0 STEP_PORTS(PORT_IS_COMPLEX))
 #define WRITES     (0 STEP_PORTS(PORT_WRITES))
 #define PORTS      (0 STEP_PORTS(PORT_COUNTS))

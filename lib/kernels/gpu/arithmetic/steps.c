@@ -36,6 +36,8 @@ struct place {
                   groups,                                                                          \
                   {scalar_0, scalar_1, scalar_2, scalar_3}})
 
+// NOLINTBEGIN(bugprone-macro-parentheses): they are types, or terms of a sum
+
 /* Facts of the step in hand. */
 #define WIDTH(type, parts)              ((parts) * (int64_t)sizeof(type))
 #define PORT_WIDTH(p, type, parts, ...) | WIDTH(type, parts)
@@ -88,6 +90,8 @@ struct place {
         TAKE_PRODUCT(k, r, a, a);                                                                  \
     else                                                                                           \
         *total = partial_take(STEP_KIND, *total, a, index + e)
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define SKELETON "kernels/gpu/arithmetic/skeleton.inc"
 #include "emitted/loops.inc"
