@@ -32,6 +32,8 @@ AS_CASE([$ferry_rocm], [''], [],
   [no], [FERRY_SUMMARY([ROCm], [no device libraries: your own target regions cannot call libm])],
   [default], [FERRY_SUMMARY([ROCm], [your own target regions get the device libraries that Clang finds])],
   [FERRY_SUMMARY([ROCm], [your own target regions get the device libraries in $ferry_rocm])])
+AS_IF([test "$ferry_family$ferry_amd" = gcc1 && test "$ferry_gcc_version" -lt 15],
+  [FERRY_SUMMARY([AMD], [this GCC runs sums, dot products and norms on one lane in 64: use GCC 15])])
 AS_IF([test -n "$ferry_caution"], [FERRY_SUMMARY([WARNING], [$ferry_caution])])
 
 # Ferry's own kernels are the same wherever it is built: they never use those libraries.

@@ -167,7 +167,8 @@ INLINE void run_on_this_thread(const struct vectors *call, row_kernel *kernel)
 }
 
 /* Inlined into each typed call, so that short dense vectors cost few instructions. An open window
-   stands for the checks that the call which opened it passed. */
+   stands for the checks that the call which opened it passed. Infinite factors go the long way, so
+   that this one has no code to turn traps off. */
 INLINE ferry_status submit_vectors(const char *name, const struct vectors *call,
                                    ferry_stream *stream)
 {

@@ -50,7 +50,7 @@ emulated_in_each_shape = tests/gpu/test_traffic tests/formula/test_language \
     tests/formula/test_passes tests/formula/test_random tests/formula/test_sundials \
     $(addprefix tests/api/test_,copies elementwise gemv indexed pitfalls plain queued range reduce)
 emulated = tests/gpu/faults.test $(emulated_in_each_shape) \
-    $(addprefix examples/,memcpy_async saxpy threads_streams pipeline pencil_kernels cg) \
+    $(addprefix examples/,memcpy_async saxpy threads_streams pipeline pencil_kernels cg coherence) \
     $(filter examples/heat,$(TESTS)) $(fortran_examples)
 if FERRY_GPU_SHAPE
 emulated += tests/kernels/test_gpu_grids tests/kernels/test_gpu_passes \
@@ -63,6 +63,7 @@ check-emulated: $(BUILT_SOURCES) libferry.la
 	@$(MAKE) $(AM_MAKEFLAGS) -k $(addsuffix .emulated,$(call chosen,$(emulated)))
 
 examples/threads_streams.emulated: arguments = --length=20000 --iterations=2
+examples/coherence.emulated: arguments = --mode=managed --vectors=8 --active=4 --steps=200
 examples/cg.emulated: arguments = --size=16
 %.emulated: % $(emulator) $(bin_PROGRAMS)
 	@$(MKDIR_P) $(@D)

@@ -92,7 +92,7 @@ static void cut_across(struct job *job, const struct block_axis *axes)
     job->plane = job->results * job->chunks;
     struct block_axis digits[] = {axes[1], {.extent = job->chunks}, axes[0]};
     for (int p = 0; p < BLOCK_PORTS; p++)
-        digits[1].stride[p] = job->chunk_terms * axes[0].stride[p];
+        digits[1].stride[p] = min64(job->chunk_terms, job->terms) * axes[0].stride[p];
     digits[2].extent = 1;
     blocks_cut(&job->blocks, digits, 3, 0, BLOCK_ACROSS);
 }

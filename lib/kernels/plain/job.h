@@ -5,7 +5,7 @@
 #include "kernels/finish.h"
 #include "kernels/plain/blocks.h"
 
-_Static_assert((int)STEP_MAX_PORTS <= BLOCK_PORTS, "blocks have room for any step");
+_Static_assert(BLOCK_PORTS - STEP_MAX_PORTS >= 0, "blocks have room for any step");
 
 enum {
     JOIN_FAN = 32,                                /* totals that one thread joins at a time */

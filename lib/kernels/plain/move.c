@@ -38,12 +38,15 @@ struct move_job {
     GET_FROM(k, LANE_OFFSET(i, step_1) + (k) * (last + 1) * (int64_t)sizeof(unit))
 #define MOVE_TO_TILE(k) MOVE_TO(k, LANE_OFFSET(i, step_0) + (k) * pitch)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a type
 /* Opens a case of each loop's switch. */
 #define KIND_CASE(number, type, units)                                                             \
     case number: {                                                                                 \
         typedef type __attribute__((may_alias)) unit;                                              \
         const int64_t last = (units) - 1;                                                          \
         const type first_pattern = (type)here->pattern[0], last_pattern = (type)here->pattern[1];
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
 #define COPY_BLOCK(...) \
@@ -197,7 +200,7 @@ void plain_move(int device, const struct move *move)
         {.data = {nest->data[DST], nest->data[SRC]}},
         .pattern = {unit_of(move->pattern, kind->unit, 0),
                     unit_of(move->pattern, kind->unit, kind->width > kind->unit)}};
-    struct block_axis axes[BLOCK_DIGITS];
+    struct block_axis axes[BLOCK_DIGITS] = {{0}};
     int turned = 0;
     for (int i = 0; i < nest->rank; i++) {
         axes[i] = (struct block_axis){nest->axis[i].extent,

@@ -240,7 +240,7 @@ INLINE void add_in_doubles(struct run *run, struct instruction step, int64_t off
 INLINE void take(struct run *run, struct instruction step, int64_t offset, vector *term)
 {
     const enum reduction kind = (enum reduction)run->interpreter->program->reduction[step.to];
-    const bool across = run->interpreter->across;
+    __attribute__((unused)) const bool across = run->interpreter->across;
     if (REAL_BYTES == 4 && kind == REDUCE_SUM && !(across && step.op == OP_TAKE)) {
         if (across || run->count < BLOCK || !add_in_floats(run, step, offset, term))
             add_in_doubles(run, step, offset, term);

@@ -55,15 +55,16 @@ static void STEP_NAMED(row)(const struct step_inputs *inputs, char *const *at, i
         *totals = STEP_NAMED(search)(inputs, at, count);
         return;
     }
-    const int64_t start = length * (int64_t)~largest_lane(~where & (best == (bits)row.given));
+    const unsigned_real_bits block = ~largest_lane(~where & (best == (bits)row.given));
+    const int64_t start = length * (int64_t)block;
     struct terms found = {0};
 #define SKIP_TO_START(port, type, parts, reads, writes)                                            \
     row.at[port] += start * (int64_t)sizeof(type) * (parts);
     STEP_PORTS(SKIP_TO_START)
     row.way = FINDING;
     STEP_NAMED(take_all)(&row, &found, 0, min64(length, count - start));
-    const int64_t offset = (int64_t)~largest_lane((bits)found.quick[0]);
-    *totals = (struct partial){row.given[0], (double)(start + offset), 0};
+    const unsigned_real_bits offset = ~largest_lane((bits)found.quick[0]);
+    *totals = (struct partial){row.given[0], (double)(start + (int64_t)offset), 0};
 }
 
 #else
@@ -118,7 +119,7 @@ static void STEP_NAMED(row)(const struct step_inputs *inputs, char *const *at, i
         (STEP_REDUCTIONS > 1 ? __builtin_fabs(totals[1].first) : 0);
     if (REAL_BYTES == 4 && !float_sum_holds(size)) {
         STEP_NAMED(sum_in_range)(inputs, at, count, totals, 1);
-    } else if (REAL_BYTES == 8 && STEP_KIND == REDUCE_NORM &&
+    } else if (REAL_BYTES == 8 && !reduction_folds(STEP_KIND) &&
                (size > NORM_LARGE || size < NORM_SMALL)) {
         STEP_NAMED(sum_in_range)(inputs, at, count, totals, size > 1 ? 1 / NORM_SCALE : NORM_SCALE);
         *totals = (struct partial){0, size > 1 ? totals->first : 0, size > 1 ? 0 : totals->first};

@@ -1,5 +1,5 @@
 /* The skeleton of strided.c. Each element is done before the next is read. */
-enum { STEP_NAMED(HAS_STRIDED) = STEP_KIND == REDUCE_SUM };
+enum { STEP_NAMED(HAS_STRIDED) = STEP_KIND == REDUCE_SUM }; // NOLINT(misc-redundant-expression)
 
 INLINE void STEP_NAMED(element)(char *const *address, const int64_t *step,
                                 const LANE_TYPE(STEP_BYTES) * scalar, int64_t i, double *sum)

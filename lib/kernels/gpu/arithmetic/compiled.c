@@ -12,7 +12,7 @@ enum {
     MAX_PARTIALS = ENOUGH_CHUNKS << ACROSS_BITS,
 };
 
-_Static_assert((int)ENOUGH_CHUNKS <= MAX_ARRIVALS, "each block that has chunks needs a counter");
+_Static_assert(MAX_ARRIVALS - ENOUGH_CHUNKS >= 0, "each block that has chunks needs a counter");
 
 static int64_t width_of(const struct pass *pass, int port)
 {
