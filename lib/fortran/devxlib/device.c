@@ -24,34 +24,80 @@ void stop(const char *failed, const char *format, ...)
     __builtin_unreachable();
 }
 
-/* Why this rank could not be dealt a device, if it could not. */
-static char why_not_dealt[512];
+#if FERRY_OFFLOAD
+static struct {
+    bool wanted;        /* OMP_DEFAULT_DEVICE has not chosen */
+    struct ranks ranks; /* as they were before the program started */
+    pthread_t loader;
+    int at_start;       /* the default of a program that has chosen none */
+    int device;         /* the default that it should have */
+    char why_not[512];  /* if this rank could not be dealt one */
+    _Atomic bool final; /* the program's default no longer needs changing */
+} deal;
+
+static void deal_device(void)
+{
+    int device;
+    *deal.why_not = '\0';
+    if (ferry_device_for_rank(&device) == FERRY_OK)
+        deal.device = device;
+    else
+        snprintf(deal.why_not, sizeof deal.why_not, "%s", ferry_last_error());
+}
 
 /* No routine tells a program that chose device 0 from one that chose none. So the deal comes before
    the program starts, and whatever it chooses then wins. */
-__attribute__((constructor)) static void deal_device(void)
+__attribute__((constructor)) static void deal_at_start(void)
 {
-#if FERRY_OFFLOAD
+    const char *const chosen = getenv("OMP_DEFAULT_DEVICE");
+    deal.wanted = !chosen || !*chosen;
+    deal.ranks = launcher_ranks();
+    deal.loader = pthread_self();
     /* Outside a launcher, and on a node's first rank, the runtime can stay asleep. */
-    const struct ranks ranks = launcher_ranks();
-    const int rank = ranks.local == NO_RANK ? ranks.global : ranks.local;
-    if ((rank <= 0 && !ranks.bad_variable) || getenv("OMP_DEFAULT_DEVICE") ||
-        ferry_default_device() != 0)
+    const int rank = deal.ranks.local == NO_RANK ? deal.ranks.global : deal.ranks.local;
+    if (!deal.wanted || (rank <= 0 && !deal.ranks.bad_variable) || ferry_default_device() != 0)
         return;
-    int device;
-    if (ferry_device_for_rank(&device) == FERRY_OK)
-        omp_set_default_device(device);
-    else
-        snprintf(why_not_dealt, sizeof why_not_dealt, "%s", ferry_last_error());
-#endif
+    deal_device();
+    deal.at_start = deal.device;
+    omp_set_default_device(deal.device);
 }
+
+/* A program may set FERRY_LOCAL_RANK itself, once MPI has told it the rank. */
+static void deal_again_if_rank_changed(void)
+{
+    const struct ranks now = launcher_ranks();
+    if (deal.wanted &&
+        (now.local != deal.ranks.local || now.bad_variable != deal.ranks.bad_variable))
+        deal_device();
+    deal.final = deal.device == deal.at_start;
+}
+
+static void follow_new_rank(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, deal_again_if_rank_changed);
+    if (deal.final)
+        return;
+    if (ferry_default_device() == deal.at_start)
+        omp_set_default_device(deal.device);
+    /* A default that is set in a parallel region, or on another thread, ends with it. */
+    if (omp_get_level() == 0 && pthread_equal(pthread_self(), deal.loader))
+        deal.final = true;
+}
+#endif
 
 int ferry_devxlib_device(void)
 {
-    const int device = ferry_default_device();
-    if (device == 0 && *why_not_dealt)
-        stop(routine, "%s", why_not_dealt);
-    return device;
+#if FERRY_OFFLOAD
+    if (!deal.final)
+        follow_new_rank();
+    if (*deal.why_not && ferry_default_device() == deal.at_start)
+        stop(routine,
+             "%s. A program that chose device %d looks like one that chose none, so it too needs a "
+             "rank in FERRY_LOCAL_RANK, or OMP_DEFAULT_DEVICE set before it starts",
+             deal.why_not, deal.at_start);
+#endif
+    return ferry_default_device();
 }
 
 /* Counts of copies: those that were queued, and those of them that are known to be complete. */
@@ -113,7 +159,13 @@ static void wait_for(const char *caller, struct numbered *entry)
 
 void ferry_devxlib_sync(int64_t number)
 {
-    wait_for("dev_stream_sync", numbered_stream(number));
+    /* Ferry's own calls may have queued on a default stream that the layer has not met. */
+    if (number == 0)
+        (void)numbered_stream(0);
+    /* The program may have changed its device since it queued. */
+    for (struct numbered *entry = streams; entry; entry = entry->next)
+        if (entry->number == number)
+            wait_for("dev_stream_sync", entry);
 }
 
 void ferry_devxlib_wait(void)

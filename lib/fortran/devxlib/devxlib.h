@@ -14,6 +14,8 @@ static inline void require(const char *routine, ferry_status status)
         stop(routine, "%s", ferry_last_error());
 }
 
+enum { MOST_DEVICES = 64 };
+
 /* OpenMP's default device, on which the caller's loops run too. */
 int ferry_devxlib_device(void);
 

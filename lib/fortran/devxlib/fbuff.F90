@@ -48,6 +48,17 @@ module ferry_devxlib_buffers
       integer(c_int), value :: kind
     end function
 
+    ! The chosen device, whose pool `trim_used` will then trim.
+    integer(c_int) function pool_device(kind) bind(C, name="ferry_devxlib_pool_device")
+      import
+      integer(c_int), value :: kind
+    end function
+
+    subroutine trim_used(kind) bind(C, name="ferry_devxlib_trim_used")
+      import
+      integer(c_int), value :: kind
+    end subroutine
+
     subroutine release_all(kind) bind(C, name="ferry_devxlib_release_all")
       import
       integer(c_int), value :: kind
@@ -71,6 +82,21 @@ contains
     end select
   end function
 
+  !> For bad extents, a count that Ferry refuses: a negative one, or the largest.
+  pure integer(c_int64_t) function element_count(extents) result(n)
+    integer(c_int64_t), intent(in) :: extents(:)
+    integer :: axis
+    n = min(minval(extents), 1_c_int64_t)
+    if (n < 1) return
+    do axis = 1, size(extents)
+      if (n > huge(n)/extents(axis)) then
+        n = huge(n)
+      else
+        n = n*extents(axis)
+      end if
+    end do
+  end function
+
   !> Leaves a free buffer in the pool, for `extents` elements of so many bits.
   subroutine prepare(this, bits, extents, info)
     class(buffers), intent(in) :: this
@@ -79,8 +105,8 @@ contains
     integer, intent(out), optional :: info
     integer(c_int8_t), pointer :: bytes(:, :)
     integer :: status
-    call ferry_pool_alloc(bytes, [int(bits/8, c_int64_t), product(max(extents, 0_c_int64_t))], &
-        chosen_device(), kind_of(this), stat=status)
+    call ferry_pool_alloc(bytes, [int(bits/8, c_int64_t), element_count(extents)], &
+        pool_device(kind_of(this)), kind_of(this), stat=status)
     if (status == FERRY_OK) call ferry_pool_free(bytes, FERRY_NOW, status)
     call report('prepare_buffer', status, info)
   end subroutine
@@ -137,6 +163,7 @@ contains
     class(buffers), intent(in) :: this
     integer, intent(out), optional :: info
     integer :: status
+    call trim_used(kind_of(this))
     call ferry_pool_trim(chosen_device(), kind_of(this), 0, status)
     call report('reinit', status, info)
     if (locked(kind_of(this)) == 0) return

@@ -23,7 +23,7 @@ extern blas_gemm sgemm_ __attribute__((weak)), dgemm_ __attribute__((weak)),
 typedef int vendor_gemm(void *handle, int, int, int, int, int, const void *, const void *, int,
                         const void *, int, const void *, void *, int);
 
-enum { TYPES = FERRY_C64 - FERRY_F32 + 1, MOST_DEVICES = 64 };
+enum { TYPES = FERRY_C64 - FERRY_F32 + 1 };
 
 static struct vendor {
     void *handle;

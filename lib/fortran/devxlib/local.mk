@@ -39,7 +39,8 @@ libferry_devxlib_la_SOURCES = lib/fortran/devxlib/blas.c lib/fortran/devxlib/dev
     lib/fortran/devxlib/gemm.c lib/fortran/devxlib/gemm.h lib/core/ranks.c
 libferry_devxlib_la_CFLAGS = $(library_cflags)
 libferry_devxlib_la_LIBADD = lib/fortran/devxlib/libmodules.la libferry-fortran.la libferry.la $(OFFLOAD_LIBS)
-libferry_devxlib_la_LDFLAGS = $(libferry_fortran_la_LDFLAGS)
+# Its symbols and buffer objects are not those of libferry-devxlib.so.0.
+libferry_devxlib_la_LDFLAGS = -version-info 1:0:0 $(runtime_link_flags) $(beside_library)
 
 # The folder that codes take for deviceXlib's root. They link with -L and -ldevXlib alone, and give no
 # run path. So the library there is the layer again, with its full path for a soname. It holds the

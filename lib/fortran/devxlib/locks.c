@@ -16,6 +16,7 @@ struct lock {
 struct locks {
     struct range_set set;
     _Atomic int count;
+    _Atomic bool drawn_on[1 + MOST_DEVICES]; /* the pools, from the host's on */
 };
 
 static struct locks by_kind[FERRY_MEM_PINNED + 1];
@@ -89,6 +90,22 @@ void ferry_devxlib_release_all(int kind)
         require("dealloc", ferry_pool_free(buffer, FERRY_NOW));
     }
     pthread_mutex_unlock(&mutex);
+}
+
+int ferry_devxlib_pool_device(int kind)
+{
+    const int device = ferry_devxlib_device();
+    if (device >= FERRY_HOST && device < MOST_DEVICES)
+        by_kind[kind].drawn_on[1 + device] = true;
+    return device;
+}
+
+/* It leaves alone the devices that gave no buffer, as they may be those of other ranks. */
+void ferry_devxlib_trim_used(int kind)
+{
+    for (int device = FERRY_HOST; device < MOST_DEVICES; device++)
+        if (by_kind[kind].drawn_on[1 + device])
+            require("reinit", ferry_pool_trim(device, kind, 0));
 }
 
 int ferry_devxlib_locked(int kind)

@@ -19,6 +19,13 @@ program caller
   integer, parameter :: n = 1000
 #include "device_memcpy_interf.f90"
 #include "device_auxfunc_interf.f90"
+  interface
+    integer(c_int) function setenv(name, text, overwrite) bind(C)
+      import
+      character(c_char), intent(in) :: name(*), text(*)
+      integer(c_int), value :: overwrite
+    end function
+  end interface
   type(vectors), target :: v
   real, pointer :: x(:), y(:), work(:)
   real :: unmapped(n)
@@ -27,8 +34,22 @@ program caller
   integer :: device, info, i
 
   call get_command_argument(1, word)
-  call ferry_device_for_rank(device)
+  if (word == 'late' .or. word == 'late-team' .or. word == 'late-last') then
+    if (setenv('FERRY_LOCAL_RANK'//c_null_char, '2'//c_null_char, 1) /= 0) error stop 'setenv'
 #ifdef _OPENMP
+    if (word == 'late-team') then
+      !$omp parallel num_threads(2)
+      call dev_buf%init()
+      if (omp_get_default_device() /= mod(2, omp_get_num_devices())) error stop 'a thread strayed'
+      !$omp end parallel
+    end if
+#endif
+    word = merge('last  ', 'device', word == 'late-last')
+  end if
+  call ferry_device_for_rank(device, info)
+  if (info /= 0) device = 0
+#ifdef _OPENMP
+  if (word == 'switch') call switch_devices()
   if (word == 'first' .or. word == 'last') then
     device = merge(0, omp_get_num_devices() - 1, word == 'first')
     call omp_set_default_device(device)
@@ -98,4 +119,30 @@ program caller
   call ferry_counter_get(device, FERRY_COUNT_LAUNCHES, launches)
   if (word == 'host' .and. device /= FERRY_HOST) error stop 'it did not run on the host'
   if (word == 'device' .and. launches < 3) error stop 'it did not run on the device'
+#ifdef _OPENMP
+
+contains
+
+  !> What was queued or locked on one device is still seen to from another.
+  subroutine switch_devices()
+    use device_fbuff_m, only: pin_buf
+    use ferry, only: ferry_pool_get, FERRY_MEM_DEVICE, FERRY_POOL_CACHED
+    integer, parameter :: long = 4000000
+    real, pointer :: there(:), here(:)
+    integer(c_int64_t) :: cached
+    call dev_buf%lock_buffer(there, long)
+    call pin_buf%lock_buffer(here, long)
+    here = 0
+    call dev_memset(there, 5.)
+    call dev_memcpy_async(here, there, 1)
+    call omp_set_default_device(mod(device + 1, omp_get_num_devices()))
+    call dev_stream_sync(1)
+    if (any(here(long:1:-1) /= 5)) error stop 'the sync did not wait'
+    call dev_buf%dealloc()
+    call pin_buf%dealloc()
+    call ferry_pool_get(device, FERRY_MEM_DEVICE, FERRY_POOL_CACHED, cached)
+    if (cached /= 0) error stop 'dealloc left memory in the pool'
+    call omp_set_default_device(device)
+  end subroutine
+#endif
 end program

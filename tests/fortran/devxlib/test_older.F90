@@ -199,6 +199,13 @@ contains
     call dev_buf%reinit(stat)
     call check(stat == 0 .and. value == 0, 'dealloc frees the locked ones')
 
+    call on_device%prepare_buffer(first, [2**30, 2**30, 16], stat)
+    call check(stat /= 0, 'extents whose product wraps round to 0')
+    call on_device%prepare_buffer(first, [-1, -3], stat)
+    call check(stat == FERRY_ERR_ARGUMENT, 'negative extents')
+    call on_device%prepare_buffer(first, [2**30, 2**30, 16, 0], stat)
+    call check(stat == 0, 'an empty buffer, however long its other extents')
+
     call pinned%prepare_buffer(first, 6, stat)
     call pinned%lock_buffer(first, [2, 3], stat)
     call ferry_pointer_get(first, FERRY_POINTER_KIND, value)
