@@ -39,7 +39,7 @@ check-kernels:
 	@$(script_environment) $(srcdir)/tests/gpu/planted.test
 	@$(srcdir)/tools/check-kernels $(CC) $(CFLAGS) $(OPENMP_CFLAGS) $(OPENMP_LDFLAGS) \
 	    $(foreach lo,$(abspath $(lib_libdevice_la_OBJECTS)),'$(dir $(lo)).libs/$(notdir $(lo:.lo=.o))') \
-	    $(OFFLOAD_LDFLAGS)
+	    $(OFFLOAD_LDFLAGS) $(gpu_link_flags)
 
 check-launches: $(emulator)
 	@$(MAKE) $(AM_MAKEFLAGS) $(BUILT_SOURCES) $(driver_programs)

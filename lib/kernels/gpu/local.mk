@@ -45,5 +45,10 @@ EXTRA_DIST += \
 if FERRY_GPU_SHAPE
 if !FERRY_OFFLOAD_CPU
 lib_libdevice_la_CFLAGS += -fopenmp-cuda-mode -mllvm -openmp-opt-disable
+# For AMD, LLVM inlines nothing into a kernel of over 1,100 basic blocks. One such kernel leaves the
+# runtime's state and a stack frame in all the others.
+gpu_link_flags = $(if $(findstring amd:,$(FERRY_TARGETS)),$(inline_without_limit))
+inline_without_limit = -Wl,-mllvm,-amdgpu-inline-max-bb=0
+libferry_la_LDFLAGS += $(gpu_link_flags)
 endif
 endif
