@@ -24,9 +24,7 @@ struct move_job {
     const unit first_##k = ELEMENT(at_1, offset)[0], last_##k = ELEMENT(at_1, offset)[last];
 #define PUT_TO(offset, one, other)                                                                 \
     ELEMENT(at_0, offset)[last] = (other), ELEMENT(at_0, offset)[0] = (one);
-/* Of two units, a conjugation changes only the last. */
-#define MOVE_TO(k, offset)                                                                         \
-    PUT_TO(offset, last ? first_##k : first_##k ^ first_pattern, last_##k ^ last_pattern)
+#define MOVE_TO(k, offset) PUT_TO(offset, first_##k ^ first_pattern, last_##k ^ last_pattern)
 
 /* A CPU vectorises only what it knows to be dense. */
 #define ROW_OFFSET(k, step)                                                                        \

@@ -28,7 +28,7 @@ enum { RUN_DEPTH = 256 };
 
 /* A lane first adds up the terms that it has in flight. Adding to minus zero costs nothing. */
 #define OPEN_TERMS(type)         __attribute__((unused)) type term_0 = -0.0F, term_1 = -0.0F, term_2 = -0.0F
-#define TAKE_PRODUCT(k, r, a, b) term_##r += (__typeof__(term_0))(a) * (b)
+#define TAKE_PRODUCT(k, r, a, b) (term_##r += (__typeof__(term_0))(a) * (b))
 #define TAKE_TERM(k, r, a)                                                                         \
     if (STEP_KIND == REDUCE_SUM) {                                                                 \
         term_##r += (a);                                                                           \
