@@ -52,10 +52,13 @@ $1 == "end" {
         check(allocations == 0, what " allocated")
     if (rule == "pinned")
         check(way == "h2d", what " was not uploaded directly")
-    # An H100 holds 2,048 threads on each of its 132 multiprocessors. A reduction may use half.
-    if (rule == "large" || rule == "reduction")
-        check(teams * threads >= 132 * (rule == "large" ? 2048 : 1024) && threads % 32 == 0,
-              what " does not fill the device")
+    # An H100 holds 2,048 threads on each of its 132 multiprocessors.
+    if (rule == "large")
+        check(teams * threads >= 132 * 2048 && threads % 32 == 0, what " does not fill the device")
+    # Registers limit it to three teams of a compiled reduction on each. GEMV rounds that down to
+    # whole blocks of results.
+    if (rule == "reduction")
+        check(teams >= 128 * 3 && threads == 256, what " does not fill the device")
     # Shared memory limits it to six teams of the formulas' kernels on each.
     if (rule == "tiles")
         check(teams >= 132 * 6 && threads % 32 == 0, what " does not fill the device")

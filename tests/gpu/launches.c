@@ -92,8 +92,8 @@ static void formulas(bool large, int device, float *x, float *y, int64_t n)
     EXPECT(large ? "tiles" : "small", "formula", formula(0, device, x, y, n));
     EXPECT(large ? "tiles" : "small", "turned-formula", formula(1, device, x, y, n));
     EXPECT(large ? "tiles" : "small", "formula-sums", formula(2, device, x, y, n));
-    EXPECT(large ? "tiles" : "small", "sgemv", formula(3, device, x, y, n));
-    EXPECT(large ? "tiles" : "small", "turned-sgemv", formula(4, device, x, y, n));
+    EXPECT(large ? "reduction" : "small", "sgemv", formula(3, device, x, y, n));
+    EXPECT(large ? "reduction" : "small", "turned-sgemv", formula(4, device, x, y, n));
     EXPECT("any", "formula-two-passes", formula(5, device, x, y, n));
     EXPECT("any", "formula-sum-to-host", formula(6, device, x, y, n));
 }
@@ -181,7 +181,7 @@ int main(void)
            ferry_sdot(device, LARGE / 16, (float *)x + 1, 1, (float *)y + 2, 1, &sum, FERRY_HOST,
                       FERRY_NOW));
     EXPECT("reduction", "snrm2", ferry_snrm2(device, LARGE / 4, x, 1, &sum, FERRY_HOST, FERRY_NOW));
-    EXPECT("tiles", "sdot-on-device",
+    EXPECT("reduction", "sdot-on-device",
            ferry_sdot(device, LARGE / 4, x, 1, x, 1, y, device, FERRY_NOW));
     indexed(device, x, y);
     batches(device, x, y);
