@@ -557,14 +557,15 @@ contains
   subroutine constants_are_not_written()
     real(dp), parameter :: fixed(3) = [1, 2, 3]
     real(dp) :: x(3), total
+    call ferry_eval('x = a*y; s = sum(x)', x, 2, fixed, total)
+    call check(total == 12, 'constants are read')
+    if (index(compiler_version(), 'GCC') == 0) return ! flang passes a copy, as if of a variable
     x = 0
     call ferry_eval('x = 1; s = sum(x)', x, 0.0_dp, stat=stat)
     call refused(FERRY_ERR_ARGUMENT, 'writes operand 2')
     call ferry_eval('x = a'//new_line('')//'y = x', x, 2, fixed, stat=stat)
     call refused(FERRY_ERR_ARGUMENT, 'writes operand 3')
     call check(all(x == 0), 'nothing was written')
-    call ferry_eval('x = a*y; s = sum(x)', x, 2, fixed, total)
-    call check(total == 12, 'constants are still read')
   end subroutine
 
   subroutine a_null_source_is_not_absent()

@@ -38,5 +38,8 @@ endif
 # Those need no second loop for the last elements, which would double the time of every link. And
 # GCC 15 crashes where it makes short vectors of neighbouring statements.
 if FERRY_ONE_IMAGE
-lib_libdevice_la_CFLAGS += -fno-trapping-math -fno-jump-tables -fno-tree-slp-vectorize --param=vect-epilogues-nomask=0
+lib_libdevice_la_CFLAGS += -fno-jump-tables -fno-tree-slp-vectorize --param=vect-epilogues-nomask=0
+# It must follow the -fno-fast-math in CFLAGS, which would undo it.
+$(foreach object,$(lib_libdevice_la_OBJECTS), \
+    $(eval $(object): private override CFLAGS += -fno-trapping-math))
 endif
