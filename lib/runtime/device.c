@@ -156,7 +156,14 @@ int device_kind(int device)
         return device == FERRY_HOST ? FERRY_KIND_HOST : FERRY_KIND_CPU;
     if (FERRY_OFFLOAD_NVIDIA + FERRY_OFFLOAD_AMD == 1)
         return FERRY_OFFLOAD_AMD ? FERRY_KIND_AMD : FERRY_KIND_NVIDIA;
-    return extensions.device_kind ? extensions.device_kind(device) : FERRY_KIND_UNKNOWN;
+    if (!extensions.device_kind)
+        return FERRY_KIND_UNKNOWN;
+    /* Asking takes a launch, and GCC's kernels need the answer for each of theirs. */
+    static atomic_int answers[MAX_DEVICES];
+    _Static_assert(FERRY_KIND_HOST == 0, "no GPU answers 0");
+    if (!answers[device])
+        answers[device] = extensions.device_kind(device);
+    return answers[device];
 }
 
 int device_runtime(void)

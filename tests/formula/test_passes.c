@@ -27,6 +27,8 @@ static bool has_plain_shape(int device)
 static void check_passes(int device, int passes, int reducing, const char *formula, int count,
                          const ferry_operand *operands)
 {
+    int64_t kind = 0; /* a build for both makes of GPU launches once to learn it */
+    assert_ok(ferry_device_get(device, FERRY_DEVICE_KIND, &kind));
     const int64_t before = counter(device, FERRY_COUNT_LAUNCHES);
     const int explained = count_passes(formula, count, operands);
     if (explained != passes)

@@ -65,8 +65,12 @@ check-emulated: $(BUILT_SOURCES) libferry.la
 examples/threads_streams.emulated: arguments = --length=20000 --iterations=2
 examples/coherence.emulated: arguments = --mode=managed --vectors=8 --active=4 --steps=200
 examples/cg.emulated: arguments = --size=16
+# Each program must run several teams at once, but for one whose kernel touches a single page.
+too_few_teams = 1
+examples/coherence.emulated: too_few_teams = 0
 %.emulated: % $(emulator) $(bin_PROGRAMS)
 	@$(MKDIR_P) $(@D)
-	@$(emulate) tests/run $< $(arguments) >$@.log 2>&1 && ! grep "in up to 1 teams" $@.log || \
+	@$(emulate) tests/run $< $(arguments) >$@.log 2>&1 && \
+	    ! grep "in up to $(too_few_teams) teams" $@.log || \
 	    { cat $@.log; echo "FAIL: $*"; exit 1; }
 	@echo "PASS: $*, `tail -n 1 $@.log`"
