@@ -10,7 +10,6 @@ INLINE void STEP_NAMED(flight)(const struct row *row, bool in_words, int64_t fir
                                int64_t end, struct partial *total)
 {
     typedef LANE_TYPE(STEP_BYTES) lane;
-    (void)total;
     const int items = in_words ? GROUPS_IN_FLIGHT : ELEMENTS_IN_FLIGHT;
     const int elements = in_words ? GROUP_ELEMENTS : 1;
     STEP_PORTS(HOLD_PORT)
@@ -23,8 +22,11 @@ INLINE void STEP_NAMED(flight)(const struct row *row, bool in_words, int64_t fir
     }
     GPU_UNROLL
     for (int u = 0; u < items; u++) {
-        if (u && first + u * apart >= end)
+        /* Work that only reads is undone, not skipped: ptxas moves loads down into a branch. */
+        const bool needed = !u || first + u * apart < end;
+        if (!needed && (0 STEP_PORTS(PORT_WRITES)))
             continue;
+        const struct partial before = *total;
         __attribute__((unused)) const int64_t index =
             (in_words ? row->head : 0) + (first + u * apart) * elements;
         GPU_UNROLL
@@ -33,6 +35,8 @@ INLINE void STEP_NAMED(flight)(const struct row *row, bool in_words, int64_t fir
             STEP_WORK(0)
         }
         STEP_PORTS(FLUSH_PORT)
+        if (STEP_REDUCTIONS)
+            *total = needed ? *total : before;
     }
 }
 

@@ -39,13 +39,14 @@ struct place {
 // NOLINTBEGIN(bugprone-macro-parentheses): they are types, or terms of a sum
 
 /* Facts of the step in hand. */
-#define WIDTH(type, parts)              ((parts) * (int64_t)sizeof(type))
-#define PORT_WIDTH(p, type, parts, ...) | WIDTH(type, parts)
-#define PORT_COUNTS(...)                +1
-#define GROUP_ELEMENTS                  STEP_NAMED(GROUP_OF)
-#define PORT_BYTES(p, type, parts, ...) +WIDTH(type, parts)
-#define GROUPS_IN_FLIGHT                items_in_flight(GROUP_ELEMENTS * (0 STEP_PORTS(PORT_BYTES)))
-#define ELEMENTS_IN_FLIGHT              items_in_flight(0 STEP_PORTS(PORT_BYTES))
+#define WIDTH(type, parts)                         ((parts) * (int64_t)sizeof(type))
+#define PORT_WIDTH(p, type, parts, ...)            | WIDTH(type, parts)
+#define PORT_COUNTS(...)                           +1
+#define PORT_WRITES(p, type, parts, reads, writes) +(writes)
+#define GROUP_ELEMENTS                             STEP_NAMED(GROUP_OF)
+#define PORT_BYTES(p, type, parts, ...)            +WIDTH(type, parts)
+#define GROUPS_IN_FLIGHT                           items_in_flight(GROUP_ELEMENTS * (0 STEP_PORTS(PORT_BYTES)))
+#define ELEMENTS_IN_FLIGHT                         items_in_flight(0 STEP_PORTS(PORT_BYTES))
 
 /* An item is a group if `in_words`, and else an element. These see item `u`, at `index`. */
 #define HOLD_PORT(p, type, parts, ...)                                                             \
@@ -121,7 +122,7 @@ void gpu_map_words(const struct gpu_job *job)
         const struct gpu_thread self = gpu_this_thread();
         const struct place place = {self.team, self.teams, self.thread, self.threads};
         const struct row row = ROW_JOIN;
-        struct partial total;
+        struct partial total = {0};
         switch (step) {
             EACH_STEP(CASE, NO_CASE, NO_CASE)
         default:
