@@ -183,6 +183,8 @@ static ferry_status arrive(struct array *array, struct access *access,
 {
     bool in_flight;
     TRY(order_after_conflicts(array, access, stream, &in_flight));
+    if (!in_flight)
+        accesses_prune(SHORT_SWEEP); /* work that has just ended may leave a copy to engulf */
     const int64_t stale = copy_stale_bytes(arrival->copy, before_discarded(arrival)) +
                           copy_stale_bytes(arrival->copy, after_discarded(arrival));
     if (!in_flight && stale == 0 && !(arrival->writes && array->moving) &&
