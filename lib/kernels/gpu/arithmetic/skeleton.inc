@@ -26,7 +26,7 @@ INLINE void STEP_NAMED(flight)(const struct row *row, bool in_words, int64_t fir
         const bool needed = !u || first + u * apart < end;
         if (!needed && 0 STEP_PORTS(PORT_WRITES) > 0)
             continue;
-        const struct partial before = *total;
+        __attribute__((unused)) const struct partial before = *total;
         __attribute__((unused)) const int64_t index =
             (in_words ? row->head : 0) + (first + u * apart) * elements;
         GPU_UNROLL
