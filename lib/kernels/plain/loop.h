@@ -48,7 +48,11 @@
 enum { SHARERS = 32, LANES = SHARERS };
 #define FOR_LANES_WITH(clauses, i, first, end)                                                     \
     _Pragma("unroll 1") for (int64_t i = (first) + thread % SHARERS; i < (end); i += SHARERS)
+/* A sum has few warps, and so needs more loads from each. */
+#define FOR_TERMS_WITH(clauses, i, first, end)                                                     \
+    _Pragma("unroll 2") for (int64_t i = (first) + thread % SHARERS; i < (end); i += SHARERS)
 #else
+#define FOR_TERMS_WITH FOR_LANES_WITH
 enum { SHARERS = 1, LANES = PLAIN_FOR_GPU ? 64 : 1 };
 #define FOR_LANES_WITH(clauses, i, first, end)                                                     \
     PLAIN_PRAGMA(omp simd clauses) for (int64_t i = (first); i < (end); i++)

@@ -18,7 +18,7 @@ case STEP_NUMBER: {
     for (; farthest && from + terms * distance <= count; from += terms * distance) {
         const int64_t to = from + distance;
         EACH_PART(OPEN_RUN)
-        FOR_LANES_WITH (reduction(+ : RUNS) WHOLE_VECTORS, i, from, to) {
+        FOR_TERMS_WITH (reduction(+ : RUNS) WHOLE_VECTORS, i, from, to) {
             const enum stepping stepping = IN_FLIGHTS;
             OPEN_TERMS(__typeof__(__builtin_choose_expr(TRIES_FLOATS, 0.0F, 0.0)));
             EACH_IN_RUN(STEP_LOAD)
