@@ -28,7 +28,6 @@
 #define FERRY_DEVICE_KIND        1 /**< Key: a `FERRY_KIND_` value. */
 #define FERRY_DEVICE_HAS_PINNED  2 /**< Key: 1 if #FERRY_MEM_PINNED is really page-locked. */
 #define FERRY_DEVICE_HAS_UNIFIED 3 /**< Key: 1 if #FERRY_MEM_UNIFIED can be allocated. */
-#define FERRY_DEVICE_GPU_SHAPE   4 /**< Key: 1 if it runs the kernels' GPU shape, 0 if another. */
 /** Key: the width of the vectors that its kernels use; 0 in the plain shape, which names none. */
 #define FERRY_DEVICE_VECTOR_BYTES 5
 #define FERRY_DEVICE_SHAPE        6 /**< Key: a `FERRY_SHAPE_` value. */

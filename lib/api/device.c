@@ -47,9 +47,6 @@ ferry_status ferry_device_get(int device, int key, int64_t *value)
     case FERRY_DEVICE_HAS_UNIFIED:
         *value = raw_memory_has_unified(device);
         return FERRY_OK;
-    case FERRY_DEVICE_GPU_SHAPE:
-        *value = device_shape(device) == SHAPE_GPU;
-        return FERRY_OK;
     case FERRY_DEVICE_VECTOR_BYTES:
         *value = vector_bytes(device);
         return FERRY_OK;

@@ -8,9 +8,9 @@
 #include "core/counters.h"
 #include "core/entry.h"
 #include "core/handle.h"
+#include "core/list.h"
 #include "kernels/shape.h"
 #include "layout/overlap.h"
-#include "memory/list.h"
 #include "memory/pointer.h"
 #include "stream/stream.h"
 

@@ -15,6 +15,7 @@ libferry_la_SOURCES += \
     lib/core/ranks.c \
     lib/core/ranks.h \
     lib/core/fp_state.h \
+    lib/core/inline.h \
     lib/core/list.h \
     lib/core/names.c \
     lib/core/names.h \
@@ -25,7 +26,10 @@ libferry_la_SOURCES += \
     lib/core/ranges.h \
     lib/core/settings.c \
     lib/core/settings.h \
+    lib/core/size.h \
     lib/core/trace.c \
     lib/core/trace.h \
     lib/core/trace_file.c \
-    lib/core/trace_file.h
+    lib/core/trace_file.h \
+    lib/core/tree.c \
+    lib/core/tree.h

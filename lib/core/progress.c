@@ -50,7 +50,7 @@ struct sleeper {
 
 static struct sleeper *sleeper_at(struct link *link)
 {
-    return LIST_ITEM(link, struct sleeper, link);
+    return RECORD_OF(link, struct sleeper, link);
 }
 
 static void set_wake_at(struct progress *progress)
@@ -64,7 +64,7 @@ static void lie_down(struct sleeper *self)
     struct link *const head = &self->progress->sleepers;
     pthread_mutex_lock(&self->progress->lock);
     if (!head->next)
-        *head = (struct link){head, head};
+        list_init(head);
     /* From the end, as later sleepers mostly want later counts. */
     struct link *place = head->previous;
     if (self->count < self->progress->wake_at)

@@ -1,9 +1,8 @@
 #include "core/settings.h"
 
 #include "core/error.h"
+#include "core/size.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -12,13 +11,6 @@
 #define MIB ((int64_t)1 << 20)
 
 struct settings settings;
-
-static const char *skip_spaces(const char *text)
-{
-    while (isspace((unsigned char)*text))
-        text++;
-    return text;
-}
 
 /* A blank variable counts as unset. */
 static const char *variable(const char *name)
@@ -33,30 +25,12 @@ static bool is_word(const char *text, const char *word)
     return strncasecmp(text, word, strlen(word)) == 0 && !*skip_spaces(text + strlen(word));
 }
 
-/* The factor of "", "k", "KB", "MiB" and the like, or 0. */
-static int64_t unit_factor(const char *text)
-{
-    static const char prefixes[] = "kmg";
-    text = skip_spaces(text);
-    if (!*text || is_word(text, "b"))
-        return 1;
-    const char *const prefix = strchr(prefixes, tolower((unsigned char)*text));
-    if (!prefix || !(is_word(text + 1, "") || is_word(text + 1, "b") || is_word(text + 1, "ib")))
-        return 0;
-    return KIB << (10 * (prefix - prefixes));
-}
-
 static ferry_status read_number(const char *name, int64_t least, int64_t most, int64_t *value)
 {
     const char *const text = variable(name);
     if (!text)
         return FERRY_OK;
-    char *end = NULL;
-    errno = 0;
-    const int64_t digits = strtoll(text, &end, 10);
-    const int64_t factor = unit_factor(end);
-    if (end == text || errno || !factor || __builtin_mul_overflow(digits, factor, value) ||
-        *value < least || *value > most)
+    if (!parse_size(text, value) || *value < least || *value > most)
         return FAIL(FERRY_ERR_SETTING,
                     "%s is \"%.100s\"; it takes a whole number from %lld to %lld, which may end in "
                     "K, M or G",

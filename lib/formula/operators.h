@@ -3,6 +3,8 @@
 #ifndef FERRY_FORMULA_OPERATORS_H
 #define FERRY_FORMULA_OPERATORS_H
 
+#include "core/inline.h"
+
 #if __FINITE_MATH_ONLY__ || defined(__FAST_MATH__)
 #error "Ferry needs IEEE arithmetic: it would give wrong results with fast-math options."
 #endif
@@ -67,9 +69,6 @@
    double precision. */
 enum opcode { OPERATORS(OPERATOR_CODE) OP_TAKE, OP_TAKE_PRODUCT, OP_TAKE_MINUS_PRODUCT };
 enum reduction { REDUCTIONS(REDUCTION_CODE) };
-
-/* For all that a kernel calls. On a GPU a real call would put its arguments in a stack frame. */
-#define INLINE static inline __attribute__((always_inline))
 
 #define OPERATOR_INPUTS(name, spellings, inputs, ...) : op == OP_##name ? (inputs)
 

@@ -1,5 +1,7 @@
 #include "layout/nest.h"
 
+#include "core/inline.h"
+
 #include <stdbool.h>
 #include <string.h>
 
@@ -34,8 +36,7 @@ static bool continues(const int64_t *inner, const int64_t *outer, int operands)
     return true;
 }
 
-static inline __attribute__((always_inline)) int simplify(int64_t *axes, int rank, int operands,
-                                                          int64_t *offset)
+INLINE int simplify(int64_t *axes, int rank, int operands, int64_t *offset)
 {
     const ptrdiff_t width = 1 + operands;
     const size_t bytes = (size_t)width * sizeof *axes;

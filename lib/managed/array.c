@@ -1,15 +1,15 @@
 /* The life of a managed array. */
 #include "core/entry.h"
 #include "core/handle.h"
+#include "core/tree.h"
 #include "managed/state.h"
 #include "memory/memory.h"
-#include "memory/range_set.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 static struct link arrays = EMPTY_LIST(arrays);
-static struct range_set adopted;
+static struct tree adopted;
 
 ferry_status array_find(const ferry_managed *handle, struct array **out)
 {
@@ -89,7 +89,7 @@ static void report_arrays(struct report *report)
 static bool has_adopted(struct span range)
 {
     managed_lock();
-    const bool found = range_set_find(&adopted, range) != NULL;
+    const bool found = tree_find_bytes(&adopted, range.start, range.bytes) != NULL;
     managed_unlock();
     return found;
 }
@@ -104,7 +104,7 @@ static ferry_status out_of_records(void)
 
 static ferry_status add_array(struct span host, int type, void *allocation, ferry_managed **out)
 {
-    if (!allocation && host.bytes > 0 && range_set_find(&adopted, host))
+    if (!allocation && host.bytes > 0 && tree_find_bytes(&adopted, host.start, host.bytes))
         return FAIL(FERRY_ERR_BUSY, "host, at %p, overlaps a buffer that is adopted already",
                     (void *)host.start);
     struct array *const array = calloc(1, sizeof *array);
@@ -115,13 +115,13 @@ static ferry_status add_array(struct span host, int type, void *allocation, ferr
     array->allocation = allocation;
     struct copy *const home = copy_new(array, FERRY_HOST, pages_of_bytes(0, host.bytes));
     void *handle = NULL;
-    if (!home || handle_open(HANDLE_MANAGED, array, &handle) != FERRY_OK ||
-        (is_adopted(array) && !range_set_add(&adopted, &array->host))) {
-        (void)handle_close(HANDLE_MANAGED, handle);
+    if (!home || handle_open(HANDLE_MANAGED, array, &handle) != FERRY_OK) {
         free(home);
         free(array);
         return out_of_records();
     }
+    if (is_adopted(array))
+        tree_add_bytes(&adopted, &array->place, host.start, host.bytes);
     home->data = host.start;
     copy_mark(home, home->pages, true);
     array->home = home;
@@ -226,7 +226,7 @@ static ferry_status destroy_locked(const ferry_managed *handle, struct array **o
     TRY(status);
 
     if (is_adopted(array))
-        range_set_remove(&adopted, &array->host);
+        tree_drop(&adopted, &array->place);
     homes_in_blocks -= array->in_block;
     link_remove(&array->link);
     (void)handle_close(HANDLE_MANAGED, handle);

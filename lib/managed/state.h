@@ -7,8 +7,8 @@
 #define FERRY_MANAGED_STATE_H
 
 #include "core/arithmetic.h"
+#include "core/list.h"
 #include "memory/block.h"
-#include "memory/list.h"
 #include "memory/waitlist.h"
 
 #include <ferry/managed.h>
@@ -53,6 +53,7 @@ struct access {
 /* What a ferry_managed is the handle of. */
 struct array {
     struct span host;
+    struct tree_node place; /* among the adopted arrays */
     struct copy *home;
     struct tree copies;                /* on devices, by pages */
     struct tree idle_copies;           /* by device and pages */

@@ -1,6 +1,6 @@
 #include "memory/block_cache.h"
 
-#include "memory/list.h"
+#include "core/list.h"
 
 static struct block *block_of(const struct tree_node *node)
 {

@@ -6,7 +6,6 @@ libferry_la_SOURCES += \
     lib/memory/block_cache.h \
     lib/memory/constant.c \
     lib/memory/constant.h \
-    lib/memory/list.h \
     lib/memory/loan.c \
     lib/memory/loan.h \
     lib/memory/mapping.c \
@@ -16,12 +15,9 @@ libferry_la_SOURCES += \
     lib/memory/pointer.h \
     lib/memory/pool.c \
     lib/memory/pool.h \
-    lib/memory/range_set.h \
     lib/memory/registry.c \
     lib/memory/registry.h \
     lib/memory/report.c \
     lib/memory/report.h \
-    lib/memory/tree.c \
-    lib/memory/tree.h \
     lib/memory/waitlist.c \
     lib/memory/waitlist.h

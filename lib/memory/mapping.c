@@ -4,8 +4,8 @@
 
 #include "core/arithmetic.h"
 #include "core/counters.h"
+#include "core/tree.h"
 #include "memory/block.h"
-#include "memory/range_set.h"
 #include "runtime/declared.h"
 #include "runtime/device.h"
 #include "runtime/present_table.h"
@@ -17,6 +17,7 @@
 enum { INNER_PROBES = 32, MAX_BLOCK_PROBES = 1024, MIN_BLOCK_STEP = 256, MAX_REFERENCES = 1 << 16 };
 
 struct mapping {
+    struct tree_node place;
     struct span host;
     char *copy;
     struct block *block; /* of the copy; null if the device shares the host's memory */
@@ -27,16 +28,22 @@ struct mapping {
 _Atomic int64_t mappings_in_blocks;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct range_set mappings[MAX_DEVICES];
+static struct tree mappings[MAX_DEVICES];
 
 /* Every host address is below this. */
 static const struct span all_memory = {.bytes = INT64_MAX};
+
+static struct mapping *first_meeting(int device, struct span host)
+{
+    return RECORD_OF(tree_find_bytes(&mappings[device], host.start, host.bytes), struct mapping,
+                     place);
+}
 
 static void forget(int device, struct mapping *mapping)
 {
     if (mapping->block)
         registry_remove(mapping->block);
-    range_set_remove(&mappings[device], &mapping->host);
+    tree_drop(&mappings[device], &mapping->place);
     mappings_in_blocks -= mapping->in_block;
     free(mapping);
 }
@@ -54,7 +61,7 @@ static bool was_ended(int device, const struct mapping *mapping)
 static struct mapping *find_ours(int device, struct span host)
 {
     struct mapping *mapping;
-    while ((mapping = range_set_find(&mappings[device], host)) && was_ended(device, mapping))
+    while ((mapping = first_meeting(device, host)) && was_ended(device, mapping))
         forget(device, mapping);
     return mapping;
 }
@@ -124,7 +131,7 @@ static struct coverage look_up_users(int device, struct span host)
 
 static struct coverage look_up(int device, struct span host)
 {
-    struct mapping *ours = range_set_find(&mappings[device], host);
+    struct mapping *ours = first_meeting(device, host);
     if (ours && ours->block && present_user_can_end() &&
         !present_confirms(device, ours->host.start, (size_t)ours->host.bytes, ours->copy))
         ours = find_ours(device, host);
@@ -202,12 +209,10 @@ static bool record_mapping(int device, struct span host, char *copy)
     if (!shared)
         (void)forget_copies_locked((struct span){copy, host.bytes});
     struct mapping *const mapping = malloc(sizeof *mapping);
-    if (mapping)
-        *mapping = (struct mapping){.host = host, .copy = copy, .references = 1};
-    if (!mapping || !range_set_add(&mappings[device], &mapping->host)) {
-        free(mapping);
+    if (!mapping)
         return false;
-    }
+    *mapping = (struct mapping){.host = host, .copy = copy, .references = 1};
+    tree_add_bytes(&mappings[device], &mapping->place, host.start, host.bytes);
     mapping->in_block = is_mappable(registry_find(host.start));
     mappings_in_blocks += mapping->in_block;
     if (shared)
@@ -360,23 +365,19 @@ void mappings_release_device(int device)
     pthread_mutex_unlock(&mutex);
 }
 
-/* twalk would pass no context. */
-static void report_between(struct report *report, int device, uintptr_t low, uintptr_t high)
+static void report_device(struct report *report, int device)
 {
-    const struct span range = {.start = (char *)low, .bytes = (int64_t)(high - low)};
-    const struct mapping *const mapping = low < high ? find_ours(device, range) : NULL;
-    if (!mapping)
-        return;
-    const struct span host = mapping->host;
-    report_between(report, device, low, (uintptr_t)host.start);
-    report_line(report, "mapped array", device, host.start, host.bytes, NULL);
-    report_between(report, device, (uintptr_t)host.start + (uint64_t)host.bytes, high);
+    struct span rest = all_memory;
+    for (const struct mapping *mapping; (mapping = find_ours(device, rest));) {
+        report_line(report, "mapped array", device, mapping->host.start, mapping->host.bytes, NULL);
+        rest.start = mapping->host.start + mapping->host.bytes;
+    }
 }
 
 void mappings_report(struct report *report)
 {
     pthread_mutex_lock(&mutex);
     for (int device = 0; device < MAX_DEVICES; device++)
-        report_between(report, device, 0, (uintptr_t)all_memory.bytes);
+        report_device(report, device);
     pthread_mutex_unlock(&mutex);
 }

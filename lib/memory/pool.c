@@ -3,6 +3,7 @@
 
 #include "core/arithmetic.h"
 #include "core/entry.h"
+#include "core/inline.h"
 #include "memory/block_cache.h"
 #include "memory/constant.h"
 #include "memory/mapping.h"
@@ -253,10 +254,8 @@ __attribute__((noinline)) static ferry_status take_slowly(int device, int kind, 
                                                          : status;
 }
 
-__attribute__((always_inline)) static inline ferry_status take(int device, int kind, size_t bytes,
-                                                               enum block_use use,
-                                                               const ferry_stream *stream,
-                                                               struct block **out)
+INLINE ferry_status take(int device, int kind, size_t bytes, enum block_use use,
+                         const ferry_stream *stream, struct block **out)
 {
     TRY(block_check_size(bytes));
     struct pool *const pool = pool_of(device, kind);
@@ -274,8 +273,8 @@ __attribute__((always_inline)) static inline ferry_status take(int device, int k
 }
 
 /* `freed` is a point of `stream`, or if that is FERRY_NOW, of any. */
-__attribute__((always_inline)) static inline bool
-put(struct block *block, enum block_use use, ferry_stream *stream, struct stream_point freed)
+INLINE bool put(struct block *block, enum block_use use, ferry_stream *stream,
+                struct stream_point freed)
 {
     if (LOAD(block->label))
         registry_set_label(block, NULL);

@@ -1,4 +1,4 @@
-/* A treap under a sequence lock, behind a table of hints that makes a repeated lookup one step. */
+/* A tree under a sequence lock, behind a table of hints that makes a repeated lookup one step. */
 #include "memory/registry.h"
 
 #include <pthread.h>
@@ -8,35 +8,26 @@ _Atomic uint64_t registry_version;
 block_link registry_hints[1 << HINT_BITS];
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static block_link root;
+static struct tree blocks;
 static struct block *spare_records;
 
 /* Describes the gap below the lowest block. It is not in the tree. */
 static struct block bottom = {.next_start = UINTPTR_MAX};
 
-static uint64_t priority(const struct block *block)
+static struct block *block_at(const struct tree_node *place)
 {
-    const uint64_t bits = scatter_bits(LOAD(block->start));
-    return scatter_bits(bits ^ (bits >> 29));
+    return RECORD_OF(place, struct block, by_address);
 }
 
-/* The last record that starts at or below the address; null if the tree changed under the walk. */
+static struct block *or_bottom(const struct tree_node *place)
+{
+    return place ? block_at(place) : &bottom;
+}
+
+/* The last record that starts at or below the address, unless the version has changed. */
 static struct block *walk_to(uintptr_t address, uint64_t seen_version)
 {
-    struct block *below = &bottom;
-    for (struct block *node = LOAD(root); node;) {
-        const bool right = LOAD(node->start) <= address;
-        below = right ? node : below;
-        node = LOAD(node->child[right]);
-        if (LOAD(registry_version) != seen_version)
-            return NULL;
-    }
-    return below;
-}
-
-static struct block *walk_locked(uintptr_t address)
-{
-    return walk_to(address, LOAD(registry_version));
+    return or_bottom(tree_floor(&blocks, address_key(address), &registry_version, seen_version));
 }
 
 static bool holds(const struct block *block, uintptr_t address)
@@ -54,7 +45,7 @@ struct finding registry_search(const void *pointer)
     if (!below || LOAD(registry_version) != seen) {
         /* Spinning would be long if the writer had lost its core. */
         pthread_mutex_lock(&mutex);
-        below = walk_locked(address);
+        below = walk_to(address, LOAD(registry_version));
         inside = holds(below, address);
         above = LOAD(below->next_start);
         pthread_mutex_unlock(&mutex);
@@ -69,68 +60,19 @@ static void step_version(void)
     STORE(registry_version, LOAD(registry_version) + 1);
 }
 
-static block_link *link_to(const struct block *block)
+static void insert(struct block *block)
 {
-    struct block *const parent = block->parent;
-    return parent ? &parent->child[LOAD(parent->child[1]) == block] : &root;
-}
-
-static void hang(block_link *link, struct block *parent, struct block *child)
-{
-    STORE(*link, child);
-    if (child)
-        child->parent = parent;
-}
-
-static void rotate_up(struct block *block)
-{
-    struct block *const parent = block->parent;
-    const bool side = LOAD(parent->child[1]) == block;
-    hang(link_to(parent), parent->parent, block);
-    hang(&parent->child[side], parent, LOAD(block->child[!side]));
-    hang(&block->child[!side], block, parent);
-}
-
-static void insert_above(struct block *below, struct block *block)
-{
-    struct block *const above = below->neighbour[1];
-    block->neighbour[0] = below;
-    block->neighbour[1] = above;
-    below->neighbour[1] = block;
-    if (above)
-        above->neighbour[0] = block;
+    tree_add(&blocks, &block->by_address, address_key(LOAD(block->start)), 0);
+    struct block *const below = or_bottom(tree_before(&block->by_address));
     STORE(block->next_start, LOAD(below->next_start));
     STORE(below->next_start, LOAD(block->start));
-
-    /* Of two neighbours, one has no child on the other's side. */
-    STORE(block->child[0], NULL);
-    STORE(block->child[1], NULL);
-    if (below != &bottom && !LOAD(below->child[1]))
-        hang(&below->child[1], below, block);
-    else
-        hang(above ? &above->child[0] : &root, above, block);
-    while (block->parent && priority(block) > priority(block->parent))
-        rotate_up(block);
 }
 
-/* It takes no walk from the root, which among many blocks misses the cache at each step. */
 static void take_out(struct block *block)
 {
-    struct block *const below = block->neighbour[0], *const above = block->neighbour[1];
-    below->neighbour[1] = above;
-    if (above)
-        above->neighbour[0] = below;
-    STORE(below->next_start, LOAD(block->next_start));
+    STORE(or_bottom(tree_before(&block->by_address))->next_start, LOAD(block->next_start));
     STORE(block->next_start, 0); /* so no hint to it matches */
-
-    for (;;) {
-        struct block *const left = LOAD(block->child[0]), *const right = LOAD(block->child[1]);
-        if (!left || !right) {
-            hang(link_to(block), block->parent, left ? left : right);
-            return;
-        }
-        rotate_up(priority(right) > priority(left) ? right : left);
-    }
+    tree_drop(&blocks, &block->by_address);
 }
 
 struct block *registry_add(void *start, int64_t bytes, int device, int kind, enum block_use use,
@@ -142,7 +84,6 @@ struct block *registry_add(void *start, int64_t bytes, int device, int kind, enu
         spare_records = block->next;
         block->raw = raw;
         block->freed = (struct stream_point){0};
-        struct block *const below = walk_locked((uintptr_t)start);
         step_version();
         STORE(block->start, (uintptr_t)start);
         STORE(block->bytes, use == BLOCK_SCRATCH || use == BLOCK_CONSTANT ? 0 : bytes);
@@ -150,7 +91,7 @@ struct block *registry_add(void *start, int64_t bytes, int device, int kind, enu
         STORE(block->device, (int16_t)device);
         STORE(block->kind, (uint8_t)kind);
         STORE(block->use, (uint8_t)use);
-        insert_above(below, block);
+        insert(block);
         step_version();
         STORE(*hint_for((uintptr_t)start), block);
     }
@@ -184,7 +125,8 @@ void registry_set_label(struct block *block, char *label)
 void registry_visit(void (*visit)(struct block *block, void *context), void *context)
 {
     pthread_mutex_lock(&mutex);
-    for (struct block *block = bottom.neighbour[1]; block; block = block->neighbour[1])
-        visit(block, context);
+    for (const struct tree_node *place = tree_from(&blocks, INT64_MIN, 0); place;
+         place = tree_after(place))
+        visit(block_at(place), context);
     pthread_mutex_unlock(&mutex);
 }

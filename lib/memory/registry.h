@@ -2,7 +2,7 @@
 #ifndef FERRY_MEMORY_REGISTRY_H
 #define FERRY_MEMORY_REGISTRY_H
 
-#include "memory/tree.h"
+#include "core/tree.h"
 #include "runtime/raw_memory.h"
 #include "stream/stream.h"
 
@@ -34,9 +34,7 @@ struct block {
     _Atomic uint8_t kind;
     _Atomic uint8_t use;
     _Atomic uint32_t life; /* changes whenever its memory ceases to be its user's */
-    struct block *_Atomic child[2];
-    struct block *parent;       /* this and the next are under the registry's lock */
-    struct block *neighbour[2]; /* by address */
+    struct tree_node by_address;
     char *_Atomic label;
     union {
         struct raw_memory raw;
@@ -78,14 +76,10 @@ typedef struct block *_Atomic block_link;
 extern block_link registry_hints[1 << HINT_BITS];
 extern _Atomic uint64_t registry_version; /* odd during a change */
 
-static inline uint64_t scatter_bits(uintptr_t address)
-{
-    return (uint64_t)address * 0x9E3779B97F4A7C15U;
-}
-
 static inline block_link *hint_for(uintptr_t address)
 {
-    return &registry_hints[scatter_bits(address / MEMORY_ALIGNMENT) >> (64 - HINT_BITS)];
+    const uint64_t scattered = (uint64_t)(address / MEMORY_ALIGNMENT) * 0x9E3779B97F4A7C15U;
+    return &registry_hints[scattered >> (64 - HINT_BITS)];
 }
 
 /* False if the hint is of no use, and it takes a search. */

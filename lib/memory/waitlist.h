@@ -3,7 +3,7 @@
 #ifndef FERRY_MEMORY_WAITLIST_H
 #define FERRY_MEMORY_WAITLIST_H
 
-#include "memory/tree.h"
+#include "core/tree.h"
 #include "stream/stream.h"
 
 #include <limits.h>

@@ -52,7 +52,7 @@ static struct stream *step_from(struct stream *last)
         last->visitors--;
     struct stream *next = NULL;
     while (!next && link != &busy) {
-        struct stream *const stream = LIST_ITEM(link, struct stream, in_busy);
+        struct stream *const stream = RECORD_OF(link, struct stream, in_busy);
         link = link->next;
         next = remove_if_quiet(stream) ? NULL : stream;
     }

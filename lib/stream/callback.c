@@ -25,7 +25,7 @@ struct stream *stream_of_caller(void)
     if (running_stream)
         return running_stream;
     struct team_mark *const mark = team_mark_worn();
-    return mark ? LIST_ITEM(mark, struct stream, mark) : NULL;
+    return mark ? RECORD_OF(mark, struct stream, mark) : NULL;
 }
 
 ferry_status run_callback(const void *op)

@@ -38,7 +38,7 @@ void each_live_stream(void (*visit)(struct stream *, void *), void *context)
     pthread_mutex_lock(&creation_lock);
     for (struct link *link = live.next, *next = NULL; link != &live; link = next) {
         next = link->next;
-        visit(LIST_ITEM(link, struct stream, in_roster), context);
+        visit(RECORD_OF(link, struct stream, in_roster), context);
     }
     pthread_mutex_unlock(&creation_lock);
 }
@@ -120,7 +120,7 @@ static ferry_status open_stream(int device, unsigned flags, const char *kind, fe
         tasks_prepare(device);
     if (spare[is_shared].next == &spare[is_shared])
         TRY(add_spare(is_shared));
-    struct stream *const stream = LIST_ITEM(spare[is_shared].next, struct stream, in_roster);
+    struct stream *const stream = RECORD_OF(spare[is_shared].next, struct stream, in_roster);
     void *handle = NULL;
     TRY(handle_open(HANDLE_STREAM, stream, &handle));
     link_remove(&stream->in_roster);

@@ -114,7 +114,7 @@ static ferry_status push_wait(struct submission *submission, struct position pos
 static ferry_status follow_ordered_streams(struct submission *submission, struct link *unfollowed)
 {
     while (unfollowed->next != unfollowed) {
-        struct stream *const other = LIST_ITEM(unfollowed->next, struct stream, in_unfollowed);
+        struct stream *const other = RECORD_OF(unfollowed->next, struct stream, in_unfollowed);
         TRY(push_wait(submission, stream_end(other)));
         link_remove(&other->in_unfollowed);
     }

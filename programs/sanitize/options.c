@@ -1,10 +1,11 @@
 #include "sanitize/options.h"
 
+#include "core/size.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 const char *const finding_names[FINDING_KINDS] = {
     [FINDING_HOST_ACCESS] = "host-access",
@@ -26,23 +27,11 @@ static bool spells(const char *text, size_t length, const char *name)
     return name[length] == '\0';
 }
 
-static const char *parse_size(const char *text, size_t *size)
+static const char *parse_memory(const char *text, size_t *size)
 {
-    static const char units[] = "kmgt";
-    static const char *const problem = "it takes a size above 0, such as 4096, 512M or 1.5GiB";
-    double bytes = 0, place = 1;
-    for (; isdigit((unsigned char)*text); text++)
-        bytes = 10 * bytes + (*text - '0');
-    if (*text == '.')
-        for (text++; isdigit((unsigned char)*text); text++)
-            bytes += (*text - '0') * (place /= 10);
-    const char *const unit = *text ? strchr(units, tolower((unsigned char)*text)) : NULL;
-    if (unit) {
-        bytes *= (double)(INT64_C(1) << 10 * (unit - units + 1));
-        text += tolower((unsigned char)text[1]) == 'i' ? 2 : 1;
-    }
-    if ((*text && strcasecmp(text, "b") != 0) || bytes < 1 || bytes > 0x1p60)
-        return problem;
+    int64_t bytes = 0;
+    if (!parse_size(text, &bytes) || bytes < 1 || bytes > INT64_C(1) << 60)
+        return "it takes a size above 0, such as 4096, 512M or 1.5GiB";
     *size = (size_t)bytes;
     return NULL;
 }
@@ -79,7 +68,7 @@ const char *option_parse(struct options *options, const char *word)
     const size_t length = strcspn(word, "=");
     const char *const value = word[length] ? word + length + 1 : "";
     if (spells(word, length, "--device-memory"))
-        return parse_size(value, &options->device_memory);
+        return parse_memory(value, &options->device_memory);
     if (spells(word, length, "--fail-alloc"))
         return parse_count(value, &options->fail_alloc);
     if (spells(word, length, "--skip"))

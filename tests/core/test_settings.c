@@ -49,8 +49,8 @@ static void settings_take_any_case_and_blank_ones_are_unset(void **state)
     int64_t value;
     assert_ok(ferry_device_get(FERRY_HOST, FERRY_DEVICE_VECTOR_BYTES, &value));
     assert_int_equal(value, 16);
-    assert_ok(ferry_device_get(test_device(), FERRY_DEVICE_GPU_SHAPE, &value));
-    assert_int_equal(value, FERRY_GPU_SHAPE);
+    assert_ok(ferry_device_get(test_device(), FERRY_DEVICE_SHAPE, &value));
+    assert_int_equal(value == FERRY_SHAPE_GPU, FERRY_GPU_SHAPE);
 }
 
 static void a_rank_gets_its_local_rank_modulo_the_devices(void **state)

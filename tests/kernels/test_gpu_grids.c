@@ -30,9 +30,9 @@ static void blocks_arrive_alone_and_in_a_batch(void **state)
     (void)state;
     static unsigned char input[BYTES], expected[BYTES];
     const int device = test_device();
-    int64_t gpu_shape = 0;
-    assert_ok(ferry_device_get(device, FERRY_DEVICE_GPU_SHAPE, &gpu_shape));
-    assert_true(gpu_shape);
+    int64_t shape = 0;
+    assert_ok(ferry_device_get(device, FERRY_DEVICE_SHAPE, &shape));
+    assert_int_equal(shape, FERRY_SHAPE_GPU);
     struct rng rng = rng_seeded(0);
     rng_fill(&rng, input, BYTES);
     memset(expected, GUARD, BYTES);

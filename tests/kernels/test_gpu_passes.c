@@ -22,10 +22,10 @@ static double number(int64_t i)
 /* A vector of number(i) / divisor, as real numbers of the type's precision. */
 static void *numbers(int type, int64_t count, double divisor)
 {
-    int64_t gpu_shape = 0;
+    int64_t shape = 0;
     device = test_device();
-    assert_ok(ferry_device_get(device, FERRY_DEVICE_GPU_SHAPE, &gpu_shape));
-    assert_true(gpu_shape);
+    assert_ok(ferry_device_get(device, FERRY_DEVICE_SHAPE, &shape));
+    assert_int_equal(shape, FERRY_SHAPE_GPU);
     const bool single = type == FERRY_F32 || type == FERRY_C32;
     void *const host = malloc((size_t)count * sizeof(double));
     assert_non_null(host);

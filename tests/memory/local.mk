@@ -12,7 +12,7 @@ check_PROGRAMS += tests/memory/test_lifetimes tests/memory/test_many
 TESTS += tests/memory/test_lifetimes tests/memory/test_many
 shape_tests += tests/memory/test_lifetimes
 tests_memory_test_lifetimes_LDADD = $(TEST_LIBS)
-tests_memory_test_many_SOURCES = tests/memory/test_many.c lib/memory/tree.c
+tests_memory_test_many_SOURCES = tests/memory/test_many.c lib/core/tree.c
 tests_memory_test_many_LDADD = $(TEST_LIBS)
 
 check_PROGRAMS += tests/memory/test_stack

@@ -1,7 +1,7 @@
 /* The containers that keep many objects cheap, and the calls that rest on them. Their times are in
    the benchmark's growth suite. */
+#include "core/tree.h"
 #include "memory/helpers.h"
-#include "memory/tree.h"
 
 enum { PAGE = FERRY_MANAGED_PAGE };
 

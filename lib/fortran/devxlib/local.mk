@@ -36,7 +36,7 @@ $(devxlib_modules): lib/fortran/devxlib/libmodules.la
 # The C compiler links it, as it does libferry-fortran.
 libferry_devxlib_la_SOURCES = lib/fortran/devxlib/blas.c lib/fortran/devxlib/device.c lib/fortran/devxlib/devxlib.h lib/fortran/devxlib/locks.c \
     lib/fortran/devxlib/mapped.c lib/fortran/devxlib/auxfunc.c lib/fortran/devxlib/copy.c \
-    lib/fortran/devxlib/gemm.c lib/fortran/devxlib/gemm.h lib/core/ranks.c
+    lib/fortran/devxlib/gemm.c lib/fortran/devxlib/gemm.h lib/core/ranks.c lib/core/tree.c
 libferry_devxlib_la_CFLAGS = $(library_cflags)
 libferry_devxlib_la_LIBADD = lib/fortran/devxlib/libmodules.la libferry-fortran.la libferry.la $(OFFLOAD_LIBS)
 # Its symbols and buffer objects are not those of libferry-devxlib.so.0.

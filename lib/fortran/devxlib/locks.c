@@ -1,6 +1,6 @@
 /* The buffers that dev_buf and pin_buf have locked. */
+#include "core/tree.h"
 #include "devxlib.h"
-#include "memory/range_set.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -9,12 +9,14 @@
 #endif
 
 struct lock {
-    struct span span;
+    struct tree_node place;
+    char *start;
+    int64_t bytes;
     int device;
 };
 
 struct locks {
-    struct range_set set;
+    struct tree set;
     _Atomic int count;
     _Atomic bool drawn_on[1 + MOST_DEVICES]; /* the pools, from the host's on */
 };
@@ -28,16 +30,21 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static void set_present(int kind, const struct lock *lock, bool present)
 {
 #if FERRY_OFFLOAD && FERRY_LIBGOMP
-    char *const start = lock->span.start;
+    char *const start = lock->start;
     if (kind != FERRY_MEM_DEVICE || lock->device == FERRY_HOST)
         return;
     if (present)
-        (void)omp_target_associate_ptr(start, start, (size_t)lock->span.bytes, 0, lock->device);
+        (void)omp_target_associate_ptr(start, start, (size_t)lock->bytes, 0, lock->device);
     else
         (void)omp_target_disassociate_ptr(start, lock->device);
 #else
     (void)kind, (void)lock, (void)present;
 #endif
+}
+
+static struct lock *find(int kind, const void *start, int64_t bytes)
+{
+    return RECORD_OF(tree_find_bytes(&by_kind[kind].set, start, bytes), struct lock, place);
 }
 
 void ferry_devxlib_note_lock(int kind, const CFI_cdesc_t *array)
@@ -47,14 +54,14 @@ void ferry_devxlib_note_lock(int kind, const CFI_cdesc_t *array)
     require(routine, ferry_pointer_get(array->base_addr, FERRY_POINTER_BYTES, &bytes));
     require(routine, ferry_pointer_get(array->base_addr, FERRY_POINTER_DEVICE, &device));
     struct lock *const lock = malloc(sizeof *lock);
-    if (lock)
-        *lock = (struct lock){{array->base_addr, bytes}, (int)device};
+    if (!lock)
+        stop(routine, "out of memory on the host, for the record of a buffer");
+    *lock = (struct lock){.start = array->base_addr, .bytes = bytes, .device = (int)device};
 
     pthread_mutex_lock(&mutex);
-    if (lock && range_set_find(&by_kind[kind].set, lock->span))
+    if (find(kind, lock->start, bytes))
         stop(routine, "a locked buffer was freed, and not by release_buffer");
-    if (!lock || !range_set_add(&by_kind[kind].set, &lock->span))
-        stop(routine, "out of memory on the host, for the record of a buffer");
+    tree_add_bytes(&by_kind[kind].set, &lock->place, lock->start, bytes);
     by_kind[kind].count++;
     set_present(kind, lock, true);
     pthread_mutex_unlock(&mutex);
@@ -63,7 +70,7 @@ void ferry_devxlib_note_lock(int kind, const CFI_cdesc_t *array)
 static void forget(int kind, struct lock *lock)
 {
     set_present(kind, lock, false);
-    range_set_remove(&by_kind[kind].set, &lock->span);
+    tree_drop(&by_kind[kind].set, &lock->place);
     by_kind[kind].count--;
     free(lock);
 }
@@ -71,9 +78,8 @@ static void forget(int kind, struct lock *lock)
 bool ferry_devxlib_note_release(int kind, const CFI_cdesc_t *array)
 {
     pthread_mutex_lock(&mutex);
-    struct lock *const lock =
-        range_set_find(&by_kind[kind].set, (struct span){array->base_addr, 1});
-    const bool found = lock && lock->span.start == array->base_addr;
+    struct lock *const lock = find(kind, array->base_addr, 1);
+    const bool found = lock && lock->start == array->base_addr;
     if (found)
         forget(kind, lock);
     pthread_mutex_unlock(&mutex);
@@ -82,10 +88,9 @@ bool ferry_devxlib_note_release(int kind, const CFI_cdesc_t *array)
 
 void ferry_devxlib_release_all(int kind)
 {
-    const struct span all_memory = {.bytes = INT64_MAX};
     pthread_mutex_lock(&mutex);
-    for (struct lock *lock; (lock = range_set_find(&by_kind[kind].set, all_memory));) {
-        void *const buffer = lock->span.start;
+    for (struct lock *lock; (lock = find(kind, NULL, INT64_MAX));) {
+        void *const buffer = lock->start;
         forget(kind, lock);
         require("dealloc", ferry_pool_free(buffer, FERRY_NOW));
     }

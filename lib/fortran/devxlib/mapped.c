@@ -1,18 +1,24 @@
 /* Whether an array is mapped. Where it is its own device copy, as on the host, Ferry says that it
    always is; so those mappings are counted here. */
+#include "core/tree.h"
 #include "devxlib.h"
-#include "memory/range_set.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
 struct mapping {
-    struct span span;
+    struct tree_node place;
+    const char *start, *end;
     int64_t references;
 };
 
-static struct range_set mappings;
+static struct tree mappings;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static struct mapping *find(const void *start, int64_t bytes)
+{
+    return RECORD_OF(tree_find_bytes(&mappings, start, bytes), struct mapping, place);
+}
 
 bool ferry_devxlib_is_logical(const CFI_cdesc_t *array)
 {
@@ -50,7 +56,7 @@ bool ferry_devxlib_is_mapped(const CFI_cdesc_t *array)
     if (copy != first)
         return copy != NULL;
     pthread_mutex_lock(&mutex);
-    const bool mapped = range_set_find(&mappings, (struct span){first, 1}) != NULL;
+    const bool mapped = find(first, 1) != NULL;
     pthread_mutex_unlock(&mutex);
     return mapped;
 }
@@ -64,23 +70,23 @@ bool ferry_devxlib_is_on_device(const CFI_cdesc_t *array)
 /* After ferry_map, so the array is contiguous. */
 void ferry_devxlib_note_map(const CFI_cdesc_t *array)
 {
-    struct span span = {array->base_addr, (int64_t)array->elem_len};
+    const char *const start = array->base_addr;
+    int64_t bytes = (int64_t)array->elem_len;
     for (int axis = 0; axis < array->rank; axis++)
-        span.bytes *= array->dim[axis].extent;
-    if (copy_of(span.start) != span.start)
+        bytes *= array->dim[axis].extent;
+    if (copy_of(start) != start)
         return;
 
     pthread_mutex_lock(&mutex);
-    struct mapping *mapping = range_set_find(&mappings, span);
+    struct mapping *mapping = find(start, bytes);
     if (!mapping) {
         mapping = malloc(sizeof *mapping);
-        if (mapping)
-            *mapping = (struct mapping){.span = span};
-        if (!mapping || !range_set_add(&mappings, &mapping->span))
+        if (!mapping)
             stop("devxlib_map", "out of memory on the host, for the record of a mapping");
+        *mapping = (struct mapping){.start = start, .end = start + bytes};
+        tree_add_bytes(&mappings, &mapping->place, start, bytes);
     }
-    if (span.start < mapping->span.start ||
-        span.start + span.bytes > mapping->span.start + mapping->span.bytes)
+    if (start < mapping->start || start + bytes > mapping->end)
         stop("devxlib_map", "the array is only partly mapped: a part of it is, or an array that "
                             "was freed there was never unmapped");
     mapping->references++;
@@ -90,9 +96,9 @@ void ferry_devxlib_note_map(const CFI_cdesc_t *array)
 void ferry_devxlib_note_unmap(const CFI_cdesc_t *array)
 {
     pthread_mutex_lock(&mutex);
-    struct mapping *const mapping = range_set_find(&mappings, (struct span){array->base_addr, 1});
+    struct mapping *const mapping = find(array->base_addr, 1);
     if (mapping && --mapping->references == 0) {
-        range_set_remove(&mappings, &mapping->span);
+        tree_drop(&mappings, &mapping->place);
         free(mapping);
     }
     pthread_mutex_unlock(&mutex);

@@ -23,7 +23,7 @@ typedef uint32_t half_word __attribute__((vector_size(GPU_WORD / 2), may_alias))
 #define DEVICE_OBJECT(type, address)                                                               \
     (*(type IN_DEVICE_MEMORY *)(uintptr_t)gpu_aligned((const void *)(address), sizeof(type)))
 
-GPU_INLINE word load(uintptr_t address, int unit)
+INLINE word load(uintptr_t address, int unit)
 {
     if (unit == 16)
         return DEVICE_OBJECT(word, address);
@@ -36,7 +36,7 @@ GPU_INLINE word load(uintptr_t address, int unit)
                               : DEVICE_OBJECT(uint8_t, address)};
 }
 
-GPU_INLINE void store(uintptr_t address, int unit, word value)
+INLINE void store(uintptr_t address, int unit, word value)
 {
     if (unit == 16)
         DEVICE_OBJECT(word, address) = value;
@@ -52,7 +52,7 @@ GPU_INLINE void store(uintptr_t address, int unit, word value)
 
 /* Hides a value from the optimiser. A team nearly always does one share of work, yet Clang prepares
    its loop over shares for many turns, and keeps what it could recompute: twice the registers. */
-GPU_INLINE uint32_t opaque(uint32_t value)
+INLINE uint32_t opaque(uint32_t value)
 {
 #if defined(__NVPTX__)
     __asm__ volatile("" : "+r"(value));
@@ -65,7 +65,7 @@ GPU_INLINE uint32_t opaque(uint32_t value)
 }
 
 /* The pattern for a unit that lies `offset` bytes into it; the offset is a multiple of the unit. */
-GPU_INLINE word pattern_at(const struct gpu_operands *operands, uint32_t offset)
+INLINE word pattern_at(const struct gpu_operands *operands, uint32_t offset)
 {
     const uint64_t first = operands->pattern_low;
     const uint64_t high = operands->pattern_high;

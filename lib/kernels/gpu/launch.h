@@ -47,7 +47,7 @@ struct gpu_grid gpu_launch_grid(int device, int64_t teams, int threads);
 #define GPU_GRID(number, grid) device(number) num_teams((grid).teams) thread_limit((grid).threads)
 #endif
 
-GPU_INLINE struct gpu_thread gpu_this_thread(void)
+INLINE struct gpu_thread gpu_this_thread(void)
 {
     return (struct gpu_thread){.team = (uint32_t)omp_get_team_num(),
                                .teams = (uint32_t)omp_get_num_teams(),
@@ -70,7 +70,7 @@ GPU_INLINE struct gpu_thread gpu_this_thread(void)
 #endif
 
 /* A GPU faults on an access that is not aligned to its size. This makes the CPU device do so. */
-GPU_INLINE void *gpu_aligned(const void *address, size_t bytes)
+INLINE void *gpu_aligned(const void *address, size_t bytes)
 {
     if (!GPU_CODE && (uintptr_t)address % bytes != 0)
         __builtin_trap();

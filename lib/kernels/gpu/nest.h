@@ -2,12 +2,10 @@
 #ifndef FERRY_KERNELS_GPU_NEST_H
 #define FERRY_KERNELS_GPU_NEST_H
 
+#include "core/inline.h"
 #include "layout/nest.h"
 
 #include <stdbool.h>
-
-/* For all that a kernel calls. A real call would put its arguments in a stack frame. */
-#define GPU_INLINE static inline __attribute__((always_inline))
 
 /* Whether this pass of the compiler makes code for a GPU. */
 #if defined(__NVPTX__) || defined(__AMDGCN__)
@@ -39,13 +37,13 @@ static inline uint64_t gpu_reciprocal(uint64_t divisor)
 }
 
 /* Both give the exact quotient of any dividend: the estimate is right or one too small. */
-GPU_INLINE uint32_t gpu_divide32(uint32_t n, uint32_t divisor, uint64_t reciprocal)
+INLINE uint32_t gpu_divide32(uint32_t n, uint32_t divisor, uint64_t reciprocal)
 {
     const uint32_t estimate = (uint32_t)((uint64_t)n * (uint32_t)(reciprocal >> 32) >> 32);
     return estimate + (n - estimate * divisor >= divisor);
 }
 
-GPU_INLINE uint64_t gpu_divide64(uint64_t n, uint64_t divisor, uint64_t reciprocal)
+INLINE uint64_t gpu_divide64(uint64_t n, uint64_t divisor, uint64_t reciprocal)
 {
     const uint64_t estimate = (uint64_t)((unsigned __int128)n * reciprocal >> 64);
     return estimate + (n - estimate * divisor >= divisor);
@@ -85,8 +83,7 @@ struct gpu_offsets {
     int64_t of[NEST_OPERANDS];
 };
 
-GPU_INLINE struct gpu_offsets gpu_locate_as(const struct gpu_nest *nest, uint64_t position,
-                                            bool wide)
+INLINE struct gpu_offsets gpu_locate_as(const struct gpu_nest *nest, uint64_t position, bool wide)
 {
     struct gpu_offsets offsets = {{0}};
     bool done = false; /* in place of a break, which can keep the loop from being unrolled */
@@ -109,7 +106,7 @@ GPU_INLINE struct gpu_offsets gpu_locate_as(const struct gpu_nest *nest, uint64_
 }
 
 /* Of a position in the nest. About ten instructions an axis: call it for several elements. */
-GPU_INLINE struct gpu_offsets gpu_locate(const struct gpu_nest *nest, uint64_t position)
+INLINE struct gpu_offsets gpu_locate(const struct gpu_nest *nest, uint64_t position)
 {
     return nest->wide ? gpu_locate_as(nest, position, true) : gpu_locate_as(nest, position, false);
 }

@@ -2,6 +2,7 @@
 #ifndef FERRY_KERNELS_CPU_MOVE_BYTES_H
 #define FERRY_KERNELS_CPU_MOVE_BYTES_H
 
+#include "core/inline.h"
 #include "kernels/cpu/direction.h"
 #include "kernels/cpu/move/schedule.h"
 #include "kernels/cpu/streaming.h"
@@ -15,8 +16,6 @@
 #else
 #define VECTOR_BYTES 16
 #endif
-
-#define KERNEL_INLINE static inline __attribute__((always_inline))
 
 /* Types that may have any address, and alias anything. */
 #define LOOSE(bytes) __attribute__((vector_size(bytes), aligned(1), may_alias))
@@ -37,7 +36,7 @@ struct mask {
  */
 enum source { SOURCE_PLAIN, SOURCE_MASKED, SOURCE_NONE };
 
-KERNEL_INLINE void mask_init(struct mask *mask, const struct move *move)
+INLINE void mask_init(struct mask *mask, const struct move *move)
 {
     for (size_t at = 0; at < sizeof mask->bytes; at += sizeof move->pattern)
         memcpy(mask->bytes + at, move->pattern, sizeof move->pattern);
@@ -65,8 +64,8 @@ KERNEL_INLINE void mask_init(struct mask *mask, const struct move *move)
     } while (0)
 
 /* Bytes `start` to `end` - 1 of a run; at most a line. */
-KERNEL_INLINE void move_few(char *dst, const char *src, int64_t start, int64_t end,
-                            const struct mask *mask, enum source source)
+INLINE void move_few(char *dst, const char *src, int64_t start, int64_t end,
+                     const struct mask *mask, enum source source)
 {
     const int64_t bytes = end - start;
     if (bytes >= 32)
@@ -83,20 +82,20 @@ KERNEL_INLINE void move_few(char *dst, const char *src, int64_t start, int64_t e
         MOVE_IN_TWO(bytes1);
 }
 
-KERNEL_INLINE int64_t bytes_to_line(const char *address)
+INLINE int64_t bytes_to_line(const char *address)
 {
     return (int64_t)(-(uintptr_t)address % LINE_BYTES);
 }
 
-KERNEL_INLINE vector pattern_at(const struct mask *mask, int64_t at, enum source source)
+INLINE vector pattern_at(const struct mask *mask, int64_t at, enum source source)
 {
     if (source == SOURCE_PLAIN)
         return (vector){0};
     return *(const vector *)(mask->bytes + (at & 15));
 }
 
-KERNEL_INLINE void move_line(char *dst, const char *src, vector pattern, enum source source,
-                             bool streaming)
+INLINE void move_line(char *dst, const char *src, vector pattern, enum source source,
+                      bool streaming)
 {
     for (int at = 0; at < LINE_BYTES; at += VECTOR_BYTES) {
         vector value = pattern;
@@ -114,8 +113,8 @@ enum { PREFETCH_BYTES = 8192 };
 
 /* Whole lines of `dst` go by aligned stores, and its ends by small ones. When streaming, the
    source is prefetched `lead` bytes ahead. */
-KERNEL_INLINE void move_run(char *dst, const char *src, int64_t bytes, const struct mask *mask,
-                            enum source source, bool streaming, int64_t lead)
+INLINE void move_run(char *dst, const char *src, int64_t bytes, const struct mask *mask,
+                     enum source source, bool streaming, int64_t lead)
 {
     if (bytes <= LINE_BYTES && !streaming) {
         move_few(dst, src, 0, bytes, mask, source);
@@ -141,7 +140,7 @@ KERNEL_INLINE void move_run(char *dst, const char *src, int64_t bytes, const str
 }
 
 /* Lines that a streamed run covers only in part must be read before they are written. */
-KERNEL_INLINE void prefetch_ends(const char *dst, int64_t bytes)
+INLINE void prefetch_ends(const char *dst, int64_t bytes)
 {
     if (bytes_to_line(dst))
         __builtin_prefetch(dst, 1);

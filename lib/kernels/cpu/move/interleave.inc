@@ -5,9 +5,8 @@
 #define NAMED(name)  EXPAND(name, WIDTH)
 #define CELL         NAMED(bytes)
 
-KERNEL_INLINE void NAMED(split_groups)(CELL *restrict a, CELL *restrict b, CELL *restrict c,
-                                       const CELL *restrict groups, int size, int64_t count,
-                                       CELL pattern)
+INLINE void NAMED(split_groups)(CELL *restrict a, CELL *restrict b, CELL *restrict c,
+                                const CELL *restrict groups, int size, int64_t count, CELL pattern)
 {
     for (int64_t i = 0; i < count; i++) {
         a[i] = groups[size * i] ^ pattern;
@@ -17,9 +16,9 @@ KERNEL_INLINE void NAMED(split_groups)(CELL *restrict a, CELL *restrict b, CELL 
     }
 }
 
-KERNEL_INLINE void NAMED(join_groups)(CELL *restrict groups, const CELL *restrict a,
-                                      const CELL *restrict b, const CELL *restrict c, int size,
-                                      int64_t count, CELL pattern)
+INLINE void NAMED(join_groups)(CELL *restrict groups, const CELL *restrict a,
+                               const CELL *restrict b, const CELL *restrict c, int size,
+                               int64_t count, CELL pattern)
 {
     for (int64_t i = 0; i < count; i++) {
         groups[size * i] = a[i] ^ pattern;

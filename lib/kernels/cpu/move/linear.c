@@ -11,8 +11,8 @@ struct plane {
     struct axis along, across;
 };
 
-KERNEL_INLINE void move_rows(const struct plane *plane, int64_t width, const struct mask *mask,
-                             enum source source, bool streaming)
+INLINE void move_rows(const struct plane *plane, int64_t width, const struct mask *mask,
+                      enum source source, bool streaming)
 {
     const struct plane at = *plane;
     const int64_t bytes = at.count * width;
@@ -59,8 +59,8 @@ static void move_elements(const struct plane *plane, int32_t width, const struct
     }
 }
 
-KERNEL_INLINE void move_rows_from(const struct cpu_schedule *schedule, const struct plane *plane,
-                                  const struct mask *mask, enum source source)
+INLINE void move_rows_from(const struct cpu_schedule *schedule, const struct plane *plane,
+                           const struct mask *mask, enum source source)
 {
     if (schedule->streaming)
         move_rows(plane, schedule->move->width, mask, source, true);

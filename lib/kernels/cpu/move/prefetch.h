@@ -14,7 +14,7 @@ struct prefetcher {
     bool into_second; /* cache */
 };
 
-KERNEL_INLINE void prefetch_lines(struct prefetcher *ahead, int64_t lines)
+INLINE void prefetch_lines(struct prefetcher *ahead, int64_t lines)
 {
     for (; lines > 0; lines--) {
         if (__builtin_expect(ahead->line >= ahead->end_of_row, 0)) {
@@ -33,8 +33,8 @@ KERNEL_INLINE void prefetch_lines(struct prefetcher *ahead, int64_t lines)
 }
 
 /* Streams a run out, with a line prefetched for each line, or for each other one if `half`. */
-KERNEL_INLINE void stream_run(char *dst, const char *src, int64_t bytes, const struct mask *mask,
-                              enum source source, struct prefetcher *ahead, bool half)
+INLINE void stream_run(char *dst, const char *src, int64_t bytes, const struct mask *mask,
+                       enum source source, struct prefetcher *ahead, bool half)
 {
     int64_t at = bytes_to_line(dst) < bytes ? bytes_to_line(dst) : bytes;
     if (at)

@@ -11,7 +11,7 @@ struct shifted_row {
     int64_t lag;
 };
 
-KERNEL_INLINE void shifted_start(struct shifted_row *row, char *start)
+INLINE void shifted_start(struct shifted_row *row, char *start)
 {
     typedef int32_t words __attribute__((vector_size(64)));
     const words second = {16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
@@ -20,7 +20,7 @@ KERNEL_INLINE void shifted_start(struct shifted_row *row, char *start)
         {0}, (__m512i)(second - lag), (char *)((uintptr_t)start / LINE_BYTES * LINE_BYTES), lag};
 }
 
-KERNEL_INLINE __m512i shifted_line(struct shifted_row *row, __m512i next)
+INLINE __m512i shifted_line(struct shifted_row *row, __m512i next)
 {
     const __m512i line = _mm512_permutex2var_epi32(row->before, row->picks, next);
     row->before = next;

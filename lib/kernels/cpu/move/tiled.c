@@ -56,8 +56,8 @@ static int64_t end_of_run(const struct tiling *tiling, const int64_t *row, int64
     return last + 1;
 }
 
-KERNEL_INLINE void move_through_buffer(const struct tiling *tiling, const struct tile *whole,
-                                       bool streaming)
+INLINE void move_through_buffer(const struct tiling *tiling, const struct tile *whole,
+                                bool streaming)
 {
     const int64_t pitch = whole->writes * tiling->cell;
     const int64_t lanes = tiling_lanes(tiling);

@@ -25,7 +25,7 @@ typedef EXPAND(scalar, , WIDTH) ROW LOOSE(WIDTH *LANES);
     ((k) / PER_GROUP * PER_GROUP + ((k) % PER_GROUP + (high) * PER_GROUP) / 2 + (k) % 2 * SCALARS)
 #define ALTERNATE(k, odd) (((k) / PER_GROUP * 2 + (odd)) * PER_GROUP + (k) % PER_GROUP)
 
-KERNEL_INLINE void NAMED(transpose_rows)(ROW rows[LANES])
+INLINE void NAMED(transpose_rows)(ROW rows[LANES])
 {
     ROW next[LANES];
     /* First the small squares that are one group wide, each in its place. */
@@ -60,8 +60,8 @@ KERNEL_INLINE void NAMED(transpose_rows)(ROW rows[LANES])
 
 /* Transposes the square at cell (i, j) into `rows`. Unless `fetch` is 0, it prefetches that many
    bytes further on in the source rows `fetch_row`. */
-KERNEL_INLINE void NAMED(load_square)(const struct tile *at, ROW rows[LANES], int64_t i, int64_t j,
-                                      int64_t fetch, const int64_t *fetch_row)
+INLINE void NAMED(load_square)(const struct tile *at, ROW rows[LANES], int64_t i, int64_t j,
+                               int64_t fetch, const int64_t *fetch_row)
 {
     const char *const src = at->src + i * WIDTH;
     UNROLL
@@ -75,8 +75,8 @@ KERNEL_INLINE void NAMED(load_square)(const struct tile *at, ROW rows[LANES], in
 
 /* The compiler drops the shuffles of the rows before `first`. On Intel's cores, stores that miss
    the cache wait for one another, so each row can `fetch` its next line. */
-KERNEL_INLINE void NAMED(store_square)(const struct tile *at, const ROW rows[LANES], ROW pattern,
-                                       int64_t i, int64_t j, int first, bool fetch)
+INLINE void NAMED(store_square)(const struct tile *at, const ROW rows[LANES], ROW pattern,
+                                int64_t i, int64_t j, int first, bool fetch)
 {
     UNROLL
     for (int k = first; k < LANES; k++) {
@@ -90,7 +90,7 @@ KERNEL_INLINE void NAMED(store_square)(const struct tile *at, const ROW rows[LAN
 /* Into the cache, a tile has few rows in the destination. It goes across them, so that the hardware
    follows each as a stream. The last square each way steps back to fit, and writes some cells a
    second time. */
-KERNEL_INLINE void NAMED(transpose_to_cache)(const struct tile *tile, bool from_memory)
+INLINE void NAMED(transpose_to_cache)(const struct tile *tile, bool from_memory)
 {
     enum { LINES = WIDTH * LANES * LANES / LINE_BYTES, FEW = LANES >= 8 ? LANES / 4 : 0 };
     /* From the cache, the next rows are worth a prefetch only where one brings in a square's. */
@@ -127,7 +127,7 @@ KERNEL_INLINE void NAMED(transpose_to_cache)(const struct tile *tile, bool from_
 #if WIDTH >= 4 && WIDTH * LANES == VECTOR_BYTES && SQUARES_CAN_STREAM
 /* To memory it goes along the destination's rows, with squares side by side to make whole lines.
    The last squares step back to fit, and skip the rows that have left already. */
-KERNEL_INLINE void NAMED(transpose_to_memory)(const struct tile *tile)
+INLINE void NAMED(transpose_to_memory)(const struct tile *tile)
 {
     enum { SQUARES = LINE_BYTES / VECTOR_BYTES };
     const struct tile at = *tile;

@@ -13,8 +13,7 @@ static uint32_t arrivals[COUNTER_ROWS][MAX_ARRIVALS] __attribute__((unused));
 
 /* All threads of a team call this, with a `flag` that they share. In the last of the `expected`
    teams it gives true, and what the others wrote beforehand can then be read. */
-GPU_INLINE bool arrives_last(int row, uint32_t counter, uint32_t expected, bool *flag,
-                             uint32_t thread)
+INLINE bool arrives_last(int row, uint32_t counter, uint32_t expected, bool *flag, uint32_t thread)
 {
 #pragma omp flush
     TEAM_BARRIER();

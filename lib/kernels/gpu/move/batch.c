@@ -25,7 +25,7 @@ struct gpu_batch gpu_batch_schedule(void *table, const struct move *moves, int c
 }
 
 /* The first block whose teams end after `team`. */
-GPU_INLINE int32_t block_of(const int64_t *ends, int32_t count, int64_t team)
+INLINE int32_t block_of(const int64_t *ends, int32_t count, int64_t team)
 {
     int32_t low = 0;
     for (int32_t high = count - 1; low < high;) {

@@ -8,13 +8,13 @@ enum { WORDS_IN_FLIGHT = GPU_THREAD_BYTES / GPU_WORD };
 
 enum source { SOURCE_NONE, SOURCE_ALIGNED, SOURCE_SHIFTED };
 
-GPU_INLINE uint32_t funnel(uint32_t low, uint32_t high, uint32_t bits)
+INLINE uint32_t funnel(uint32_t low, uint32_t high, uint32_t bits)
 {
     return (uint32_t)(((uint64_t)high << 32 | low) >> bits);
 }
 
 /* The word that starts `shift` bytes into a, and ends in b. */
-GPU_INLINE word shifted(word a, word b, uint32_t shift)
+INLINE word shifted(word a, word b, uint32_t shift)
 {
     if (shift & 8) {
         a = (word){a[2], a[3], b[0], b[1]};
@@ -29,8 +29,8 @@ GPU_INLINE word shifted(word a, word b, uint32_t shift)
                   funnel(a[3], b[0], bits)};
 }
 
-GPU_INLINE void move_words(const struct gpu_operands *operands, int64_t words,
-                           struct gpu_thread self, enum source source)
+INLINE void move_words(const struct gpu_operands *operands, int64_t words, struct gpu_thread self,
+                       enum source source)
 {
     /* A shifted word takes two loads, and twice the registers. */
     const int in_flight = source == SOURCE_SHIFTED ? WORDS_IN_FLIGHT / 2 : WORDS_IN_FLIGHT;
@@ -63,8 +63,8 @@ GPU_INLINE void move_words(const struct gpu_operands *operands, int64_t words,
     }
 }
 
-GPU_INLINE void run_contiguous(const struct gpu_operands *operands,
-                               const struct gpu_contiguous *run, struct gpu_thread self)
+INLINE void run_contiguous(const struct gpu_operands *operands, const struct gpu_contiguous *run,
+                           struct gpu_thread self)
 {
     if (!operands->src)
         move_words(operands, run->words, self, SOURCE_NONE);

@@ -4,7 +4,7 @@
 #include "kernels/gpu/move/strided.h"
 #include "kernels/gpu/move/tiled.h"
 
-/* A schedule travels as scalars; gpu_launch.h says why. */
+/* A schedule travels as scalars; gpu/launch.h says why. */
 #define OPERANDS_SPLIT(operands)                                                                   \
     const uintptr_t dst = (operands).dst, src = (operands).src;                                    \
     const uint64_t pattern_low = (operands).pattern_low, pattern_high = (operands).pattern_high;   \

@@ -76,19 +76,19 @@ int gpu_schedule_variants(const struct move *move);
 void gpu_schedule_describe(const struct gpu_schedule *schedule, char *text, size_t capacity);
 
 /* How many units a thread of the strided kernel moves for one position. */
-GPU_INLINE int gpu_repeats(int unit)
+INLINE int gpu_repeats(int unit)
 {
     return unit >= 4 ? GPU_THREAD_BYTES / unit : 8;
 }
 
 /* A unit takes at least a whole bank in a tile. */
-GPU_INLINE int gpu_cell_bytes(int unit)
+INLINE int gpu_cell_bytes(int unit)
 {
     return unit < GPU_BANK_BYTES ? GPU_BANK_BYTES : unit;
 }
 
 /* How many blocks a thread of the tiled kernel loads before it stores. */
-GPU_INLINE int gpu_blocks_in_flight(int unit, int pack)
+INLINE int gpu_blocks_in_flight(int unit, int pack)
 {
     return GPU_THREAD_BYTES / (gpu_cell_bytes(unit) * pack);
 }

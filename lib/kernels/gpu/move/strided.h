@@ -8,14 +8,14 @@
 enum { MAX_REPEATS = GPU_THREAD_BYTES / 4 };
 
 /* Or the optimiser would keep every multiple of it in registers. */
-GPU_INLINE int64_t opaque_step(int64_t step)
+INLINE int64_t opaque_step(int64_t step)
 {
     return (int64_t)((uint64_t)opaque((uint32_t)((uint64_t)step >> 32)) << 32 |
                      opaque((uint32_t)step));
 }
 
-GPU_INLINE void move_repeats(const struct gpu_operands *operands, const struct gpu_strided *strided,
-                             const struct gpu_offsets *at, uint32_t position, int unit)
+INLINE void move_repeats(const struct gpu_operands *operands, const struct gpu_strided *strided,
+                         const struct gpu_offsets *at, uint32_t position, int unit)
 {
     const word pattern = pattern_at(operands, position * unit);
     word values[MAX_REPEATS] = {{0}};
@@ -42,8 +42,8 @@ GPU_INLINE void move_repeats(const struct gpu_operands *operands, const struct g
     }
 }
 
-GPU_INLINE void run_strided(const struct gpu_operands *operands, const struct gpu_strided *strided,
-                            const struct gpu_nest *nest, struct gpu_thread self)
+INLINE void run_strided(const struct gpu_operands *operands, const struct gpu_strided *strided,
+                        const struct gpu_nest *nest, struct gpu_thread self)
 {
     for (uint64_t position = (uint64_t)self.team * self.threads + self.thread;
          position < strided->positions; position += (uint64_t)self.teams * self.threads) {

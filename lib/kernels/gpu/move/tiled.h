@@ -21,26 +21,26 @@ struct tile_cursor {
     uint32_t column, row;
 };
 
-GPU_INLINE struct tile_cursor cursor_along_rows(const struct gpu_tiled *tiled, uint32_t slot)
+INLINE struct tile_cursor cursor_along_rows(const struct gpu_tiled *tiled, uint32_t slot)
 {
     const uint32_t row = slot * tiled->per_column >> GPU_TILE_SCALE;
     return (struct tile_cursor){slot - row * tiled->tile_columns, row};
 }
 
-GPU_INLINE struct tile_cursor cursor_along_columns(const struct gpu_tiled *tiled, uint32_t slot)
+INLINE struct tile_cursor cursor_along_columns(const struct gpu_tiled *tiled, uint32_t slot)
 {
     const uint32_t column = slot * tiled->per_row >> GPU_TILE_SCALE;
     return (struct tile_cursor){column, slot - column * tiled->tile_rows};
 }
 
 /* A slot past the end of the tile fails too, even where its product has wrapped. */
-GPU_INLINE bool is_inside(struct tile_cursor cursor, struct tile_cursor size)
+INLINE bool is_inside(struct tile_cursor cursor, struct tile_cursor size)
 {
     return (cursor.column < size.column) & (cursor.row < size.row);
 }
 
-GPU_INLINE void *cell_at(struct tile *tile, const struct gpu_tiled *tiled,
-                         struct tile_cursor cursor, int line, int unit)
+INLINE void *cell_at(struct tile *tile, const struct gpu_tiled *tiled, struct tile_cursor cursor,
+                     int line, int unit)
 {
     const uint32_t cell = cursor.column * tiled->column_pitch + cursor.row * tiled->row_pitch +
                           (cursor.column >> tiled->column_skew) + (cursor.row >> tiled->row_skew) +
@@ -49,7 +49,7 @@ GPU_INLINE void *cell_at(struct tile *tile, const struct gpu_tiled *tiled,
     return (char *)tile->cells + offset;
 }
 
-GPU_INLINE void cell_put(void *cell, int unit, word value)
+INLINE void cell_put(void *cell, int unit, word value)
 {
     if (unit == 16)
         *(word *)cell = value;
@@ -59,7 +59,7 @@ GPU_INLINE void cell_put(void *cell, int unit, word value)
         *(uint32_t *)cell = value[0];
 }
 
-GPU_INLINE word cell_get(const void *cell, int unit)
+INLINE word cell_get(const void *cell, int unit)
 {
     if (unit == 16)
         return *(const word *)cell;
@@ -71,7 +71,7 @@ GPU_INLINE word cell_get(const void *cell, int unit)
 }
 
 /* Element `i` of each of a block's lines. */
-GPU_INLINE word transposed_line(const word *lines, int i, int unit, int pack)
+INLINE word transposed_line(const word *lines, int i, int unit, int pack)
 {
     if (pack == 1)
         return lines[0];
@@ -89,10 +89,9 @@ GPU_INLINE word transposed_line(const word *lines, int i, int unit, int pack)
 }
 
 /* Fills the tables for tile `number`, and returns its size. */
-GPU_INLINE struct tile_cursor locate_tile(struct tile *tile, const struct gpu_operands *operands,
-                                          const struct gpu_tiled *tiled,
-                                          const struct gpu_nest *nest, uint64_t number,
-                                          struct gpu_thread self)
+INLINE struct tile_cursor locate_tile(struct tile *tile, const struct gpu_operands *operands,
+                                      const struct gpu_tiled *tiled, const struct gpu_nest *nest,
+                                      uint64_t number, struct gpu_thread self)
 {
     const uint64_t down = gpu_divide64(number, tiled->across, tiled->across_reciprocal);
     const uint64_t column = (number - down * tiled->across) * tiled->tile_columns;
@@ -117,8 +116,8 @@ GPU_INLINE struct tile_cursor locate_tile(struct tile *tile, const struct gpu_op
     return size;
 }
 
-GPU_INLINE void read_tile(struct tile *tile, const struct gpu_tiled *tiled, struct tile_cursor size,
-                          struct gpu_thread self, int unit, int pack)
+INLINE void read_tile(struct tile *tile, const struct gpu_tiled *tiled, struct tile_cursor size,
+                      struct gpu_thread self, int unit, int pack)
 {
     const int blocks = gpu_blocks_in_flight(unit, pack);
     for (uint32_t slot = self.thread; slot < tiled->tile_columns * size.row;
@@ -150,9 +149,8 @@ GPU_INLINE void read_tile(struct tile *tile, const struct gpu_tiled *tiled, stru
     }
 }
 
-GPU_INLINE void write_tile(struct tile *tile, const struct gpu_tiled *tiled,
-                           struct tile_cursor size, struct gpu_thread self, word pattern, int unit,
-                           int pack)
+INLINE void write_tile(struct tile *tile, const struct gpu_tiled *tiled, struct tile_cursor size,
+                       struct gpu_thread self, word pattern, int unit, int pack)
 {
     for (uint32_t slot = self.thread; slot < tiled->tile_rows * size.column; slot += self.threads) {
         const struct tile_cursor cursor = cursor_along_columns(tiled, opaque(slot));
@@ -166,9 +164,9 @@ GPU_INLINE void write_tile(struct tile *tile, const struct gpu_tiled *tiled,
     }
 }
 
-GPU_INLINE void move_tile(struct tile *tile, const struct gpu_operands *operands,
-                          const struct gpu_tiled *tiled, struct tile_cursor size,
-                          struct gpu_thread self, int unit, int pack)
+INLINE void move_tile(struct tile *tile, const struct gpu_operands *operands,
+                      const struct gpu_tiled *tiled, struct tile_cursor size,
+                      struct gpu_thread self, int unit, int pack)
 {
     read_tile(tile, tiled, size, self, unit, pack);
     TEAM_BARRIER();
@@ -176,9 +174,9 @@ GPU_INLINE void move_tile(struct tile *tile, const struct gpu_operands *operands
 }
 
 /* Plans with whole words need fewer registers, so they get a kernel to themselves. */
-GPU_INLINE void move_tile_of_words(struct tile *tile, const struct gpu_operands *operands,
-                                   const struct gpu_tiled *tiled, struct tile_cursor size,
-                                   struct gpu_thread self)
+INLINE void move_tile_of_words(struct tile *tile, const struct gpu_operands *operands,
+                               const struct gpu_tiled *tiled, struct tile_cursor size,
+                               struct gpu_thread self)
 {
     if (tiled->pack == 4)
         move_tile(tile, operands, tiled, size, self, 16, 4);
@@ -188,9 +186,9 @@ GPU_INLINE void move_tile_of_words(struct tile *tile, const struct gpu_operands 
         move_tile(tile, operands, tiled, size, self, 16, 1);
 }
 
-GPU_INLINE void move_narrow_tile(struct tile *tile, const struct gpu_operands *operands,
-                                 const struct gpu_tiled *tiled, struct tile_cursor size,
-                                 struct gpu_thread self)
+INLINE void move_narrow_tile(struct tile *tile, const struct gpu_operands *operands,
+                             const struct gpu_tiled *tiled, struct tile_cursor size,
+                             struct gpu_thread self)
 {
     if (tiled->pack == 4 && operands->unit == 8)
         move_tile(tile, operands, tiled, size, self, 8, 4);
@@ -207,9 +205,9 @@ GPU_INLINE void move_narrow_tile(struct tile *tile, const struct gpu_operands *o
 }
 
 /* All threads of a team call this together. `words` says whether the unit is a whole word. */
-GPU_INLINE void run_tiled(struct tile *tile, const struct gpu_operands *operands,
-                          const struct gpu_tiled *tiled, const struct gpu_nest *nest,
-                          struct gpu_thread self, bool words)
+INLINE void run_tiled(struct tile *tile, const struct gpu_operands *operands,
+                      const struct gpu_tiled *tiled, const struct gpu_nest *nest,
+                      struct gpu_thread self, bool words)
 {
     for (uint64_t number = self.team; number < tiled->tiles; number += self.teams) {
         const struct tile_cursor size = locate_tile(tile, operands, tiled, nest, number, self);

@@ -1,7 +1,11 @@
 /* A treap, whose priorities are hashes of the count of additions. */
-#include "memory/tree.h"
+#include "core/tree.h"
 
 #include <stddef.h>
+
+/* For the fields that tree_floor reads without the lock. */
+#define PUBLISH(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
+#define PEEK(field)           __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 
 /* Not from the node's address: nodes that were freed root first come back from malloc in that
    order, and would then make a list. */
@@ -32,7 +36,7 @@ static bool update_reach(struct tree_node *node)
 static void replace(struct tree *tree, const struct tree_node *node, struct tree_node *heir)
 {
     struct tree_node *const parent = node->parent;
-    *(parent ? &parent->child[parent->child[1] == node] : &tree->root) = heir;
+    PUBLISH(*(parent ? &parent->child[parent->child[1] == node] : &tree->root), heir);
     if (heir)
         heir->parent = parent;
 }
@@ -43,10 +47,10 @@ static void rotate_up(struct tree *tree, struct tree_node *node)
     const bool side = parent->child[1] == node;
     struct tree_node *const inner = node->child[!side];
     replace(tree, parent, node);
-    parent->child[side] = inner;
+    PUBLISH(parent->child[side], inner);
     if (inner)
         inner->parent = parent;
-    node->child[!side] = parent;
+    PUBLISH(node->child[!side], parent);
     parent->parent = node;
     node->reach = parent->reach;
     update_reach(parent);
@@ -60,12 +64,13 @@ void tree_add(struct tree *tree, struct tree_node *node, int64_t first, int64_t 
         parent->reach = end > parent->reach ? end : parent->reach;
         link = &parent->child[is_before(parent, first, end)];
     }
-    *node = (struct tree_node){.parent = parent,
-                               .first = first,
-                               .end = end,
-                               .reach = end,
-                               .priority = next_priority(tree)};
-    *link = node;
+    node->parent = parent;
+    node->end = node->reach = end;
+    node->priority = next_priority(tree);
+    PUBLISH(node->first, first);
+    PUBLISH(node->child[0], NULL);
+    PUBLISH(node->child[1], NULL);
+    PUBLISH(*link, node);
     while (node->parent && node->priority > node->parent->priority)
         rotate_up(tree, node);
 }
@@ -86,6 +91,18 @@ struct tree_node *tree_from(const struct tree *tree, int64_t first, int64_t end)
         const bool before = is_before(node, first, end);
         found = before ? found : node;
         node = node->child[before];
+    }
+    return found;
+}
+
+struct tree_node *tree_floor(const struct tree *tree, int64_t first,
+                             const _Atomic uint64_t *version, uint64_t seen)
+{
+    struct tree_node *found = NULL;
+    for (struct tree_node *node = PEEK(tree->root); node && *version == seen;) {
+        const bool right = PEEK(node->first) <= first;
+        found = right ? node : found;
+        node = PEEK(node->child[right]);
     }
     return found;
 }
