@@ -71,7 +71,7 @@ int main(int argc, char **argv)
     v.device = choose_device();
 
     const size_t bytes = (size_t)v.n * sizeof(float);
-    v.x = malloc(bytes);
+    v.x = malloc(bytes); // NOLINT(clang-analyzer-optin.portability.UnixAPI): n is at least 1
     v.y = malloc(bytes);
     if (!v.x || !v.y)
         usage_error("--length: there is no memory for %" PRId64 " elements", v.n);
