@@ -2,14 +2,17 @@
 
        llvm_faults NAME trigger|control
 
-   A control leaves out the one step that brings the fault on. Status 0 means that all went well. */
+   A control leaves out the one step that brings the fault on. Status 0 means that all went well.
+   A fault that is no crash or hang is named on standard output. */
 #include <dlfcn.h>
 #include <malloc.h>
 #include <omp.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -17,6 +20,15 @@
 #include <unistd.h>
 
 static char **arguments;
+
+/* For a failure of the trial itself, which says nothing of the runtime. */
+static void require(bool condition, const char *what)
+{
+    if (condition)
+        return;
+    fprintf(stderr, "the trial could not %s\n", what);
+    _exit(2);
+}
 
 static void run_a_task(void)
 {
@@ -31,17 +43,18 @@ static void *use_openmp(void *unused)
     return unused;
 }
 
-static bool thread_ends(bool trigger)
+static const char *thread_ends(bool trigger)
 {
     run_a_task();
     pthread_t thread;
-    if (trigger && (pthread_create(&thread, NULL, use_openmp, NULL) || pthread_join(thread, NULL)))
-        return true;
+    if (trigger)
+        require(!pthread_create(&thread, NULL, use_openmp, NULL) && !pthread_join(thread, NULL),
+                "run a thread");
     run_a_task();
-    return true;
+    return NULL;
 }
 
-static bool child_exits(bool trigger)
+static const char *child_exits(bool trigger)
 {
     if (trigger)
         run_a_task();
@@ -51,22 +64,25 @@ static bool child_exits(bool trigger)
         exit(EXIT_SUCCESS);
     }
     int status = 0;
-    return waitpid(child, &status, 0) == child && status == 0;
+    require(child > 0 && waitpid(child, &status, 0) == child, "run a child");
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+        return "the child hangs";
+    return status == 0 ? NULL : "the child fails";
 }
 
 /* The runtime reads its settings before main, so the program starts again. */
 static void restart_with(const char *variable, const char *value)
 {
-    if (!getenv(variable) && setenv(variable, value, 1) == 0)
-        execv("/proc/self/exe", arguments);
+    if (!getenv(variable))
+        require(!setenv(variable, value, 1) && !execv("/proc/self/exe", arguments), "start again");
 }
 
-static bool thread_limit(bool trigger)
+static const char *thread_limit(bool trigger)
 {
     if (trigger)
         restart_with("OMP_THREAD_LIMIT", "2");
     run_a_task();
-    return true;
+    return NULL;
 }
 
 static void open_regions(int count)
@@ -104,20 +120,19 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
     return create(thread, attributes, run, argument);
 }
 
-static bool team_while_helpers_start(bool trigger)
+static const char *team_while_helpers_start(bool trigger)
 {
     pthread_t thread;
-    if (pthread_create(&thread, NULL, fork_when_told, use_openmp(NULL)))
-        return true;
+    require(!pthread_create(&thread, NULL, fork_when_told, use_openmp(NULL)), "start a thread");
     while (other != READY)
         usleep(1000);
     other = trigger ? WANTED_AT_NEXT_THREAD : READY;
     run_a_task();
-    return true;
+    return NULL;
 }
 
 /* Tasks are created while helpers are inside parallel regions. */
-static bool team_on_helper(bool trigger)
+static const char *team_on_helper(bool trigger)
 {
     const uintptr_t work = (uintptr_t)open_regions;
     for (int round = 0; round < 200; round++) {
@@ -128,7 +143,7 @@ static bool team_on_helper(bool trigger)
         }
 #pragma omp taskwait
     }
-    return true;
+    return NULL;
 }
 
 /* A thread that has worked in another's team starts teams of its own. */
@@ -145,12 +160,12 @@ static void start_teams(bool with_clause)
     }
 }
 
-static bool teams_on_worker(bool trigger)
+static const char *teams_on_worker(bool trigger)
 {
     start_teams(!trigger);
 #pragma omp parallel num_threads(4)
     start_teams(!trigger);
-    return true;
+    return NULL;
 }
 
 #if FERRY_OFFLOAD_CPU
@@ -183,7 +198,7 @@ void watched_sized_delete(void *block, size_t bytes)
     watched_delete(block);
 }
 
-static bool disassociation(bool trigger)
+static const char *disassociation(bool trigger)
 {
     static char host[8];
     if (trigger) {
@@ -196,32 +211,36 @@ static bool disassociation(bool trigger)
 #pragma omp target exit data map(delete : host)
     }
     watching = false;
-    bool untouched = deletions > 0;
+    require(deletions > 0, "see the runtime delete anything");
     for (size_t i = 0; i < deletions; i++)
-        untouched &= memcmp(deleted[i].block, deleted[i].held, deleted[i].bytes) == 0;
-    return untouched;
+        if (memcmp(deleted[i].block, deleted[i].held, deleted[i].bytes) != 0)
+            return "a deleted block was written to";
+    return NULL;
 }
 
 int declared[4];
 #pragma omp declare target(declared)
 
-static bool image_is_late(bool trigger)
+static const char *image_is_late(bool trigger)
 {
     static char unmapped;
     if (!trigger) {
 #pragma omp target update to(unmapped)
     }
-    return omp_target_is_present(declared, 0);
+    return omp_target_is_present(declared, 0) ? NULL : "the variable is not present";
 }
 
-static bool disabled_devices(bool trigger)
+static const char *disabled_devices(bool trigger)
 {
     if (trigger)
         restart_with("OMP_TARGET_OFFLOAD", "disabled");
     int on_host = 1;
 #pragma omp target map(tofrom : on_host)
     on_host = omp_is_initial_device();
-    return on_host == (omp_get_num_devices() == 0);
+    require(on_host == trigger, "choose where a region runs");
+    return on_host && omp_get_num_devices() > 0
+               ? "devices are counted, but the region ran on the host"
+               : NULL;
 }
 #endif
 
@@ -229,18 +248,19 @@ int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
-        bool (*goes_well)(bool trigger);
+        const char *(*symptom)(bool trigger); /* null if it has none */
+        bool may_hang;
     } faults[] = {
-        {"thread-ends", thread_ends},
-        {"child-exits", child_exits},
-        {"thread-limit", thread_limit},
-        {"team-while-helpers-start", team_while_helpers_start},
-        {"team-on-helper", team_on_helper},
-        {"teams-on-worker", teams_on_worker},
+        {"thread-ends", thread_ends, false},
+        {"child-exits", child_exits, false},
+        {"thread-limit", thread_limit, true},
+        {"team-while-helpers-start", team_while_helpers_start, false},
+        {"team-on-helper", team_on_helper, true},
+        {"teams-on-worker", teams_on_worker, false},
 #if FERRY_OFFLOAD_CPU
-        {"disassociation", disassociation},
-        {"image-is-late", image_is_late},
-        {"disabled-devices", disabled_devices},
+        {"disassociation", disassociation, false},
+        {"image-is-late", image_is_late, false},
+        {"disabled-devices", disabled_devices, false},
 #endif
     };
     arguments = argv;
@@ -248,8 +268,11 @@ int main(int argc, char **argv)
     for (size_t i = 0; argc == 3 && i < sizeof faults / sizeof *faults; i++)
         if (strcmp(argv[1], faults[i].name) == 0) {
             const bool trigger = strcmp(argv[2], "trigger") == 0;
-            alarm(trigger ? 2 : 60);
-            _exit(faults[i].goes_well(trigger) ? EXIT_SUCCESS : EXIT_FAILURE);
+            alarm(trigger && faults[i].may_hang ? 2 : 60);
+            const char *const symptom = faults[i].symptom(trigger);
+            if (symptom)
+                dprintf(STDOUT_FILENO, "%s\n", symptom);
+            _exit(symptom ? EXIT_FAILURE : EXIT_SUCCESS);
         }
     return 2;
 }

@@ -1,7 +1,8 @@
 /* The faults of libgomp that Ferry works round, each shown in plain OpenMP and then absent from
- * Ferry. A failure of the first half means that a newer libgomp no longer needs the workaround. */
+ * Ferry. The log says if a newer libgomp no longer needs a workaround. */
 #include "support/support.h"
 
+#include <errno.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -21,7 +22,11 @@ static void a_copy_between_devices_is_refused(void **state)
     for (size_t i = 0; i < 2 * COUNT_OF(sizes); i++) {
         const size_t bytes = sizes[i / 2];
         void *const dst = device_alloc(second, bytes);
-        assert_int_not_equal(omp_target_memcpy(dst, src, bytes, 0, 0, second, first), 0);
+        const int refusal = omp_target_memcpy(dst, src, bytes, 0, 0, second, first);
+        if (refusal)
+            assert_int_equal(refusal, EINVAL);
+        else
+            print_message("mended: libgomp copies between devices\n");
 
         strict_fail(STRICT_HOST_ALLOC, (int64_t)(i % 2));
         assert_ok(ferry_memcpy(dst, second, src, first, bytes, FERRY_NOW));
@@ -49,7 +54,8 @@ static void a_deferred_task_waits_for_its_creator(void **state)
 #pragma omp target nowait map(tofrom : ran) if (0)
     ran = true;
     usleep(20000);
-    assert_false(ran);
+    if (ran)
+        print_message("mended: libgomp runs a task before its creator waits\n");
 #pragma omp taskwait
     assert_true(ran);
 
