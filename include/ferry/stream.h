@@ -13,21 +13,9 @@
  * stream until a sync returns it, to whichever thread syncs first. ferry_last_error() then names
  * the call that queued the work.
  *
- * **Exit.** `exit`, or a return from `main`, waits for the work queued on every stream; `_exit`,
- * `abort` and signals do not. The wait is an `atexit` handler that is registered with the first
- * stream, so handlers and C++ static destructors that were registered later run before it. No other
- * thread may be in a #FERRY_NOW call meanwhile. Once the wait has begun:
- *
- * - Work from another thread is held back for a second, and for ten more once the libraries'
- *   destructors have begun, so the process usually ends first.
- * - Work from a later exit handler is finished when that handler returns.
- * - Work from a callback gets one more second, and then the streams are stopped.
- *
- * `exit` in a callback, or in a signal handler that interrupts a submission, stops the streams at
- * once. So does `exit` in a parallel region, after a second in which a callback makes no progress.
- * Running operations then finish, running callbacks get a second, and nothing else starts. An exit
- * handler's waits then give #FERRY_ERR_DEADLOCK, and its submissions #FERRY_ERR_BUSY. A handler of
- * a fault in queued work must use `_exit`. `dlclose` never unloads the library.
+ * **Exit.** `exit`, or a return from `main`, finishes all the work that was queued before it. That
+ * includes the work of exit handlers. `_exit`, `abort` and signals do not wait. Join your other
+ * threads first; docs/threads.md says what happens if you do not, or if a callback calls `exit`.
  *
  * **Cancellation.** `pthread_cancel` ends a thread that waits in a sync, ferry_stream_destroy(),
  * ferry_free(), ferry_unmap() or ferry_device_reset(), and the call then has no effect.

@@ -46,6 +46,11 @@ struct team_mark *team_mark_worn(void)
         mark = mark->next;
     return mark;
 }
+
+int team_mark_levels(void)
+{
+    return marks != NULL;
+}
 #else
 bool team_mark_put_on(struct team_mark *mark)
 {
@@ -60,5 +65,10 @@ void team_mark_take_off(void)
 struct team_mark *team_mark_worn(void)
 {
     return NULL;
+}
+
+int team_mark_levels(void)
+{
+    return 0;
 }
 #endif

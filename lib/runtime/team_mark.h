@@ -20,4 +20,7 @@ void team_mark_take_off(void);
  */
 struct team_mark *team_mark_worn(void);
 
+/* How many levels of parallel regions show the marks that have been worn: 1, or 0 if none has. */
+int team_mark_levels(void);
+
 #endif

@@ -1,5 +1,6 @@
 /* The runtimes crash if they are torn down under running work. So exit finishes the work that was
-   queued before it began, and holds back the threads that would queue more. */
+   queued before it began, however long that takes. Whatever else it waits for may never end, and
+   gets a second. */
 #include "core/cancel.h"
 #include "core/clock.h"
 #include "core/entry.h"
@@ -10,26 +11,20 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* How long exit waits for what it need not, and how long a thread is held back: it may be one that
-   an exit handler or a callback is waiting for. */
 enum { GRACE_MILLISECONDS = 1000 };
-
-/* How much longer once the libraries' destructors have begun. The runtimes' may take seconds, and
-   another library's may still join the thread. */
-enum { TEARDOWN_MILLISECONDS = 10000 };
 
 _Atomic enum exit_phase exit_phase;
 static _Thread_local bool is_exiting;
 static atomic_bool libraries_are_ending;
 
-static int64_t time_after(int64_t milliseconds)
+/* Says whether it came true in time. */
+static bool comes_true(bool (*condition)(void), int graces)
 {
-    return clock_nanoseconds() + milliseconds * 1000000;
-}
-
-static int64_t end_of_grace(void)
-{
-    return time_after(GRACE_MILLISECONDS);
+    const int64_t deadline = clock_nanoseconds() + INT64_C(1000000) * GRACE_MILLISECONDS * graces;
+    for (; !condition(); sleep_a_millisecond())
+        if (clock_nanoseconds() > deadline)
+            return false;
+    return true;
 }
 
 static void note_end(struct stream *stream, void *unused)
@@ -40,7 +35,13 @@ static void note_end(struct stream *stream, void *unused)
     pthread_mutex_unlock(stream->submit_lock);
 }
 
-/* A thread in a parallel region may be one of a callback's, which cannot end before it does. */
+/* A callback cannot end before the threads of its parallel regions do. This asks OpenMP, which a
+   thread may have left, so it is only for when some callback stands still. */
+static bool may_be_in_a_callback(void)
+{
+    return stream_of_caller() || parallel_level() > team_mark_levels();
+}
+
 static ferry_status finish_earlier_work(struct stream *stream, void *unused)
 {
     (void)unused;
@@ -52,7 +53,7 @@ static ferry_status finish_earlier_work(struct stream *stream, void *unused)
     for (uint64_t seen = completed->count;
          !progress_wait_for(completed, stream->exit_ticket, GRACE_MILLISECONDS);
          seen = completed->count)
-        if (completed->count == seen && stream->activity != IN_OPERATION && parallel_level() > 0)
+        if (completed->count == seen && stream->activity != IN_OPERATION && may_be_in_a_callback())
             return FERRY_ERR_BUSY;
     return FERRY_OK;
 }
@@ -78,45 +79,41 @@ static bool all_are_idle(void)
     return idle && before == after;
 }
 
-/* What callbacks queue is often the rest of their work, but there may be no end to it. */
-static bool finish_later_work(void)
+/* An operation of Ferry's ends by itself, unless exit has interrupted it. */
+static ferry_status finish_operation(struct stream *stream, void *unused)
 {
-    for (const int64_t deadline = end_of_grace(); !all_are_idle(); sleep_a_millisecond())
-        if (clock_nanoseconds() > deadline)
-            return false;
-    return true;
-}
-
-static bool may_use_runtime(const struct stream *stream)
-{
-    const bool is_own = stream == running_stream;
-    if (stream->tasks_ended < stream->tasks_started && (!is_own || stream->holds_helper))
-        return true;
-    return !is_own && stream->activity == IN_CALLBACK && !stream->callback_waits;
-}
-
-/* An operation of Ferry's ends by itself, unless exit has interrupted it; the user's code may not.
- */
-static ferry_status let_come_to_rest(struct stream *stream, void *deadline)
-{
-    while ((stream->activity == IN_OPERATION && stream != running_stream) ||
-           (may_use_runtime(stream) && clock_nanoseconds() < *(int64_t *)deadline))
+    (void)unused;
+    while (stream->activity == IN_OPERATION && stream != running_stream)
         sleep_a_millisecond();
     return FERRY_OK;
 }
 
-static void stop_streams(void)
+static ferry_status check_at_rest(struct stream *stream, void *unused)
 {
-    exit_phase = EXIT_STOPPED;
-    int64_t deadline = end_of_grace();
-    (void)each_busy_stream(let_come_to_rest, &deadline);
+    (void)unused;
+    const bool is_own = stream == running_stream;
+    const bool has_task =
+        stream->tasks_ended < stream->tasks_started && (!is_own || stream->holds_helper);
+    const bool has_callback = !is_own && stream->activity == IN_CALLBACK && !stream->callback_waits;
+    return has_task || has_callback ? FERRY_ERR_BUSY : FERRY_OK;
 }
 
+static bool all_are_at_rest(void)
+{
+    return each_busy_stream(check_at_rest, NULL) == FERRY_OK;
+}
+
+static bool workers_have_started(void)
+{
+    return !a_worker_is_starting();
+}
+
+/* What callbacks queue meanwhile is often the rest of their work, but there may be no end to it. */
 static bool drain_streams(void)
 {
     exit_phase = EXIT_DRAINING;
     each_live_stream(note_end, NULL);
-    return each_busy_stream(finish_earlier_work, NULL) == FERRY_OK && finish_later_work();
+    return each_busy_stream(finish_earlier_work, NULL) == FERRY_OK && comes_true(all_are_idle, 1);
 }
 
 static void finish_work_before_exit(void)
@@ -126,13 +123,14 @@ static void finish_work_before_exit(void)
     (void)cancel_hold();
     is_exiting = true;
     caller.call = "exit";
-    if (!inside_stream_work() && !is_submitting && drain_streams())
+    if (!inside_stream_work() && !is_submitting && drain_streams()) {
         exit_phase = EXIT_DRAINED;
-    else
-        stop_streams();
-    for (const int64_t deadline = end_of_grace();
-         a_worker_is_starting() && clock_nanoseconds() < deadline;)
-        sleep_a_millisecond();
+    } else {
+        exit_phase = EXIT_STOPPED;
+        (void)each_busy_stream(finish_operation, NULL);
+        (void)comes_true(all_are_at_rest, 1);
+    }
+    (void)comes_true(workers_have_started, 1);
 }
 
 /* It runs before the runtimes' destructors. */
@@ -156,22 +154,30 @@ static ferry_status refuse(ferry_status status)
     return FAIL(status, "the process is exiting, and its streams have been stopped");
 }
 
-/* Each change of phase starts the time anew. */
+static _Thread_local enum exit_phase phase_seen;
+
+static bool exit_has_moved_on(void)
+{
+    return exit_phase != phase_seen;
+}
+
+static bool runtimes_are_whole(void)
+{
+    return !libraries_are_ending;
+}
+
+/* Keeps another thread out until the process ends. It is let in if exit stands still, as a handler
+   or a callback may be waiting for it. The runtimes' destructors stand still for seconds. */
 static enum exit_phase hold_back(void)
 {
+    enum { GRACES_OF_TEARDOWN = 10 };
     const int before = cancel_hold();
-    enum exit_phase phase = exit_phase;
-    for (int64_t deadline = end_of_grace(); phase != NOT_EXITING && clock_nanoseconds() < deadline;
-         sleep_a_millisecond())
-        if (phase != exit_phase) {
-            phase = exit_phase;
-            deadline = end_of_grace();
-        }
-    for (const int64_t deadline = time_after(TEARDOWN_MILLISECONDS);
-         libraries_are_ending && clock_nanoseconds() < deadline;)
-        sleep_a_millisecond();
+    do
+        phase_seen = exit_phase;
+    while (phase_seen != NOT_EXITING && comes_true(exit_has_moved_on, 1));
+    (void)comes_true(runtimes_are_whole, GRACES_OF_TEARDOWN);
     cancel_restore(before);
-    return phase;
+    return phase_seen;
 }
 
 ferry_status exit_admit(void)

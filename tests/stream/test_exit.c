@@ -238,6 +238,51 @@ static void exit_stops_a_callback_that_queues_itself_for_ever(void **state)
     assert_ok(ferry_stream_call(queue_itself, NULL, 0, stream));
 }
 
+static void exit_in_a_parallel_region_finishes_a_long_callback(void **state)
+{
+    (void)state;
+#if FERRY_RUNTIME_LLVM || (FERRY_RUNTIME_GNU && __GNUC__ >= 11)
+    CONTINUE_IN_CHILD(NULL);
+    prepare();
+    assert_int_equal(atexit(check_one_ran), 0);
+    stream = new_stream(device, FERRY_STREAM_SHARED);
+    queue_sleep(stream, 2500);
+    queue_increment(stream, &ran);
+#pragma omp parallel num_threads(1)
+    exit(0);
+#else
+    skip_because("it needs OpenMP 5.0's allocators");
+#endif
+}
+
+#ifdef _OPENMP
+static int exit_on_the_last_thread(void *unused)
+{
+    (void)unused;
+#pragma omp parallel for num_threads(2) schedule(static)
+    for (int i = 0; i < 2; i++)
+        if (i == 1)
+            exit(!await(&gate, 1));
+    return 0;
+}
+#endif
+
+static void exit_in_a_callbacks_parallel_region_ends_the_process(void **state)
+{
+    (void)state;
+#ifdef _OPENMP
+    CONTINUE_IN_CHILD(NULL);
+    prepare();
+    stream = new_stream(device, FERRY_STREAM_SHARED);
+    assert_ok(ferry_stream_call(exit_on_the_last_thread, NULL, 0, stream));
+    gate = 1;
+    ferry_stream_sync(stream);
+    _exit(3);
+#else
+    skip_because("it needs OpenMP");
+#endif
+}
+
 static void *work_after_main(void *main_thread)
 {
     ferry_stream *own;
@@ -450,6 +495,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_later_exit_handler_may_join_a_thread_that_submits),
         cmocka_unit_test(work_that_a_later_exit_handler_queues_is_finished_too),
         cmocka_unit_test(exit_stops_a_callback_that_queues_itself_for_ever),
+        cmocka_unit_test(exit_in_a_parallel_region_finishes_a_long_callback),
+        cmocka_unit_test(exit_in_a_callbacks_parallel_region_ends_the_process),
         cmocka_unit_test(the_process_ends_after_pthread_exit_in_main),
         cmocka_unit_test(idle_teams_do_not_outlive_pthread_exit_in_main),
         cmocka_unit_test(a_waiting_thread_can_be_cancelled_and_changes_nothing),
