@@ -4,16 +4,20 @@
  *
  * A call checks its arguments before it writes or queues anything, so a call that returns an error
  * about an argument has changed nothing. Ferry never prints, aborts or starts an exit, changes no
- * process-wide OpenMP setting, and installs no signal handler. It does cut one exit short, with
- * `_exit` and the same status: that of a forked child which libomp would hang (docs/threads.md).
+ * process-wide OpenMP setting, and installs no signal handler. The one exception is a forked
+ * child whose `exit` libomp would hang: Ferry ends it by `_exit`, with the same status.
  *
  * Any thread may make any call at any time, inside parallel regions too. Threads may share shared
  * streams, events and plans without a lock. But nothing may be destroyed or freed while another
  * thread is making a call on it.
  *
- * A program written against a release's functions, structs, flags and settings keeps working with
- * every later one, without being compiled again. Status codes and keys are only ever added, and
- * unknown flags are refused. The wording of messages, reports and explanations may change.
+ * Some rules depend on the *runtime* that Ferry was configured for, which `ferry-info` prints. It
+ * is `llvm` with Clang, `gnu` with GCC, and otherwise `standard`, which uses only what OpenMP
+ * specifies.
+ *
+ * A program keeps working with a later release without being compiled again, except where NEWS
+ * gives a step for upgrading. The number of a status code or a key is never given a new meaning,
+ * and unknown flags are refused. The wording of messages, reports and explanations may change.
  */
 #ifndef FERRY_BASE_H
 #define FERRY_BASE_H

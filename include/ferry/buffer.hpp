@@ -21,16 +21,16 @@ namespace ferry
  * ferry_free(), so it waits for the work queued on every stream. After ferry_device_reset() it
  * has nothing to free.
  *
- * It does not wait in a callback, nor while a lambda that another thread queued is running, as that
- * lambda may be waiting for this thread. The memory is then set aside, as is memory that a managed
- * array has adopted. It is freed, with that same wait, by the first of these that can:
+ * The destructor cannot wait in a callback. Nor can it while a lambda that another thread queued is
+ * running, as that lambda may be waiting for this thread. It then sets the memory aside, as it does
+ * memory that a managed array has adopted. The first of these that can wait frees it:
  *
  * - a stream's sync or destructor, or ferry::device_sync(), when no lambda is left on any stream;
  * - another buffer's destructor;
  * - a new buffer, if it would not fit or more than 64 MiB are set aside;
  * - exit.
  *
- * The last two give other threads' lambdas a second to end, once for each lambda.
+ * The last two wait up to a second for each lambda of another thread to end.
  */
 template <class T> class buffer
 {

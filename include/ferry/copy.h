@@ -9,14 +9,11 @@
  * A queued call copies its views and values; the data must live until the work is done. The stream
  * must be on an offload device that the call involves; if it involves none, any stream will do.
  *
- * Overlap is decided exactly for sections, diagonals and transposes. Views with many long axes of
- * unrelated strides may outlast a search of some million steps, and are then refused too.
+ * Ferry decides overlap exactly for sections, diagonals and transposes. For views with many long
+ * axes of unrelated strides it may give up, after some million steps, and then refuses the call.
  *
- * Across the bus, data that is contiguous on both sides, or in rows of 256 KiB or more, moves
- * directly with a transfer for each row. Anything else, and any conjugation, is staged: 2 to 8
- * threads pack, transfer and unpack it in chunks. It crosses in the host array's order, so the
- * device does any transposing and a dense host array needs no buffer. The buffers come from the
- * pools, and together take at most `FERRY_STAGING_BYTES` for each running copy.
+ * A strided copy between the host and a device may need buffers. They come from the pools, and take
+ * at most `FERRY_STAGING_BYTES` for each running copy. docs/views.md says when.
  */
 #ifndef FERRY_COPY_H
 #define FERRY_COPY_H
@@ -45,7 +42,7 @@ FERRY_API ferry_status ferry_fill(const ferry_view *dst, const void *value, ferr
  * Across the bus, blocks of up to 1 MiB share transfers, unless they are contiguous and long enough
  * to go directly.
  *
- * A destination that overlaps another block is refused. ferry_plan_run() is spared that check.
+ * A destination that overlaps another block is refused. A plan makes that check only once.
  */
 FERRY_API ferry_status ferry_copy_batch(int count, const ferry_view *dst, const ferry_view *src,
                                         ferry_stream *stream);
@@ -82,8 +79,8 @@ FERRY_API ferry_status ferry_plan_create(int count, const ferry_view *dst, const
 /**
  * Runs a plan on the arrays that it was made for. Threads and streams may share a plan.
  *
- * If one lay in a block or mapping of Ferry's that has been freed since, the run is refused, even
- * if the address is in use again. Other memory is not checked.
+ * The run is refused if one of those arrays was in a block or a mapping of Ferry's that has since
+ * been freed, even if the address is in use again. Other memory is not checked.
  */
 FERRY_API ferry_status ferry_plan_run(ferry_plan *plan, ferry_stream *stream);
 
@@ -92,8 +89,8 @@ FERRY_API ferry_status ferry_plan_run(ferry_plan *plan, ferry_stream *stream);
  *
  * `dst` and `src` hold as many blocks as the plan, which differ from its own only in `data`.
  *
- * The views are checked. The plan keeps its tilings, and also its table if each side's blocks have
- * moved together by a multiple of 16 bytes.
+ * The views are checked again, but not planned again. A batch on a GPU is quickest if all the
+ * destinations have moved by one multiple of 16 bytes, and likewise all the sources.
  */
 FERRY_API ferry_status ferry_plan_run_on(ferry_plan *plan, const ferry_view *dst,
                                          const ferry_view *src, ferry_stream *stream);

@@ -28,7 +28,7 @@
 #define FERRY_DEVICE_KIND        1 /**< Key: a `FERRY_KIND_` value. */
 #define FERRY_DEVICE_HAS_PINNED  2 /**< Key: 1 if #FERRY_MEM_PINNED is really page-locked. */
 #define FERRY_DEVICE_HAS_UNIFIED 3 /**< Key: 1 if #FERRY_MEM_UNIFIED can be allocated. */
-/** Key: the width of the vectors that its kernels use; 0 in the plain shape, which names none. */
+/** Key: the bytes in a vector of its kernels, or 0 in the plain shape. */
 #define FERRY_DEVICE_VECTOR_BYTES 5
 #define FERRY_DEVICE_SHAPE        6 /**< Key: a `FERRY_SHAPE_` value. */
 #define FERRY_DEVICE_RUNTIME      7 /**< Key: a `FERRY_OPENMP_` value. */
@@ -39,9 +39,9 @@ FERRY_API int ferry_default_device(void);
 /**
  * Counts the devices, which do not include the host.
  *
- * With `OMP_TARGET_OFFLOAD=mandatory`, a count of 0 comes with #FERRY_ERR_DEVICE. So it does if
- * GCC's CPU devices were loaded too late for libgomp. ferry_default_device() then gives 0, and a
- * call on that device gives the same error.
+ * A count of 0 is no error, except in two cases: `OMP_TARGET_OFFLOAD=mandatory` is set, or a build
+ * for GCC's CPU devices was loaded after libgomp had looked for devices. The call then gives
+ * #FERRY_ERR_DEVICE. ferry_default_device() gives 0, and any call on that device fails likewise.
  */
 FERRY_API ferry_status ferry_device_count(int *count);
 
@@ -61,11 +61,14 @@ FERRY_API ferry_status ferry_device_sync(int device);
 /**
  * Waits for all queued work, then releases Ferry's streams and memory on the device.
  *
- * Its streams, pools, allocations (device, pinned and unified) and Ferry's mappings on it are gone
- * afterwards; its default stream stays. Managed arrays are written back, and stay valid. A failure
- * that a stream still held is returned, after the reset has been done. No other thread may be using
- * the device. While a managed array has adopted one of its blocks, or one is mapped by the user or
- * on another device, the call does nothing and gives #FERRY_ERR_BUSY.
+ * Afterwards the device's streams, pools, blocks of every kind and Ferry's mappings are gone. Its
+ * default stream stays. Managed arrays are written back, and stay valid. If a stream held a
+ * failure, the reset is still done, and returns that failure. No other thread may be using the
+ * device.
+ *
+ * The call does nothing, and gives #FERRY_ERR_BUSY, if something else depends on one of the
+ * device's blocks: a managed array that adopted it, a mapping of the user's, or a mapping on
+ * another device.
  */
 FERRY_API ferry_status ferry_device_reset(int device);
 
@@ -76,10 +79,7 @@ FERRY_API ferry_status ferry_device_reset(int device);
  * so this works before `MPI_Init`. Outside a launcher it gives the default device, and with no
  * device #FERRY_HOST. It fails where ferry_device_count() does. If there are several devices and
  * the launcher gives only the rank within the job, every rank but 0 gets #FERRY_ERR_SETTING.
- *
- * A rank inherits the variables of the batch script or daemon above it. So those of Flux, `jsrun`,
- * PALS and Slurm count only if their rank in the job agrees with the one that MPI will be given.
- * Flux wins over an Open MPI or Hydra that started one process a node, as that is how Flux starts.
+ * docs/mpi.md lists the launchers.
  */
 FERRY_API ferry_status ferry_device_for_rank(int *device);
 

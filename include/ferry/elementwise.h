@@ -4,9 +4,10 @@
  *
  * The operands of a call are on one device, have equal extents and, unless stated, one type. Their
  * addresses and strides are multiples of the size of one real number of that type. An output may be
- * identical to an input, or disjoint from it, and must not hold a scalar of the same call.
+ * identical to an input, or disjoint from it. It must not contain the numerator or the denominator
+ * of one of the call's scalars.
  *
- * Operands of different types share no byte. A stride of 0 repeats an input along an axis.
+ * Operands of different types must not overlap. A stride of 0 repeats an input along an axis.
  *
  * These rules of rounding hold for all of Ferry's arithmetic:
  *
@@ -14,8 +15,8 @@
  *   whichever threads compute it. The exception is a GPU build's plain shape on the host, where
  *   each thread keeps its own mode. A GPU always rounds to nearest.
  * - Kernels never trap and leave no exception flag raised, so `-ffpe-trap` does not fire in them,
- *   even on a real overflow. Only a short, dense call of a BLAS name on the host with #FERRY_NOW
- *   computes under the caller's traps, as a BLAS library would.
+ *   even on a real overflow. The exception is a call from blas.h on short, dense vectors, on the
+ *   host and with #FERRY_NOW. That computes under the caller's traps, as a BLAS library would.
  */
 #ifndef FERRY_ELEMENTWISE_H
 #define FERRY_ELEMENTWISE_H

@@ -1,6 +1,6 @@
 /**
  * @file
- * Failures as exceptions, and the way of a lambda's exception back from its stream.
+ * Failures as exceptions.
  */
 #ifndef FERRY_ERROR_HPP
 #define FERRY_ERROR_HPP

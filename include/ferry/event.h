@@ -2,9 +2,11 @@
  * @file
  * Events: marks in a stream that the host, or any other stream, can wait for.
  *
- * Each call binds to the latest record at the time of the call, and an event that was never
- * recorded is complete. An event carries the failure, if any, that its stream held at the mark:
- * whoever waits for it learns of that, until a sync of that stream has returned it.
+ * An event can be recorded many times. A wait or a query means the latest record at the time of the
+ * call. An event that was never recorded is complete.
+ *
+ * If work before the mark failed, whoever waits for the event gets that failure. This lasts until a
+ * sync of the failed stream has returned it.
  */
 #ifndef FERRY_EVENT_H
 #define FERRY_EVENT_H
@@ -32,11 +34,10 @@ FERRY_API ferry_status ferry_event_sync(ferry_event *event);
 /**
  * Holds back the stream's later work until the marked work, on any device, has finished.
  *
- * A task stream's wait, or callback, occupies one of libomp's helper threads. By default six
- * streams may do so at once, which leaves a helper for the awaited work. A further stream's work
- * goes to a worker until it is idle, and ferry_stream_token() waits for that work. If its token has
- * been taken already, this call waits on the host instead, and a callback whose wait would starve
- * the awaited task stream gets #FERRY_ERR_DEADLOCK.
+ * There is one limit, for task streams whose token has been taken, with the `llvm` runtime. If six
+ * other task streams are already waiting or running callbacks, this call blocks until the event is
+ * complete. A callback of such a stream then gets #FERRY_ERR_DEADLOCK, if its wait would keep the
+ * awaited task stream from running. The number is two less than `LIBOMP_NUM_HIDDEN_HELPER_THREADS`.
  */
 FERRY_API ferry_status ferry_stream_wait(ferry_stream *stream, ferry_event *event);
 

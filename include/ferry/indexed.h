@@ -3,12 +3,13 @@
  * Gather and scatter along one axis, by an array of indices.
  *
  * `dst`, `src` and `index` are on one device, and `dst` is disjoint from the others. `dst` and
- * `src` have one floating type, one rank, and equal extents but along `axis`. `index` has rank 1
- * and integers of 32 or 64 bits, and `base` is the index of the first element: 0 in C, 1 in
- * Fortran. An unsigned `index` is refused if `base` is negative, and a #FERRY_U32 one also if the
- * last element's index is over 2^31 - 1.
+ * `src` have the same floating type and rank, and the same extents except along `axis`.
  *
- * A null `alpha` copies the elements as they are; they may then be such integers too.
+ * `index` has rank 1, and holds integers of 32 or 64 bits. `base` is the index of the first
+ * element: 0 in C, 1 in Fortran. An unsigned `index` is refused if `base` is negative. A #FERRY_U32
+ * one is also refused if the indexed axis reaches past index 2^31 - 1.
+ *
+ * A null `alpha` copies the elements as they are. They may then also be integers of 32 or 64 bits.
  * An `alpha` of zero multiplies, so a NaN stays. The flags are #FERRY_CONJ_X, which conjugates
  * `src`, and #FERRY_TRUST_INDEX.
  *

@@ -2,19 +2,15 @@
  * @file
  * Managed arrays: one array, kept coherent between the host and any devices, which it may outsize.
  *
- * A program acquires the array, or a range of it, on one side, uses the view that it gets, and
- * releases it. Ferry tracks each page of #FERRY_MANAGED_PAGE bytes, and moves only the stale ones.
- * Any thread may make any of these calls.
+ * The array's *home* is on the host, and devices hold copies of parts of it. A program acquires a
+ * range on the host or a device, uses the view that it gets, and releases it. Ferry tracks each
+ * page of #FERRY_MANAGED_PAGE bytes, and moves only the stale ones. Any thread may make any of
+ * these calls.
  *
- * Adjacent stale pages move in one transfer if one copy holds them all, from another device if that
- * is where they are. Pages that were written through many copies come back in a transfer for each.
- * If a queued transfer fails, the stream's sync reports it; the pages that did not arrive keep
+ * If a queued transfer fails, the stream's sync reports it. The pages that did not arrive keep
  * their old values, and what later work wrote to them is dropped.
  *
- * The records of an array with one device copy take about 1 KiB on the host, and a bit for each
- * page of each copy. That is under 1% of an array of 128 KiB or more. The C library may also round
- * the home that ferry_managed_create() allocates up by a page; with that, the total is under 1%
- * from 512 KiB.
+ * docs/managed.md has an example, and the costs in transfers and memory.
  */
 #ifndef FERRY_MANAGED_H
 #define FERRY_MANAGED_H
@@ -69,19 +65,19 @@ FERRY_API ferry_status ferry_managed_acquire(ferry_managed *array, int device, i
  * Acquires `count` elements from `first` on a device or the host, and describes them in `*view`.
  *
  * The view is dense, and its data is current for the work that follows on `stream`; with
- * #FERRY_NOW, on return. Released work that conflicts, on any stream, comes first. An unreleased
- * acquire that shares a page, where either one writes, gives #FERRY_ERR_BUSY.
+ * #FERRY_NOW, on return. Two acquires conflict if they share a page and either one writes. If
+ * the earlier one has been released, its work comes first, on whatever stream. If it has not, the
+ * call gives #FERRY_ERR_BUSY.
  *
  * The view is valid until its release, and the next acquire may give another address. On the host
  * it is the home itself. The stream of an acquire on a device must be on that device. A writer
  * makes all other copies of its pages stale. #FERRY_DISCARD fetches only the pages that the range
  * covers in part.
  *
- * When the budget or the device is full, the calling thread evicts the least recently released copy
- * that is not in flight, and writes back the pages that the home lacks. A copy is in flight until
- * the work before its release is done, and the call waits for one if it must. Acquired copies are
- * never evicted: if they leave no room, it gives #FERRY_ERR_MEMORY. After a failure no data is lost
- * and nothing is acquired.
+ * When the budget or the device is full, the call evicts the copy that was released longest ago,
+ * and writes its changes back to the home. It passes over copies that queued work is still using,
+ * and waits for one of those only if it must. Acquired copies are never evicted: if they leave no
+ * room, it gives #FERRY_ERR_MEMORY. After a failure no data is lost and nothing is acquired.
  */
 FERRY_API ferry_status ferry_managed_acquire_range(ferry_managed *array, int64_t first,
                                                    int64_t count, int device, int mode,
@@ -99,8 +95,9 @@ FERRY_API ferry_status ferry_managed_release(ferry_managed *array, const ferry_v
 /**
  * Brings a range to a device or the host ahead of its use: an acquire to read, and its release.
  *
- * It is refused where such an acquire would be, but does not make a writer fail: the writer waits
- * for this call to return, unless it is a callback.
+ * It is refused where such an acquire would be. If another thread acquires the range for writing
+ * meanwhile, that thread waits for this call to return. Only a callback gets #FERRY_ERR_BUSY
+ * instead.
  */
 FERRY_API ferry_status ferry_managed_prefetch(ferry_managed *array, int64_t first, int64_t count,
                                               int device, ferry_stream *stream);
@@ -117,24 +114,10 @@ FERRY_API ferry_status ferry_managed_get(const ferry_managed *array, int key, in
  * Copies are evicted to meet it. A budget below what is acquired is refused with #FERRY_ERR_BUSY.
  * The host holds no copies, so its budget limits nothing.
  *
- * An acquire always fits if the pages of all unreleased acquires, its own included, come to at most
- * 15/16 of the budget. Ranges that overlap in part count separately. A range that was acquired
- * inside a copy that another acquire held counts as that other acquire, until both are released.
- *
- * The last 16th is needed because a view must be contiguous, so a device copy covers one range of
- * pages, which may be larger than the range acquired:
- *
- * - A small range is widened to whole chunks, so that nearby acquires share its copy. A chunk is
- *   256 KiB or a 64th of the array, whichever is more, and at most a 32nd of the budget. Widening
- *   takes memory, and moves no data.
- * - An acquire uses an existing copy that covers its range, and keeps all of it on the device.
- * - When those extra pages would come to more than a 16th of the budget, a range gets a copy of
- *   exactly its own pages instead, filled from the larger copy if both fit.
- *
- * So if every range is a chunk or more, and none lies inside a larger copy, all of the budget is
- * usable. With or without a budget, a new copy takes over each idle one that lies more than half
- * inside it, and the rest of that one is written back. A sliding window thus leaves no trail once
- * its stream has caught up, while tiles that share only a halo all stay.
+ * An acquire always fits if its pages, with those of all unreleased acquires, come to at most 15/16
+ * of the budget. In that sum, ranges that overlap only in part each count in full. A range that was
+ * given part of another acquire's copy counts as that other acquire, until both are released.
+ * docs/managed.md says what the last 16th is for.
  */
 FERRY_API ferry_status ferry_budget_set(int device, size_t bytes);
 

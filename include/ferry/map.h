@@ -8,19 +8,20 @@
  * range counts as mapped. Unmap an array before freeing it.
  *
  * On #FERRY_HOST an array is its own device copy, so it always counts as mapped, and these calls
- * allocate and move nothing. So it is on every device in a build that was configured with
- * `--enable-unified-shared-memory`, and with the `llvm` runtime on an MI300A under `HSA_XNACK=1`. A
- * variable that still has a copy of its own there is updated as usual.
+ * allocate and move nothing. The same holds on a device that shares the host's memory. That is any
+ * device in a build with `--enable-unified-shared-memory`, and with the `llvm` runtime an MI300A
+ * under `HSA_XNACK=1`. A variable that has a separate copy even there is updated as usual.
  *
- * The user's `map` clauses find a mapping of Ferry's, and copy only if marked `always`. The last
- * ferry_unmap() ends it, whatever references those clauses added. With the `llvm` runtime no clause
- * can end it. With the others, `map(delete:)` or one `exit data` too many does, and Ferry then
- * finds the array not mapped. On a mapping of the user's, ferry_map() and ferry_unmap() add and
- * drop OpenMP's own references. `target update` works on both kinds.
+ * Ferry's mappings and the user's work together, and `target update` works on both:
  *
- * OpenMP can be asked only about single bytes, so Ferry checks a range in the user's mappings at
- * its ends and 31 points between. It would miss a smaller gap between two mappings that also lie
- * exactly as far apart on the device as on the host.
+ * - A `map` clause finds Ferry's mapping, and so copies only if it is marked `always`.
+ * - The last ferry_unmap() ends Ferry's mapping, whatever references the user's clauses added.
+ * - With the `llvm` runtime, no clause can end Ferry's mapping. With the others, `map(delete:)` or
+ *   one `exit data` too many does, and Ferry then reports the array as not mapped.
+ * - On a mapping of the user's, ferry_map() and ferry_unmap() add and drop OpenMP's references.
+ *
+ * OpenMP can be asked only about single bytes. So Ferry checks a range in the user's mappings at
+ * its ends and at 31 points between, and can miss a small gap between two mappings.
  */
 #ifndef FERRY_MAP_H
 #define FERRY_MAP_H
@@ -44,12 +45,12 @@
  * - On GCC's CPU devices, the array is a `declare target` variable, or such a variable points to
  *   it, as a module's allocatable array does.
  *
- * The runtime allocates the copy, and aligns it as it would the user's: to 16 bytes on LLVM's CPU
- * device. Operations check their arrays against it as against a block. `target enter data` ends the
- * process when there is no room, so Ferry first allocates that much itself, as ferry_alloc() would,
- * and frees it just before the construct. Its other threads' allocations wait meanwhile, and
- * #FERRY_COUNT_ALLOCATIONS counts the two as one. If other code or another process takes the last
- * room in that moment, the runtime aborts.
+ * The copy is aligned as the user's own mappings are, which is to 16 bytes on LLVM's CPU device.
+ * Operations check their arrays against it, as they do against a block. It counts once in
+ * #FERRY_COUNT_ALLOCATIONS.
+ *
+ * Ferry makes room as ferry_alloc() does, and gives #FERRY_ERR_MEMORY if there is none. But if
+ * other code or another process takes the device's last memory during the call, the runtime aborts.
  */
 FERRY_API ferry_status ferry_map(int device, void *host, size_t bytes, unsigned direction);
 

@@ -2,14 +2,19 @@
  * @file
  * Device, pinned and unified memory.
  *
- * Every operation checks its arrays against Ferry's own blocks. It gives #FERRY_ERR_ARGUMENT for a
- * view that runs past either end of its block, for a block that is back in its pool, and for a
- * managed array's device copy after its release; and #FERRY_ERR_DEVICE for a block that is given
- * with the wrong device. A stream's callback may still use what was freed or released behind it.
+ * A *block* is one allocation. Every operation checks its arrays against Ferry's own blocks. It
+ * gives #FERRY_ERR_DEVICE for a block that comes with the wrong device, and #FERRY_ERR_ARGUMENT
+ * for:
  *
- * Pointers that Ferry did not allocate are accepted everywhere but in the calls of this header, and
- * are trusted. So is memory that went back to the runtime by a free, a trim or a reset, since
- * anyone may have it now.
+ * - a view that runs past either end of its block;
+ * - a block that is back in its pool;
+ * - a managed array's device copy, after its release.
+ *
+ * A callback may still use a block if it was queued before the free or the release.
+ *
+ * Operations also accept pointers that Ferry did not allocate, and cannot check those. Nor can they
+ * check memory that has gone back to the runtime, since anyone may have it now. The calls of this
+ * header take only Ferry's own pointers, except where they say otherwise.
  */
 #ifndef FERRY_MEMORY_H
 #define FERRY_MEMORY_H
@@ -31,19 +36,19 @@
 #define FERRY_POINTER_DEVICE 2 /**< Key: the device that it was allocated for. */
 #define FERRY_POINTER_BYTES  3 /**< Key: the size of its block. */
 #define FERRY_POINTER_OFFSET 4 /**< Key: its distance from the start of its block. */
-#define FERRY_POINTER_PINNED 5 /**< Key: 1 if pinning took, 0 if the memory is pageable. */
+#define FERRY_POINTER_PINNED 5 /**< Key: 1 if it is page-locked, 0 if it is pageable. */
 /**
- * Key, for any address: the device that has it in a #FERRY_MEM_DEVICE block, or in its copy of a
- * managed array or of an array of ferry_map(). For every other address it is #FERRY_HOST.
+ * Key, for any address: the device whose memory it is, or #FERRY_HOST if Ferry knows of none.
+ * Ferry knows #FERRY_MEM_DEVICE blocks, and the device copies of managed arrays and of ferry_map().
  */
 #define FERRY_POINTER_HOLDER 16
 /** Key: a number that tells its block from earlier and later ones at the same address. */
 #define FERRY_POINTER_IDENTITY 17
-/** Key, for any address: its block's kind, #FERRY_MEM_DEVICE in a device's copy, or else 0. */
+/** Key, for any address: its `FERRY_MEM_` kind, or 0 if Ferry does not know the address. */
 #define FERRY_POINTER_ANY_KIND 18
 /**
  * Key, for any address: the first device with a separate mapped copy of it, or #FERRY_HOST.
- * Asking an idle device would initialise it, so only those that Ferry has used are asked.
+ * Only the devices that Ferry has used are asked.
  */
 #define FERRY_POINTER_MAPPED_ON 19
 
@@ -54,14 +59,14 @@
  * be locked is ordinary host memory: #FERRY_POINTER_PINNED tells which it is. In views and copies,
  * the device of pinned memory is #FERRY_HOST.
  *
- * When a device is full, Ferry releases the pool's cached blocks and evicts managed arrays: first
- * those that are idle and then, after a wait, those in flight. Only then does it give
- * #FERRY_ERR_MEMORY. LLVM's runtime may print a line for each attempt that its driver refuses. A
- * request of 16 TiB or more that is refused evicts nothing, and one over 2^60 bytes always fails.
+ * When a device is full, Ferry makes room by releasing the pool's cached blocks and evicting
+ * managed arrays. It may wait for streams to do so. Only then does it give #FERRY_ERR_MEMORY.
+ * LLVM's runtime may print a line for each attempt that its driver refuses. Nothing is evicted for
+ * a request of 16 TiB or more, and one of over 2^60 bytes always fails.
  *
  * For #FERRY_HOST every kind is ordinary host memory. On the host and a CPU device, Ferry asks
- * Linux for huge pages under blocks of 4 MiB or more. A block's record takes about 230 bytes on the
- * host, and is kept for the next block.
+ * Linux for huge pages under blocks of 4 MiB or more. Each block also takes about 250 bytes on the
+ * host, which Ferry keeps for reuse after the free.
  */
 FERRY_API ferry_status ferry_alloc(int device, int kind, size_t bytes, void **out);
 
@@ -72,10 +77,12 @@ FERRY_API ferry_status ferry_alloc(int device, int kind, size_t bytes, void **ou
  * the work stay on their streams. A block that a live managed array has adopted is refused with
  * #FERRY_ERR_BUSY, here and by ferry_pool_free(). So is a pinned or unified one that is mapped.
  *
- * A second free is refused unless the address has been allocated again. The user's own mappings are
- * sought only on the block's device, and may go unseen if they are under 256 bytes or 1/1024 of the
- * block. ferry_pool_free() does not look for them, as a queued construct may be about to end them.
- * Those that are left end when the pool lets the block go.
+ * A second free is refused, unless the address has been allocated again.
+ *
+ * End your own OpenMP mappings of a block before you free it. Ferry looks for them only on the
+ * block's device, and may miss one that is under 256 bytes or 1/1024 of the block.
+ * ferry_pool_free() does not look, as a queued construct may be about to end them. The pool ends
+ * any that are left when it releases the block.
  */
 FERRY_API ferry_status ferry_free(void *ptr);
 

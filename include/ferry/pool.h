@@ -2,19 +2,20 @@
  * @file
  * Pools: allocation in stream order, from blocks that are kept for reuse.
  *
- * Each device, and the host, has one pool of #FERRY_MEM_DEVICE and one of #FERRY_MEM_PINNED.
- * Ferry's own staging and scratch come from them too, and count against their limits. They never
- * wait, so a queued operation that finds no room fails its stream with #FERRY_ERR_MEMORY.
+ * Each device, and the host, has one pool of #FERRY_MEM_DEVICE and one of #FERRY_MEM_PINNED. A
+ * freed block is *in flight* until its stream has done the work that was queued before the free.
  *
- * Sizes are rounded up to a multiple of 64 bytes: above 1 KiB by at most an eighth, and above 1 MiB
- * by at most a 64th. If that does not fit the device or the limit, the multiple of 64 is tried. A
- * cached block serves requests that are up to an eighth smaller. Limits and statistics count whole
- * blocks.
+ * Ferry takes its own temporary buffers from the pools too, and they count against the limits. It
+ * does not wait for room for those, so an operation that finds none fails its stream with
+ * #FERRY_ERR_MEMORY.
  *
- * A pool holds at most twice the most that was needed at once, and 8 MiB more. Blocks in flight
- * count as needed when a request had to pass one over, and a trim lowers the mark to what it
- * leaves. At that bound, a pool with no limit serves a request from a block of up to twice its
- * size. Failing that it releases cached blocks; those in flight go when their stream has caught up.
+ * A block may be larger than was asked for, and the limits and statistics count all of it. A new
+ * block is rounded up to a multiple of 64 bytes. Above 1 KiB it may be an eighth larger, and above
+ * 1 MiB a 64th, if there is room. A reused block may be an eighth larger, or in a pool with no
+ * limit twice as large.
+ *
+ * A pool releases cached blocks by itself, so that it holds at most twice what the program has
+ * needed at one time, plus 8 MiB.
  */
 #ifndef FERRY_POOL_H
 #define FERRY_POOL_H
@@ -34,7 +35,7 @@
  * Earlier work on that stream may still be using the block, so the host and other streams must wait
  * for that work before they touch it. With #FERRY_NOW the block is free for any use at once.
  *
- * The call waits for a stream only when nothing but blocks in flight can make room for it.
+ * The call waits only if there is no room, and blocks that are in flight would make some.
  */
 FERRY_API ferry_status ferry_pool_alloc(int device, int kind, size_t bytes, void **out,
                                         ferry_stream *stream);
@@ -47,15 +48,14 @@ FERRY_API ferry_status ferry_pool_alloc(int device, int kind, size_t bytes, void
  * takes these blocks too, and waits for every stream. From now on Ferry's calls refuse the block,
  * except in callbacks that come before the free.
  *
- * Work from before the block's allocation needs no care: the pool still waits for it, and `stream`,
- * if it is busy, is ordered after it.
+ * You need not order `stream` after the work of the block's previous user. The pool does that.
  */
 FERRY_API ferry_status ferry_pool_free(void *ptr, ferry_stream *stream);
 
 /**
  * Releases idle cached blocks, largest first, until at most `keep` bytes are cached.
  *
- * Those still in flight stay.
+ * Blocks that are still in flight stay.
  */
 FERRY_API ferry_status ferry_pool_trim(int device, int kind, size_t keep);
 

@@ -15,10 +15,10 @@
  * reductions that are still queued. A null one counts as 1; with both null the scalar is a
  * constant, and `device` and the types are ignored.
  *
- * The value is worked out in double precision. A named call on floats rounds it to a float only
- * if it is a constant in the range of floats; otherwise the call computes in doubles. formula.h has
- * the rule for formulas. One whose imaginary part is zero multiplies as a
- * real number. Real operations take only real scalars.
+ * The value is worked out in double precision. A call such as ferry_axpy() on floats rounds it to a
+ * float if it is a constant in the range of floats. Otherwise that call computes in doubles.
+ * formula.h has the rule for formulas. A scalar whose imaginary part is zero multiplies as a real
+ * number. Operations on real arrays take only real scalars.
  *
  * The value overflows or underflows only if the true one does. As in IEEE arithmetic 0 / 0 is NaN,
  * which a solver meets if it iterates on after its residual is exactly zero.

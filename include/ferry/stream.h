@@ -2,12 +2,14 @@
  * @file
  * Streams: queues of work that runs in order, while the caller goes on.
  *
- * Every operation works on both kinds. A stream takes work that involves its device or only the
- * host; a copy between two devices may go on a stream of either. Calls that race on one stream are
- * queued in some order, and each thread's calls keep theirs. A stream holds at most 4,096
- * operations or about 4 MiB of their arguments. The call that goes over waits until half of them
- * have run, unless it comes from a callback. The handle of a destroyed stream or event is never
- * given out again, and using it gives #FERRY_ERR_ARGUMENT.
+ * There are two kinds, *shared streams* and *task streams*, and every operation works on both. A
+ * stream takes work that involves its device or only the host. A copy between two devices may go on
+ * a stream of either. If threads submit to one stream at once, each thread's calls keep their
+ * order.
+ *
+ * A stream holds at most 4,096 operations, or about 4 MiB of their arguments. The call that goes
+ * over waits until half of them have run, unless it comes from a callback. The handle of a
+ * destroyed stream or event is never given out again, and using it gives #FERRY_ERR_ARGUMENT.
  *
  * **Failures.** When queued work fails, later work still runs. The first failure stays on the
  * stream until a sync returns it, to whichever thread syncs first. ferry_last_error() then names
@@ -17,11 +19,11 @@
  * includes the work of exit handlers. `_exit`, `abort` and signals do not wait. Join your other
  * threads first; docs/threads.md says what happens if you do not, or if a callback calls `exit`.
  *
- * **Cancellation.** `pthread_cancel` ends a thread that waits in a sync, ferry_stream_destroy(),
- * ferry_free(), ferry_unmap() or ferry_device_reset(), and the call then has no effect.
- * ferry_stream_call() can be cancelled while it waits for room, with its work queued. Any other
- * wait runs to its end, as does one for the tasks on a token that has been taken, and the thread
- * ends at its next call or cancellation point.
+ * **Cancellation.** `pthread_cancel` ends a thread that is waiting in a sync,
+ * ferry_stream_destroy(), ferry_free(), ferry_unmap() or ferry_device_reset(). That call then has
+ * no effect. It also ends one that waits for room in ferry_stream_call(), whose work stays queued.
+ * No other wait can be cancelled, nor can a wait for the user's tasks on a token. The thread then
+ * ends at its next call of Ferry or cancellation point.
  */
 #ifndef FERRY_STREAM_H
 #define FERRY_STREAM_H
@@ -35,10 +37,14 @@
  * or syncs, queries or destroys it, gets #FERRY_ERR_THREAD; it can still wait for an event that was
  * recorded there. A creator that ends first finishes the stream's work.
  *
- * With the `gnu` or `standard` runtime, such a stream runs in the background until its token is
- * taken. With `llvm` it does so on Linux, until a thread that has called Ferry ends. That thread
- * waits for all task streams, so their callbacks must not wait for it to end. Otherwise each
- * operation is done during its call, in the same order and with the same results.
+ * A task stream usually runs in the background. In these cases it instead does each operation
+ * during its call, in the same order and with the same results:
+ *
+ * - with the `gnu` or `standard` runtime, once its token has been taken;
+ * - with `llvm`, on other systems than Linux;
+ * - with `llvm`, once any thread that has called Ferry has ended. That thread first waits for all
+ *   task streams, so their callbacks must not wait for it to end.
+ *
  * #FERRY_STREAM_DEFERRED tells which is the case now.
  */
 #define FERRY_STREAM_TASKS 1U
@@ -69,9 +75,10 @@ FERRY_API ferry_status ferry_stream_sync(ferry_stream *stream);
 /**
  * Sets `*done` to whether all work queued so far has finished, without waiting.
  *
- * If it has, and some of it failed, the failure is returned too, and stays until a sync. The user's
- * own constructs on a token count once a Ferry operation has been queued behind them. The same
- * holds for another thread's wait.
+ * If it has, and some of it failed, the call also returns that failure, which stays until a sync.
+ *
+ * A query cannot see the user's own constructs on a token, until a Ferry operation has been queued
+ * behind them. Nor can a wait by another thread than the creator.
  */
 FERRY_API ferry_status ferry_stream_query(ferry_stream *stream, int *done);
 
@@ -90,7 +97,8 @@ FERRY_API ferry_status ferry_stream_destroy(ferry_stream *stream);
  * that waits for all streams, such as ferry_free(), costs a `taskwait` for every token taken.
  *
  * With the `gnu` or `standard` runtime, this call first waits for the stream's work, and
- * #FERRY_STREAM_DEFERRED is 0 from then on.
+ * #FERRY_STREAM_DEFERRED is 0 from then on. With `llvm` it waits only if the stream has met the
+ * limit that ferry_stream_wait() describes.
  *
  * A token orders nothing in a parallel region that began after its stream was created. So once it
  * has been taken, calls on the stream from such a region are refused, and so is the creator's
@@ -116,17 +124,19 @@ typedef int (*ferry_callback)(void *args);
  * complete when it returns. On an offload device's stream, that device is OpenMP's default there.
  *
  * The function must return. A result other than 0 fails the stream with #FERRY_ERR_CALLBACK. So
- * does being cancelled or calling `pthread_exit`, after which, with libomp, its thread stays asleep
- * for good. No C++ exception or `longjmp` may leave it: that ends the process, or leaves the stream
+ * does being cancelled or calling `pthread_exit`, and with libomp those also leak its
+ * thread. No C++ exception or `longjmp` may leave it: that ends the process, or leaves the stream
  * and its thread unusable. Catch the exception and return nonzero, or use ferry.hpp, whose sync
  * throws it.
  *
- * It may call Ferry with #FERRY_NOW or on any shared stream, but creating or using a task stream
- * gives #FERRY_ERR_THREAD. A wait that could depend on its own stream gives #FERRY_ERR_DEADLOCK: a
- * wait for that stream or for one that is itself waiting, ferry_device_sync() of its device,
- * ferry_free() and ferry_device_reset(). That holds for the threads of its parallel regions too,
- * which Ferry knows by a default allocator of its own that behaves as the usual one. For other
- * threads that it waits for, see docs/troubleshooting.md.
+ * It may call Ferry with #FERRY_NOW or on any shared stream. Creating or using a task stream gives
+ * #FERRY_ERR_THREAD. These waits might depend on its own stream, and give #FERRY_ERR_DEADLOCK:
+ *
+ * - a wait for its own stream, or for a stream that is itself waiting;
+ * - ferry_device_sync() of its device;
+ * - ferry_free() and ferry_device_reset().
+ *
+ * The threads of its parallel regions get the same error. docs/troubleshooting.md has the limits.
  *
  * Callbacks run on Ferry's workers, and those of one stream need not share a thread. A worker has:
  *

@@ -149,8 +149,8 @@ class stream_ref
      *
      * The function is moved or copied now, and destroyed on the stream when it has run. An
      * exception that leaves it is the stream's failure: later work still runs, and the sync throws
-     * it. So do an event that carries the failure and a stream that has waited for that, until the
-     * first stream is synced. C calls see #FERRY_ERR_CALLBACK.
+     * it. Until that sync, it is also thrown by an event that was recorded after it, and by a
+     * stream that has waited for such an event. C calls see #FERRY_ERR_CALLBACK.
      */
     template <class Function> void call(Function &&function, const char *name = "lambda") const
     {
@@ -205,8 +205,9 @@ class stream_ref
  * Owns a stream. One that is empty, or was moved from, is #FERRY_NOW.
  *
  * The destructor syncs, and **throws the stream's failure**, unless an exception is unwinding the
- * scope already. In a lambda it fails that lambda's stream instead. Where it may not wait, as in
- * the stream's own lambda, the next sync that finds it idle destroys it and throws its failure.
+ * scope already. In a lambda it fails that lambda's stream instead. Where it cannot wait, as in
+ * the stream's own lambda, it leaves the stream running. The next sync of any stream that finds
+ * this one idle then destroys it, and throws its failure.
  */
 class stream : public stream_ref
 {
