@@ -40,10 +40,13 @@ contains
   subroutine batches()
     type(ferry_batch) :: batch
     integer :: j
+    integer(int64) :: kernels
+    call ferry_device_get(device, FERRY_DEVICE_SHAPE, kernels)
     call ferry_copy_batch(batch)
     call mark()
     call ferry_copy_batch(transposition(packed))
-    call check(counted(launches=1, transfers=0), 'a batch is one launch')
+    ! The plain shape uploads its table of blocks.
+    call check(counted(launches=1, transfers=merge(1, 0, kernels == FERRY_SHAPE_PLAIN)), 'a batch is one launch')
     call ferry_copy(back, packed)
     call check(all(back == transpose(model)), 'a batch of permuted blocks')
 
