@@ -87,7 +87,7 @@ library_version = -version-info 1:0:1
 
 libferry_la_SOURCES =
 libferry_la_CFLAGS = $(library_cflags) $(BRANCH_CFLAGS)
-libferry_la_LIBADD = $(library_parts) $(gomp_device_library) $(OFFLOAD_LIBS) -lm
+libferry_la_LIBADD = $(library_parts) $(gomp_device_library) $(OFFLOAD_LIBS) $(MATHS_LIBS)
 libferry_la_LDFLAGS = $(library_version) -no-undefined $(NODELETE_LDFLAGS) $(runtime_link_flags) \
                       $(OFFLOAD_LTFLAGS) $(gpu_optimisation) $(beside_library)
 libferry_la_DEPENDENCIES = $(library_parts) lib/ferry.map
@@ -99,7 +99,8 @@ libferry_la_LDFLAGS += -export-symbols-regex '^ferry_'
 endif
 
 lib_libdevice_la_SOURCES = $(device_sources)
-lib_libdevice_la_CFLAGS = $(library_cflags) $(OFFLOAD_CFLAGS) -include runtime/requires.h $(LIBRARY_OFFLOAD_CFLAGS)
+lib_libdevice_la_CFLAGS = $(library_cflags) $(OFFLOAD_CFLAGS) $(MATHS_OFFLOAD_CFLAGS) \
+                          -include runtime/requires.h $(LIBRARY_OFFLOAD_CFLAGS)
 if FERRY_GPU_SHAPE
 lib_libdevice_la_SOURCES += $(gpu_kernel_sources)
 endif

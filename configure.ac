@@ -29,15 +29,13 @@ FERRY_SUMMARY([OpenMP], [${OPENMP_CFLAGS:-disabled: one host thread} $OFFLOAD_LD
 AS_IF([test -n "$ferry_cuda"],
   [FERRY_SUMMARY([CUDA], [$ferry_cuda_version in $ferry_cuda, only to assemble kernels])])
 AS_CASE([$ferry_rocm], [''], [],
-  [no], [FERRY_SUMMARY([ROCm], [no device libraries: your own target regions cannot call libm])],
-  [default], [FERRY_SUMMARY([ROCm], [your own target regions get the device libraries that Clang finds])],
-  [FERRY_SUMMARY([ROCm], [your own target regions get the device libraries in $ferry_rocm])])
+  [no], [FERRY_SUMMARY([ROCm], [no device libraries: target regions cannot call libm])],
+  [default], [FERRY_SUMMARY([ROCm], [the device libraries that Clang finds])],
+  [FERRY_SUMMARY([ROCm], [the device libraries in $ferry_rocm])])
 AS_IF([test "$ferry_family$ferry_amd" = gcc1 && test "$ferry_gcc_version" -lt 15],
   [FERRY_SUMMARY([AMD], [this GCC runs sums, dot products and norms on one lane in 64: use GCC 15])])
 AS_IF([test -n "$ferry_caution"], [FERRY_SUMMARY([WARNING], [$ferry_caution])])
 
-# Ferry's own kernels are the same wherever it is built: they never use those libraries.
-AS_IF([test "${ferry_rocm:-no}" != no], [LIBRARY_OFFLOAD_CFLAGS=-nogpulib])
 # For NVIDIA, GCC 15 crashes where the life of a simd loop's variable ends.
 AS_IF([test "$ferry_family$ferry_nvidia" = gcc1], [LIBRARY_OFFLOAD_CFLAGS=-fstack-reuse=none])
 AC_SUBST([LIBRARY_OFFLOAD_CFLAGS])
@@ -64,6 +62,7 @@ FERRY_GOMP_DEVICE_CHECK
 FERRY_ONE_IMAGE_CHECK
 FERRY_OFFLOAD_LINKER
 FERRY_PLATFORM
+FERRY_MATHS
 FERRY_SANITIZER
 FERRY_CXX
 LT_INIT([disable-static dlopen])

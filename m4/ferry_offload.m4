@@ -54,7 +54,8 @@ AS_IF([test "$ferry_request" = auto], [ferry_choose_targets],
 AS_IF([test $ferry_offload = 1], [CC=$ferry_cc])
 AS_IF([test -n "$ferry_caution"], [AC_MSG_WARN([$ferry_caution])])
 AS_IF([test "$ferry_rocm" = no], [AC_MSG_WARN([$CC finds no ROCm device libraries for these GPUs,
-so target regions that call libm or multiply complex numbers will not link. Ferry's do neither.
+so target regions that call libm or multiply complex numbers will not link, and Ferry's
+formulas will have no maths functions there.
 Set ROCM_PATH; or on Debian, install rocm-device-libs.])])
 AC_MSG_CHECKING([for offload targets])
 AC_MSG_RESULT([$ferry_targets ($ferry_why)])

@@ -107,7 +107,9 @@ END {
         # The plain shape is written for any compiler. It cannot say which memory an address is in,
         # and its interpreter keeps its arguments in an array.
         plain = name ~ /^plain_/
-        may_stack = name ~ /^plain_interpret/
+        # The maths libraries keep a large angle's digits in an array, behind a call.
+        has_functions = name ~ /_extended|_functions/
+        may_stack = name ~ /^plain_interpret/ || has_functions
 
         faults = ""
         fault(!(k in mode) || !(k in registers) || !(k in stack) || !(k in spills), "not understood")
@@ -116,7 +118,7 @@ END {
         fault(stack[k] > 0 && !may_stack, "stack frame")
         fault(k in globalised, "globalised variable")
         fault(k in heap, "device malloc")
-        fault(k in calls, "call not inlined")
+        fault(k in calls && !has_functions, "call not inlined")
         fault(!(k in stores) && !(plain && k in stores_anywhere), "stores nothing")
         fault(k in miscast, "struct argument read from the wrong memory")
         fault(wants_words && !(k in wide_loads), "no 16-byte load")

@@ -7,7 +7,10 @@
 #include "core/trace.h"
 #include "formula/cache.h"
 #include "kernels/shape.h"
+#include "memory/loan.h"
 #include "memory/memory.h"
+#include "runtime/device.h"
+#include "runtime/transfer.h"
 #include "stream/stream.h"
 #include "transfer/pass_run.h"
 
@@ -77,6 +80,33 @@ static ferry_status measure_text(const char *formula, size_t *length)
     return FERRY_OK;
 }
 
+static bool has_maths(int device)
+{
+    if (FERRY_OFFLOAD_CUSTOM)
+        return device_shape(device) == SHAPE_CPU;
+    return device == FERRY_HOST || device_kind(device) == FERRY_KIND_NVIDIA;
+}
+
+/* For a build in which some kernels have no maths library. It releases a formula that it refuses.
+ */
+static ferry_status check_maths(struct cached_formula *formula)
+{
+    for (const struct pass_template *template = formula->passes; template;
+         template = template->next) {
+        const int device = template->pass->device;
+        if (!template->program->functions || has_maths(device))
+            continue;
+        formula_release(formula);
+        return FAIL(FERRY_ERR_UNSUPPORTED,
+                    "the formula has a maths function, but this build has none for device %d; %s, "
+                    "and build Ferry again",
+                    device,
+                    FERRY_OFFLOAD_CUSTOM ? "add the device's libm to OFFLOAD_LDFLAGS"
+                                         : "install rocm-device-libs, or set ROCM_PATH");
+    }
+    return FERRY_OK;
+}
+
 static ferry_status check_and_hold(const char *formula, int origin, int count,
                                    const ferry_operand *operands, int *device,
                                    struct cached_formula **out)
@@ -87,8 +117,10 @@ static ferry_status check_and_hold(const char *formula, int origin, int count,
     *device = FERRY_HOST;
     for (int k = 0; sound && k < count; k++)
         sound = check_operand("", operands[k], device) == FERRY_OK;
-    if (sound)
-        return formula_hold(formula, length, origin, count, operands, out);
+    if (sound) {
+        TRY(formula_hold(formula, length, origin, count, operands, out));
+        return FERRY_DEVICE_MATHS ? FERRY_OK : check_maths(*out);
+    }
     struct formula parsed;
     const ferry_status status = check_by_name(&parsed, formula, count, operands);
     formula_free(&parsed);
@@ -96,29 +128,74 @@ static ferry_status check_and_hold(const char *formula, int origin, int count,
     return FAIL(FERRY_ERR_ARGUMENT, "an operand changed, or its memory did, during the call");
 }
 
-static ferry_status run_passes(const struct cached_formula *formula,
-                               const union argument *arguments)
+/* Where a side's kernels say that an indirect subscript was out of range. */
+struct failure_flag {
+    struct scratch memory;
+    int device; /* FERRY_HOST if the host can use it */
+};
+
+/* What a formula borrows while it runs. */
+struct borrowed {
+    struct scratch totals[SIDES];
+    struct failure_flag flag;
+};
+
+static ferry_status run_checked(const struct pass_template *template, union argument *arguments,
+                                struct failure_flag *flag, struct pass *pass)
+{
+    const int device = template->pass->device;
+    int32_t failed = 0;
+    const bool is_near = device == FERRY_HOST || shape_of(device)->reaches_host;
+    if (!is_near && !flag->memory.data) {
+        TRY(scratch_take_visible(device, sizeof failed, &flag->memory));
+        flag->device = flag->memory.data ? FERRY_HOST : device;
+        if (!flag->memory.data)
+            TRY(scratch_take(device, FERRY_MEM_DEVICE, sizeof failed, &flag->memory));
+        TRY(raw_transfer(flag->memory.data, flag->device, &failed, FERRY_HOST, sizeof failed));
+    }
+    arguments[FAILURE_FLAG].address = is_near ? (char *)&failed : flag->memory.data;
+    pass_instantiate(pass, template, arguments);
+    arguments[FAILURE_FLAG].address = NULL;
+    TRY(pass_run(pass));
+    if (!is_near)
+        TRY(raw_transfer(&failed, FERRY_HOST, flag->memory.data, flag->device, sizeof failed));
+    return failed ? FERRY_ERR_INDEX : FERRY_OK;
+}
+
+static ferry_status run_passes(const struct cached_formula *formula, union argument *arguments,
+                               struct failure_flag *flag)
 {
     union pass_storage storage;
     for (const struct pass_template *template = formula->passes; template;
          template = template->next) {
         if (template->is_idle)
             continue;
-        pass_instantiate(&storage.pass, template, arguments);
-        TRY(pass_run(&storage.pass));
+        if (!formula->fetches || !template->program->fetches) {
+            pass_instantiate(&storage.pass, template, arguments);
+            TRY(pass_run(&storage.pass));
+            continue;
+        }
+        const ferry_status status = run_checked(template, arguments, flag, &storage.pass);
+        const struct formula text = {.text = formula_text(formula)};
+        if (status == FERRY_ERR_INDEX)
+            describe_at(&text, template->statements,
+                        "an indirect subscript is outside its array, in %.*s; the targets are now "
+                        "undefined",
+                        SPELL(&text, template->statements));
+        TRY(status);
     }
     return FERRY_OK;
 }
 
-/* The totals have no address until the work runs. */
+/* The planner's own operands have no address until the work runs. */
 static void copy_arguments(union argument *arguments, const struct formula_op *op)
 {
     memcpy(arguments, op->argument, (size_t)formula_count(op->formula) * sizeof *arguments);
-    for (int side = 0; side < SIDES; side++)
-        arguments[FIRST_TOTALS + side].address = NULL;
+    for (int k = MAX_OPERANDS; k < ALL_OPERANDS; k++)
+        arguments[k].address = NULL;
 }
 
-static ferry_status run_with_totals(const struct formula_op *op, struct scratch *totals)
+static ferry_status run_borrowing(const struct formula_op *op, struct borrowed *borrowed)
 {
     const struct cached_formula *const formula = op->formula;
     union argument arguments[ALL_OPERANDS];
@@ -126,28 +203,36 @@ static ferry_status run_with_totals(const struct formula_op *op, struct scratch 
     for (int side = 0; side < SIDES; side++)
         if (formula->total_bytes[side]) {
             TRY(scratch_take(side == ON_HOST ? FERRY_HOST : formula->device, FERRY_MEM_DEVICE,
-                             (size_t)formula->total_bytes[side], &totals[side]));
-            arguments[FIRST_TOTALS + side].address = totals[side].data;
+                             (size_t)formula->total_bytes[side], &borrowed->totals[side]));
+            arguments[FIRST_TOTALS + side].address = borrowed->totals[side].data;
         }
-    return run_passes(formula, arguments);
+    return run_passes(formula, arguments, &borrowed->flag);
 }
 
 static ferry_status run_formula(const void *args)
 {
     const struct formula_op *const op = args;
+    const struct cached_formula *const formula = op->formula;
     if (settings.trace_path)
-        trace_note_formula(formula_text(op->formula));
+        trace_note_formula(formula_text(formula));
     ferry_status status;
-    if (op->formula->total_bytes[ON_HOST] || op->formula->total_bytes[ON_DEVICE]) {
-        struct scratch totals[SIDES] = {{0}};
-        status = run_with_totals(op, totals);
+    if (formula->total_bytes[ON_HOST] || formula->total_bytes[ON_DEVICE] || formula->fetches) {
+        struct borrowed borrowed = {.flag.device = FERRY_HOST};
+        status = run_borrowing(op, &borrowed);
         for (int side = 0; side < SIDES; side++)
-            scratch_give_back(&totals[side]);
+            scratch_give_back(&borrowed.totals[side]);
+        scratch_give_back(&borrowed.flag.memory);
     } else {
-        status = run_passes(op->formula, op->argument);
+        status = run_passes(formula, (union argument *)op->argument, NULL);
     }
     formula_release(op->formula);
     return status;
+}
+
+static ferry_view at_operand(ferry_view view, const union argument *argument)
+{
+    view.data = (void *)((uintptr_t)view.data + (uintptr_t)argument->address);
+    return view;
 }
 
 static void note_formula(struct step *step, const void *args)
@@ -164,6 +249,13 @@ static void note_formula(struct step *step, const void *args)
         for (int p = 0; p < storage.pass.ports; p++)
             if (template->port_operand[p] >= FIRST_TOTALS)
                 storage.pass.word[p] = 0;
+        for (int i = 0; i < template->lookups; i++) {
+            const struct lookup *const lookup = &template->lookup[i];
+            const ferry_view array = at_operand(lookup->array, &arguments[lookup->array_operand]);
+            const ferry_view index = at_operand(lookup->index, &arguments[lookup->index_operand]);
+            note_lookup(step, &array, lookup->axis, lookup->is_listed ? &index : NULL,
+                        lookup->base);
+        }
         note_pass(step, &storage.pass);
     }
 }
@@ -248,10 +340,12 @@ static void describe_pass(const struct pass_template *template, char *text, size
     for (int i = 0; i < pass->rank; i++)
         append(text, capacity, "%s%" PRId64 "%s", i ? " x " : " ", pass_axis(pass, i)->extent,
                pass_reduces_axis(pass, i) ? " terms" : "");
-    int transposed = 0;
+    int transposed = 0, arrays = 0;
+    for (int p = 0; p < pass->ports; p++)
+        arrays += program->port[p].kind == PORT_ARRAY || program->port[p].kind == PORT_FETCHED;
     for (int p = 0; p < pass->ports && !program->reductions; p++)
         transposed += pass_transposed_axis(pass, p) > 0;
-    append(text, capacity, ", arrays: %d", pass->ports);
+    append(text, capacity, ", arrays: %d", arrays);
     if (transposed)
         append(text, capacity, " (%d transposed)", transposed);
     append(text, capacity, ", operations in %s: %d, bytes: %" PRId64,

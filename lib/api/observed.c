@@ -50,9 +50,40 @@ void note_pass(struct step *step, const struct pass *pass)
         const int scalar = scalar_that_spares(program, p);
         const struct factor factor = scalar < 0 ? (struct factor){0} : pass_factor(pass, scalar);
         /* A formula's own scratch has no address yet. */
-        if (view.data && (port.reads || port.writes))
+        if (view.data && port.kind == PORT_ARRAY && (port.reads || port.writes))
             OBSERVER->note(step, &(struct access_note){&view, port.reads, port.writes,
                                                        .unless_zero = scalar < 0 ? NULL : &factor});
+    }
+}
+
+/* A note takes one row of indices, so there is one for each position of the index's other axes. */
+void note_lookup(struct step *step, const ferry_view *array, int axis, const ferry_view *index,
+                 int64_t base)
+{
+    enum { MOST_ROWS = 1024 };
+    if (view_count(array) == 0 || (index && view_count(index) == 0))
+        return;
+    struct nest nest = {.rank = 0};
+    int along = 0;
+    if (index)
+        nest_of_views(&nest, index, NULL, NULL);
+    for (int i = 1; i < nest.rank; i++)
+        along = nest.axis[i].extent > nest.axis[along].extent ? i : along;
+    const int64_t rows = index ? nest_count(&nest) / nest.axis[along].extent : INT64_MAX;
+    if (rows > MOST_ROWS) {
+        note_view(step, array, true, false);
+        return;
+    }
+    for (int64_t number = 0; number < rows; number++) {
+        ferry_view row = {nest.data[0], index->device, index->type, .rank = 1};
+        row.extent[0] = nest.axis[along].extent;
+        row.stride[0] = nest.axis[along].stride[0];
+        for (int64_t i = 0, rest = number; i < nest.rank; i++) {
+            const int64_t extent = i == along ? 1 : nest.axis[i].extent;
+            row.data = (char *)row.data + rest % extent * nest.axis[i].stride[0];
+            rest /= extent;
+        }
+        OBSERVER->note(step, &(struct access_note){array, true, false, &row, axis, base, NULL});
     }
 }
 

@@ -166,6 +166,8 @@ static ferry_status write_instructions(struct assembly *assembly, const struct v
         uint16_t input[3] = {0};
         for (int i = 0; i < input_count(value); i++)
             input[i] = i == 0 && own->follows ? PREVIOUS : operand_of(assembly, value->input[i]);
+        if (value->code == OP_FETCH)
+            input[1] = value->fetch[0], input[2] = value->fetch[1];
         const int to = is_take(value)             ? value->number
                        : own->home == NO_REGISTER ? NOWHERE
                                                   : own->home;
@@ -195,8 +197,11 @@ static void mark_read_ports(struct program *program, const struct stage *stage,
             read[assembly->value[v].number] = true;
     for (int p = stage->first_port; p < stage->first_port + stage->ports; p++) {
         struct port *const port = &program->port[p];
-        port->reads =
-            read[port->first_register] || read[port->first_register + type_is_complex(port->type)];
+        port->reads = port->kind <= PORT_POSITION &&
+                      (read[port->first_register] ||
+                       read[port->first_register + type_is_complex(port->type)]);
+        program->has_positions |= port->kind == PORT_POSITION;
+        program->fetches |= port->kind == PORT_FETCHED;
     }
 }
 
@@ -220,6 +225,8 @@ ferry_status stage_assemble(struct program *program, struct stage *stage, struct
         order_steps(&assembly, list->count);
         find_last_reads(&assembly);
         place_results(&assembly, list);
+        for (int32_t step = 0; step < assembly.steps; step++)
+            program->functions += is_function((enum opcode)list->value[assembly.order[step]].code);
         mark_read_ports(program, stage, &assembly, list->count);
         status = write_instructions(&assembly, list, stage, &program->cell[stage->first_cell]);
     } else {

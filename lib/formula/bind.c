@@ -170,15 +170,36 @@ static struct use use_of(const struct binding *binding, const struct reference *
             use.view.stride[use.view.rank++] = stride[i];
         }
     }
+    use.kind = reference->role == AN_OPERAND ? PORT_ARRAY
+               : reference->role == FETCHED  ? PORT_FETCHED
+               : reference->role == FAILURE  ? PORT_FAILURE
+                                             : PORT_POSITION;
+    if (use.kind == PORT_FETCHED)
+        use.view = *reference->reach;
     return use;
+}
+
+static ferry_status check_input(const struct binding *binding, const struct use *target,
+                                const struct use *use)
+{
+    const struct reference *const references = binding->statement->reference;
+    const enum overlap overlap = !is_in_memory(use) || same_elements(use, target)
+                                     ? APART
+                                     : views_overlap(&use->view, &target->view);
+    if (!overlap)
+        return FERRY_OK;
+    describe_at(binding->formula, references[use->reference].name,
+                "%.*s %s the target %.*s at other elements than the one that is written; go "
+                "through a second array",
+                NAME(&references[use->reference]), overlap_words(overlap), NAME(references));
+    return FERRY_ERR_OVERLAP;
 }
 
 static ferry_status add_port(const struct binding *binding, struct bound_statement *bound,
                              struct use use)
 {
-    if (bound->ports++ == MAX_PORTS)
-        return REFUSE(binding->formula, binding->statement->reference[use.reference].name,
-                      "a statement has a limit of %d different array references", MAX_PORTS);
+    if (bound->ports++ >= MAX_PORTS)
+        return check_input(binding, bound->use, &use);
     bound->use[bound->uses++] = use;
     return FERRY_OK;
 }
@@ -187,11 +208,10 @@ static ferry_status add_uses(const struct binding *binding, int r, struct bound_
 {
     const struct reference *const reference = &binding->statement->reference[r];
     const ferry_scalar *const scalar = binding->operands[reference->operand].scalar;
+    if (r > 0 && !reference->read_inside && !reference->read_outside)
+        return FERRY_OK;
     if (scalar) {
         bound->scalars |= 1U << reference->operand;
-        if (__builtin_popcount(bound->scalars) > MAX_SCALARS)
-            return REFUSE(binding->formula, reference->name,
-                          "a statement has a limit of %d scalars", MAX_SCALARS);
         const ferry_view parts[] = {
             {(void *)scalar->numerator, scalar->device, scalar->numerator_type, .rank = 0},
             {(void *)scalar->denominator, scalar->device, scalar->denominator_type, .rank = 0}};
@@ -202,8 +222,6 @@ static ferry_status add_uses(const struct binding *binding, int r, struct bound_
                                  .in_ratio = true, .reads = true};
         return FERRY_OK;
     }
-    if (r > 0 && !reference->read_inside && !reference->read_outside)
-        return FERRY_OK;
     struct use use = use_of(binding, reference);
     use.in_finish = bound->reduces;
     use.reads = reference->read_outside;
@@ -215,8 +233,17 @@ static ferry_status add_uses(const struct binding *binding, int r, struct bound_
     return reference->read_inside ? add_port(binding, bound, use) : FERRY_OK;
 }
 
+static bool same_axes(const ferry_view *a, const ferry_view *b)
+{
+    const size_t bytes = (size_t)a->rank * sizeof(int64_t);
+    return a->rank == b->rank && memcmp(a->extent, b->extent, bytes) == 0 &&
+           memcmp(a->stride, b->stride, bytes) == 0;
+}
+
 bool same_elements(const struct use *a, const struct use *b)
 {
+    if (a->kind != b->kind || (a->kind == PORT_FETCHED && !same_axes(&a->view, &b->view)))
+        return false;
     return a->view.data == b->view.data && a->view.type == b->view.type &&
            a->view.device == b->view.device && memcmp(a->stride, b->stride, sizeof a->stride) == 0;
 }
@@ -226,24 +253,15 @@ static ferry_status check_overlap(const struct binding *binding,
 {
     const struct reference *const references = binding->statement->reference;
     const struct use *const target = bound->use;
-    enum overlap overlap = view_overlaps_itself(&target->view);
+    const enum overlap overlap = view_overlaps_itself(&target->view);
     if (overlap) {
         describe_at(binding->formula, references->name,
                     "the target %.*s %s itself; no two of its elements may share bytes",
                     NAME(references), overlap_words(overlap));
         return FERRY_ERR_OVERLAP;
     }
-    for (const struct use *use = target + 1; use < bound->use + bound->uses; use++) {
-        overlap = same_elements(use, target) ? APART : views_overlap(&use->view, &target->view);
-        if (overlap) {
-            describe_at(binding->formula, references[use->reference].name,
-                        "%.*s %s the target %.*s at other elements than the one that is "
-                        "written; go through a second array",
-                        NAME(&references[use->reference]), overlap_words(overlap),
-                        NAME(references));
-            return FERRY_ERR_OVERLAP;
-        }
-    }
+    for (const struct use *use = target + 1; use < bound->use + bound->uses; use++)
+        TRY(check_input(binding, target, use));
     return FERRY_OK;
 }
 
@@ -256,8 +274,9 @@ static ferry_status find_device(const struct binding *binding, uint64_t roaming,
             on_device = &bound->use[u];
     bound->device = on_device ? on_device->view.device : FERRY_HOST;
     for (const struct use *use = bound->use; on_device && use < bound->use + bound->uses; use++) {
-        if (use->view.device == bound->device ||
-            (roaming >> use->operand & 1 && (use->in_finish || !use->writes)))
+        if (use->view.device == bound->device || !is_in_memory(use) ||
+            (roaming >> use->operand & 1 && use->kind == PORT_ARRAY &&
+             (use->in_finish || !use->writes || binding->statement->has_lost_reductions)))
             continue;
         const struct reference *const references = binding->statement->reference;
         describe_at(binding->formula, references[use->reference].name,

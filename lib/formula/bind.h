@@ -11,10 +11,11 @@ struct use {
     ferry_view view;          /* of the elements that it visits, each once */
     int64_t stride[MAX_AXES]; /* along the statement's axes */
     uint8_t operand, reference;
+    uint8_t kind; /* of its port; a fetched array's view is of all that it may read */
     bool in_finish, in_ratio, reads, writes;
 };
 
-enum { MAX_USES = MAX_PORTS + 2 * MAX_SCALARS };
+enum { MAX_USES = MAX_PORTS + 2 * MAX_OPERANDS };
 
 /* Axes of extent 1 are left out. */
 struct bound_statement {
@@ -26,11 +27,22 @@ struct bound_statement {
     struct use use[MAX_USES]; /* the first is the target */
 };
 
+/* If not, the uses of the ports that are too many have been left out. */
+static inline bool fits_a_pass(const struct bound_statement *bound)
+{
+    return bound->ports <= MAX_PORTS && __builtin_popcount(bound->scalars) <= MAX_SCALARS;
+}
+
 /* The operands are checked, and as many as the names. `roaming` has a bit for each that may be on
    the host while the work is on a device. */
 ferry_status statement_bind(const struct formula *formula, const struct statement *statement,
                             const ferry_operand *operands, uint64_t roaming,
                             struct bound_statement *out);
+
+static inline bool is_in_memory(const struct use *use)
+{
+    return use->kind == PORT_ARRAY || use->kind == PORT_FETCHED;
+}
 
 /* Whether two uses over the same axes are at the same element at every position. */
 bool same_elements(const struct use *a, const struct use *b);

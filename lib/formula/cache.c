@@ -194,8 +194,8 @@ ferry_status formula_check_count(const struct formula *formula, int count)
     if (count < formula->operands && formula->doubt.length)
         return REFUSE(
             formula, formula->doubt,
-            "%.*s is taken for an operand, since an index is no number, and needs a range "
-            "unless it stands bare; count is %d, but the names are %s",
+            "%.*s is taken for an operand, since an index needs a range unless it stands bare "
+            "in the statement; count is %d, but the names are %s",
             SPELL(formula, formula->doubt), count, names);
     return FAIL(FERRY_ERR_ARGUMENT, "count is %d, but the formula has %d name%s: %s", count,
                 formula->operands, formula->operands > 1 ? "s" : "", names);
@@ -237,12 +237,14 @@ static ferry_status make_entry(const struct key *key, const char *text, int coun
     }
     for (const struct pass_template *template = entry->passes; template;
          template = template->next) {
-        entry->bytes += sizeof *template + pass_bytes(template->pass) +
-                        (size_t)program_bytes(template->program) + template->program->twin;
+        entry->bytes += (size_t)template->lookups * sizeof *template->lookup + sizeof *template +
+                        pass_bytes(template->pass) + (size_t)program_bytes(template->program) +
+                        template->program->twin;
         if (!template->is_idle && entry->traffic < VIEW_MAX_BYTES)
             entry->traffic += pass_traffic(template->pass);
         for (int side = 0; side < SIDES; side++)
             entry->total_bytes[side] = max64(entry->total_bytes[side], template->total_bytes[side]);
+        entry->fetches |= template->program->fetches;
         if (template->pass->device != FERRY_HOST)
             entry->device = template->pass->device;
     }

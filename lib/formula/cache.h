@@ -15,6 +15,7 @@ struct cached_formula {
     int64_t traffic;            /* of them all */
     int64_t total_bytes[SIDES]; /* the most that any needs */
     int device;                 /* of those that are not on the host */
+    bool fetches;
 
     atomic_int holders; /* the cache itself is one */
     struct cached_formula *same_bucket, *newer, *older;

@@ -39,7 +39,7 @@ struct blueprint {
     bool single;
     bool simultaneous; /* each statement reads what was there before the first */
     uint8_t loop_ports, finish_ports, scalars;
-    uint8_t port_type[MAX_PORTS];
+    uint8_t port_type[MAX_PORTS], port_kind[MAX_PORTS];
     uint32_t still_ports; /* a bit for each that stands still along axis 0 */
     uint8_t scalar_form[MAX_SCALARS];
 };
@@ -64,6 +64,7 @@ struct value {
     uint8_t squares;  /* how many it is the sum of, if that is all it is */
     bool was_stored;  /* so later statements need it rounded, and may not fuse it */
     int32_t input[3];
+    uint16_t fetch[2]; /* an OP_FETCH's b and c */
     double literal;
 };
 

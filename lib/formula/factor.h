@@ -43,6 +43,17 @@ INLINE struct number number_at(const void *address, int type)
     return (struct number){parts[0], type == FERRY_C64 ? parts[1] : 0};
 }
 
+/* What OP_FETCH does. `place` counts bytes, or is NO_PLACE. */
+INLINE double fetch_number(uintptr_t array, double place, int type, int part, uintptr_t failure)
+{
+    if (place != place) {
+        *(volatile int32_t *)failure = 1;
+        return 0;
+    }
+    const struct number number = number_at((const void *)(array + (uintptr_t)(int64_t)place), type);
+    return part ? number.im : number.re;
+}
+
 /* Of a floating type, or FERRY_I64. */
 INLINE void number_store(void *address, int type, struct number value)
 {

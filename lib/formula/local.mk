@@ -26,6 +26,8 @@ libferry_la_SOURCES += \
     lib/formula/scalar_lanes.h \
     lib/formula/sections.c \
     lib/formula/sections.h \
+    lib/formula/spill.c \
+    lib/formula/spill.h \
     lib/formula/split.c \
     lib/formula/split.h \
     lib/formula/steps.c \

@@ -1,6 +1,7 @@
 /* From trees of real and complex numbers to lists of real values. A real number never gains an
    imaginary part of zero, so it never turns an infinity into a NaN. Values that nothing needs, such
    as the other half of real(x * y), are left for the assembler to drop. */
+#include "core/arithmetic.h"
 #include "formula/compile.h"
 
 #include <stdlib.h>
@@ -26,6 +27,12 @@ struct lowered {
     struct term term;
 };
 
+/* What a temporary's node last gave, in one of the lists, and from which inputs. */
+struct remembered {
+    const struct value_list *list;
+    struct term in[3], term;
+};
+
 struct lowering {
     const struct blueprint *blueprint;
     const struct node *node; /* the one in hand, for messages */
@@ -34,7 +41,8 @@ struct lowering {
     struct term content[MAX_PORTS];    /* what a read of each port gives */
     struct overwritten *overwritten;   /* in order */
     int writes;
-    struct lowered *lowered; /* for each node of the statement in hand */
+    struct lowered *lowered;       /* for each node of the statement in hand */
+    struct remembered *remembered; /* for each `origin` */
     /* The first failure. After it the values are nonsense, but safe to go on with. */
     ferry_status status;
 };
@@ -130,6 +138,12 @@ static int32_t two_products(struct lowering *lowering, int32_t a, int32_t b, enu
     const int32_t sum = emit2(lowering, op, first, emit2(lowering, OP_MULTIPLY, c, d));
     lowering->list->value[sum].of_products = true;
     return sum;
+}
+
+/* Whether the stage in hand computes in floats. */
+static bool in_floats(const struct lowering *lowering)
+{
+    return lowering->blueprint->single && lowering->list == &lowering->lists[LOOP];
 }
 
 static struct term real(int32_t value)
@@ -235,7 +249,7 @@ RULE(divide)
     struct term top = pair(in[0].re, imag_or_zero(lowering, in[0])), bottom = in[1];
     const int32_t top_size = larger_part(lowering, top);
     const int32_t size = emit2(lowering, OP_MAX, top_size, larger_part(lowering, bottom));
-    const bool single = lowering->blueprint->single && lowering->list == &lowering->lists[LOOP];
+    const bool single = in_floats(lowering);
     const int32_t huge =
         emit2(lowering, OP_GREATER, size, literal(lowering, single ? 0x1p126 : 0x1p1022));
     const int32_t half = literal(lowering, 0.5), one = literal(lowering, 1);
@@ -285,7 +299,7 @@ RULE(magnitude)
 {
     if (!is_complex(*in))
         return real(emit1(lowering, op, in->re));
-    const bool single = lowering->blueprint->single && lowering->list == &lowering->lists[LOOP];
+    const bool single = in_floats(lowering);
     const double edge = single ? 0x1p50 : 0x1p450, shift = single ? 0x1p90 : 0x1p600;
     const int32_t size = larger_part(lowering, *in);
     const int32_t up = literal(lowering, shift), one = literal(lowering, 1);
@@ -297,6 +311,91 @@ RULE(magnitude)
     const struct term scaled = by_real(lowering, OP_MULTIPLY, *in, scale);
     const int32_t root = emit1(lowering, OP_SQRT, squared(lowering, OP_ABS2, &scaled).re);
     return real(emit2(lowering, OP_DIVIDE, root, scale));
+}
+
+static int32_t with_number(struct lowering *lowering, enum opcode op, int32_t a, double number)
+{
+    return emit2(lowering, op, a, literal(lowering, number));
+}
+
+static int32_t choose_number(struct lowering *lowering, int32_t condition, double a, int32_t b)
+{
+    return choose(lowering, condition, literal(lowering, a), b);
+}
+
+/* The larger part is sqrt((|x| + |z|) / 2), in which nothing cancels. An even power of two keeps
+   that sum clear of both ends of the range. */
+RULE(root)
+{
+    if (!is_complex(*in))
+        return real(emit1(lowering, op, in->re));
+    const double edge = in_floats(lowering) ? 0x1p100 : 0x1p1000;
+    const int32_t size = larger_part(lowering, *in), one = literal(lowering, 1);
+    const int32_t small = with_number(lowering, OP_LESS, size, 1 / edge);
+    const int32_t unless_large = choose_number(lowering, small, 0x1p30, one);
+    const int32_t large = with_number(lowering, OP_GREATER, size, edge);
+    const int32_t scale = choose_number(lowering, large, 0.5, unless_large);
+    const struct term scaled =
+        by_real(lowering, OP_MULTIPLY, *in, emit2(lowering, OP_MULTIPLY, scale, scale));
+    const int32_t modulus = magnitude(lowering, OP_ABS, &scaled).re;
+    const int32_t sum = emit2(lowering, OP_ADD, emit1(lowering, OP_ABS, scaled.re), modulus);
+    const int32_t finite =
+        emit2(lowering, OP_DIVIDE,
+              emit1(lowering, op, with_number(lowering, OP_MULTIPLY, sum, 0.5)), scale);
+
+    const int32_t height = emit1(lowering, OP_ABS, in->im);
+    const int32_t infinite = with_number(lowering, OP_EQUAL, height, __builtin_inf());
+    const int32_t quotient =
+        emit2(lowering, OP_DIVIDE, height, emit2(lowering, OP_ADD, finite, finite));
+    const int32_t larger = choose(lowering, infinite, height, finite);
+    const int32_t smaller =
+        choose(lowering, infinite, height, choose(lowering, finite, quotient, finite));
+    const int32_t left = with_number(lowering, OP_LESS, in->re, 0);
+    const int32_t re = choose(lowering, left, smaller, larger);
+    return pair(re, emit2(lowering, OP_SIGN, choose(lowering, left, larger, smaller), in->im));
+}
+
+/* exp(x) may overflow where its product with a sine does not, so a large x is taken in two parts.
+   The subtraction is exact. */
+RULE(exponential)
+{
+    if (!is_complex(*in))
+        return real(emit1(lowering, op, in->re));
+    const bool single = in_floats(lowering);
+    const double edge = single ? 88 : 709;
+    const double at_edge = single ? 1.6516362549940018e38 : 8.218407461554972e307;
+    const int32_t large = with_number(lowering, OP_GREATER, in->re, edge);
+    const int32_t rest = with_number(lowering, OP_SUBTRACT, in->re, edge);
+    const int32_t size = emit1(lowering, op, choose(lowering, large, rest, in->re));
+    const int32_t cosine = emit1(lowering, OP_COS, in->im);
+    const struct term turned =
+        by_real(lowering, OP_MULTIPLY, pair(cosine, emit1(lowering, OP_SIN, in->im)), size);
+    const struct term full = by_real(lowering, OP_MULTIPLY, turned,
+                                     choose_number(lowering, large, at_edge, literal(lowering, 1)));
+    return pair(full.re, choose(lowering, in->im, full.im, in->im));
+}
+
+/* log |z| is log l + log1p((s/l)^2) / 2, of the larger part and the smaller. That neither overflows
+   nor loses the digits of a z near 1. */
+RULE(logarithm)
+{
+    if (!is_complex(*in))
+        return real(emit1(lowering, op, in->re));
+    const int32_t x = emit1(lowering, OP_ABS, in->re), y = emit1(lowering, OP_ABS, in->im);
+    const int32_t larger = emit2(lowering, OP_MAX, x, y);
+    const int32_t quotient = emit2(lowering, OP_DIVIDE, emit2(lowering, OP_MIN, x, y), larger);
+    const int32_t ratio = choose_number(lowering, emit2(lowering, OP_EQUAL, x, y), 1, quotient);
+    const int32_t more = emit1(lowering, OP_LOG1P, emit2(lowering, OP_MULTIPLY, ratio, ratio));
+    const int32_t most = emit1(lowering, op, larger);
+    const int32_t re = emit2(lowering, OP_ADD, most, with_number(lowering, OP_MULTIPLY, more, 0.5));
+    return pair(re, emit2(lowering, OP_ATAN2, in->im, in->re));
+}
+
+RULE(place)
+{
+    const int origin = lowering->blueprint->formula->origin;
+    const int32_t from_zero = origin ? with_number(lowering, OP_SUBTRACT, in->re, origin) : in->re;
+    return real(emit_as_is(lowering, op, from_zero, in[1].re, in[2].re));
 }
 
 RULE(conjugate)
@@ -443,6 +542,31 @@ static struct term read_reference(struct lowering *lowering, const struct refere
                          form == SCALAR_EITHER};
 }
 
+/* The machine loads all integers as signed. */
+static int32_t as_unsigned(struct lowering *lowering, int32_t loaded, int type)
+{
+    const int32_t wrapped = emit2(lowering, OP_LESS, loaded, literal(lowering, 0));
+    const int32_t period = literal(lowering, type == FERRY_U32 ? 0x1p32 : 0x1p64);
+    return emit2(lowering, OP_ADD, loaded, emit2(lowering, OP_MULTIPLY, wrapped, period));
+}
+
+static struct term fetch(struct lowering *lowering, const struct statement *statement, int32_t at)
+{
+    const struct node *const node = lowering->node;
+    const struct node *const flag = &lowering->blueprint->formula->node[node->child[1]];
+    const int port = port_of(lowering, &statement->reference[node->reference]);
+    const int failure = port_of(lowering, &statement->reference[flag->reference]);
+    const int type = lowering->blueprint->port_type[port];
+    int32_t part[2] = {NO_VALUE, NO_VALUE};
+    for (int i = 0; i <= type_is_complex(type); i++) {
+        part[i] = emit1(lowering, OP_FETCH, at);
+        struct value *const value = &lowering->list->value[part[i]];
+        value->fetch[0] = (uint16_t)(failure << 8 | port);
+        value->fetch[1] = (uint16_t)(i << 8 | type_as_signed(type));
+    }
+    return pair(type_is_unsigned(type) ? as_unsigned(lowering, part[0], type) : part[0], part[1]);
+}
+
 static struct term lower_node(struct lowering *lowering, const struct statement *statement,
                               const struct term *in)
 {
@@ -451,7 +575,8 @@ static struct term lower_node(struct lowering *lowering, const struct statement 
     case NODE_LITERAL:
         return real(literal(lowering, node->number));
     case NODE_REFERENCE:
-        return read_reference(lowering, &statement->reference[node->reference]);
+        return node->children ? fetch(lowering, statement, in->re)
+                              : read_reference(lowering, &statement->reference[node->reference]);
     case NODE_OPERATOR:
         return rules[node->code](lowering, (enum opcode)node->code, in);
     case NODE_POWER:
@@ -460,6 +585,25 @@ static struct term lower_node(struct lowering *lowering, const struct statement 
         return reduce(lowering, (enum reduction)node->code, *in);
     }
     __builtin_unreachable();
+}
+
+/* The statements of a pass share the values of a temporary. Only its ports may differ between them,
+   so a node that has the same inputs has the same value. */
+static struct term lower_or_recall(struct lowering *lowering, const struct statement *statement,
+                                   const struct term *in)
+{
+    const struct node *const node = lowering->node;
+    if (!node->origin || (node->kind == NODE_REFERENCE && !node->children &&
+                          !statement->reference[node->reference].is_scalar))
+        return lower_node(lowering, statement, in);
+    struct remembered *const last = &lowering->remembered[node->origin];
+    bool is_same = last->list == lowering->list;
+    for (int i = 0; i < node->children; i++)
+        is_same &= last->in[i].re == in[i].re && last->in[i].im == in[i].im;
+    if (!is_same)
+        *last = (struct remembered){
+            lowering->list, {in[0], in[1], in[2]}, lower_node(lowering, statement, in)};
+    return last->term;
 }
 
 /* A long sum is a tree as deep as it is long, so the walk has a stack of its own. */
@@ -501,7 +645,7 @@ static struct term lower_tree(struct lowering *lowering, const struct statement 
         }
         lowering->node = top->node;
         if (!lowered->is_known)
-            *lowered = (struct lowered){true, lower_node(lowering, statement, top->in)};
+            *lowered = (struct lowered){true, lower_or_recall(lowering, statement, top->in)};
         const struct term term = lowered->term;
         if (top == stack || lowering->status)
             return term;
@@ -554,14 +698,6 @@ static void lower_statement(struct lowering *lowering, const struct statement *s
     lowering->content[written] = rounds ? by_parts(lowering, OP_ROUND, &term) : term;
 }
 
-/* The machine loads all integers as signed. */
-static int32_t as_unsigned(struct lowering *lowering, int32_t loaded, int type)
-{
-    const int32_t wrapped = emit2(lowering, OP_LESS, loaded, literal(lowering, 0));
-    const int32_t period = literal(lowering, type == FERRY_U32 ? 0x1p32 : 0x1p64);
-    return emit2(lowering, OP_ADD, loaded, emit2(lowering, OP_MULTIPLY, wrapped, period));
-}
-
 /* The finish's ports follow the registers of the reductions, which are not counted yet. So they are
    numbered from MAX_REDUCTIONS, and moved down afterwards. */
 static void open_ports(struct lowering *lowering, int which, const struct stage *stage)
@@ -575,6 +711,11 @@ static void open_ports(struct lowering *lowering, int which, const struct stage 
         const int type = lowering->blueprint->port_type[p];
         lowering->header->port[p] = (struct port){(uint8_t)type_as_signed(type),
                                                   .first_register = (uint8_t)list->port_registers};
+        lowering->header->port[p].kind = lowering->blueprint->port_kind[p];
+        if (lowering->header->port[p].kind > PORT_POSITION) {
+            lowering->content[p] = real(0);
+            continue;
+        }
         struct value part = {VALUE_REGISTER, (uint8_t)list->port_registers++,
                              .invariant =
                                  which == LOOP && lowering->blueprint->still_ports >> p & 1};
@@ -663,10 +804,15 @@ ferry_status program_compile(const struct blueprint *blueprint, struct program *
     struct frame *const stack = malloc(nodes * sizeof *stack);
     lowering.lowered = malloc(nodes * sizeof *lowering.lowered);
     lowering.overwritten = malloc((size_t)blueprint->statements * sizeof *lowering.overwritten);
+    int64_t origins = 0;
+    for (size_t n = 0; n < nodes; n++)
+        origins = max64(origins,
+                        blueprint->formula->node[first[blueprint->statements - 1].root - n].origin);
+    lowering.remembered = calloc((size_t)origins + 1, sizeof *lowering.remembered);
 
     *out = NULL;
-    if (!stack || !lowering.lowered || !lowering.overwritten || !lowering.lists[LOOP].value ||
-        !lowering.lists[FINISH].value) {
+    if (!stack || !lowering.lowered || !lowering.remembered || !lowering.overwritten ||
+        !lowering.lists[LOOP].value || !lowering.lists[FINISH].value) {
         lowering.status = FAIL(FERRY_ERR_MEMORY, "no host memory to compile a formula");
     } else {
         open_ports(&lowering, LOOP, &header.loop);
@@ -681,6 +827,7 @@ ferry_status program_compile(const struct blueprint *blueprint, struct program *
     }
     free(stack);
     free(lowering.lowered);
+    free(lowering.remembered);
     free(lowering.overwritten);
     free(lowering.lists[LOOP].value);
     free(lowering.lists[FINISH].value);

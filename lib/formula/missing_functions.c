@@ -98,7 +98,7 @@ static bool shares_index(const struct formula *formula, const struct statement *
 {
     for (int r = 0; reference->rank && r < statement->references; r++) {
         const struct reference *const other = &statement->reference[r];
-        if (memchr(other->index, reference->index[0], other->rank) &&
+        if (other->role == AN_OPERAND && memchr(other->index, reference->index[0], other->rank) &&
             (is_target(formula, other->operand) ||
              !word_is_among(formula, other->name, doubtful_functions)))
             return true;
@@ -111,7 +111,8 @@ ferry_status refuse_missing_functions(const struct formula *formula,
 {
     for (int r = 1; r < statement->references; r++) {
         const struct reference *const reference = &statement->reference[r];
-        if (reference->subscripts && !is_target(formula, reference->operand) &&
+        if (reference->subscripts && reference->role <= FETCHED &&
+            !is_target(formula, reference->operand) &&
             (names_missing_function(formula, reference->name) ||
              (word_is_among(formula, reference->name, doubtful_functions) &&
               !shares_index(formula, statement, reference))))

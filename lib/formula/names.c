@@ -83,6 +83,41 @@ bool was_index(const struct parser *parser, struct word name)
     return find_range(parser, name);
 }
 
+/* Whether the name stands bare as a subscript later in the statement. A temporary has no target to
+   name its indices, so the rest of the text counts for one. */
+static bool is_later_subscript(const struct parser *parser, struct word name)
+{
+    uint64_t lists = 0; /* a bit for each open parenthesis that holds subscripts */
+    struct word before = name;
+    bool after_name = false, starts_subscript = false, found = false;
+    for (struct parser ahead = *parser;
+         ahead.kind != TOKEN_END || (!parser->statement && ahead.token.length);
+         next_token(&ahead)) {
+        if (found && at_symbol(&ahead, ", )"))
+            return true;
+        found = starts_subscript && same_word(parser->formula, ahead.token, name);
+        if (at_symbol(&ahead, "("))
+            lists = lists << 1 | (after_name && !is_call(&ahead, before));
+        lists >>= at_symbol(&ahead, ")");
+        starts_subscript = lists & 1 && at_symbol(&ahead, "( ,");
+        after_name = ahead.kind == TOKEN_NAME;
+        before = ahead.token;
+    }
+    return false;
+}
+
+bool is_index_as_number(const struct parser *parser, struct word name)
+{
+    const struct statement *const statement = parser->statement;
+    if (find_operand(parser->formula, name) >= 0)
+        return false;
+    for (int i = 0; statement && i < statement->indices; i++)
+        if (same_word(parser->formula, name, statement->index[i]))
+            return true;
+    return find_range(parser, name) || (!statement && was_index(parser, name)) ||
+           is_later_subscript(parser, name);
+}
+
 ferry_status take_operand(struct parser *parser, struct word name, int *operand)
 {
     struct formula *const formula = parser->formula;
@@ -91,8 +126,10 @@ ferry_status take_operand(struct parser *parser, struct word name, int *operand)
                       SPELL(formula, name));
     const bool is_unlisted = parser->has_list && !is_listed(parser, name);
     if (find_range(parser, name) || (is_unlisted && was_index(parser, name)))
-        return REFUSE(formula, name, "%.*s is an index, which can only be used in a subscript",
-                      SPELL(formula, name));
+        return REFUSE(formula, name, "%.*s is an index, %s", SPELL(formula, name),
+                      find_range(parser, name) || at_symbol(parser, "(")
+                          ? "so it is no array and no target"
+                          : "but has no range, and no array in this statement has it");
     if (is_unlisted)
         return REFUSE(formula, name, "%.*s is not among the operands that `with` lists%s",
                       SPELL(formula, name),
@@ -115,10 +152,11 @@ ferry_status add_name_to_position(struct parser *parser, struct word name, uint1
     const struct range *const range = find_range(parser, name);
     int operand = THE_INDEX;
     if (at_symbol(parser, "(") || find_temporary(parser, name))
-        return REFUSE(formula, name,
-                      "%.*s is %s, but a subscript or a range takes only plain numbers",
-                      SPELL(formula, name),
-                      at_symbol(parser, "(") ? "an array or a function" : "a temporary");
+        return REFUSE(formula, name, "%.*s is %s, but %s", SPELL(formula, name),
+                      at_symbol(parser, "(") ? "an array" : "a temporary",
+                      subscript ? "a subscript is m*i + c with plain numbers, or else an element "
+                                  "of an integer array alone"
+                                : "a range takes only plain numbers");
     if (range && subscript) {
         if (subscript->range && subscript->range != range)
             return REFUSE(formula, name, "a subscript has at most one index, but %.*s is a second",
@@ -141,6 +179,8 @@ ferry_status add_name_to_position(struct parser *parser, struct word name, uint1
 static bool same_subscript(const struct formula *formula, const struct subscript *a,
                            const struct subscript *b)
 {
+    if (a->is_indirect || b->is_indirect)
+        return a->is_indirect && b->is_indirect && a->by == b->by;
     const int last = a->position.root - a->position.first;
     if (!same_word(formula, a->index, b->index) || last != b->position.root - b->position.first)
         return false;
@@ -157,7 +197,10 @@ static bool same_subscript(const struct formula *formula, const struct subscript
 static bool same_reference(const struct formula *formula, const struct reference *a,
                            const struct reference *b)
 {
-    bool same = a->operand == b->operand && a->subscripts == b->subscripts;
+    if (a->role == POSITION && b->role == POSITION)
+        return a->index[0] == b->index[0];
+    bool same = a->operand == b->operand && a->subscripts == b->subscripts && a->role == b->role &&
+                a->owner == b->owner && a->axis == b->axis;
     for (int i = 0; same && i < a->subscripts; i++)
         same = same_subscript(formula, &a->subscript[i], &b->subscript[i]);
     return same;
@@ -180,30 +223,37 @@ ferry_status add_reference(struct parser *parser, struct reference made, int *nu
         if (index < 0)
             return REFUSE(formula, name, "a statement has a limit of %d indices", MAX_AXES);
         statement->indices += index == statement->indices;
-        made.index[made.rank++] = (uint8_t)index;
+        if (made.role != FETCHED)
+            made.index[made.rank++] = (uint8_t)index;
     }
-    for (*number = 0; *number < statement->references; ++*number)
-        if (same_reference(formula, &statement->reference[*number], &made))
+    int arrays = made.subscripts && made.role <= FETCHED;
+    for (*number = 0; *number < statement->references; ++*number) {
+        const struct reference *const old = &statement->reference[*number];
+        if (same_reference(formula, old, &made))
             return FERRY_OK;
-    if (statement->references == MAX_REFERENCES)
+        arrays += old->subscripts && old->role <= FETCHED;
+    }
+    if (arrays > MAX_ARRAY_REFERENCES || statement->references == MAX_REFERENCES)
         return REFUSE(formula, made.name,
-                      "a statement has a limit of %d different array references and %d scalars",
-                      MAX_PORTS, MAX_SCALARS);
+                      "a statement has a limit of %d different array references%s",
+                      MAX_ARRAY_REFERENCES,
+                      arrays > MAX_ARRAY_REFERENCES ? "" : ", of which an indirect one is several");
     made.first_read = UINT16_MAX;
     statement->reference[statement->references++] = made;
     return FERRY_OK;
 }
 
-uint16_t add_read_node(struct parser *parser, struct word name, int number)
+uint16_t add_read_node(struct parser *parser, struct node node)
 {
     if (parser->statement) {
-        struct reference *const reference = &parser->statement->reference[number];
+        struct reference *const reference = &parser->statement->reference[node.reference];
         *(parser->in_reduction ? &reference->read_inside : &reference->read_outside) = true;
-        if (name.start < reference->first_read)
-            reference->first_read = name.start;
+        if (node.word.start < reference->first_read)
+            reference->first_read = node.word.start;
     }
-    return add_parsed_node(parser, (struct node){NODE_REFERENCE, .need = 1,
-                                                 .reference = (uint16_t)number, .word = name});
+    node.kind = NODE_REFERENCE;
+    node.need = 1;
+    return add_parsed_node(parser, node);
 }
 
 void forget_copies(const struct parser *parser)
@@ -235,7 +285,9 @@ ferry_status copy_temporary(struct parser *parser, struct word name, int root, u
         int number = 0;
         if (node.kind == NODE_REFERENCE)
             TRY(add_reference(parser, parser->read[node.reference], &number));
-        copy_of[n] = 1 + (node.kind == NODE_REFERENCE ? add_read_node(parser, node.word, number)
+        node.reference = (uint16_t)number;
+        node.origin = (uint16_t)(n + 1);
+        copy_of[n] = 1 + (node.kind == NODE_REFERENCE ? add_read_node(parser, node)
                                                       : add_parsed_node(parser, node));
     }
     *out = copy_of[root] - 1;

@@ -47,7 +47,7 @@ static uint16_t add_operator(struct parser *parser, enum opcode op, struct word 
         constant &= nodes_in_hand(parser)[child[i]].kind == NODE_LITERAL;
     }
     if (constant && !(op == OP_DIVIDE && input[1] == 0) && !(op == OP_SQRT && input[0] < 0))
-        return add_literal(parser, word, operate_double(op, input[0], input[1], input[2]));
+        return add_literal(parser, word, operate_on_constants(op, input[0], input[1], input[2]));
     return add_parsed_node(parser, node);
 }
 
@@ -83,11 +83,54 @@ static ferry_status parse_position(struct parser *parser, struct position *posit
     return FERRY_OK;
 }
 
-static ferry_status parse_subscript(struct parser *parser, struct subscript *subscript)
+static ferry_status parse_read(struct parser *parser, struct word name, uint16_t *out);
+
+/* Whether a subscript that starts with this name is an array's element. The token follows it. */
+static bool is_element(const struct parser *parser, struct word name)
+{
+    const struct temporary *const temporary = find_temporary(parser, name);
+    if (!temporary)
+        return at_symbol(parser, "(") && !is_call(parser, name);
+    const struct node *const root = &parser->formula->aside[temporary->root];
+    return root->kind == NODE_REFERENCE && parser->read[root->reference].role <= FETCHED &&
+           parser->read[root->reference].subscripts;
+}
+
+static ferry_status parse_indirect(struct parser *parser, struct subscript *subscript,
+                                   uint16_t *element)
+{
+    const struct formula *const formula = parser->formula;
+    const struct word name = parser->token;
+    if (!element)
+        return REFUSE(formula, name,
+                      "%.*s would be an indirect subscript, which only an input may have; "
+                      "ferry_scatter writes by indices",
+                      SPELL(formula, name));
+    if (++parser->nesting > MAX_NESTING)
+        return REFUSE(formula, name, "this passes the limit of nesting, %d deep", MAX_NESTING);
+    next_token(parser);
+    TRY(parse_read(parser, name, element));
+    parser->nesting--;
+    const struct reference *const references =
+        parser->statement ? parser->statement->reference : parser->read;
+    *subscript =
+        (struct subscript){.position.word = {name.start, (uint16_t)(parser->consumed - name.start)},
+                           .is_indirect = true,
+                           .by = references[nodes_in_hand(parser)[*element].reference].operand};
+    return at_symbol(parser, ", )")
+               ? FERRY_OK
+               : refuse_token(parser, "',' or ')', as an indirect subscript stands alone");
+}
+
+/* `element` gets the node of an indirect subscript, and is null in a target. */
+static ferry_status parse_subscript(struct parser *parser, struct subscript *subscript,
+                                    uint16_t *element)
 {
     const struct word name = parser->token;
     struct parser ahead = *parser;
     next_token(&ahead);
+    if (parser->kind == TOKEN_NAME && is_element(&ahead, name))
+        return parse_indirect(parser, subscript, element);
     if (parser->kind == TOKEN_NAME && at_symbol(&ahead, ", )") && !find_range(parser, name) &&
         !is_number_operand(parser, name) && !find_temporary(parser, name)) {
         *subscript = (struct subscript){name, .position = {.word = name}};
@@ -106,8 +149,19 @@ static ferry_status parse_subscript(struct parser *parser, struct subscript *sub
     return FERRY_OK;
 }
 
-/* After its name. */
-static ferry_status parse_operand(struct parser *parser, struct reference *reference)
+/* After the parenthesis that opens them. */
+static int count_subscripts(const struct parser *parser)
+{
+    int count = 1;
+    for (struct parser ahead = *parser;
+         ahead.kind != TOKEN_END && ahead.parentheses >= parser->parentheses; next_token(&ahead))
+        count += ahead.parentheses == parser->parentheses && at_symbol(&ahead, ",");
+    return count;
+}
+
+/* After its name. `elements` has room for a node for each subscript, and is null in a target. */
+static ferry_status parse_operand(struct parser *parser, struct reference *reference,
+                                  uint16_t *elements)
 {
     const struct formula *const formula = parser->formula;
     int operand = 0;
@@ -115,15 +169,82 @@ static ferry_status parse_operand(struct parser *parser, struct reference *refer
     reference->operand = (uint8_t)operand;
     if (!accept_symbol(parser, "("))
         return FERRY_OK;
-    reference->subscript = &formula->subscript[parser->subscripts];
+    /* They stay together, though an indirect one has subscripts of its own. */
+    struct subscript *const list = &formula->subscript[parser->subscripts];
+    reference->subscript = list;
+    parser->subscripts += count_subscripts(parser);
     do {
-        if (reference->subscripts++ == FERRY_MAX_RANK)
+        const int i = reference->subscripts++;
+        if (i == FERRY_MAX_RANK)
             return REFUSE(formula, parser->token, "%.*s has more than the limit of %d indices",
                           SPELL(formula, reference->name), FERRY_MAX_RANK);
-        TRY(parse_subscript(parser, &formula->subscript[parser->subscripts++]));
+        TRY(parse_subscript(parser, &list[i], elements ? &elements[i] : NULL));
+        if (list[i].is_indirect)
+            reference->role = FETCHED;
     } while (accept_symbol(parser, ","));
     return accept_symbol(parser, ")") ? FERRY_OK
                                       : refuse_token(parser, "',' or ')' after a subscript");
+}
+
+/* `child` is null, or has the two of a fetched array. */
+static ferry_status add_read(struct parser *parser, struct reference made, const uint16_t *child,
+                             uint16_t *out)
+{
+    int number = parser->reads;
+    if (parser->statement)
+        TRY(add_reference(parser, made, &number));
+    else
+        parser->read[parser->reads++] = made;
+    *out =
+        add_read_node(parser, (struct node){.children = child ? 2 : 0,
+                                            .child = {child ? child[0] : 0, child ? child[1] : 0},
+                                            .reference = (uint16_t)number,
+                                            .word = made.name});
+    return FERRY_OK;
+}
+
+/* Works out the place, as enum role says. */
+static ferry_status add_fetch(struct parser *parser, struct reference array,
+                              const uint16_t *elements, uint16_t *out)
+{
+    const struct reference helper = {array.name, .operand = NO_MEMORY, .owner = array.operand};
+    uint16_t sum[3] = {0};
+    int terms = 0;
+    bool has_offset = false;
+    for (int i = 0; i < array.subscripts; i++) {
+        has_offset |= array.subscript[i].index.length > 0;
+        if (!array.subscript[i].is_indirect)
+            continue;
+        uint16_t child[3] = {elements[i]};
+        for (int k = 1; k <= 2; k++) {
+            struct reference size = helper;
+            size.role = k == 1 ? EXTENT : STRIDE;
+            size.axis = (uint8_t)i;
+            TRY(add_read(parser, size, NULL, &child[k]));
+        }
+        sum[terms > 0] = add_operator(parser, OP_PLACE, array.name, child);
+        if (terms++)
+            sum[0] = add_operator(parser, OP_ADD, array.name, sum);
+    }
+    if (has_offset) {
+        struct reference offset = helper;
+        offset.role = OFFSET;
+        offset.subscript = array.subscript;
+        offset.subscripts = array.subscripts;
+        TRY(add_read(parser, offset, NULL, &sum[1]));
+        sum[0] = add_operator(parser, OP_ADD, array.name, sum);
+    }
+    TRY(add_read(parser, (struct reference){array.name, .operand = FAILURE_FLAG, .role = FAILURE},
+                 NULL, &sum[1]));
+    return add_read(parser, array, sum, out);
+}
+
+static ferry_status add_position(struct parser *parser, struct word name, uint16_t *out)
+{
+    struct subscript *const subscript = &parser->formula->subscript[parser->subscripts++];
+    *subscript = (struct subscript){name, find_range(parser, name), .position = {.word = name}};
+    return add_read(parser, (struct reference){name, subscript, NO_MEMORY, 1, .role = POSITION},
+                    NULL, out);
 }
 
 /* After its name, in an expression. */
@@ -140,21 +261,19 @@ static ferry_status parse_read(struct parser *parser, struct word name, uint16_t
         *out = temporary->root;
         return parser->statement ? copy_temporary(parser, name, temporary->root, out) : FERRY_OK;
     }
+    if (!has_subscripts && is_index_as_number(parser, name))
+        return add_position(parser, name, out);
     struct reference made = {.name = name};
+    uint16_t elements[FERRY_MAX_RANK] = {0};
     const int known = find_operand(formula, name);
-    if (parse_operand(parser, &made) != FERRY_OK) {
+    if (parse_operand(parser, &made, elements) != FERRY_OK) {
         if (has_subscripts && (known < 0 || !(parser->has_list || is_target(formula, known))) &&
             may_name_missing_function(formula, name))
             describe_at(formula, name, "formulas have no function %.*s", SPELL(formula, name));
         return FERRY_ERR_ARGUMENT;
     }
-    int number = parser->reads;
-    if (parser->statement)
-        TRY(add_reference(parser, made, &number));
-    else
-        parser->read[parser->reads++] = made;
-    *out = add_read_node(parser, name, number);
-    return FERRY_OK;
+    return made.role == FETCHED ? add_fetch(parser, made, elements, out)
+                                : add_read(parser, made, NULL, out);
 }
 
 static ferry_status open_parenthesis(struct parser *parser)
@@ -179,6 +298,24 @@ static ferry_status refuse_arguments(const struct parser *parser, struct word na
                   wanted, wanted > 1 ? "s" : "", or_more ? " or more" : "");
 }
 
+static bool is_whole_constant(const struct node *node, double least, double most)
+{
+    return node->kind == NODE_LITERAL && node->number >= least && node->number <= most &&
+           node->number == (int32_t)node->number;
+}
+
+/* Of child[0] to child[1]. It multiplies if the exponent is a whole constant within those bounds.
+ */
+static uint16_t add_power(struct parser *parser, struct word word, const uint16_t *child,
+                          double least, double most)
+{
+    const struct node *const nodes = nodes_in_hand(parser);
+    if (nodes[child[0]].kind == NODE_LITERAL || !is_whole_constant(&nodes[child[1]], least, most))
+        return add_operator(parser, OP_POW, word, child);
+    return add_parsed_node(parser, (struct node){NODE_POWER, 1, .child = {child[0]}, .word = word,
+                                                 .number = nodes[child[1]].number});
+}
+
 static ferry_status parse_call(struct parser *parser, struct word name, enum opcode op,
                                uint16_t *out)
 {
@@ -197,7 +334,9 @@ static ferry_status parse_call(struct parser *parser, struct word name, enum opc
     TRY(close_parenthesis(parser));
     if (given < wanted)
         return refuse_arguments(parser, name, wanted, chains);
-    *out = add_operator(parser, op, name, child);
+    /* So few products stay within 4 units in the last place. */
+    *out = op == OP_POW ? add_power(parser, name, child, -2, 4)
+                        : add_operator(parser, op, name, child);
     return FERRY_OK;
 }
 
@@ -260,6 +399,13 @@ static bool is_array(const struct parser *parser, struct word name)
     return !has_operand;
 }
 
+bool is_call(const struct parser *parser, struct word name)
+{
+    return (find_spelling(parser->formula, name, operator_spellings, OPERATOR_COUNT) >= 0 ||
+            find_spelling(parser->formula, name, reduction_spellings, REDUCTION_COUNT) >= 0) &&
+           !is_array(parser, name);
+}
+
 static ferry_status parse_primary(struct parser *parser, uint16_t *out)
 {
     if (parser->kind == TOKEN_NUMBER) {
@@ -278,13 +424,12 @@ static ferry_status parse_primary(struct parser *parser, uint16_t *out)
         return refuse_token(parser, "a name, a number or '('");
     const struct word name = parser->token;
     next_token(parser);
-    if (at_symbol(parser, "(") && !is_array(parser, name)) {
+    if (at_symbol(parser, "(") && is_call(parser, name)) {
         const int op = find_spelling(parser->formula, name, operator_spellings, OPERATOR_COUNT);
         if (op >= 0)
             return parse_call(parser, name, (enum opcode)op, out);
         const int kind = find_spelling(parser->formula, name, reduction_spellings, REDUCTION_COUNT);
-        if (kind >= 0)
-            return parse_reduction(parser, name, (enum reduction)kind, out);
+        return parse_reduction(parser, name, (enum reduction)kind, out);
     }
     return parser->position ? add_name_to_position(parser, name, out)
                             : parse_read(parser, name, out);
@@ -301,19 +446,10 @@ static ferry_status parse_power(struct parser *parser, uint16_t *out)
     if (++parser->powers > MAX_NESTING)
         return REFUSE(parser->formula, word, "this passes the limit of nesting, %d deep",
                       MAX_NESTING);
-    const struct word start = parser->token;
-    uint16_t right = 0;
-    TRY(parse_signed(parser, &right));
+    uint16_t child[3] = {*out};
+    TRY(parse_signed(parser, &child[1]));
     parser->powers--;
-    const struct node base = nodes_in_hand(parser)[*out], exponent = nodes_in_hand(parser)[right];
-    if (exponent.kind != NODE_LITERAL || !(__builtin_fabs(exponent.number) <= INT32_MAX) ||
-        exponent.number != (int32_t)exponent.number)
-        return REFUSE(parser->formula, start,
-                      "an exponent must be a whole constant, under 2^31 in size");
-    *out = base.kind == NODE_LITERAL
-               ? add_literal(parser, word, pow(base.number, exponent.number))
-               : add_parsed_node(parser, (struct node){NODE_POWER, 1, .child = {*out}, .word = word,
-                                                       .number = exponent.number});
+    *out = add_power(parser, word, child, -INT32_MAX, INT32_MAX);
     return FERRY_OK;
 }
 
@@ -462,7 +598,7 @@ static ferry_status parse_assignment(struct parser *parser, struct word name)
     forget_copies(parser);
     struct reference made = {.name = name};
     int target = 0;
-    TRY(parse_operand(parser, &made));
+    TRY(parse_operand(parser, &made, NULL));
     TRY(add_reference(parser, made, &target));
 
     const struct word assignment = parser->token;
@@ -472,9 +608,10 @@ static ferry_status parse_assignment(struct parser *parser, struct word name)
     if (assignment.length == 2) {
         const struct word symbol = {assignment.start, 1};
         const int op = find_spelling(parser->formula, symbol, operator_spellings, OPERATOR_COUNT);
+        const uint16_t old =
+            add_read_node(parser, (struct node){.reference = (uint16_t)target, .word = name});
         statement->root =
-            add_operator(parser, (enum opcode)op, symbol,
-                         (uint16_t[3]){add_read_node(parser, name, target), statement->root});
+            add_operator(parser, (enum opcode)op, symbol, (uint16_t[3]){old, statement->root});
     }
     statement->whole = (struct word){name.start, (uint16_t)(parser->consumed - name.start)};
     parser->statement = NULL;
@@ -511,21 +648,21 @@ static ferry_status parse_statement(struct parser *parser, bool is_first)
 
 static ferry_status allocate(struct parser *parser)
 {
-    /* A reference or a subscript takes two bytes with what follows it, and a statement four. */
+    /* A reference has a node, a subscript takes a byte at least, and a statement four. */
     struct formula *const formula = parser->formula;
     const size_t length = strlen(formula->text), own_nodes = NODES_PER_BYTE * length + 1;
     const bool copies = strstr(formula->text, ":=");
     formula->statement = calloc(length / 4 + 2, sizeof *formula->statement);
     formula->node = malloc((copies ? MAX_NODES : own_nodes) * sizeof *formula->node);
     formula->aside = malloc((own_nodes + 1) * sizeof *formula->aside);
-    formula->reference = malloc((copies ? MAX_NODES : length / 2 + 1) * sizeof *formula->reference);
-    formula->subscript = calloc(length / 2 + 1, sizeof *formula->subscript);
+    formula->reference = malloc((copies ? MAX_NODES : own_nodes) * sizeof *formula->reference);
+    formula->subscript = calloc(length + 1, sizeof *formula->subscript);
     bool enough = formula->statement && formula->node && formula->aside && formula->reference &&
                   formula->subscript;
     if (strchr(formula->text, ':')) {
         formula->range = malloc((length / 4 + 1) * sizeof *formula->range);
         parser->temporary = malloc((length / 4 + 1) * sizeof *parser->temporary);
-        parser->read = malloc((length / 2 + 1) * sizeof *parser->read);
+        parser->read = malloc(own_nodes * sizeof *parser->read);
         parser->copy_of = calloc(own_nodes + 1, sizeof *parser->copy_of);
         enough = enough && formula->range && parser->temporary && parser->read && parser->copy_of;
     }

@@ -10,8 +10,9 @@ enum {
     NODES_PER_BYTE = 2, /* the most that a text makes by itself, as a&&b; does */
     MAX_NODES = (NODES_PER_BYTE + 1) * MAX_TEXT_BYTES, /* with the copies of temporaries */
     MAX_NESTING = 32,
-    MAX_SQUARES = 16,                         /* in a term that a sum takes one by one */
-    MAX_REFERENCES = MAX_PORTS + MAX_SCALARS, /* in a statement; scalars need no port */
+    MAX_SQUARES = 16,           /* in a term that a sum takes one by one */
+    MAX_ARRAY_REFERENCES = 128, /* in a statement */
+    MAX_REFERENCES = 188,       /* with its scalars, and those of other roles */
 };
 
 /* A piece of the text. */
@@ -26,7 +27,8 @@ struct node {
     uint8_t code; /* an opcode or a reduction */
     uint8_t need; /* the values that are held at once, if the neediest child goes first */
     uint16_t child[3], reference;
-    uint16_t first; /* of a reduction: its term has the nodes from this one up to itself */
+    uint16_t first;  /* of a reduction: its term has the nodes from this one up to itself */
+    uint16_t origin; /* of a temporary's copy: 1 more than the number of its node aside */
     struct word word;
     /* Notes of precision.c and split.c, which would be too large for a small stack. */
     uint8_t reach, form, squares;
@@ -44,6 +46,9 @@ struct position {
 
 enum { THE_INDEX = MAX_OPERANDS };
 
+/* The operands that the planner adds to the caller's. Both are views of integers. */
+enum { NO_MEMORY = MAX_OPERANDS, FAILURE_FLAG };
+
 struct range {
     struct word index;
     struct position end[2];
@@ -53,6 +58,20 @@ struct subscript {
     struct word index;         /* it has no length in a constant subscript */
     const struct range *range; /* of the index, or null */
     struct position position;  /* only its word is set if the index has no range */
+    bool is_indirect;          /* then it has no index, and only the word of a position */
+    uint8_t by;                /* the operand whose element an indirect subscript is */
+};
+
+/* What a reference stands for. The node of x(c(i), j) is a NODE_REFERENCE that is FETCHED, and
+   whose two children are PLACE(c(i), EXTENT, STRIDE) + OFFSET, and FAILURE. */
+enum role {
+    AN_OPERAND,
+    FETCHED,  /* an operand with an indirect subscript, which has no index of its own */
+    POSITION, /* an index as a number; it has that one subscript */
+    EXTENT,   /* of an indirect `axis` of the `owner` */
+    STRIDE,
+    OFFSET, /* in bytes, of the owner's other subscripts */
+    FAILURE,
 };
 
 /* An operand with the subscripts that it is given. A statement has each such pair once. */
@@ -60,11 +79,13 @@ struct reference {
     struct word name;
     const struct subscript *subscript;
     uint8_t operand, subscripts;
+    uint8_t role, owner, axis;
     uint8_t rank, index[FERRY_MAX_RANK]; /* of the subscripts that are not constant */
     bool read_inside, read_outside;      /* of a reduction */
     uint16_t first_read;                 /* in the text; before the statement, in a temporary */
     /* From sections.c: what the subscripts select, unless that is the whole operand. */
     const ferry_view *section;
+    const ferry_view *reach; /* all that may be FETCHED; the section is its first element */
     /* From split.c: */
     const ferry_view *total; /* stands for the operand, if this is a reduction's result */
     bool is_foreign;         /* its extents concern only other parts of the statement */
@@ -81,7 +102,8 @@ struct statement {
     struct reference *reference; /* the first is the target */
     uint16_t root;
     uint8_t references, indices;
-    uint8_t precision;     /* from precision.c */
+    uint8_t precision;        /* from precision.c */
+    bool has_lost_reductions; /* to parts of its own, so its target may still be on the host */
     uint16_t idle_indices; /* a bit for each that only other parts of a split statement run over */
     struct word index[MAX_AXES];
     struct word whole, reduction; /* the second has no length if it does not reduce */
@@ -101,6 +123,15 @@ struct formula {
     uint32_t numbers;  /* a bit for each operand that a range or a subscript uses */
     struct word doubt; /* a name taken for an operand that may be meant as an index, or none */
 };
+
+/* A bit for each. */
+static inline unsigned indices_of(const struct reference *reference)
+{
+    unsigned indices = 0;
+    for (int i = 0; i < reference->rank; i++)
+        indices |= 1U << reference->index[i];
+    return indices;
+}
 
 static inline int first_node(const struct formula *formula, const struct statement *statement)
 {

@@ -43,6 +43,11 @@ void next_token(struct parser *parser);
 ferry_status refuse_token(const struct parser *parser, const char *expected);
 ferry_status read_number_token(struct parser *parser, double *out);
 
+/* parse.c */
+
+/* At the parenthesis after a name. */
+bool is_call(const struct parser *parser, struct word name);
+
 /* names.c */
 
 uint16_t add_parsed_node(struct parser *parser, struct node node);
@@ -53,6 +58,9 @@ bool is_number_operand(const struct parser *parser, struct word name);
 
 const struct range *find_range(const struct parser *parser, struct word name);
 const struct temporary *find_temporary(const struct parser *parser, struct word name);
+
+/* Whether a name that has no subscripts, in an expression, is an index. The token follows it. */
+bool is_index_as_number(const struct parser *parser, struct word name);
 
 /* In any subscript or range so far. */
 bool was_index(const struct parser *parser, struct word name);
@@ -65,7 +73,8 @@ ferry_status add_name_to_position(struct parser *parser, struct word name, uint1
 /* Its number in the statement, which gains it and its indices if they are new. */
 ferry_status add_reference(struct parser *parser, struct reference made, int *number);
 
-uint16_t add_read_node(struct parser *parser, struct word name, int number);
+/* `node` has a reference's number, its word, and any children. */
+uint16_t add_read_node(struct parser *parser, struct node node);
 
 /* A statement and each of its reductions have their own copies of a temporary's nodes. */
 void forget_copies(const struct parser *parser);

@@ -17,6 +17,8 @@ void pass_simplify(struct pass *pass, int result)
 
 int64_t pass_port_bytes(const struct pass *pass, int port)
 {
+    if (pass->program->port[port].kind != PORT_ARRAY)
+        return 0;
     int64_t bytes = type_width(pass->program->port[port].type);
     for (int i = 0; i < pass->rank; i++)
         bytes *= pass_axis(pass, i)->stride[port] ? pass_axis(pass, i)->extent : 1;
@@ -37,7 +39,8 @@ int64_t pass_traffic(const struct pass *pass)
 int pass_transposed_axis(const struct pass *pass, int port)
 {
     const int64_t width = type_width(pass->program->port[port].type);
-    if (abs64(pass_axis(pass, 0)->stride[port]) <= width)
+    if (abs64(pass_axis(pass, 0)->stride[port]) <= width ||
+        pass->program->port[port].kind != PORT_ARRAY)
         return 0;
     for (int i = 1; i < pass->rank; i++)
         if (abs64(pass_axis(pass, i)->stride[port]) == width)

@@ -44,6 +44,13 @@ INLINE char *pass_address(const struct pass *pass, int port)
     return (char *)(uintptr_t)pass->word[port];
 }
 
+/* What a port that reads has at one of its addresses. */
+INLINE struct number port_number(uintptr_t address, struct port port)
+{
+    return port.kind == PORT_POSITION ? (struct number){(double)(int64_t)address, 0}
+                                      : number_at((const void *)address, port.type);
+}
+
 INLINE struct pass_axis *pass_axis(const struct pass *pass, int axis)
 {
     return (struct pass_axis *)&pass->word[pass->ports + axis * (1 + pass->ports)];

@@ -6,6 +6,7 @@
 #include "formula/bind.h"
 #include "formula/compile.h"
 #include "formula/precision.h"
+#include "formula/spill.h"
 #include "formula/steps.h"
 #include "layout/overlap.h"
 
@@ -65,7 +66,7 @@ static int affinity(const struct bound_statement *group, int axis,
     int best = 1;
     for (const struct use *old = group->use; old < group->use + group->uses; old++)
         for (const struct use *use = next->use; use < next->use + next->uses; use++)
-            if (use->view.data == old->view.data && use->stride[own] &&
+            if (use->view.data == old->view.data && use->kind == old->kind && use->stride[own] &&
                 use->stride[own] == old->stride[axis])
                 best = (int)max64(best, use->writes || old->writes ? 3 : 2);
     return best;
@@ -99,7 +100,8 @@ static bool match_axes(const struct bound_statement *group, const struct bound_s
    terms are in, but perhaps before those of other results; a ratio is read before anything. */
 static bool can_share(const struct use *old, const struct use *use, bool one_result)
 {
-    if ((!old->writes && !use->writes) || !views_overlap(&old->view, &use->view))
+    if ((!old->writes && !use->writes) || !is_in_memory(old) || !is_in_memory(use) ||
+        !views_overlap(&old->view, &use->view))
         return true;
     if (use->in_finish && !old->writes)
         return (one_result && !old->in_finish) || (!old->in_ratio && same_elements(old, use));
@@ -165,7 +167,7 @@ static int find_lead(const struct bound_statement *all)
         int64_t bytes = type_width(use->view.type);
         for (int i = 0; i < all->rank; i++)
             bytes *= use->stride[i] ? all->extent[i] : 1;
-        const int64_t weight = use->writes ? INT64_MAX : bytes;
+        const int64_t weight = use->writes ? INT64_MAX : use->kind == PORT_ARRAY ? bytes : 0;
         if (!use->in_finish && !use->in_ratio && weight > most)
             lead = u, most = weight;
     }
@@ -195,7 +197,7 @@ static void lay_out_nest(const struct bound_statement *all, const uint8_t *use_o
     for (int p = 0; p < all->ports; p++) {
         const struct use *const use = &all->use[use_of_port[p]];
         pass->word[p] = 0;
-        pass->host_ports |= (uint32_t)(use->view.device != all->device) << p;
+        pass->host_ports |= (uint32_t)(is_in_memory(use) && use->view.device != all->device) << p;
         result = use->in_finish && use->writes ? p : result;
     }
     bool no_terms = false;
@@ -228,7 +230,7 @@ static void number_references(const struct planner *planner, const uint8_t *use_
             r->loop_port = port_of_use[r->loop_port];
             r->finish_port = port_of_use[r->finish_port];
             r->is_scalar = planner->operands[r->operand].scalar;
-            if (!r->is_scalar)
+            if (!r->is_scalar || !(r->read_inside || r->read_outside))
                 continue;
             for (r->scalar = 0;
                  r->scalar < blueprint->scalars && scalar_operand[r->scalar] != r->operand;)
@@ -249,6 +251,50 @@ static void place_total(const struct use *use, int64_t *address, int64_t *total_
     *address += offset;
     /* An empty one gets a byte, so that its side has an address. */
     total_bytes[side] = max64(total_bytes[side], offset + max64(view_span(&use->view).bytes, 1));
+}
+
+static ferry_view from_operand(const struct planner *planner, ferry_view view, int operand)
+{
+    view.data = (void *)((uintptr_t)view.data - (uintptr_t)planner->operands[operand].view->data);
+    return view;
+}
+
+static struct lookup lookup_of(const struct planner *planner, const struct statement *statement,
+                               const struct node *fetch)
+{
+    const struct node *const nodes = planner->formula->node, *place = &nodes[fetch->child[0]];
+    while (place->code != OP_PLACE)
+        place = &nodes[place->child[0]];
+    const struct reference *const array = &statement->reference[fetch->reference];
+    const struct reference *const index = &statement->reference[nodes[place->child[0]].reference];
+    struct lookup lookup = {from_operand(planner, *array->reach, array->operand),
+                            .array_operand = array->operand, .base = planner->formula->origin};
+    for (int i = 0; !array->subscript[i].is_indirect; i++)
+        lookup.axis += array->subscript[i].index.length > 0;
+    lookup.is_listed = index->role == AN_OPERAND;
+    if (lookup.is_listed) {
+        lookup.index_operand = index->operand;
+        lookup.index =
+            from_operand(planner, *reference_view(index, planner->operands), index->operand);
+    }
+    return lookup;
+}
+
+/* Counts them, and writes them too unless `out` is null. */
+static int list_lookups(const struct planner *planner, struct lookup *out)
+{
+    const struct formula *const formula = planner->formula;
+    int count = 0;
+    for (int s = planner->group.first; s < planner->group.first + planner->group.count; s++)
+        for (int n = first_node(formula, &formula->statement[s]); n <= formula->statement[s].root;
+             n++) {
+            if (formula->node[n].kind != NODE_REFERENCE || !formula->node[n].children)
+                continue;
+            if (out)
+                out[count] = lookup_of(planner, &formula->statement[s], &formula->node[n]);
+            count++;
+        }
+    return count;
 }
 
 static ferry_status close_group(struct planner *planner, struct pass_template ***end)
@@ -277,6 +323,7 @@ static ferry_status close_group(struct planner *planner, struct pass_template **
             pass->word[p] += (int64_t)((uintptr_t)use->view.data -
                                        (uintptr_t)planner->operands[use->operand].view->data);
         blueprint.port_type[p] = (uint8_t)use->view.type;
+        blueprint.port_kind[p] = use->kind;
         blueprint.still_ports |= (uint32_t)(!use->writes && !pass_axis(pass, 0)->stride[p]) << p;
     }
     TRY(program_compile(&blueprint, &made.program));
@@ -285,12 +332,17 @@ static ferry_status close_group(struct planner *planner, struct pass_template **
     pass->program = made.program;
 
     const size_t bytes = sizeof *pass + (size_t)pass_factor_word(pass, 0) * sizeof(int64_t);
-    struct pass_template *const template = status ? NULL : malloc(sizeof *template + bytes);
+    made.lookups = list_lookups(planner, NULL);
+    struct pass_template *const template =
+        status ? NULL
+               : malloc(sizeof *template + bytes + (size_t)made.lookups * sizeof *made.lookup);
     if (!template) {
         free(made.program);
         return status ? status : FAIL(FERRY_ERR_MEMORY, "no host memory to plan a formula");
     }
     made.pass = memcpy(template + 1, pass, bytes);
+    made.lookup = (struct lookup *)((char *)made.pass + bytes);
+    (void)list_lookups(planner, made.lookup);
     *(**end = template) = made;
     *end = &template->next;
     return FERRY_OK;
@@ -306,7 +358,8 @@ static ferry_status check_temporaries(const struct planner *planner, int s)
     for (const struct use *use = next->use; use < next->use + next->uses; use++) {
         const struct reference *const reference = &statement->reference[use->reference];
         for (int w = planner->group.first - 1;
-             use->reads && w >= 0 && formula->statement[w].whole.start > reference->first_read;
+             use->reads && is_in_memory(use) && w >= 0 &&
+             formula->statement[w].whole.start > reference->first_read;
              w--) {
             const struct reference *const target = formula->statement[w].reference;
             if (!target->total &&
@@ -325,13 +378,19 @@ static ferry_status plan_statements(struct planner *planner, struct pass_templat
     const struct formula *const formula = planner->formula;
     uint64_t roaming = 0;
     for (int s = 0; s < formula->statements; s++)
-        if (formula->statement[s].reduction.length > 0)
+        if (formula->statement[s].reduction.length > 0 || formula->statement[s].has_lost_reductions)
             roaming |= UINT64_C(1) << formula->statement[s].reference->operand;
 
     struct group *const group = &planner->group;
     for (int s = 0; s < formula->statements; s++) {
         TRY(statement_bind(formula, &formula->statement[s], planner->operands, roaming,
                            &planner->next));
+        if (!fits_a_pass(&planner->next))
+            return REFUSE(
+                formula, formula->statement[s].whole,
+                "the statement cannot be cut into passes of %d arrays; give a part of it, "
+                "or of its nested subscripts, an array of its own",
+                MAX_PORTS);
         if (s > 0 && group->reductions + count_reductions(planner, s) <= MAX_REDUCTIONS &&
             precisions_mix(group->precisions | formula->statement[s].precision) &&
             match_axes(&group->all, &planner->next, &planner->turned) &&
@@ -360,15 +419,24 @@ ferry_status passes_of_formula(struct formula *formula, const ferry_operand *ope
     if (!planner)
         return FAIL(FERRY_ERR_MEMORY, "no host memory to plan a formula");
     memcpy(planner->operands, operands, (size_t)formula->operands * sizeof *operands);
+    static const ferry_view no_memory = {NULL, FERRY_HOST, FERRY_I64, .rank = 0};
+    static const ferry_view failure_flag = {NULL, FERRY_HOST, FERRY_I32, .rank = 0};
+    planner->operands[NO_MEMORY].view = &no_memory;
+    planner->operands[FAILURE_FLAG].view = &failure_flag;
+    operands = planner->operands;
     formula_choose_precisions(formula, operands);
     ferry_view *sections;
-    struct split_formula split = {.totals = NULL};
+    struct split_formula split = {.totals = NULL}, spilled = {.totals = NULL};
     ferry_status status = formula_cut_sections(formula, operands, &sections);
     if (status == FERRY_OK)
         status = formula_split(formula, operands, &split);
     planner->formula = split.formula.statements ? &split.formula : formula;
     if (status == FERRY_OK)
+        status = formula_spill(planner->formula, operands, &spilled);
+    planner->formula = spilled.formula.statements ? &spilled.formula : planner->formula;
+    if (status == FERRY_OK)
         status = plan_statements(planner, first);
+    split_formula_free(&spilled);
     split_formula_free(&split);
     free(sections);
     free(planner);
@@ -391,7 +459,8 @@ void pass_instantiate(struct pass *pass, const struct pass_template *template,
     const struct pass *const from = template->pass;
     memcpy(pass, from, sizeof *pass + (size_t)pass_factor_word(from, 0) * sizeof(int64_t));
     for (int p = 0; p < from->ports; p++)
-        pass->word[p] += (int64_t)(uintptr_t)arguments[template->port_operand[p]].address;
+        if (template->port_operand[p] != NO_MEMORY)
+            pass->word[p] += (int64_t)(uintptr_t)arguments[template->port_operand[p]].address;
     for (int k = 0; k < template->program->scalars; k++)
         pass_set_factor(pass, k, arguments[template->scalar_operand[k]].factor);
 }

@@ -10,6 +10,14 @@ union argument {
     struct factor factor;
 };
 
+/* For ferry-sanitize: what a fetched port reads. The addresses count from those of operands. */
+struct lookup {
+    ferry_view array, index; /* the second is the first indirect subscript's */
+    uint8_t array_operand, index_operand, axis;
+    bool is_listed; /* `index` is not itself fetched, so it says what is read along `axis` */
+    int base;
+};
+
 /* A pass whose addresses count from those of operands, and whose scalars are not set. */
 struct pass_template {
     struct pass_template *next;
@@ -18,7 +26,9 @@ struct pass_template {
     struct word statements; /* its part of the text */
     uint8_t port_operand[MAX_PORTS], scalar_operand[MAX_SCALARS];
     int64_t total_bytes[SIDES]; /* that it needs */
-    struct pass *pass;          /* it follows in the same block */
+    int lookups;
+    struct lookup *lookup;
+    struct pass *pass; /* it follows in the same block */
 };
 
 /* The operands are checked, and as many as the names. Free the list whether or not this succeeds.

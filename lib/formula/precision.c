@@ -63,8 +63,9 @@ static enum form find_form(const struct statement *statement, struct node *node,
         reach = max64(reach, nodes[node->child[i]].reach);
         arrays += nodes[node->child[i]].form != NO_ARRAY;
     }
-    const bool is_abs2 = is_operator(node, OP_ABS2), is_power = node->kind == NODE_POWER;
-    const bool is_product = is_abs2 || (is_power && node->number == 2) ||
+    const bool is_abs2 = is_operator(node, OP_ABS2),
+               is_power = node->kind == NODE_POWER || is_operator(node, OP_POW);
+    const bool is_product = is_abs2 || (node->kind == NODE_POWER && node->number == 2) ||
                             (is_operator(node, OP_MULTIPLY) && arrays == 2);
     if (form == NO_PRODUCT && is_product) {
         if (is_abs2 || (!may_be_complex && has_equal_factors(statement, node, nodes)))
@@ -83,11 +84,13 @@ static enum form find_form(const struct statement *statement, struct node *node,
     return EXACT_PRODUCT;
 }
 
-/* Rounding its scalars first could change all of its value, as in 1 - a or a > b. */
+/* Rounding its scalars first could change all of its value, as in 1 - a, a > b or sin(a). */
 static bool may_cancel(const struct node *node, const struct node *nodes)
 {
-    if (node->form != NO_ARRAY || node->kind != NODE_OPERATOR || node->children != 2)
+    if (node->form != NO_ARRAY || node->kind != NODE_OPERATOR)
         return false;
+    if (is_function(node->code) || node->children != 2)
+        return is_function(node->code);
     for (int i = 0; i < 2; i++)
         if (nodes[node->child[i]].kind == NODE_LITERAL && !nodes[node->child[i]].number)
             return false;

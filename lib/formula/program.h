@@ -48,13 +48,34 @@ union cell {
     double literal;
 };
 
+/* Only a stage in doubles has any but the first. */
+enum port_kind {
+    PORT_ARRAY,
+    PORT_POSITION, /* it has no memory: its value is its address, as a FERRY_I64 */
+    /* These stand still, have no register, and neither read nor write. OP_FETCH uses them. */
+    PORT_FETCHED,
+    PORT_FAILURE, /* an int32_t, which is set to 1 if a place is NO_PLACE */
+};
+
 /* A written port has all its registers set, and is stored whole. One that is not read has nothing
    in them before that. Only a finish writes an integer. */
 struct port {
     uint8_t type;
     uint8_t first_register; /* of the real part; an imaginary part is in the next */
-    bool reads, writes;
+    bool reads : 1, writes : 1;
+    uint8_t kind;
 };
+
+/* What an OP_FETCH has in b and c: its two ports, the array's type, and the part that it gives. */
+struct fetch {
+    int port, failure, type, part;
+};
+
+INLINE struct fetch fetch_of(struct instruction instruction)
+{
+    return (struct fetch){instruction.b & 0xff, instruction.b >> 8, instruction.c & 0xff,
+                          instruction.c >> 8};
+}
 
 struct stage {
     uint16_t first_cell, instructions;
@@ -71,7 +92,9 @@ struct program {
     /* 0, or the bytes from here to a twin program that takes each complex array as twice as many
        reals, and so needs each element of a real array twice. A shape may run either. */
     uint32_t twin;
-    uint16_t literals; /* they are the first cells */
+    uint16_t literals;  /* they are the first cells */
+    uint16_t functions; /* of its instructions, those that are rows of FUNCTIONS */
+    bool has_positions, fetches;
     bool single;
     uint8_t scalars, reductions;
     uint8_t step, finish_step; /* the stages' numbers among the compiled ones of steps.h, or 0 */

@@ -4,7 +4,9 @@
 
 #include "formula/operators.h"
 
-/* The plain builtin may call libm to set errno, and a GPU has no libm here. */
+#include <math.h>
+
+/* The plain builtin may call libm to set errno, and a GPU may have no libm. */
 #ifdef __has_builtin
 #if __has_builtin(__builtin_elementwise_sqrt)
 #define SQUARE_ROOT __builtin_elementwise_sqrt
@@ -20,22 +22,42 @@
     case OP_##name:                                                                                \
         return (value);
 
-/* `op` is one of OPERATORS. With a constant there, these are that one operator. */
+/* `op` is one of ARITHMETIC. With a constant there, these are that one operator. */
 #define DEFINE_OPERATE(name, real)                                                                 \
     INLINE real name(enum opcode op, real a, real b, real c)                                       \
     {                                                                                              \
         typedef real lane;                                                                         \
         switch (op) {                                                                              \
-            OPERATORS(SCALAR_CASE)                                                                 \
+            ARITHMETIC(SCALAR_CASE)                                                                \
+        default:                                                                                   \
+            __builtin_unreachable();                                                               \
+        }                                                                                          \
+    }
+
+/* `op` is one of FUNCTIONS. These are long, so all their callers share one copy. */
+#define DEFINE_FUNCTIONS(name, real)                                                               \
+    static __attribute__((noinline, unused)) real name(enum opcode op, real a, real b)             \
+    {                                                                                              \
+        typedef real lane __attribute__((unused));                                                 \
+        switch (op) {                                                                              \
+            FUNCTIONS(SCALAR_CASE)                                                                 \
         default:                                                                                   \
             __builtin_unreachable();                                                               \
         }                                                                                          \
     }
 
 // NOLINTBEGIN(bugprone-branch-clone,misc-redundant-expression)
+DEFINE_FUNCTIONS(function_of_floats, float)
+DEFINE_FUNCTIONS(function_of_doubles, double)
 DEFINE_OPERATE(operate_float, float)
 DEFINE_OPERATE(operate_double, double)
 // NOLINTEND(bugprone-branch-clone,misc-redundant-expression)
+
+/* Any of OPERATORS, for the compiler's constants. */
+static inline double operate_on_constants(enum opcode op, double a, double b, double c)
+{
+    return is_function(op) ? function_of_doubles(op, a, b) : operate_double(op, a, b, c);
+}
 
 #undef NUMBER
 #undef CHOOSE

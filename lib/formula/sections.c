@@ -51,7 +51,7 @@ static bool combine(const struct node *node, const struct line *in, struct line 
         out->shift = pow(in[0].shift, node->number);
         return !out->has_index;
     }
-    out->shift = operate_double(op, in[0].shift, in[1].shift, in[2].shift);
+    out->shift = operate_on_constants(op, in[0].shift, in[1].shift, in[2].shift);
     if (!out->has_index)
         return op != OP_CMPLX;
     if (op == OP_ADD || op == OP_SUBTRACT || op == OP_NEGATE)
@@ -106,7 +106,7 @@ static ferry_status find_run(const struct cutter *cutter, const struct subscript
                              int64_t extent, struct run *run)
 {
     const int origin = cutter->formula->origin;
-    if (subscript->index.length && !subscript->range) {
+    if (subscript->is_indirect || (subscript->index.length && !subscript->range)) {
         *run = (struct run){origin, origin + (extent - 1), 1, extent};
         return FERRY_OK;
     }
@@ -128,18 +128,36 @@ static ferry_status find_run(const struct cutter *cutter, const struct subscript
 
 static bool is_whole_operand(const struct reference *reference)
 {
+    if (reference->role != AN_OPERAND)
+        return false;
     for (int i = 0; i < reference->subscripts; i++)
         if (reference->subscript[i].range || !reference->subscript[i].index.length)
             return false;
     return true;
 }
 
-/* Along an axis where it leaves the array, a section that nothing touches stays at the start. */
+static ferry_status check_indirect(const struct cutter *cutter, const struct subscript *subscript)
+{
+    const ferry_view *const by = cutter->operands[subscript->by].view;
+    if (!by || !type_is_floating(by->type))
+        return FERRY_OK;
+    return REFUSE(cutter->formula, subscript->position.word,
+                  "%.*s has type %s, but an indirect subscript must be of an integer array",
+                  WORD(subscript->position.word), type_name(by->type));
+}
+
+static int owner_of(const struct reference *reference)
+{
+    return reference->role <= FETCHED ? reference->operand : reference->owner;
+}
+
+/* Along an axis where it leaves the array, a section that nothing touches stays at the start. It
+   has the whole of an indirect axis, unless it is for an OFFSET. */
 static ferry_status cut(const struct cutter *cutter, const struct reference *reference,
                         bool is_touched, ferry_view *section)
 {
     const struct formula *const formula = cutter->formula;
-    const ferry_view *const view = cutter->operands[reference->operand].view;
+    const ferry_view *const view = cutter->operands[owner_of(reference)].view;
     if (!view)
         return REFUSE(formula, reference->name, "%.*s is a scalar, so it takes no index",
                       WORD(reference->name));
@@ -156,7 +174,9 @@ static ferry_status cut(const struct cutter *cutter, const struct reference *ref
         TRY(find_run(cutter, subscript, view->extent[axis], &run));
         const bool starts_inside = run.first >= formula->origin && run.first <= last;
         const bool inside = starts_inside && run.last >= formula->origin && run.last <= last;
-        if (is_touched && !inside)
+        if (subscript->is_indirect)
+            TRY(check_indirect(cutter, subscript));
+        else if (is_touched && !inside)
             return REFUSE(formula, subscript->position.word,
                           "%.*s reaches position %" PRId64 ", which is outside %.*s: that axis has "
                           "%" PRId64 " elements, counted from %d",
@@ -171,11 +191,84 @@ static ferry_status cut(const struct cutter *cutter, const struct reference *ref
         if (moves)
             section->data =
                 (char *)section->data + (run.first - formula->origin) * view->stride[axis];
-        if (subscript->index.length) {
+        if (subscript->index.length || (subscript->is_indirect && reference->role == FETCHED)) {
             section->extent[section->rank] = run.count;
             section->stride[section->rank++] =
                 moves && run.count > 1 ? run.step * view->stride[axis] : 0;
         }
+    }
+    return FERRY_OK;
+}
+
+/* A view with no memory, whose addresses are its values. */
+static ferry_view numbers_from(int64_t first)
+{
+    return (ferry_view){(void *)(intptr_t)first, FERRY_HOST, FERRY_I64, .rank = 0};
+}
+
+/* An index with no range has the extent that an array of the statement gives it. */
+static ferry_status cut_position(const struct cutter *cutter, const struct statement *statement,
+                                 const struct reference *reference, ferry_view *section)
+{
+    const struct range *const range = reference->subscript->range;
+    int64_t end[2] = {cutter->formula->origin, 0}, extent = -1, scale;
+    for (int i = 0; range && i < 2; i++)
+        TRY(evaluate(cutter, &range->end[i], &scale, &end[i]));
+    if (range)
+        extent = end[1] < end[0] ? 0 : end[1] - end[0] + 1;
+    bool is_shared = range;
+    for (int r = 0; extent < 0 && r < statement->references; r++) {
+        const struct reference *const other = &statement->reference[r];
+        const ferry_view *const view = reference_view(other, cutter->operands);
+        for (int i = 0; other->role != POSITION && i < other->rank; i++) {
+            is_shared |= other->index[i] == reference->index[0];
+            if (other->index[i] == reference->index[0] && view && view->rank == other->rank)
+                extent = view->extent[i];
+        }
+    }
+    if (!is_shared)
+        return REFUSE(cutter->formula, reference->name,
+                      "the index %.*s has no range, and no array of the statement has it",
+                      WORD(reference->name));
+    /* An array of the wrong rank gives none, and is refused later. */
+    *section = numbers_from(end[0]);
+    section->rank = 1;
+    section->extent[0] = extent < 0 ? 1 : extent;
+    section->stride[0] = 1;
+    return FERRY_OK;
+}
+
+/* Of any role but POSITION. `section` has room for two views. */
+static ferry_status cut_by_role(const struct cutter *cutter, struct reference *reference,
+                                ferry_view *section)
+{
+    reference->section = section;
+    if (reference->subscripts)
+        TRY(cut(cutter, reference, false, section));
+    const ferry_view *const owner = cutter->operands[owner_of(reference)].view;
+    const bool has_axis = owner && reference->axis < owner->rank; /* or else it is refused */
+    switch ((enum role)reference->role) {
+    case FETCHED:
+        section[1] = *section;
+        section->rank = 0;
+        reference->reach = &section[1];
+        break;
+    case EXTENT:
+        *section = numbers_from(has_axis ? owner->extent[reference->axis] : 0);
+        break;
+    case STRIDE:
+        *section = numbers_from(has_axis ? owner->stride[reference->axis] : 0);
+        break;
+    case OFFSET:
+        section->data = NULL;
+        section->type = FERRY_I64;
+        section->device = FERRY_HOST;
+        break;
+    case FAILURE:
+        *section = *cutter->operands[FAILURE_FLAG].view;
+        break;
+    default:
+        break;
     }
     return FERRY_OK;
 }
@@ -216,14 +309,21 @@ static ferry_status cut_statements(const struct cutter *cutter, ferry_view *unus
     for (int s = 0; s < cutter->formula->statements; s++) {
         const struct statement *const statement = &cutter->formula->statement[s];
         for (int r = 0; r < statement->references; r++)
-            if (!is_whole_operand(&statement->reference[r])) {
-                TRY(cut(cutter, &statement->reference[r], false, unused));
+            if (!is_whole_operand(&statement->reference[r]) &&
+                statement->reference[r].role != POSITION) {
+                TRY(cut_by_role(cutter, &statement->reference[r], unused));
+                unused += 1 + (statement->reference[r].role == FETCHED);
+            }
+        for (int r = 0; r < statement->references; r++)
+            if (statement->reference[r].role == POSITION) {
+                TRY(cut_position(cutter, statement, &statement->reference[r], unused));
                 statement->reference[r].section = unused++;
             }
         bool touched[MAX_REFERENCES] = {false};
         find_touched(cutter, statement, touched);
         for (int r = 0; r < statement->references; r++)
-            if (statement->reference[r].section && touched[r])
+            if (statement->reference[r].section && touched[r] &&
+                statement->reference[r].role <= FETCHED)
                 TRY(cut(cutter, &statement->reference[r], true, &(ferry_view){.rank = 0}));
     }
     return FERRY_OK;
@@ -247,7 +347,7 @@ static ferry_status refuse_numbers_as_indices(const struct formula *formula,
     uint32_t positions = 0;
     for (const struct statement *s = formula->statement; s < end; s++)
         for (const struct reference *r = s->reference; r < s->reference + s->references; r++)
-            if (may_be_position(s, r, operands[r->operand].view))
+            if (r->role <= FETCHED && may_be_position(s, r, operands[r->operand].view))
                 positions |= 1U << r->operand;
     for (const struct statement *s = formula->statement; s < end; s++)
         for (int i = 0; i < s->indices; i++) {
@@ -269,7 +369,8 @@ ferry_status formula_cut_sections(struct formula *formula, const ferry_operand *
     size_t sections = 0;
     for (int s = 0; s < formula->statements; s++)
         for (int r = 0; r < formula->statement[s].references; r++)
-            sections += !is_whole_operand(&formula->statement[s].reference[r]);
+            sections += (size_t)!is_whole_operand(&formula->statement[s].reference[r]) +
+                        (formula->statement[s].reference[r].role == FETCHED);
     if (sections == 0)
         return FERRY_OK;
     *storage = malloc(sections * sizeof **storage);

@@ -17,7 +17,8 @@ static inline const ferry_view *reference_view(const struct reference *reference
 }
 
 /* Sets the references' `section`, and refuses a position outside its array. The operands are
-   checked. The sections are in `*storage`; free it whether or not this succeeds. */
+   checked, and have NO_MEMORY and FAILURE_FLAG among them. The sections are in `*storage`; free it
+   whether or not this succeeds. */
 ferry_status formula_cut_sections(struct formula *formula, const ferry_operand *operands,
                                   ferry_view **storage);
 

@@ -25,14 +25,6 @@ struct splitter {
     struct domain all, last; /* of all its reductions, and of those that stay in it */
 };
 
-static unsigned indices_of(const struct reference *reference)
-{
-    unsigned indices = 0;
-    for (int i = 0; i < reference->rank; i++)
-        indices |= 1U << reference->index[i];
-    return indices;
-}
-
 /* Of the nodes from `first` to `last`. */
 static struct domain domain_between(const struct splitter *splitter, int first, int last)
 {
@@ -106,21 +98,28 @@ static bool gives_real(enum opcode op)
            op == OP_UNEQUAL;
 }
 
+void mark_complex(const struct formula *formula, const struct statement *statement,
+                  const ferry_operand *operands, int first, int last)
+{
+    for (struct node *node = &formula->node[first]; node <= &formula->node[last]; node++) {
+        const bool is_operator = node->kind == NODE_OPERATOR;
+        node->is_complex = is_operator && node->code == OP_CMPLX;
+        for (int i = 0; i < node->children; i++)
+            node->is_complex |= formula->node[node->child[i]].is_complex &&
+                                !(is_operator && gives_real(node->code));
+        if (node->kind != NODE_REFERENCE)
+            continue;
+        const struct reference *const reference = &statement->reference[node->reference];
+        node->is_complex = reference->total ? type_is_complex(reference->total->type)
+                                            : operand_is_complex(operands[reference->operand]);
+    }
+}
+
 static bool is_complex(const struct splitter *splitter, int reduction)
 {
-    struct node *const nodes = splitter->whole->node;
-    bool found = false;
-    for (int n = nodes[reduction].first; n <= reduction; nodes[n++].is_complex = found) {
-        const bool is_operator = nodes[n].kind == NODE_OPERATOR;
-        found = is_operator && nodes[n].code == OP_CMPLX;
-        for (int i = 0; i < nodes[n].children; i++)
-            found |=
-                nodes[nodes[n].child[i]].is_complex && !(is_operator && gives_real(nodes[n].code));
-        if (nodes[n].kind == NODE_REFERENCE)
-            found = operand_is_complex(
-                splitter->operands[splitter->statement->reference[nodes[n].reference].operand]);
-    }
-    return found;
+    const struct node *const node = &splitter->whole->node[reduction];
+    mark_complex(splitter->whole, splitter->statement, splitter->operands, node->first, reduction);
+    return node->is_complex;
 }
 
 static int device_of(const struct splitter *splitter)
@@ -276,7 +275,8 @@ static ferry_status split_statement(struct splitter *splitter, const struct stat
 ferry_status formula_split(const struct formula *whole, const ferry_operand *operands,
                            struct split_formula *out)
 {
-    *out = (struct split_formula){{whole->text, .operands = whole->operands}, NULL};
+    *out = (struct split_formula){
+        {whole->text, .operands = whole->operands, .origin = whole->origin}, NULL};
     struct splitter splitter = {whole, operands, out, .nodes = 0};
     size_t totals = 0, references = 0;
     for (int s = 0; s < whole->statements; s++) {

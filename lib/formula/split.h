@@ -13,7 +13,7 @@ enum {
     ON_HOST,
     ON_DEVICE,
     SIDES,
-    FIRST_TOTALS = MAX_OPERANDS,
+    FIRST_TOTALS = FAILURE_FLAG + 1,
     ALL_OPERANDS = FIRST_TOTALS + SIDES
 };
 
@@ -32,5 +32,9 @@ struct split_formula {
 ferry_status formula_split(const struct formula *whole, const ferry_operand *operands,
                            struct split_formula *out);
 void split_formula_free(struct split_formula *split);
+
+/* Sets `is_complex` in the statement's nodes from `first` to `last`. */
+void mark_complex(const struct formula *formula, const struct statement *statement,
+                  const ferry_operand *operands, int first, int last);
 
 #endif

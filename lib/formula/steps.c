@@ -32,6 +32,8 @@ bool step_key_of(struct step_key *key, const struct program *program, const stru
 {
     const bool is_loop = stage == &program->loop;
     key->word[0] = 1;
+    if (program->has_positions || program->fetches)
+        return false;
     bool fits =
         add_word(key, (uint64_t)stage->instructions << 24 | (uint64_t)stage->ports << 16 |
                           (uint64_t)program->reductions << 8 | (is_loop && program->single));

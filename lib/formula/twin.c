@@ -53,7 +53,8 @@ static bool treats_parts_alike(const struct blueprint *blueprint)
 
 ferry_status program_add_twin(const struct blueprint *blueprint, struct program **program)
 {
-    if ((*program)->reductions || !treats_parts_alike(blueprint))
+    if ((*program)->reductions || (*program)->has_positions || (*program)->fetches ||
+        !treats_parts_alike(blueprint))
         return FERRY_OK;
     struct blueprint real = *blueprint;
     for (int p = 0; p < real.loop_ports; p++)

@@ -3,16 +3,19 @@ tests_formula_libcases_la_SOURCES = tests/formula/cases.c tests/formula/cases.h
 tests_formula_libcases_la_LDFLAGS =
 formula_test_libs = tests/formula/libcases.la $(blas_test_libs)
 
-formula_tests = tests/formula/test_errors tests/formula/test_language tests/formula/test_passes \
+formula_tests = tests/formula/test_errors tests/formula/test_functions tests/formula/test_indices \
+                tests/formula/test_language tests/formula/test_passes \
                 tests/formula/test_random tests/formula/test_sections tests/formula/test_sundials
 check_PROGRAMS += $(formula_tests)
 TESTS += $(formula_tests) tests/formula/locale.test
 shape_tests += $(formula_tests)
-isa_tests += tests/formula/test_language tests/formula/test_random
+isa_tests += tests/formula/test_functions tests/formula/test_language tests/formula/test_random
 dist_check_SCRIPTS += tests/formula/locale.test
 tests/formula/locale.log: tests/formula/test_language
 
 tests_formula_test_errors_LDADD = $(formula_test_libs)
+tests_formula_test_functions_LDADD = $(formula_test_libs)
+tests_formula_test_indices_LDADD = $(formula_test_libs)
 tests_formula_test_language_LDADD = $(formula_test_libs)
 tests_formula_test_passes_LDADD = $(formula_test_libs)
 tests_formula_test_sections_LDADD = $(formula_test_libs)

@@ -100,17 +100,16 @@ CASE_ON_BOTH(bad_syntax_gets_its_column_and_cause)
         {"x() = 2", "x", 3, "index"},
         {"x(i) = y(i+1)", "xy", 10, "needs a range"},
         {"x = y < w < 2", "xyw", 11, "chain"},
-        {"x = y**w", "xyw", 8, "exponent"},
-        {"x = y**0.5", "xy", 8, "exponent"},
-        {"x = y**2147483648", "xy", 8, "exponent"},
+        {"x = sign(y)", "xy", 5, "2 arguments"},
         {"x = abs(y, w)", "xyw", 5, "1 argument"},
         {"x = min(y)", "xy", 5, "2 arguments"},
         {"x = where(y, w)", "xyw", 5, "3 arguments"},
         {"s = sum(x, 1)", "sx", 5, "1 argument"},
         {"s = sum(x*sum(y))", "sxy", 11, "nest"},
-        {"x = exp(y)", "xy", 5, "no function exp"},
-        {"x = sin(2*y)", "xy", 5, "no function sin"},
-        {"s = sum(exp(x))", "sx", 9, "no function exp"},
+        {"x = exp2(y)", "xy", 5, "no function exp2"},
+        {"x = sinc(2*y)", "xy", 5, "no function sinc"},
+        {"s = sum(expf(x))", "sx", 9, "no function expf"},
+        {"s = sum(log1p(x))", "sx", 9, "no function log1p"},
         {"s = maxval(fabsf(x))", "sx", 12, "no function fabsf"},
         {"s = sum(DABS(x))", "sx", 9, "no function DABS"},
         {"s = sum(arctan2(x, y))", "sm", 9, "no function arctan2"},
@@ -146,7 +145,7 @@ CASE_ON_BOTH(bad_lists_temporaries_and_subscripts_are_named)
         {"with x,; x = 1", "x", 8, "operand"},
         {"x = 1; with x", "x", 8, "first statement"},
         {"with x", "x", 0, "empty"},
-        {"with x, y; x = exp(y)", "xy", 16, "no function exp"},
+        {"with x, y; x = cbrt(y)", "xy", 16, "no function cbrt"},
         {"x = y & w", "xyw", 7, "'&'"},
         {"x = y | w", "xyw", 7, "'|'"},
         {"x = y .xor. w", "xyw", 7, "'.xor.'"},
@@ -158,7 +157,7 @@ CASE_ON_BOTH(bad_lists_temporaries_and_subscripts_are_named)
         {"t := sum(y); x = t", "yx", 6, "reduction"},
         {"t := y(i); x(i) = t(i)", "yx", 19, "no subscripts"},
         {"t := y(j); x(i) = t", "yx", 6, "outside a reduction"},
-        {"t := exp(y); s = sum(t)", "ys", 6, "no function exp"},
+        {"t := cbrt(y); s = sum(t)", "ys", 6, "no function cbrt"},
         {"i = 0:1; t := y(i); i = 1:2; x(i) = t", "yx", 17, "new range"},
         {"t := 1; x(t) = 1", "x", 11, "temporary"},
         {"x(i) := 1", "x", 6, "':='"},
@@ -176,8 +175,7 @@ CASE_ON_BOTH(bad_lists_temporaries_and_subscripts_are_named)
         {"x = a(0)", "xa", 5, "scalar"},
         {"s = sum(x)/n; y(n) = s", "sxay", 17, "both an index and an operand"},
         {"x(n) = 0; y = w/n", "xywa", 3, "`with`"},
-        {"x(n) = n", "xa", 3, "both an index"},
-        {"x(n) = n", "xs", 3, "both an index"},
+        {"x(n) = n", "xa", 0, "1 name: x"},
         {"n = sum(x > 0); y(n) = 1", "sxy", 19, "both an index"},
         {"x = k; y(k) = 0", "xiy", 10, "both an index"},
         {"i = 1:2; y = x", "yx", 1, "no subscript uses"},
@@ -192,12 +190,25 @@ CASE_ON_BOTH(bad_lists_temporaries_and_subscripts_are_named)
         {"i = 0:1; x(abs(i)) = 1", "x", 12, "m*i + c"},
         {"i = 0:1; x(i/2) = 1", "x", 12, "whole number"},
         {"i = 0:1; j = 0:1; x(i+j) = 1", "x", 23, "one index"},
-        {"x(i) = y(n(i))", "xyi", 10, "only plain numbers"},
-        {"x(i) = sin(y(i))", "xy", 8, "no function sin"},
-        {"x = cos(2)", "xy", 5, "no function cos"},
-        {"x(i) = a*(i + 0.5)", "xa", 11, "an index is no number"},
-        {"i = 0:2; x(i) = i", "xa", 17, "is an index"},
-        {"with x; x(i) = i", "x", 16, "is an index"},
+        {"x(i) = asinh(y(i))", "xy", 8, "no function asinh"},
+        {"x(i) = mean(y(i))", "xy", 8, "no function mean"},
+        {"x = cosd(2)", "xy", 5, "no function cosd"},
+        {"x(n(i)) = y(i)", "xiy", 3, "only an input"},
+        {"x(i) = y(w(i))", "xyw", 10, "integer array"},
+        {"x(i) = y(n(i) - 1)", "xyi", 15, "stands alone"},
+        {"x(i) = y(1 + n(i))", "xyi", 14, "integer array alone"},
+        {"x(i) = m(n(i))", "xmi", 8, "rank 2"},
+        {"x(i) = a(n(i))", "xai", 8, "scalar"},
+        {"x(i) = y(a(i))", "xya", 10, "scalar"},
+        {"x(i) = m(n(i),4)", "xmi", 15, "outside m"},
+        {"l(i) = y(n(i))", "lyi", 10, "extent"},
+        {"x(i) = y(n(j))", "xyi", 10, "outside a reduction"},
+        {"i = 0:n(0); x(i) = 1", "ix", 7, "only plain numbers"},
+        {"t := 1 + n(i); x(i) = y(t)", "ixy", 25, "temporary"},
+        {"j = 0:2; x(i) = j", "x", 17, "outside a reduction"},
+        {"j = 0:2; j(0) = 1", "x", 10, "no array and no target"},
+        {"with x; x(i) = 1; x(0) = i", "x", 26, "has no range"},
+        {"t := 2*k; x(i) = t; y(k) = t", "xy", 8, "has no range"},
         {"i = 0:2\nx(i) = 1 +\n  y(i+1)", "xy", 5, "line 3"},
     };
     check_refusals(device, refusals, COUNT_OF(refusals));
@@ -218,7 +229,9 @@ CASE_ON_BOTH(bad_counts_types_and_extents_are_named)
         {"s = sum(z)", "sz", 0, "real("},
         {"x = cmplx(y, 0)", "xy", 0, "real("},
         {"x = where(y, 1, z)", "xyz", 0, "real("},
-        {"z = sqrt(z)", "z", 5, "complex"},
+        {"z = sin(z)", "z", 5, "complex"},
+        {"z = z**0.5", "z", 6, "complex"},
+        {"z = 2**z", "z", 6, "complex"},
         {"x = z < 1", "xz", 7, "complex"},
         {"z = max(z, 1)", "z", 5, "complex"},
         {"z = cmplx(z, 1)", "z", 5, "complex"},
@@ -399,6 +412,7 @@ CASE_ON_BOTH(nesting_is_at_most_32_deep)
     assert_refused(FERRY_ERR_ARGUMENT, "column 35", repeated("x=", "(", 33, "y", ")"), x, y);
     assert_refused(FERRY_ERR_ARGUMENT, "32", repeated("x=", "abs(", 33, "y", ")"), x, y);
     assert_refused(FERRY_ERR_ARGUMENT, "32", repeated("x=", "(", 4000, "y", ""), x, y);
+    assert_refused(FERRY_ERR_ARGUMENT, "32", repeated("x(i)=", "y(", 4000, "i", ")"), x, y);
     assert_refused(FERRY_ERR_ARGUMENT, "32", repeated("x=y", "**1", 1300, "", ""), x, y);
     assert_nothing_written();
 }
@@ -429,14 +443,14 @@ CASE_ON_BOTH(a_formula_has_at_most_32_operands)
     assert_near(at(operands[0].view, 69), total, 0);
 }
 
-CASE_ON_BOTH(a_statement_has_at_most_16_scalars)
+CASE_ON_BOTH(all_operands_but_one_may_be_scalars)
 {
     const ferry_view *const x = VECTOR(device, FERRY_F64, 0, 0), *const s =
                                                                      SINGLE(FERRY_HOST, FERRY_F64);
-    assert_refused(FERRY_ERR_ARGUMENT, "16 scalars", with_names(18), x, 1, 2, 3, 4, 5, 6, 7, 8, 9,
-                   10, 11, 12, 13, 14, 15, 16, 17);
-    assert_nothing_written();
-    /* The limit is a statement's. The last operand is a result on the host. */
+    RUN(with_names(32), x, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20,
+        21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31);
+    assert_values(x, 496, 496);
+    /* The last operand is a result on the host. */
     RUN("x = a+b+c+d+e+f+g+h+i+j+k+l+m+n+o+p; x += A+B+C+D+E+F+G+H+I+J+K+L+M;"
         "q = 0:N; s = sum(x(q)) + sum(x(r))",
         x, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24,
@@ -460,28 +474,29 @@ CASE_ON_BOTH(a_statement_has_at_most_16_indices)
     assert_nothing_written();
 }
 
-/* s = sum(m(a,a) + m(a,b) + ...), with so many terms. */
+/* s = sum(m(a,a,a) + m(a,a,b) + ...), with so many terms. */
 static const char *with_references(int terms)
 {
     static char text[MAX_TEXT];
     char *end = stpcpy(text, "s = sum(0");
     for (int i = 0; i < terms; i++)
-        end += sprintf(end, " + m(%c,%c)", 'a' + i / 8, 'a' + i % 8);
+        end += sprintf(end, " + m(%c,%c,%c)", 'a' + i / 64, 'a' + i / 8 % 8, 'a' + i % 8);
     strcpy(end, ")");
     return text;
 }
 
-CASE_ON_BOTH(a_statement_has_at_most_32_array_references)
+CASE_ON_BOTH(a_statement_has_at_most_128_array_references)
 {
-    const ferry_view *const s = SINGLE(device, FERRY_F64), *const m =
-                                                               ARRAY(device, FERRY_C64, 2, 2);
+    const ferry_view *const m = ARRAY(device, FERRY_C64, 2, 2, 2);
     const ferry_view *const c = SINGLE(device, FERRY_C64);
     RUN("m = cmplx(1, 2)", m);
     fetch(m);
     RUN(with_references(31), c, m);
     assert_values(c, 31 * 256 * (1 + 2 * I));
-    assert_refused(FERRY_ERR_ARGUMENT, "32", with_references(32), c, m);
-    assert_refused(FERRY_ERR_ARGUMENT, "32", with_references(64), s, m);
+    assert_int_equal(PASSES(with_references(31), c, m), 1);
+    RUN(with_references(128), c, m);
+    assert_values(c, 128 * 256 * (1 + 2 * I));
+    assert_refused(FERRY_ERR_ARGUMENT, "128", with_references(129), c, m);
     assert_nothing_written();
 }
 
@@ -530,9 +545,9 @@ int main(void)
         cmocka_unit_test(the_text_has_at_most_16_kib),
         cmocka_unit_test(nesting_is_at_most_32_deep),
         cmocka_unit_test(a_formula_has_at_most_32_operands),
-        cmocka_unit_test(a_statement_has_at_most_16_scalars),
+        cmocka_unit_test(all_operands_but_one_may_be_scalars),
         cmocka_unit_test(a_statement_has_at_most_16_indices),
-        cmocka_unit_test(a_statement_has_at_most_32_array_references),
+        cmocka_unit_test(a_statement_has_at_most_128_array_references),
         cmocka_unit_test(a_statement_has_at_most_32_real_reductions),
     };
     return RUN_TESTS(tests);

@@ -47,6 +47,7 @@ check-launches: $(emulator)
 
 # Of these, T and EXCEPT choose as in check-only. A build that has both shapes runs both.
 emulated_in_each_shape = tests/gpu/test_traffic tests/formula/test_language \
+    tests/formula/test_functions tests/formula/test_indices \
     tests/formula/test_passes tests/formula/test_random tests/formula/test_sundials \
     $(addprefix tests/api/test_,copies elementwise gemv indexed pitfalls plain queued range reduce)
 emulated = tests/gpu/faults.test $(emulated_in_each_shape) \

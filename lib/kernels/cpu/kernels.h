@@ -28,10 +28,12 @@ static inline int64_t from_memory_bytes(void)
     return min64(settings.caches.last / 8 * 3, settings.streaming_bytes) / 3 * 4;
 }
 
-/* In bytes of operands. An instruction of the interpreter costs about as much as a byte. */
+/* In bytes of operands. An instruction of the interpreter costs about as much as a byte, and a
+   function as 32. */
 static inline int64_t cpu_work(const struct pass *pass, int64_t positions)
 {
     int64_t each = pass->program->step ? 0 : pass->program->loop.instructions;
+    each += INT64_C(32) * pass->program->functions;
     for (int p = 0; p < pass->program->loop.ports; p++)
         each += type_width(pass->program->port[p].type);
     return (positions < INT32_MAX ? positions : INT32_MAX) * each;

@@ -43,6 +43,7 @@ EXTRA_DIST += \
     lib/kernels/cpu/arithmetic/step_terms.inc \
     lib/kernels/cpu/arithmetic/steps.inc \
     lib/kernels/cpu/arithmetic/strided.inc \
+    lib/kernels/cpu/arithmetic/vector_functions.inc \
     lib/kernels/cpu/arithmetic/vector_lanes.inc \
     lib/kernels/cpu/arithmetic/interpreter.inc \
     lib/kernels/cpu/move/interleave.inc \

@@ -17,6 +17,7 @@ struct context {
     const struct pass *pass;
     const struct changing *changing;
     const double *scalar; /* their parts */
+    bool has_functions;   /* a constant */
 };
 
 /* A lane's registers, and after them its totals. They are in scratch memory, since GCC gives a
@@ -109,7 +110,8 @@ INLINE void run_stage(const struct context *context, const struct stage *stage,
         const struct port port = program->port[p];
         if (!port.reads)
             continue;
-        const struct number number = number_at(element_of(context, p, result, term), port.type);
+        const struct number number =
+            port_number((uintptr_t)element_of(context, p, result, term), port);
         REGISTER(port.first_register) = number.re;
         if (type_is_complex(port.type))
             REGISTER(port.first_register + 1) = number.im;
@@ -129,8 +131,16 @@ INLINE void run_stage(const struct context *context, const struct stage *stage,
                                     op == OP_TAKE_MINUS_PRODUCT ? -a * b : a * b, term));
             continue;
         }
-        previous =
-            single ? operate_float(op, (float)a, (float)b, (float)c) : operate_double(op, a, b, c);
+        const struct fetch from = fetch_of(step);
+        if (op == OP_FETCH)
+            previous = fetch_number((uintptr_t)changing_word(context, from.port), a, from.type,
+                                    from.part, (uintptr_t)changing_word(context, from.failure));
+        else if (context->has_functions && is_function(op))
+            previous =
+                single ? function_of_floats(op, (float)a, (float)b) : function_of_doubles(op, a, b);
+        else
+            previous = single ? operate_float(op, (float)a, (float)b, (float)c)
+                              : operate_double(op, a, b, c);
         if (step.to != NOWHERE)
             REGISTER(step.to) = previous;
     }
@@ -241,40 +251,20 @@ enum {
 };
 enum { MAX_PARTIALS = 1 << 14, LEAST_CHUNK = 64 };
 
-/* An item is a chunk of one result's terms, or an element of a map. When `finishes`, it is a result
-   whose chunks are done. */
+#define INTERPRET     plain_interpret_arithmetic
+#define HAS_FUNCTIONS false
+#include "kernels/plain/interpreter.inc"
+
+#define INTERPRET     plain_interpret_functions
+#define HAS_FUNCTIONS true
+#include "kernels/plain/interpreter.inc" // NOLINT(readability-duplicate-include)
+
 static void plain_interpret(const struct pass *pass, struct tables tables,
                             const struct changing *changing, void *scratch, struct work work,
                             int64_t items, bool finishes)
 {
-    const int device = pass->device;
-    const uintptr_t program = tables.program, rest = tables.pass, file = (uintptr_t)scratch;
-    const uintptr_t partials = (uintptr_t)work.partials;
-    const int64_t terms = work.terms, chunks = work.chunks;
-    const int32_t size = total_register(pass->program, pass->program->reductions);
-    const int64_t most =
-        min64(MAX_LANES, REGISTER_BYTES / (int64_t)sizeof(double) / max64(size, 1));
-    /* Two values in one: beside the sent words, LLVM's GPU runtime has room for only eight. */
-    const int64_t lanes_and_finishes = 2 * min64(items, most) + finishes;
-    SEND(struct changing, changing, sizeof *changing);
-    SEND_FP;
-    PLAIN_LAUNCH(device);
-#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device) SENT
-    for (int64_t thread = 0; thread < divide_up(lanes_and_finishes / 2, LANES) * SHARERS;
-         thread++) {
-        ENTER_FP;
-        RECEIVE(struct changing, words);
-        const int64_t lanes = lanes_and_finishes / 2;
-        double scalar[2 * MAX_SCALARS];
-        const struct context context = {(const struct program *)program, (const struct pass *)rest,
-                                        words, scalar};
-        read_scalars(&context, scalar);
-        const int64_t first = thread / SHARERS * LANES, end = min64(first + LANES, lanes);
-        FOR_ANY_LANES (lane, first, end)
-            run_lane(&context, (double *)file, (struct partial *)partials, terms, chunks, items,
-                     lane, lanes, lanes_and_finishes % 2);
-        LEAVE_FP;
-    }
+    (pass->program->functions ? plain_interpret_functions : plain_interpret_arithmetic)(
+        pass, tables, changing, scratch, work, items, finishes);
 }
 
 ferry_status plain_interpret_map(const struct pass *pass, struct lender *lender)

@@ -19,6 +19,7 @@ device_sources += \
     lib/kernels/plain/move_any.c \
     lib/kernels/plain/reduce.c
 EXTRA_DIST += \
+    lib/kernels/plain/interpreter.inc \
     lib/kernels/plain/map.inc \
     lib/kernels/plain/search.inc \
     lib/kernels/plain/sum.inc \

@@ -26,6 +26,7 @@ struct home {
 struct run {
     const struct interpreter *interpreter;
     const union cell *cells;
+    char *const *at;
     int64_t done, count; /* elements before this block, and in it */
     struct home home[MAX_REGISTERS];
     doubles along[MAX_REDUCTIONS]; /* the totals so far, if they are not across */
@@ -263,6 +264,62 @@ INLINE void take(struct run *run, struct instruction step, int64_t offset, vecto
         apply(run, OP_##name, step, offset, a);                                                    \
         break;
 
+#define FUNCTION_CASE(name, spellings, inputs, rule, value)                                        \
+    case OP_##name:                                                                                \
+        for (int64_t i = 0; i * lanes < run->count; i++) {                                         \
+            __attribute__((unused)) const vector a = x[i], b = (inputs) > 1 ? y[i] : a;            \
+            x[i] = (value);                                                                        \
+        }                                                                                          \
+        break;
+
+/* `x` has input a, and gets the result. It is out of line, so that the other instructions keep
+   their vectors in registers. */
+static __attribute__((noinline)) void apply_function(const struct run *run, struct instruction step,
+                                                     int64_t offset, vector *x)
+{
+    typedef vector lane;
+    vector y[BLOCK_VECTORS];
+    if (inputs_of(step.op) > 1)
+        BY_SOURCE(source_of(run, step.b), fetch_as, run, step.b, offset, y);
+    switch (step.op) {
+        FUNCTIONS(FUNCTION_CASE)
+    default:
+        __builtin_unreachable();
+    }
+}
+
+INLINE void look_up_as(const struct run *run, struct fetch from, real *x, int type)
+{
+    char *const *const at = run->at;
+    const int first = run->interpreter->stage->first_port;
+    const uintptr_t array = (uintptr_t)at[from.port - first];
+    const uintptr_t failure = (uintptr_t)at[from.failure - first];
+    for (int64_t i = 0, count = run->count; i < count; i++)
+        x[i] = (real)fetch_number(array, x[i], type, from.part, failure);
+}
+
+static __attribute__((noinline)) void look_up(const struct run *run, struct fetch from, vector *x)
+{
+    if (from.type == FERRY_F64)
+        look_up_as(run, from, (real *)x, FERRY_F64);
+    else
+        look_up_as(run, from, (real *)x, from.type);
+}
+
+INLINE void apply_out_of_line(const struct run *run, struct instruction step, int64_t offset,
+                              vector *a)
+{
+    vector x[BLOCK_VECTORS];
+    EACH_VECTOR (i)
+        x[i] = a[i];
+    if (REAL_BYTES == 8 && step.op == OP_FETCH)
+        look_up(run, fetch_of(step), x);
+    else
+        apply_function(run, step, offset, x);
+    EACH_VECTOR (i)
+        a[i] = x[i];
+}
+
 /* What is still to be prefetched for this block. Each instruction does a part, so that memory is
    never idle for long, and into the second-level cache, which can have more lines on their way. */
 struct ahead {
@@ -288,8 +345,12 @@ INLINE void execute(struct run *run, const union cell *cell, const union cell *e
         prefetch_some(ahead);
         fetch(run, step.a, offset, a);
         switch (step.op) {
-            OPERATORS(APPLY_CASE) // NOLINT(bugprone-branch-clone)
+            ARITHMETIC(APPLY_CASE) // NOLINT(bugprone-branch-clone)
         default:
+            if (step.op < OP_TAKE) {
+                apply_out_of_line(run, step, offset, a);
+                break;
+            }
             take(run, step, offset, a);
             continue;
         }
@@ -434,7 +495,7 @@ static __attribute__((noinline)) void store_short(const struct interpreter *inte
 static void load_still(const struct interpreter *interpreter, const struct channel *channel,
                        const char *from)
 {
-    const struct number number = number_at(from, channel->port.type);
+    const struct number number = port_number((uintptr_t)from, channel->port);
     for (int part = 0; part <= type_is_complex(channel->port.type); part++)
         EACH_VECTOR (i)
             store(slot_of(interpreter, channel, part) + i * lanes,
@@ -539,6 +600,7 @@ void ISA_NAME(INTERPRETER)(const struct interpreter *interpreter, char *const *a
     struct run run;
     run.interpreter = interpreter;
     run.cells = program->cell;
+    run.at = at;
     run.done = 0;
     for (int r = 0; r < reductions; r++)
         run.along[r] = partial_empty((enum reduction)program->reduction[r]).first - (doubles){0};

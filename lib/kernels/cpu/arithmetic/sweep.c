@@ -132,7 +132,8 @@ void sweep_prepare(struct sweep *sweep, struct pass_thread *thread, const struct
         interpreter->channel[c] = (struct channel){port, (uint8_t)width, .still = still};
         interpreter->hoists &= !is_loop || still || port.writes || pass_axis(pass, 0)->stride[p];
         if (!still && !pass->serial && !sweep->strided &&
-            (sweep->rows_share || space->axis[0]->stride[p] != width)) {
+            (sweep->rows_share || space->axis[0]->stride[p] != width ||
+             port.kind == PORT_POSITION)) {
             sweep->packed |= 1U << c;
             packed_bytes += width;
         }
@@ -204,33 +205,45 @@ INLINE void copy_elements(int32_t width, char *to, int64_t to_stride, const char
         copy_elements_of(16, to, to_stride, from, from_stride, count);
 }
 
+/* As the width of a PORT_POSITION, whose addresses are its elements. */
+enum { NO_WIDTH = 0 };
+
+static void list_positions(int64_t *to, int64_t first, int64_t step, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        to[i] = first + i * step;
+}
+
 /* Moves `count` elements of a port to or from a buffer, over as many rows as that takes. */
 static void exchange(const struct space *space, const struct pass_cursor *cursor, int port,
                      int32_t width, char *buffer, int64_t count, bool into_buffer)
 {
     const int64_t stride = space->axis[0]->stride[port], extent = space->axis[0]->extent;
     int64_t index[MAX_AXES], column = cursor->index[0];
-    char *row = cursor->at[port] - column * stride;
+    uintptr_t row = (uintptr_t)cursor->at[port] - (uintptr_t)(column * stride);
     for (int i = 1; i < space->rank; i++)
         index[i] = cursor->index[i];
     for (;; column = 0) {
         const int64_t run = min64(count, extent - column);
-        if (into_buffer)
-            copy_elements(width, buffer, width, row + column * stride, stride, run);
+        const uintptr_t first = row + (uintptr_t)(column * stride);
+        if (width == NO_WIDTH)
+            list_positions((int64_t *)buffer, (int64_t)first, stride, run);
+        else if (into_buffer)
+            copy_elements(width, buffer, width, (char *)first, stride, run);
         else
-            copy_elements(width, row + column * stride, stride, buffer, width, run);
-        buffer += run * width;
+            copy_elements(width, (char *)first, stride, buffer, width, run);
+        buffer += run * (width == NO_WIDTH ? (int64_t)sizeof(int64_t) : width);
         count -= run;
         if (count == 0)
             return;
         for (int i = 1; i < space->rank; i++) {
             const struct pass_axis *const axis = space->axis[i];
             if (++index[i] < axis->extent) {
-                row += axis->stride[port];
+                row += (uintptr_t)axis->stride[port];
                 break;
             }
             index[i] = 0;
-            row -= (axis->extent - 1) * axis->stride[port];
+            row -= (uintptr_t)((axis->extent - 1) * axis->stride[port]);
         }
     }
 }
@@ -253,7 +266,9 @@ static int64_t open_run(const struct sweep *sweep, const struct pass_cursor *cur
         at[c] = buffer;
         buffer += sweep->longest * channel->width;
         if (channel->port.reads)
-            exchange(sweep->space, cursor, port, channel->width, at[c], count, true);
+            exchange(sweep->space, cursor, port,
+                     channel->port.kind == PORT_POSITION ? NO_WIDTH : channel->width, at[c], count,
+                     true);
     }
     return count;
 }

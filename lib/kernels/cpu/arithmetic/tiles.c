@@ -91,7 +91,8 @@ static void find_tile(struct tile *tile, const struct tiled_map *map,
     tile->width = min64(TILE_WIDTH, inner->extent - column);
     tile->height = min64(map->height, other->extent - row);
     for (int p = 0; p < pass->ports; p++)
-        tile->corner[p] = cursor.at[p] + column * inner->stride[p] + row * other->stride[p];
+        tile->corner[p] = (char *)((uintptr_t)cursor.at[p] +
+                                   (uintptr_t)(column * inner->stride[p] + row * other->stride[p]));
 }
 
 /* The lowest address of some rows of a transposed port, in the tile's first column. */
@@ -135,9 +136,11 @@ static void prefetch_columns(const struct tiled_map *map, const struct tile *til
                              int64_t end)
 {
     for (int p = 0; p < map->pass->ports; p++) {
+        if (!(map->ports >> p & 1))
+            continue;
         const char *const lowest = lowest_of(map, tile, p, 0, tile->height);
         const uintptr_t bytes = (uintptr_t)(tile->height * width_of(map, p));
-        for (int64_t i = first; map->ports >> p & 1 && i < min64(end, tile->width); i++) {
+        for (int64_t i = first; i < min64(end, tile->width); i++) {
             const uintptr_t start = (uintptr_t)(lowest + i * pass_axis(map->pass, 0)->stride[p]);
             for (uintptr_t line = start / LINE_BYTES * LINE_BYTES; line < start + bytes;
                  line += LINE_BYTES)
@@ -161,8 +164,10 @@ static void sweep_tile(struct tiler *tiler, const struct tile *tile, const struc
             struct pass_cursor cursor;
             cursor.index[0] = 0;
             for (int p = 0; p < map->pass->ports; p++)
-                cursor.at[p] = tiler->table[p] ? tiler->table[p]->strip + row * strip_pitch(map, p)
-                                               : tile->corner[p] + (top + row) * down[p];
+                cursor.at[p] =
+                    tiler->table[p]
+                        ? tiler->table[p]->strip + row * strip_pitch(map, p)
+                        : (char *)((uintptr_t)tile->corner[p] + (uintptr_t)((top + row) * down[p]));
             sweep_map(&tiler->sweep, &cursor, tile->width);
         }
         turn_strip(tiler, tile, top, rows, true);

@@ -249,3 +249,5 @@ INLINE struct number add_pairs(doubles v)
     }
     return sum;
 }
+
+#include "kernels/cpu/arithmetic/vector_functions.inc"

@@ -7,3 +7,7 @@
 #define ROOT(x)        ((lane)square_root((vector)(x)))
 #define TO_SINGLE(x)   ((lane)to_single((vector)(x)))
 #define FUSED(x, y, z) ((lane)multiply_add((vector)(x), (vector)(y), (vector)(z)))
+#undef FUNCTION
+#undef FUNCTION2
+#define FUNCTION(name, x)     ((lane)vector_##name((vector)(x)))
+#define FUNCTION2(name, x, y) ((lane)vector_##name((vector)(x), (vector)(y)))

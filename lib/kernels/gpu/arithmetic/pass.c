@@ -49,21 +49,49 @@ INLINE void share_arguments(const struct team *team, const union pass_arguments 
 #define LAUNCH_PASS map_tiled_words_float
 #define SINGLE      true
 #define REDUCES     false
+#define EXTENDED    false
 #include "kernels/gpu/arithmetic/pass.inc"
 
 #define LAUNCH_PASS map_tiled_words_double
 #define SINGLE      false
 #define REDUCES     false
+#define EXTENDED    false
 #include "kernels/gpu/arithmetic/pass.inc" // NOLINT(readability-duplicate-include)
 
 #define LAUNCH_PASS reduce_tiled_words_float
 #define SINGLE      true
 #define REDUCES     true
+#define EXTENDED    false
 #include "kernels/gpu/arithmetic/pass.inc" // NOLINT(readability-duplicate-include)
 
 #define LAUNCH_PASS reduce_tiled_words_double
 #define SINGLE      false
 #define REDUCES     true
+#define EXTENDED    false
+#include "kernels/gpu/arithmetic/pass.inc" // NOLINT(readability-duplicate-include)
+
+#define LAUNCH_PASS map_tiled_words_float_extended
+#define SINGLE      true
+#define REDUCES     false
+#define EXTENDED    true
+#include "kernels/gpu/arithmetic/pass.inc" // NOLINT(readability-duplicate-include)
+
+#define LAUNCH_PASS map_tiled_words_double_extended
+#define SINGLE      false
+#define REDUCES     false
+#define EXTENDED    true
+#include "kernels/gpu/arithmetic/pass.inc" // NOLINT(readability-duplicate-include)
+
+#define LAUNCH_PASS reduce_tiled_words_float_extended
+#define SINGLE      true
+#define REDUCES     true
+#define EXTENDED    true
+#include "kernels/gpu/arithmetic/pass.inc" // NOLINT(readability-duplicate-include)
+
+#define LAUNCH_PASS reduce_tiled_words_double_extended
+#define SINGLE      false
+#define REDUCES     true
+#define EXTENDED    true
 #include "kernels/gpu/arithmetic/pass.inc" // NOLINT(readability-duplicate-include)
 
 static ferry_status prepare(struct delivery *delivery, const struct pass *pass,
@@ -94,12 +122,24 @@ static struct gpu_grid grid_for(int device, const struct pass_schedule *s)
                            (int)min64(gpu_team_size(lanes), lanes));
 }
 
+static void launch(const struct pass *pass, const struct delivery *delivery)
+{
+    static void (*const kernels[2][2][2])(int, struct gpu_grid, const struct delivery *) = {
+        {{map_tiled_words_double, map_tiled_words_float},
+         {reduce_tiled_words_double, reduce_tiled_words_float}},
+        {{map_tiled_words_double_extended, map_tiled_words_float_extended},
+         {reduce_tiled_words_double_extended, reduce_tiled_words_float_extended}}};
+    const struct program *const program = pass->program;
+    const bool extended = program->functions || program->has_positions || program->fetches;
+    kernels[extended][program->reductions > 0][program->single](
+        pass->device, grid_for(pass->device, &delivery->message.schedule), delivery);
+}
+
 ferry_status gpu_interpret_map(const struct pass *pass, struct lender *lender)
 {
     struct delivery delivery;
     TRY(prepare(&delivery, pass, lender));
-    (pass->program->single ? map_tiled_words_float : map_tiled_words_double)(
-        pass->device, grid_for(pass->device, &delivery.message.schedule), &delivery);
+    launch(pass, &delivery);
     return FERRY_OK;
 }
 
@@ -115,8 +155,7 @@ ferry_status gpu_interpret_reduce(const struct pass *pass, struct lender *lender
         s->partials = (uintptr_t)partials;
         s->counters = (uint8_t)take_counters();
     }
-    (pass->program->single ? reduce_tiled_words_float : reduce_tiled_words_double)(
-        pass->device, grid_for(pass->device, s), &delivery);
+    launch(pass, &delivery);
     if (s->chunks > 1)
         return_counters(s->counters);
     return FERRY_OK;

@@ -1,4 +1,5 @@
-/* Defines LAUNCH_PASS, for programs in floats if SINGLE is true, and with reductions if REDUCES. */
+/* Defines LAUNCH_PASS, for programs in floats if SINGLE is true, and with reductions if REDUCES.
+   Only a kernel that is EXTENDED has functions, positions and fetches. */
 static void LAUNCH_PASS(int device, struct gpu_grid grid, const struct delivery *delivery)
 {
     const uint64_t *const later_entries = delivery->later_entries;
@@ -12,8 +13,9 @@ static void LAUNCH_PASS(int device, struct gpu_grid grid, const struct delivery 
         {
             const struct gpu_thread self = gpu_this_thread();
             const union pass_arguments arguments = {.entry = {EACH_ARGUMENT(ARGUMENT_JOIN)}};
-            const struct team team = {arguments.schedule, &memory,      later_entries, cells,
-                                      self.thread,        self.threads, SINGLE,        REDUCES};
+            const struct team team = {
+                arguments.schedule, &memory, later_entries, cells,   self.thread,
+                self.threads,       SINGLE,  REDUCES,       EXTENDED};
             if (self.thread == 0)
                 share_arguments(&team, &arguments);
             receive_message(&team);
@@ -28,3 +30,4 @@ static void LAUNCH_PASS(int device, struct gpu_grid grid, const struct delivery 
 #undef LAUNCH_PASS
 #undef SINGLE
 #undef REDUCES
+#undef EXTENDED

@@ -32,6 +32,27 @@ INLINE void read_input(const struct team *team, uint32_t lane, uint32_t source, 
             a[w] = operate_word(OP_##name, team->single, a[w], b[w], c[w]);                        \
         break;
 
+/* One word at a time, each moving up in its turn, since the code for one is long. */
+INLINE void extend(const struct team *team, const struct instruction *step, word *a, word *b)
+{
+    GPU_ROLLED
+    for (int w = 0; w < LANE_WORDS; w++) {
+        word result = a[0];
+        GPU_UNROLL
+        for (int i = 0; i < reals_in_word(team->single); i++)
+            result =
+                with_real(result, i, team->single,
+                          run_extension(team, step, team->single, real_in(a[0], i, team->single),
+                                        real_in(b[0], i, team->single)));
+        GPU_UNROLL
+        for (int next = 1; next < LANE_WORDS; next++) {
+            a[next - 1] = a[next];
+            b[next - 1] = b[next];
+        }
+        a[LANE_WORDS - 1] = result;
+    }
+}
+
 /* `a` has the last operator's result, and gets this one's. */
 INLINE void run_operator(const struct team *team, uint32_t lane, const struct instruction *step,
                          word *a)
@@ -44,9 +65,11 @@ INLINE void run_operator(const struct team *team, uint32_t lane, const struct in
     if (inputs_of(step->op) > 2)
         read_input(team, lane, step->c, c);
     switch (step->op) { // NOLINTBEGIN(bugprone-branch-clone)
-        OPERATORS(OPERATE_CASE)
+        ARITHMETIC(OPERATE_CASE)
     default: // NOLINTEND(bugprone-branch-clone)
-        __builtin_unreachable();
+        if (!team->extended)
+            __builtin_unreachable();
+        extend(team, step, a, b);
     }
     if (step->to != NOWHERE) {
         FOR_LANE_WORDS (w)

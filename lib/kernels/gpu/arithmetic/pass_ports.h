@@ -34,7 +34,7 @@ INLINE void locate_rows(const struct team *team, const struct pass_tile *tile)
 struct share {
     int type, size_bits;
     uint32_t lane, turn, port, first_register, imaginary;
-    bool by_column, spread, by_word;
+    bool by_column, spread, by_word, by_address;
 };
 
 INLINE struct share share_of(const struct team *team, const struct pass_tile *tile, uint32_t lane,
@@ -51,7 +51,9 @@ INLINE struct share share_of(const struct team *team, const struct pass_tile *ti
                           .imaginary = feed.imaginary,
                           .by_column = !team->reduces && feed.route == BY_COLUMN,
                           .spread = feed.route == SPREAD,
-                          .by_word = feed.route == BY_WORD && whole_words};
+                          .by_word = feed.route == BY_WORD && whole_words,
+                          .by_address =
+                              team->extended && !team->single && feed.route == BY_ADDRESS};
 }
 
 /* The first element of access k of the feed's `accesses`, counting along the tile's rows. Each
@@ -149,8 +151,11 @@ INLINE void fetch_as(const struct team *team, const struct pass_tile *tile,
             element_of(team, share, k, accesses, together, route == BY_ELEMENT);
         const uint32_t column =
             route == SPREAD ? 0 : least(column_of(team, element), tile->columns - together);
-        const word loaded =
-            load(address_of(team, share, column, row_of(team, element), route == BY_WORD), bytes);
+        const uintptr_t address =
+            address_of(team, share, column, row_of(team, element), route == BY_WORD);
+        const word loaded = route == BY_ADDRESS
+                                ? (word){(uint32_t)address, (uint32_t)(address >> 32)}
+                                : load(address, bytes);
         GPU_UNROLL
         for (int i = 0; i < bytes / 4; i++)
             raw[k * bytes / GPU_WORD][k * bytes % GPU_WORD / 4 + i] = loaded[i];
@@ -162,6 +167,8 @@ INLINE void fetch(const struct team *team, const struct pass_tile *tile, const s
 {
     if (share->by_word)
         fetch_as(team, tile, share, raw, BY_WORD, GPU_WORD);
+    else if (share->by_address)
+        fetch_as(team, tile, share, raw, BY_ADDRESS, 8);
     else if (share->spread)
         fetch_as(team, tile, share, raw, SPREAD, real_bytes(team->single));
     else if (!team->single && share->type == FERRY_C64)

@@ -181,6 +181,8 @@ static enum route route_of(const struct pass *pass, int port, int transposed, in
     const struct pass_axis *const row = pass_axis(pass, 0);
     const int type = program->port[port].type;
     const bool floating = type != FERRY_I32 && type != FERRY_I64;
+    if (program->port[port].kind == PORT_POSITION)
+        return BY_ADDRESS;
     if (transposed && pass_transposed_axis(pass, port) == transposed)
         return BY_COLUMN;
     /* Every tile's rows have room for a word of any port, unless the pass's own are shorter. */

@@ -23,18 +23,19 @@ enum {
 /* How a team's lanes share a port's elements. */
 enum route {
     BY_ELEMENT,
-    BY_WORD,   /* 16 bytes at a time, but by element in a tile whose rows end within a word */
-    SPREAD,    /* the port stands still along a row, so one element fills a word of its register */
-    BY_COLUMN, /* the port is transposed, so neighbouring lanes take neighbouring rows */
+    BY_WORD,    /* 16 bytes at a time, but by element in a tile whose rows end within a word */
+    SPREAD,     /* the port stands still along a row, so one element fills a word of its register */
+    BY_COLUMN,  /* the port is transposed, so neighbouring lanes take neighbouring rows */
+    BY_ADDRESS, /* it is a PORT_POSITION, and nothing is loaded */
 };
 
 /* Up to LANE_BYTES for each lane, between a port and its registers. */
 struct feed {
     uint32_t port : 5, first_register : 7;
-    uint32_t type : 4, size_bits : 3, route : 2;
+    uint32_t type : 4, size_bits : 3, route : 3;
     uint32_t turn : 1;      /* elements that are wider than a register's take two feeds */
     uint32_t imaginary : 1; /* it is that part of a complex port, as a real one */
-    uint32_t zero : 9;      /* so that equal messages have equal bytes */
+    uint32_t zero : 8;      /* so that equal messages have equal bytes */
 };
 
 /* The message's first entries, of 8 bytes each. The others are, in order: the ports' addresses,

@@ -17,7 +17,7 @@ struct team {
     const uint64_t *later_entries; /* of the message: those that are not arguments */
     const union cell *cells;       /* the program's, if not all are in the message */
     uint32_t thread, threads;
-    bool single, reduces; /* constants */
+    bool single, reduces, extended; /* constants */
 };
 
 /* The threads of a team share out so many things. */
@@ -150,6 +150,20 @@ INLINE int64_t row_offset(const struct team *team, uint32_t port, uint32_t first
         position = rest;
     }
     return offset;
+}
+
+/* A function or a fetch, on single numbers. */
+INLINE double run_extension(const struct team *team, const struct instruction *step, bool single,
+                            double a, double b)
+{
+    const struct fetch from = fetch_of(*step);
+    if (single)
+        return function_of_floats(step->op, (float)a, (float)b);
+    if (step->op != OP_FETCH)
+        return function_of_doubles(step->op, a, b);
+    return fetch_number(ENTRY(uintptr_t, team, SCHEDULE_ENTRIES, (uint32_t)from.port), a, from.type,
+                        from.part,
+                        ENTRY(uintptr_t, team, SCHEDULE_ENTRIES, (uint32_t)from.failure));
 }
 
 INLINE uintptr_t port_address(const struct team *team, uint32_t port, int64_t column, int64_t kept)

@@ -297,7 +297,8 @@ INLINE void move_finish_ports(const struct team *team, uint32_t finisher, int64_
                                          FINISH_REGISTER(team, finisher, im)};
             number_store(address, port.type, value);
         } else {
-            const struct number value = number_at(address, port.type);
+            const struct number value = team->extended ? port_number((uintptr_t)address, port)
+                                                       : number_at(address, port.type);
             FINISH_REGISTER(team, finisher, im) = value.im;
             FINISH_REGISTER(team, finisher, re) = value.re;
         }
@@ -312,10 +313,12 @@ INLINE void run_finish(const struct team *team, uint32_t finisher)
     for (uint32_t i = 0; i < s->finish_instructions; i++) {
         const struct instruction step = cell_at(team, s->finish_cell + i).instruction;
         const int inputs = inputs_of(step.op);
-        value = operate_double(step.op,
-                               step.a == PREVIOUS ? value : finish_input(team, finisher, step.a),
-                               inputs > 1 ? finish_input(team, finisher, step.b) : 0,
-                               inputs > 2 ? finish_input(team, finisher, step.c) : 0);
+        const double a = step.a == PREVIOUS ? value : finish_input(team, finisher, step.a);
+        const double b = inputs > 1 ? finish_input(team, finisher, step.b) : 0;
+        value = team->extended && (is_function(step.op) || step.op == OP_FETCH)
+                    ? run_extension(team, &step, false, a, b)
+                    : operate_double(step.op, a, b,
+                                     inputs > 2 ? finish_input(team, finisher, step.c) : 0);
         if (step.to != NOWHERE)
             FINISH_REGISTER(team, finisher, step.to) = value;
     }
