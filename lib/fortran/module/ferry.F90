@@ -57,6 +57,16 @@ module ferry
     module procedure ferry_ratio, ferry_ratio_on
   end interface
 
+  ! The symbols have other names than when these took 16 operands, so that a program compiled then
+  ! cannot pass its `on` for x17.
+  interface ferry_eval
+    module procedure eval_formula
+  end interface
+
+  interface ferry_eval_explain
+    module procedure explain_formula
+  end interface
+
   type :: no_source
   end type
 

@@ -29,7 +29,10 @@ struct evaluation {
 static const char *const names[FORMULA_OPERANDS] = {
     "operand 1",  "operand 2",  "operand 3",  "operand 4",  "operand 5",  "operand 6",
     "operand 7",  "operand 8",  "operand 9",  "operand 10", "operand 11", "operand 12",
-    "operand 13", "operand 14", "operand 15", "operand 16"};
+    "operand 13", "operand 14", "operand 15", "operand 16", "operand 17", "operand 18",
+    "operand 19", "operand 20", "operand 21", "operand 22", "operand 23", "operand 24",
+    "operand 25", "operand 26", "operand 27", "operand 28", "operand 29", "operand 30",
+    "operand 31", "operand 32"};
 
 static bool has(operand_set set, int operand)
 {
@@ -164,7 +167,7 @@ static ferry_status prepare(struct evaluation *e, const char *formula, size_t le
                          names[__builtin_ctz(targets & e->constants)]);
 
     /* A target need not be mapped to receive a reduction of arrays that are on the device. */
-    const operand_set all = (1U << e->count) - 1;
+    const operand_set all = (operand_set)((UINT64_C(1) << e->count) - 1);
     const bool reaches_device = all & ~(e->ratios | e->host_numbers | e->unmapped);
     const operand_set on_host = reaches_device ? e->unmapped & targets : 0;
     const operand_set factors = e->ratios | (e->host_numbers & ~targets);
@@ -193,9 +196,17 @@ static void finish(struct evaluation *e, ferry_status status, int *stat)
         const CFI_cdesc_t *x5, const CFI_cdesc_t *x6, const CFI_cdesc_t *x7,                       \
         const CFI_cdesc_t *x8, const CFI_cdesc_t *x9, const CFI_cdesc_t *x10,                      \
         const CFI_cdesc_t *x11, const CFI_cdesc_t *x12, const CFI_cdesc_t *x13,                    \
-        const CFI_cdesc_t *x14, const CFI_cdesc_t *x15, const CFI_cdesc_t *x16
+        const CFI_cdesc_t *x14, const CFI_cdesc_t *x15, const CFI_cdesc_t *x16,                    \
+        const CFI_cdesc_t *x17, const CFI_cdesc_t *x18, const CFI_cdesc_t *x19,                    \
+        const CFI_cdesc_t *x20, const CFI_cdesc_t *x21, const CFI_cdesc_t *x22,                    \
+        const CFI_cdesc_t *x23, const CFI_cdesc_t *x24, const CFI_cdesc_t *x25,                    \
+        const CFI_cdesc_t *x26, const CFI_cdesc_t *x27, const CFI_cdesc_t *x28,                    \
+        const CFI_cdesc_t *x29, const CFI_cdesc_t *x30, const CFI_cdesc_t *x31,                    \
+        const CFI_cdesc_t *x32
 #define OPERANDS                                                                                   \
-    ((const CFI_cdesc_t *[]){x1, x2, x3, x4, x5, x6, x7, x8, x9, x10, x11, x12, x13, x14, x15, x16})
+    ((const CFI_cdesc_t *[]){x1,  x2,  x3,  x4,  x5,  x6,  x7,  x8,  x9,  x10, x11,                \
+                             x12, x13, x14, x15, x16, x17, x18, x19, x20, x21, x22,                \
+                             x23, x24, x25, x26, x27, x28, x29, x30, x31, x32})
 
 void ferry_f_eval(const char *formula, size_t length, OPERAND_PARAMETERS, const struct place *on,
                   ferry_stream *const *stream, int *stat)

@@ -39,7 +39,7 @@ struct operand {
 };
 
 /* Each operand of a formula may be a ratio, of two parts. */
-enum { FORMULA_OPERANDS = 16, MOST_OPERANDS = 2 * FORMULA_OPERANDS };
+enum { FORMULA_OPERANDS = 32, MOST_OPERANDS = 2 * FORMULA_OPERANDS };
 
 struct call {
     const char *routine;
