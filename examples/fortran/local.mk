@@ -1,13 +1,17 @@
 memcpy_async_parts = examples/fortran/memcpy_case.fi examples/fortran/memcpy_ranks.fi
 EXTRA_DIST += $(memcpy_async_parts)
+dist_check_SCRIPTS += examples/fortran/bubble.test
 
 if HAVE_FORTRAN
 fortran_examples = examples/fortran/bands examples/fortran/memcpy_async examples/fortran/saxpy
-noinst_PROGRAMS += $(fortran_examples)
-TESTS += $(fortran_examples)
+noinst_PROGRAMS += $(fortran_examples) examples/fortran/bubble
+TESTS += $(fortran_examples) examples/fortran/bubble.test
+examples/fortran/bubble.log: examples/fortran/bubble
 
 examples_fortran_bands_SOURCES = examples/fortran/example_support.f90 examples/fortran/bands.f90
 examples_fortran_bands_LDADD = $(FORTRAN_LIBS)
+examples_fortran_bubble_SOURCES = examples/fortran/example_support.f90 examples/fortran/bubble.f90
+examples_fortran_bubble_LDADD = $(FORTRAN_LIBS)
 examples_fortran_memcpy_async_SOURCES = \
     examples/fortran/example_support.f90 examples/fortran/memcpy_async.F90
 examples_fortran_memcpy_async_LDADD = $(FORTRAN_LIBS)
@@ -28,7 +32,7 @@ examples_fortran_libsaxpy_loop_la_LDFLAGS = -avoid-version -rpath /nowhere $(run
 endif
 
 examples/fortran/example_support.$(OBJEXT): ferry.mod
-fortran_example_objects = $(fortran_examples:=.$(OBJEXT))
+fortran_example_objects = $(fortran_examples:=.$(OBJEXT)) examples/fortran/bubble.$(OBJEXT)
 $(fortran_example_objects): examples/fortran/example_support.$(OBJEXT)
 examples/fortran/memcpy_async.$(OBJEXT): $(memcpy_async_parts)
 examples/fortran/memcpy_async.$(OBJEXT): AM_CPPFLAGS =
