@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { BYTES = 1 << 18, MAX_METHODS = 64 };
 
@@ -64,7 +66,7 @@ static void expect(int64_t cell, const char *method)
 
 static void reach_every_method(bool streaming)
 {
-    static const int64_t cells[] = {1, 2, 4, 8, 16, 3, 6, 12, 24, 40, 64, 72, 1040};
+    static const int64_t cells[] = {1, 2, 4, 8, 16, 3, 6, 12, 24, 40, 64, 72, 127, 128, 1040};
     static const int64_t sides[] = {2, 3, 4, 7, 8, 15, 16, 33, 48};
     for (int i = 0; i < BYTES; i++)
         source[i] = (unsigned char)(i + i / 251);
@@ -113,6 +115,30 @@ static void every_method_is_right_when_streaming(void **state)
     (void)state;
     CONTINUE_IN_CHILD("FERRY_STREAMING_BYTES=0");
     reach_every_method(true);
+}
+
+/* Short rows move in pieces that are wider than they are, which must not leave the arrays. */
+static void wide_pieces_stay_inside_the_source(void **state)
+{
+    (void)state;
+    const int64_t page = sysconf(_SC_PAGESIZE);
+    unsigned char *const pages =
+        mmap(NULL, 2 * (size_t)page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(pages != MAP_FAILED);
+    assert_int_equal(mprotect(pages + page, (size_t)page, PROT_NONE), 0);
+    for (int64_t cell = 3; cell < 130; cell++) {
+        /* With its columns reversed, the source ends in the first that a row of dst takes. */
+        const int64_t extent[] = {cell, 5, 4};
+        unsigned char *const last_column = pages + page - 4 * cell;
+        memset(last_column, (int)cell, 4 * (size_t)cell);
+        ferry_view dst, src;
+        assert_ok(ferry_view_init(&dst, result, FERRY_HOST, FERRY_I8, 3, extent, NULL));
+        assert_ok(ferry_view_init(&src, last_column, FERRY_HOST, FERRY_I8, 3, extent,
+                                  (int64_t[]){1, -4 * cell, cell}));
+        assert_ok(ferry_copy(&dst, &src, FERRY_NOW));
+        assert_memory_equal(result + 15 * cell, last_column + 3 * cell, (size_t)cell);
+    }
+    assert_int_equal(munmap(pages, 2 * (size_t)page), 0);
 }
 
 /* Reverses three axes, conjugating, into padded rows at any multiple of four bytes. Says whether
@@ -178,6 +204,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_method_is_right_in_the_cache),
         cmocka_unit_test(every_method_is_right_when_streaming),
+        cmocka_unit_test(wide_pieces_stay_inside_the_source),
         cmocka_unit_test(rows_that_start_within_lines_are_streamed_rightly),
     };
     return RUN_TESTS(tests);

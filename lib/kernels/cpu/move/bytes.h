@@ -20,6 +20,7 @@
 /* Types that may have any address, and alias anything. */
 #define LOOSE(bytes) __attribute__((vector_size(bytes), aligned(1), may_alias))
 typedef uint64_t vector LOOSE(VECTOR_BYTES);
+typedef uint64_t bytes64 LOOSE(64);
 typedef uint64_t bytes32 LOOSE(32);
 typedef uint64_t bytes16 LOOSE(16);
 typedef uint64_t bytes8 __attribute__((aligned(1), may_alias));

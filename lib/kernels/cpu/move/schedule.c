@@ -33,7 +33,7 @@ static struct block_shape rule_for(const struct tiling *tiling, bool streaming, 
     /* Larger blocks than these limits allow would be cut short by MAX_BLOCK_SIDE. */
     const int64_t first = min64(settings.caches.first, 64 << 10);
     if (tiling->rows_collide)
-        return (struct block_shape){8L * LINE_BYTES, first / 2, PAGE_BYTES};
+        return (struct block_shape){8L * LINE_BYTES, 16 << 10, PAGE_BYTES};
     if (!streaming)
         return (struct block_shape){16L * LINE_BYTES, first, PAGE_BYTES};
     /* The second cache holds this block and the next, in rows that fill its sets unevenly. */
@@ -111,6 +111,9 @@ static void cut_run(struct run *run, int64_t wanted, int64_t most, int64_t grain
         run->skew = 0;
         run->block = run->cells;
     } else {
+        /* Shared among the same blocks, the skew would widen each of them by a whole grain. */
+        if (run->skew)
+            blocks = divide_up(run->cells + run->skew, round_up(wanted, grain));
         run->block = min64(round_up(divide_up(run->cells + run->skew, blocks), grain),
                            max64(most / grain * grain, 1));
     }
@@ -137,6 +140,16 @@ static bool can_shift(const struct tiling *tiling)
            tiling->write.cells * cell >= SHIFTED_RUN_BYTES;
 }
 
+/* In the cache, a block keeps few long rows of dst open at once. More would push one another out
+   where their distance is a power of two, and can lead the prefetcher into another thread's rows.
+ */
+static int64_t most_rows(const struct tiling *tiling, bool streaming, int64_t grain)
+{
+    const bool has_long_rows = tiling->write.block * tiling->cell >= 8L * LINE_BYTES;
+    return !streaming && tiling->dense && tiling->cell <= 16 && has_long_rows ? max64(32, grain)
+                                                                              : MAX_BLOCK_SIDE;
+}
+
 static void cut_blocks(struct tiling *tiling, int variant, bool streaming)
 {
     const int64_t cell = tiling->cell;
@@ -144,9 +157,7 @@ static void cut_blocks(struct tiling *tiling, int variant, bool streaming)
     for (int i = 0; i < tiling->read.axes.rank; i++)
         tiling->rows_align &= tiling->read.axes.axis[i].stride[DST] % LINE_BYTES == 0;
 
-    /* It does no harm where a store is a whole line. */
-    tiling->rows_collide = !streaming && settings.isa != ISA_AVX512 && tiling->dense &&
-                           cell <= 16 && tiling->read.cells >= 16 &&
+    tiling->rows_collide = !streaming && tiling->dense && cell <= 16 && tiling->read.cells >= 16 &&
                            tiling->read.axes.axis[0].stride[DST] % (PAGE_BYTES / 2) == 0;
 
     /* Blocks whose sides are multiples of this many cells start on lines, if the first does. */
@@ -163,14 +174,17 @@ static void cut_blocks(struct tiling *tiling, int variant, bool streaming)
     const struct block_shape shape =
         variant ? candidates[variant - 1] : rule_for(tiling, streaming, whole_lines);
     const int64_t area = max64(shape.area / cell, 1);
-    const int64_t wanted = max64(divide_up(shape.write, cell), area / tiling->read.cells);
+    /* A short read run leaves room for more columns, but each is another stream to read. */
+    const int64_t room = streaming && whole_lines && cell <= 16 ? area / 2 : area;
+    const int64_t wanted = max64(divide_up(shape.write, cell), room / tiling->read.cells);
     /* A column of the strip shares the stack with its entries in the walk's two tables. */
     const int64_t column_bytes =
         cell * min64(tiling_lanes(tiling), tiling->read.cells) + 2 * (int64_t)sizeof(int64_t);
     const int64_t fits_buffer = max64(STRIP_BYTES / column_bytes, 1);
     const int64_t most = cell >= LONG_CELL_BYTES ? 1 : min64(fits_buffer, MAX_BLOCK_SIDE);
     cut_run(&tiling->write, wanted, most, (whole_lines || cell <= 16) && grain <= most ? grain : 1);
-    cut_run(&tiling->read, area / tiling->write.block, MAX_BLOCK_SIDE, cell <= 16 ? grain : 1);
+    cut_run(&tiling->read, area / tiling->write.block,
+            variant ? MAX_BLOCK_SIDE : most_rows(tiling, streaming, grain), cell <= 16 ? grain : 1);
     tiling->read.packed = is_packed(&tiling->read, &tiling->write, SRC, cell);
     tiling->write.packed = is_packed(&tiling->write, &tiling->read, DST, cell);
     tiling->band = min64(max64(shape.band / (tiling->write.block * cell), 1), tiling->write.blocks);

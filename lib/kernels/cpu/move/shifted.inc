@@ -1,4 +1,4 @@
-/* Part of move_transpose.inc: streams rows that do not start on lines. Each line is put together
+/* Part of transpose.inc: streams rows that do not start on lines. Each line is put together
    from two neighbouring squares, so a tile begins with the last square of the one before it. Only
    the ends of a whole run are lines in part. */
 

@@ -166,17 +166,26 @@ static void move_rows(const struct tile *tile)
         *at.ahead = ahead;
 }
 
-/* Rows of less than a line, each in two pieces of one size. */
-#define MOVE_SHORT_ROWS(type)                                                                      \
+/* Rows of less than two pieces of a type, each moved as two that overlap. Where more cells follow
+   on both sides, one `wide` piece will do: the next cell overwrites what it takes too much. */
+#define MOVE_SHORT_ROWS(type, wide)                                                                \
     do {                                                                                           \
         const int64_t last = at.cell - (int64_t)sizeof(type);                                      \
         const type head = *(const type *)at.mask->bytes;                                           \
         const type tail = *(const type *)(at.mask->bytes + (last & 15));                           \
+        const wide both = *(const wide *)at.mask->bytes;                                           \
+        const bool can_spill =                                                                     \
+            at.src_step == at.cell && at.dst_step == at.cell && at.cell <= (int64_t)sizeof(wide);  \
         for (int64_t i = 0; i < at.reads; i++) {                                                   \
             prefetch_lines(&ahead, at.writes *at.cell / (2 * LINE_BYTES));                         \
             char *dst = at.dst + at.dst_row[i];                                                    \
-            for (int64_t j = 0; j < at.writes; j++, dst += at.dst_step) {                          \
-                const char *const src = at.src + i * at.src_step + at.src_row[j];                  \
+            const char *const column = at.src + i * at.src_step;                                   \
+            const int64_t spilling = can_spill && i + 1 < at.reads ? at.writes - 1 : 0;            \
+            int64_t j = 0;                                                                         \
+            for (; j < spilling; j++, dst += at.dst_step)                                          \
+                *(wide *)dst = *(const wide *)(column + at.src_row[j]) ^ both;                     \
+            for (; j < at.writes; j++, dst += at.dst_step) {                                       \
+                const char *const src = column + at.src_row[j];                                    \
                 *(type *)dst = *(const type *)src ^ head;                                          \
                 *(type *)(dst + last) = *(const type *)(src + last) ^ tail;                        \
             }                                                                                      \
@@ -187,16 +196,18 @@ static void move_short_rows(const struct tile *tile)
 {
     const struct tile at = *tile;
     struct prefetcher ahead = at.ahead ? *at.ahead : (struct prefetcher){0};
-    if (at.cell >= 32)
-        MOVE_SHORT_ROWS(bytes32);
+    if (at.cell > LINE_BYTES)
+        MOVE_SHORT_ROWS(bytes64, bytes64);
+    else if (at.cell >= 32)
+        MOVE_SHORT_ROWS(bytes32, bytes32);
     else if (at.cell >= 16)
-        MOVE_SHORT_ROWS(bytes16);
+        MOVE_SHORT_ROWS(bytes16, bytes32);
     else if (at.cell >= 8)
-        MOVE_SHORT_ROWS(bytes8);
+        MOVE_SHORT_ROWS(bytes8, bytes16);
     else if (at.cell >= 4)
-        MOVE_SHORT_ROWS(bytes4);
+        MOVE_SHORT_ROWS(bytes4, bytes8);
     else
-        MOVE_SHORT_ROWS(bytes2);
+        MOVE_SHORT_ROWS(bytes2, bytes4);
     if (at.ahead)
         *at.ahead = ahead;
 }
@@ -221,7 +232,7 @@ static void move_cells(const struct tile *tile)
         MOVE_CELLS(bytes16);
         break;
     default:
-        (at.cell < LINE_BYTES ? move_short_rows : move_rows)(tile);
+        (at.cell < 2L * LINE_BYTES && at.cell != LINE_BYTES ? move_short_rows : move_rows)(tile);
     }
 }
 
