@@ -19,6 +19,7 @@ bench_ferry_bench_SOURCES = \
     bench/report.c \
     bench/suite_blas.c \
     bench/suite_formula.c \
+    bench/suite_functions.c \
     bench/suite_growth.c \
     bench/suite_layout.c \
     bench/suite_memory.c \
