@@ -40,6 +40,8 @@ endif
 # GCC 15 crashes where it makes short vectors of neighbouring statements.
 if FERRY_ONE_IMAGE
 lib_libdevice_la_CFLAGS += -fno-jump-tables -fno-tree-slp-vectorize --param=vect-epilogues-nomask=0
+# GCC would move a cold block to another section, which AMD's 16-bit branches may not reach.
+lib_libdevice_la_CFLAGS += -fno-reorder-blocks-and-partition
 # It must follow the -fno-fast-math in CFLAGS, which would undo it.
 $(foreach object,$(lib_libdevice_la_OBJECTS), \
     $(eval $(object): private override CFLAGS += -fno-trapping-math))
