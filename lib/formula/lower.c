@@ -361,15 +361,20 @@ RULE(exponential)
 {
     if (!is_complex(*in))
         return real(emit1(lowering, op, in->re));
+    const struct value *const growth = &lowering->list->value[in->re];
+    if (growth->code == VALUE_LITERAL && growth->literal == 0) {
+        const int32_t cosine = emit1(lowering, OP_COS, in->im);
+        return pair(cosine, emit1(lowering, OP_SIN, in->im));
+    }
     const bool single = in_floats(lowering);
     const double edge = single ? 88 : 709;
     const double at_edge = single ? 1.6516362549940018e38 : 8.218407461554972e307;
     const int32_t large = with_number(lowering, OP_GREATER, in->re, edge);
     const int32_t rest = with_number(lowering, OP_SUBTRACT, in->re, edge);
-    const int32_t size = emit1(lowering, op, choose(lowering, large, rest, in->re));
-    const int32_t cosine = emit1(lowering, OP_COS, in->im);
+    const int32_t size = emit1(lowering, OP_CLOSE_EXP, choose(lowering, large, rest, in->re));
+    const int32_t cosine = emit1(lowering, OP_CLOSE_COS, in->im);
     const struct term turned =
-        by_real(lowering, OP_MULTIPLY, pair(cosine, emit1(lowering, OP_SIN, in->im)), size);
+        by_real(lowering, OP_MULTIPLY, pair(cosine, emit1(lowering, OP_CLOSE_SIN, in->im)), size);
     const struct term full = by_real(lowering, OP_MULTIPLY, turned,
                                      choose_number(lowering, large, at_edge, literal(lowering, 1)));
     return pair(full.re, choose(lowering, in->im, full.im, in->im));
@@ -386,7 +391,7 @@ RULE(logarithm)
     const int32_t quotient = emit2(lowering, OP_DIVIDE, emit2(lowering, OP_MIN, x, y), larger);
     const int32_t ratio = choose_number(lowering, emit2(lowering, OP_EQUAL, x, y), 1, quotient);
     const int32_t more = emit1(lowering, OP_LOG1P, emit2(lowering, OP_MULTIPLY, ratio, ratio));
-    const int32_t most = emit1(lowering, op, larger);
+    const int32_t most = emit1(lowering, OP_CLOSE_LOG, larger);
     const int32_t re = emit2(lowering, OP_ADD, most, with_number(lowering, OP_MULTIPLY, more, 0.5));
     return pair(re, emit2(lowering, OP_ATAN2, in->im, in->re));
 }

@@ -77,7 +77,11 @@
     X(FLOOR, "floor",         1, reals_only,  FUNCTION(floor, a)) \
     X(CEIL,  "ceiling ceil",  1, reals_only,  FUNCTION(ceil, a)) \
     X(MOD,   "mod fmod",      2, reals_only,  FUNCTION2(fmod, a, b)) \
-    X(SIGN,  "sign copysign", 2, reals_only,  FUNCTION2(copysign, a, b))
+    X(SIGN,  "sign copysign", 2, reals_only,  FUNCTION2(with_sign, a, b)) \
+    X(CLOSE_EXP, "",            1, reals_only,  FUNCTION(close_exp, a)) \
+    X(CLOSE_LOG, "",            1, reals_only,  FUNCTION(close_log, a)) \
+    X(CLOSE_SIN, "",            1, reals_only,  FUNCTION(close_sin, a)) \
+    X(CLOSE_COS, "",            1, reals_only,  FUNCTION(close_cos, a))
 
 #define TRUTH(comparison) CHOOSE(comparison, NUMBER(1), NUMBER(0))
 

@@ -5,6 +5,7 @@
 #include "formula/operators.h"
 
 #include <math.h>
+#include <stdint.h>
 
 /* The plain builtin may call libm to set errno, and a GPU may have no libm. */
 #ifdef __has_builtin
@@ -14,6 +15,45 @@
 #endif
 #ifndef SQUARE_ROOT
 #define SQUARE_ROOT(x) _Generic((x), float: __builtin_sqrtf, double: __builtin_sqrt)(x)
+#endif
+
+/* These are libm's in vectors too. Those of libmvec use up to 4 units in the last place, which
+   leaves none for a complex function that combines them. */
+#define close_exp  exp
+#define close_expf expf
+#define close_log  log
+#define close_logf logf
+#define close_sin  sin
+#define close_sinf sinf
+#define close_cos  cos
+#define close_cosf cosf
+
+/* copysign. GCC 12 would make that an instruction of the host's, and then crash on it for AMD. */
+INLINE double with_sign(double size, double sign)
+{
+    union {
+        double value;
+        uint64_t bits;
+    } result = {size}, from = {sign};
+    result.bits = (result.bits & INT64_MAX) | (from.bits >> 63 << 63);
+    return result.value;
+}
+
+INLINE float with_signf(float size, float sign)
+{
+    return (float)with_sign(size, sign);
+}
+
+#if FERRY_OFFLOAD && !FERRY_OFFLOAD_CPU && !defined(__clang__)
+/* The pow of GCC's newlib forgets the sign of a negative number if the exponent is huge. */
+INLINE double signed_pow(double x, double y)
+{
+    const double size = pow(fabs(x), y);
+    if (floor(y) != y)
+        return x < 0 && x > -__builtin_inf() ? __builtin_nan("") : size;
+    return floor(y / 2) == y / 2 ? size : with_sign(size, x);
+}
+#define pow(x, y) signed_pow(x, y)
 #endif
 
 #include "formula/scalar_lanes.inc"

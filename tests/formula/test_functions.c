@@ -100,6 +100,7 @@ static void check_real_functions(int device, int type)
         snprintf(text, sizeof text, "with r, x, y; r = %s", functions[f].text);
         RUN(text, &result.view, &x.view, &y.view);
         array_download(&result);
+        long double worst = 0;
         for (int64_t i = 0; i < count; i++) {
             const long double a = creall(array_get(&x, i)), b = creall(array_get(&y, i));
             const long double got = creall(array_get(&result, i));
@@ -109,6 +110,7 @@ static void check_real_functions(int device, int type)
             const bool is_known_miss =
                 (functions[f].of_one == cosl || functions[f].of_one == tanl) &&
                 fabsl(a) == HARDEST_ANGLE;
+            worst = is_known_miss || isnan(b) ? worst : fmaxl(worst, error);
             /* A NaN has no sign to take. */
             if (error <= (is_known_miss ? 15 : functions[f].most_ulps) ||
                 (functions[f].of_two == copysignl && isnan(b)))
@@ -118,6 +120,7 @@ static void check_real_functions(int device, int type)
             failures++;
             break;
         }
+        printf("%s %.1Lf%s", functions[f].text, worst, f + 1 < COUNT_OF(functions) ? "; " : "\n");
     }
     array_free(&x);
     array_free(&y);
@@ -129,6 +132,14 @@ CASE_ON_BOTH(real_functions_are_within_4_ulps)
 {
     check_real_functions(device, FERRY_F64);
     check_real_functions(device, FERRY_F32);
+}
+
+/* An infinite angle gives NaN, whatever the size. A subnormal one may give infinity for the small
+   part too, where the other has overflowed twice over. */
+static bool is_beyond_exp(int type, exact z)
+{
+    const long double least = type == FERRY_C32 ? FLT_MIN : DBL_MIN, angle = fabsl(cimagl(z));
+    return isinf(angle) || (angle > 0 && angle < least && creall(z) > -2 * logl(least));
 }
 
 static void check_complex_function(int device, int type, const char *text, exact (*function)(exact))
@@ -147,13 +158,14 @@ static void check_complex_function(int device, int type, const char *text, exact
     for (int64_t i = 0; i < count; i++) {
         const exact given = array_get(&z, i), got = array_get(&result, i), wanted = function(given);
         const long double size = cabsl(wanted);
+        if (isnan(creall(given)) || isnan(cimagl(given)) ||
+            (function == cexpl && is_beyond_exp(type, given)))
+            continue;
         if (ulps(type, creall(got), creall(wanted), size) > MOST_ULPS ||
             ulps(type, cimagl(got), cimagl(wanted), size) > MOST_ULPS)
-            if (!isnan(creall(given)) && !isnan(cimagl(given)) &&
-                !(function == cexpl && isinf(cimagl(given))))
-                fail_msg("%s of (%La, %La) in type %d is (%La, %La), not (%La, %La)", text,
-                         creall(given), cimagl(given), type, creall(got), cimagl(got),
-                         creall(wanted), cimagl(wanted));
+            fail_msg("%s of (%La, %La) in type %d is (%La, %La), not (%La, %La)", text,
+                     creall(given), cimagl(given), type, creall(got), cimagl(got), creall(wanted),
+                     cimagl(wanted));
     }
     array_free(&z);
     array_free(&result);
@@ -182,6 +194,10 @@ CASE_ON_BOTH(functions_have_both_spellings_and_work_anywhere)
     assert_values(s, 4);
     RUN("i = 0:floor(n/2); y(i) = x(mod(n, 3)) + floor(4*atan(1))", 3, y, x);
     assert_values(y, -4.5, -4.5, 85);
+    const ferry_view *const z = SINGLE(device, FERRY_C64);
+    RUN("z = exp(cmplx(0, x(1)))", z, x);
+    fetch(z);
+    assert_near(at(z, 0), cexpl(pair(0, 4)), 2 * DBL_EPSILON);
     /* A target, and a name that is listed, are arrays. */
     RUN("cos(i) = cos(0*x(i)); s = sum(cos(i))", y, x, s);
     assert_values(s, 3);

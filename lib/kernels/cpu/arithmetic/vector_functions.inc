@@ -72,9 +72,10 @@ FROM_2_35(log10) FROM_2_35(log1p) FROM_2_35(tan) FROM_2_35(asin) FROM_2_35(acos)
 FROM_2_35(sinh) FROM_2_35(cosh) FROM_2_35(tanh) FROM_2_35(erf) FROM_2_35(erfc)
 FROM_2_35B(atan2) FROM_2_35B(hypot)
 LANE_BY_LANE2(fmod)
+LANE_BY_LANE(close_exp) LANE_BY_LANE(close_log) LANE_BY_LANE(close_sin) LANE_BY_LANE(close_cos)
     // clang-format on
 
-    INLINE vector vector_copysign(vector x, vector y)
+    INLINE vector vector_with_sign(vector x, vector y)
 {
     return (vector)(((bits)x & MAGNITUDE_BITS) | ((bits)y & ~MAGNITUDE_BITS));
 }
