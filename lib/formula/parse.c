@@ -669,6 +669,33 @@ static ferry_status allocate(struct parser *parser)
     return enough ? FERRY_OK : FAIL(FERRY_ERR_MEMORY, "no host memory to read a formula");
 }
 
+/* Whether its positions are limited by some range, or are all constant. */
+static bool is_limited(const struct statement *statement)
+{
+    for (int r = 0; r < statement->references; r++)
+        for (int i = 0; i < statement->reference[r].subscripts; i++)
+            if (statement->reference[r].subscript[i].range)
+                return true;
+    return statement->reference->subscripts && !statement->indices;
+}
+
+/* Formulas often share a first line of ranges. But in i = 1:n; y = x, the range was meant to
+   limit the statement. */
+static bool is_spare(const struct parser *parser, const struct range *range)
+{
+    const struct formula *const formula = parser->formula;
+    int end = MAX_TEXT_BYTES, followers = 0;
+    for (const struct range *later = formula->range + parser->ranges - 1; later > range; later--)
+        end = same_word(formula, later->index, range->index) ? later->index.start : end;
+    for (int s = 0; s < formula->statements && formula->statement[s].whole.start < end; s++)
+        if (formula->statement[s].whole.start > range->index.start) {
+            if (!is_limited(&formula->statement[s]))
+                return false;
+            followers++;
+        }
+    return followers > 0 || end < MAX_TEXT_BYTES;
+}
+
 static ferry_status refuse_unused_ranges(const struct parser *parser)
 {
     const struct formula *const formula = parser->formula;
@@ -677,7 +704,7 @@ static ferry_status refuse_unused_ranges(const struct parser *parser)
         int user = 0;
         while (user < parser->subscripts && formula->subscript[user].range != range)
             user++;
-        if (user == parser->subscripts)
+        if (user == parser->subscripts && !is_spare(parser, range))
             return REFUSE(formula, range->index,
                           "no subscript uses this range of %.*s, so it would limit nothing",
                           SPELL(formula, range->index));

@@ -106,6 +106,8 @@ CASE_ON_BOTH(subscripts_shift_scale_and_stand_still)
     assert_values(y, 16, 4, 2, 2, 2, 4);
     RUN("i = 1:n; y(0) = sum(y(i)) + sum(x(k)); y(n+1) = y(n)", 3, y, x);
     assert_values(y, 71, 4, 2, 2, 2, 4);
+    RUN("j = 0:9; i = 0:9; i = 1:2; y(i) = 5; y(0) = 0", y);
+    assert_values(y, 0, 5, 5, 2, 2, 4);
     RUN("y(k) = n", y, 3);
     assert_values(y, 3, 3, 3, 3, 3, 3);
     RUN("i = 0:1; abs(i) = abs(-x(i)); abs(i+2) = abs(i); abs(5) = abs(1)", y, x);
