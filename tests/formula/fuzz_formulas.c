@@ -49,7 +49,8 @@ static const ferry_view views[26] = {
     ['f' - 'a'] = VECTOR(floats, 0, FERRY_F32, 3, 4),
     ['g' - 'a'] = VIEW(floats, 4, FERRY_F32, 0, .extent = {0}),
     ['w' - 'a'] = VECTOR(float_pairs, 0, FERRY_C32, 3, 8),
-    ['n' - 'a'] = VECTOR(integers, 0, FERRY_I32, 3, 4),
+    ['n' - 'a'] = VECTOR(integers, 0, FERRY_I32, 3, 4), /* from -1, which is no subscript */
+    ['d' - 'a'] = VECTOR(integers, 1, FERRY_I32, 3, 4),
 };
 
 static ferry_operand operand_named(char first)
@@ -67,9 +68,12 @@ static ferry_operand operand_named(char first)
 
 static bool is_function(const char *name, size_t length)
 {
-    static const char *const functions[] = {"abs",   "abs2", "sqrt",   "conj",  "conjg", "real",
-                                            "dble",  "imag", "aimag",  "cmplx", "min",   "max",
-                                            "where", "sum",  "minval", "maxval"};
+    static const char *const functions[] = {
+        "abs",   "abs2",  "sqrt",    "conj", "conjg", "real", "dble",   "imag",
+        "aimag", "cmplx", "min",     "max",  "where", "sum",  "minval", "maxval",
+        "exp",   "log",   "log10",   "sin",  "cos",   "tan",  "asin",   "acos",
+        "atan",  "atan2", "sinh",    "cosh", "tanh",  "erf",  "erfc",   "hypot",
+        "pow",   "floor", "ceiling", "ceil", "mod",   "fmod", "sign",   "copysign"};
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++)
         if (strlen(functions[i]) == length && strncasecmp(functions[i], name, length) == 0)
             return true;
@@ -112,7 +116,7 @@ static int bind(const char *text, ferry_operand operands[MAX_NAMES])
     return count;
 }
 
-static const char list[] = "with a,b,c,f,g,h,l,m,n,o,p,q,r,s,t,u,v,w,x,y,z;";
+static const char list[] = "with a,b,c,d,f,g,h,l,m,n,o,p,q,r,s,t,u,v,w,x,y,z;";
 
 static int bind_list(ferry_operand operands[MAX_NAMES])
 {
@@ -187,6 +191,8 @@ static bool is_accepted(const char *text, int count, const ferry_operand *operan
     char passes[96];
     const ferry_status explained = ferry_eval_explain(text, count, operands, passes, sizeof passes);
     const ferry_status status = ferry_eval(text, count, operands, FERRY_NOW);
+    if (status == FERRY_ERR_INDEX && explained == FERRY_OK)
+        return false;
     require(status == explained, "the call and its explanation disagree");
     require(status == FERRY_OK || status == FERRY_ERR_ARGUMENT || status == FERRY_ERR_OVERLAP,
             "an unexpected status");

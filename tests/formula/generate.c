@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_REFERENCES = 100, LONG_SUM = 70 };
+
 struct generator {
     struct trial *trial;
     struct rng *rng;
@@ -119,7 +121,7 @@ static struct node *noted(struct generator *g, struct node *node)
     g->statement->in_doubles |= real_type(array->type) != FERRY_F32;
     g->statement->arrays |= 1U << g->trial->operand[node->operand].array;
     g->used |= indices_of(g, node);
-    g->overfull |= ++g->references > 30;
+    g->overfull |= ++g->references > MOST_REFERENCES;
     return node;
 }
 
@@ -301,9 +303,62 @@ static struct node *temporary(struct generator *g, unsigned allowed, bool real)
     statement->arrays |= old->arrays;
     g->trial->uses_stale_temporary |= old->is_stale;
     g->used |= old->kept;
-    g->overfull |= (g->references += old->references) > 30;
+    g->overfull |= (g->references += old->references) > MOST_REFERENCES;
     struct node *const node = new_node(g, TEMPORARY);
     node->operand = number;
+    return node;
+}
+
+/* Nothing may give a temporary's index an extent, so that needs a range. */
+static struct node *position(struct generator *g, unsigned allowed)
+{
+    const int index = below(g, TRIAL_INDICES);
+    if (!(allowed >> index & 1) || (!g->statement->target && !is_ranged(g, index)))
+        return NULL;
+    struct node *const node = new_node(g, POSITION);
+    node->operand = index;
+    g->statement->needs_indices = g->statement->in_doubles = true;
+    g->used |= 1U << index;
+    return node;
+}
+
+/* Of a vector that exists, which earlier statements may have written, or else of a new array. */
+static struct node *fetched_array(struct generator *g, unsigned allowed, bool real)
+{
+    struct node *node = new_node(g, FETCH);
+    node->index[0] = NONE;
+    for (node->operand = 0; node->operand < g->trial->operands; node->operand++) {
+        const int number = g->trial->operand[node->operand].array;
+        const struct trial_array *const old = number == NONE ? NULL : &g->trial->array[number];
+        if (old && number != target_array(g) && old->shape.rank == 1 && old->shape.extent[0] &&
+            !old->on_host && !(real && is_complex(old->type)) && one_in(g, 2))
+            return node;
+    }
+    node = new_reference(g, random_type(g, real), random_subset(g, allowed), false);
+    struct shape *const shape = &array_of(g, node)->shape;
+    const int last = shape->rank++, axis = below(g, shape->rank);
+    shape->extent[last] = shape->extent[axis];
+    node->index[last] = node->index[axis];
+    node->scale[last] = node->scale[axis];
+    node->shift[last] = node->shift[axis];
+    shape->extent[axis] = 1 + below(g, 3);
+    node->index[axis] = NONE;
+    node->shift[axis] = 0;
+    node->kind = FETCH;
+    node->axis = axis;
+    return node;
+}
+
+static struct node *fetch(struct generator *g, unsigned allowed, bool real)
+{
+    const unsigned indices = random_subset(g, allowed);
+    if (!indices || g->regular || g->trial->operands + 2 > TRIAL_OPERANDS)
+        return NULL;
+    struct node *const node = noted(g, fetched_array(g, allowed, real));
+    struct node *const by = new_reference(g, one_in(g, 2) ? FERRY_I32 : FERRY_I64, indices, false);
+    array_of(g, by)->bound = array_of(g, node)->shape.extent[node->axis];
+    node->input[node->inputs++] = noted(g, by);
+    g->statement->needs_indices = true;
     return node;
 }
 
@@ -314,6 +369,11 @@ static struct node *leaf(struct generator *g, unsigned allowed, bool real)
         if (node)
             return node;
     }
+    struct node *const special = one_in(g, 10)   ? position(g, allowed)
+                                 : one_in(g, 16) ? fetch(g, allowed, real)
+                                                 : NULL;
+    if (special)
+        return special;
     static const double numbers[] = {0, 1, 2, 3, 0.5, 0.25, 0.1, 1.75, 1e-3};
     if (one_in(g, 7))
         return literal(g, numbers[below(g, COUNT_OF(numbers))]);
@@ -328,6 +388,18 @@ static struct node *leaf(struct generator *g, unsigned allowed, bool real)
 }
 
 static struct node *expression(struct generator *g, int depth, unsigned allowed, bool real);
+
+/* With more references than one pass holds, if they differ enough. */
+static const struct node *lengthened(struct generator *g, const struct node *sum, unsigned allowed,
+                                     bool real)
+{
+    for (int i = 0; g->trial->has_long_sums && i < LONG_SUM && g->references < LONG_SUM; i++) {
+        struct node *const term = old_reference(g, allowed, real);
+        if (term && !(indices_of(g, term) & ~allowed))
+            sum = apply(g, ADD + below(g, 2), sum, noted(g, term));
+    }
+    return sum;
+}
 
 /* It has an array of its own, so that there is something to run over, and on the device. */
 static struct node *reduction(struct generator *g, int depth, bool real)
@@ -344,7 +416,7 @@ static struct node *reduction(struct generator *g, int depth, bool real)
         term = apply(g, how, expression(g, depth - 1, allowed, real), term);
     }
     g->reducible = all;
-    struct node *const node = apply(g, kind, term, NULL);
+    struct node *const node = apply(g, kind, lengthened(g, term, allowed, real), NULL);
     node->over = reducible;
     return node;
 }
@@ -359,6 +431,18 @@ static struct node *divisor(struct generator *g, int depth, unsigned allowed, bo
     return real || one_in(g, 2) ? positive : apply(g, CMPLX, leaf(g, allowed, true), positive);
 }
 
+/* Its arguments are mostly where it has a value. */
+static struct node *function(struct generator *g, int depth, unsigned allowed, bool real)
+{
+    const enum node_kind kind = EXP + below(g, SUM - EXP);
+    struct node *first = expression(g, depth, allowed, real || kind > ROOT);
+    if (kind == ASIN || kind == ACOS)
+        first = apply(g, MULTIPLY, literal(g, 0.5), apply(g, ATAN, first, NULL));
+    else if (kind == LOG10 || kind == POW || (real && (kind == LOG || kind == ROOT)))
+        first = apply(g, ADD, apply(g, ABS, first, NULL), literal(g, 0.5));
+    return apply(g, kind, first, kind >= ATAN2 ? divisor(g, depth, allowed, true) : NULL);
+}
+
 static struct node *expression(struct generator *g, int depth, unsigned allowed, bool real)
 {
     if (g->reducible && depth > 0 && one_in(g, 4))
@@ -366,7 +450,9 @@ static struct node *expression(struct generator *g, int depth, unsigned allowed,
     if (depth <= 0 || g->overfull || one_in(g, 8))
         return leaf(g, allowed, real);
     depth--;
-    const enum node_kind kind = one_in(g, 2) ? ADD + below(g, 3) : NEGATE + below(g, SUM - NEGATE);
+    if (g->trial->has_functions && one_in(g, 2))
+        return function(g, depth, allowed, real);
+    const enum node_kind kind = one_in(g, 2) ? ADD + below(g, 3) : NEGATE + below(g, EXP - NEGATE);
     if (kind == CMPLX && real)
         return leaf(g, allowed, real);
 
@@ -457,6 +543,7 @@ static void add_statement(struct generator *g, int depth)
                                              : expression(g, depth - 1, statement->kept, real);
         statement->value = apply(g, ADD + below(g, 3), other, statement->value);
     }
+    statement->value = lengthened(g, statement->value, statement->kept, real);
 }
 
 static void choose_extents(struct generator *g, int64_t room)
@@ -503,6 +590,8 @@ void generate_trial(struct trial *trial, struct rng *rng, int64_t positions, boo
         const int deepest = positions > 5000 ? 2 : 4; /* the naive evaluator is slow */
         trial->has_temporaries = one_in(&g, 3);
         trial->ranged = !g.regular && one_in(&g, 2) ? random_subset(&g, all_indices(&g)) : 0;
+        trial->has_functions = one_in(&g, 3);
+        trial->has_long_sums = trial->ranged && positions <= 5000 && one_in(&g, 2);
         trial->whole = NONE;
         if (trial->ranged && one_in(&g, 2))
             trial->whole =

@@ -155,6 +155,62 @@ static struct estimate unary(long double epsilon, const struct node *node, struc
     }
 }
 
+static long double real_function(enum node_kind kind, long double a, long double b)
+{
+    static long double (*const of_one[])(long double) = {log10l, sinl,  cosl,   tanl,  asinl,
+                                                         acosl,  atanl, sinhl,  coshl, tanhl,
+                                                         erfl,   erfcl, floorl, ceill};
+    static long double (*const of_two[])(long double, long double) = {atan2l, hypotl, powl, fmodl,
+                                                                      copysignl};
+    return kind < ATAN2 ? of_one[kind - LOG10](a) : of_two[kind - ATAN2](a, b);
+}
+
+/* Whether the arguments' errors could take them over a pole or a jump that the corners do not show,
+   or the sign of a zero matters. */
+static bool is_delicate(enum node_kind kind, struct estimate a, struct estimate b)
+{
+    const long double x = creall(a.value), y = creall(b.value);
+    switch (kind) {
+    case LOG:
+    case ROOT:
+        return fabsl(cimagl(a.value)) <= 4 * a.error && x <= 4 * a.error;
+    case TAN:
+        return fabsl(cosl(x)) <= 4 * a.error;
+    case ATAN2:
+        return fabsl(x) <= a.error && y <= b.error;
+    case MOD:
+        return fabsl(y) <= b.error || truncl((fabsl(x) + a.error) / (fabsl(y) - b.error)) !=
+                                          truncl((fabsl(x) - a.error) / (fabsl(y) + b.error));
+    default:
+        return kind == SIGN && fabsl(y) <= b.error;
+    }
+}
+
+static exact function_at(enum node_kind kind, exact a, long double b)
+{
+    return kind == EXP    ? cexpl(a)
+           : kind == LOG  ? clogl(a)
+           : kind == ROOT ? csqrtl(a)
+                          : real_function(kind, creall(a), b);
+}
+
+/* Over so small a box, a function strays most at the corners. */
+static struct estimate function(long double epsilon, enum node_kind kind, struct estimate a,
+                                struct estimate b)
+{
+    if (!(a.error + b.error < 0.01L) || is_delicate(kind, a, b))
+        return unknown;
+    const exact value = function_at(kind, a.value, creall(b.value));
+    long double inherited = 0;
+    for (int corner = 0; corner < 4; corner++) {
+        const long double along = corner & 1 ? 1 : -1, across = corner & 2 ? 1 : -1;
+        const exact moved = a.value + a.error * pair(along, kind <= ROOT ? across : 0);
+        inherited +=
+            magnitude(function_at(kind, moved, creall(b.value) + across * b.error) - value);
+    }
+    return computed(value, inherited, 5 * epsilon * (magnitude(value) + inherited));
+}
+
 static struct estimate *element(const struct evaluator *e, const struct node *node)
 {
     const struct trial_operand *const operand = &e->trial->operand[node->operand];
@@ -163,7 +219,9 @@ static struct estimate *element(const struct evaluator *e, const struct node *no
     for (int axis = array->shape.rank - 1; axis >= 0; axis--) {
         const int64_t extent = array->shape.extent[axis];
         const int64_t steps = node->index[axis] == NONE ? 0 : e->at[node->index[axis]];
-        const int64_t at = node->shift[axis] + node->scale[axis] * steps;
+        const int64_t at = node->kind == FETCH && axis == node->axis
+                               ? (int64_t)creall(element(e, node->input[0])->value)
+                               : node->shift[axis] + node->scale[axis] * steps;
         position = position * extent + (axis == 0 && operand->reversed ? extent - 1 - at : at);
     }
     return &array->model[position];
@@ -242,6 +300,10 @@ static struct estimate evaluate(struct evaluator *e, const struct node *node)
         const struct trial_operand *const operand = &e->trial->operand[node->operand];
         return operand->array == NONE ? scalar(e, operand) : *element(e, node);
     }
+    if (node->kind == FETCH)
+        return *element(e, node);
+    if (node->kind == POSITION)
+        return (struct estimate){e->at[node->operand], 0};
     if (node->kind == TEMPORARY)
         return *temporary(e, node->operand);
     if (node->kind >= SUM)
@@ -252,6 +314,9 @@ static struct estimate evaluate(struct evaluator *e, const struct node *node)
         const struct estimate holds = truth(result);
         return holds.error > 0 ? unknown : evaluate(e, node->input[holds.value != 0 ? 1 : 2]);
     }
+    if (node->kind >= EXP)
+        return function(e->epsilon, node->kind, result,
+                        node->inputs > 1 ? evaluate(e, node->input[1]) : (struct estimate){0, 0});
     if (node->inputs == 1)
         return is_known(result) ? unary(e->epsilon, node, result) : unknown;
     for (int i = 1; i < node->inputs; i++)

@@ -39,6 +39,30 @@ static const struct {
     [MIN] = {PRIMARY, {"min", "MIN"}},
     [MAX] = {PRIMARY, {"max", "Max"}},
     [WHERE] = {PRIMARY, {"where", "WHERE"}},
+    [POSITION] = {PRIMARY, {"", ""}},
+    [FETCH] = {PRIMARY, {"", ""}},
+    [ROOT] = {PRIMARY, {"sqrt", "SQRT"}},
+    [CEILING] = {PRIMARY, {"ceiling", "ceil"}},
+    [MOD] = {PRIMARY, {"mod", "fmod"}},
+    [SIGN] = {PRIMARY, {"sign", "copysign"}},
+    [EXP] = {PRIMARY, {"exp", "EXP"}},
+    [LOG] = {PRIMARY, {"log", "LOG"}},
+    [LOG10] = {PRIMARY, {"log10", "LOG10"}},
+    [SIN] = {PRIMARY, {"sin", "SIN"}},
+    [COS] = {PRIMARY, {"cos", "COS"}},
+    [TAN] = {PRIMARY, {"tan", "TAN"}},
+    [ASIN] = {PRIMARY, {"asin", "ASIN"}},
+    [ACOS] = {PRIMARY, {"acos", "ACOS"}},
+    [ATAN] = {PRIMARY, {"atan", "ATAN"}},
+    [SINH] = {PRIMARY, {"sinh", "SINH"}},
+    [COSH] = {PRIMARY, {"cosh", "COSH"}},
+    [TANH] = {PRIMARY, {"tanh", "TANH"}},
+    [ERF] = {PRIMARY, {"erf", "ERF"}},
+    [ERFC] = {PRIMARY, {"erfc", "ERFC"}},
+    [FLOOR] = {PRIMARY, {"floor", "FLOOR"}},
+    [ATAN2] = {PRIMARY, {"atan2", "ATAN2"}},
+    [HYPOT] = {PRIMARY, {"hypot", "HYPOT"}},
+    [POW] = {EXPONENT, {"**", " ** "}},
     [SUM] = {PRIMARY, {"sum", "SUM"}},
     [MINVAL] = {PRIMARY, {"minval", "MinVal"}},
     [MAXVAL] = {PRIMARY, {"maxval", "MAXVAL"}},
@@ -127,7 +151,10 @@ static void put_operand(struct printer *p, const struct node *node)
     const int rank = p->with_indices && array != NONE ? p->trial->array[array].shape.rank : 0;
     for (int axis = 0; axis < rank; axis++) {
         put(p, axis ? "," : "(");
-        put_subscript(p, node->index[axis], node->scale[axis], node->shift[axis]);
+        if (node->kind == FETCH && axis == node->axis)
+            put_operand(p, node->input[0]);
+        else
+            put_subscript(p, node->index[axis], node->scale[axis], node->shift[axis]);
     }
     put(p, "%s", rank ? ")" : "");
 }
@@ -141,8 +168,14 @@ static void put_node(struct printer *p, const struct node *node, enum level leas
     put(p, "%s", enclosed ? "(" : "");
     if (node->kind == LITERAL) {
         put(p, "%g", node->number);
-    } else if (node->kind == OPERAND) {
+    } else if (node->kind == OPERAND || node->kind == FETCH) {
         put_operand(p, node);
+    } else if (node->kind == POSITION) {
+        put(p, "(%c%+" PRId64 ")", letter_of(p, node->operand), -p->first[node->operand]);
+    } else if (node->kind == POW) {
+        put_node(p, node->input[0], PRIMARY);
+        put(p, "%s", spelling);
+        put_node(p, node->input[1], EXPONENT);
     } else if (node->kind == TEMPORARY) {
         put(p, "t%d", node->operand);
     } else if (node->kind == NOT) {
@@ -186,7 +219,10 @@ static unsigned indices_in(const struct trial *trial, const struct node *node)
     unsigned indices = 0;
     if (!node || node->kind == TEMPORARY)
         return indices;
-    const int array = node->kind == OPERAND ? trial->operand[node->operand].array : NONE;
+    if (node->kind == POSITION)
+        return 1U << node->operand;
+    const int array =
+        node->kind == OPERAND || node->kind == FETCH ? trial->operand[node->operand].array : NONE;
     for (int axis = 0; array != NONE && axis < trial->array[array].shape.rank; axis++)
         indices |= node->index[axis] == NONE ? 0 : 1U << node->index[axis];
     for (int i = 0; i < node->inputs; i++)

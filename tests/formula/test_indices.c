@@ -124,6 +124,21 @@ CASE_ON_BOTH(a_subscript_out_of_range_is_not_followed)
     assert_values(s, 0);
 }
 
+/* On the strict device, a report of a race would fail this. */
+CASE_ON_BOTH(a_look_up_may_run_beside_a_copy_to_elements_that_it_skips)
+{
+    const ferry_view *const x = REALS(10, 20, 30, 0), *const y = REALS(0, 0),
+                            *const halo = REALS(7);
+    const ferry_view *const c = INTEGERS(2, 0), *const v = REALS(0, 0);
+    ferry_stream *stream;
+    assert_ok(ferry_stream_create(device, FERRY_STREAM_SHARED, &stream));
+    assert_ok(ferry_copy(SLICE(x, 3, 1, 1), halo, stream));
+    RUN("y(i) = x(c(i)); j = 0:1; v(j) = x(j+1) - x(j)", y, x, c, v);
+    assert_ok(ferry_stream_destroy(stream));
+    assert_values(y, 30, 10);
+    assert_values(v, 10, 10);
+}
+
 CASE_ON_BOTH(a_stencil_may_have_125_points)
 {
     enum { N = 7, INNER = N - 4 };
@@ -175,6 +190,7 @@ int main(void)
         cmocka_unit_test(an_indirect_subscript_looks_its_element_up),
         cmocka_unit_test(a_sparse_product_is_one_pass),
         cmocka_unit_test(a_subscript_out_of_range_is_not_followed),
+        cmocka_unit_test(a_look_up_may_run_beside_a_copy_to_elements_that_it_skips),
         cmocka_unit_test(a_stencil_may_have_125_points),
         cmocka_unit_test(a_long_statement_may_reduce_to_the_host),
     };

@@ -10,7 +10,7 @@ enum {
     TRIAL_STATEMENTS = 8, /* half of them temporaries, at most */
     TRIAL_OPERANDS = 16,
     TRIAL_ARRAYS = 32,
-    TRIAL_NODES = 160,
+    TRIAL_NODES = 320,
     NONE = -1,
 };
 
@@ -23,6 +23,7 @@ struct estimate {
 struct trial_array {
     int type;
     bool on_host, written;
+    int64_t bound; /* if not 0, it holds subscripts below this */
     struct shape shape;
     struct array memory;
     struct estimate *model;
@@ -38,10 +39,14 @@ struct trial_operand {
 
 // clang-format off
 enum node_kind {
-    LITERAL, OPERAND, TEMPORARY, NEGATE, POWER,
+    LITERAL, OPERAND, TEMPORARY, POSITION, FETCH, NEGATE, POWER,
     ADD, SUBTRACT, MULTIPLY, DIVIDE, LESS, AT_MOST, GREATER, AT_LEAST, EQUAL, UNEQUAL,
     AND, OR, NOT,
-    ABS, ABS2, SQRT, CONJ, REAL, IMAG, CMPLX, MIN, MAX, WHERE, SUM, MINVAL, MAXVAL,
+    ABS, ABS2, SQRT, CONJ, REAL, IMAG, CMPLX, MIN, MAX, WHERE,
+    EXP, LOG, ROOT, /* of complex numbers too */
+    LOG10, SIN, COS, TAN, ASIN, ACOS, ATAN, SINH, COSH, TANH, ERF, ERFC, FLOOR, CEILING,
+    ATAN2, HYPOT, POW, MOD, SIGN,
+    SUM, MINVAL, MAXVAL,
     NODE_KINDS
 };
 // clang-format on
@@ -52,7 +57,8 @@ struct node {
     const struct node *input[3];
     double number; /* a literal, or an exponent */
     unsigned over; /* the indices that a reduction runs over */
-    int operand;   /* or the statement of a temporary */
+    int operand;   /* or the statement of a temporary, or the index of a position */
+    int axis;      /* along which a FETCH has its input for a subscript */
     /* Along each axis: shift + scale * the steps that the index has taken, which may be NONE. */
     int index[FERRY_MAX_RANK];
     int64_t scale[FERRY_MAX_RANK], shift[FERRY_MAX_RANK];
@@ -74,7 +80,7 @@ struct trial {
     int64_t extent[TRIAL_INDICES];
     unsigned ranged; /* a bit for each index that has a range */
     int whole;       /* an operand for ranges and subscripts, or NONE */
-    bool has_temporaries, uses_stale_temporary;
+    bool has_temporaries, has_functions, has_long_sums, uses_stale_temporary;
     struct trial_array array[TRIAL_ARRAYS];
     struct trial_operand operand[TRIAL_OPERANDS];
     struct node node[TRIAL_NODES];

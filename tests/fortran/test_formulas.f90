@@ -20,6 +20,8 @@ program test_formulas
   call explanations()
   call bad_calls()
   call names_have_no_case()
+  call positions_and_subscripts_count_from_1()
+  call there_may_be_32_operands()
   call characters_are_not_numbers()
   call constants_are_not_written()
   call a_null_source_is_not_absent()
@@ -526,6 +528,29 @@ contains
     call refused(FERRY_ERR_ARGUMENT, '2 names')
     call ferry_eval('s = sum(DEXP(x))', total, x, stat=stat)
     call refused(FERRY_ERR_ARGUMENT, 'no function dexp')
+  end subroutine
+
+  subroutine positions_and_subscripts_count_from_1()
+    real(dp) :: x(0:2), y(3)
+    integer :: c(3)
+    call ferry_eval('x(i) = 10*i', x)
+    call check(all(x == [10, 20, 30]), 'an index as a number')
+    c = [3, 1, 3]
+    call ferry_eval('y(i) = x(c(i)) + floor(EXP(i/2))', y, x, c)
+    call check(all(y == [31, 12, 34]), 'an indirect subscript')
+    c(2) = 0
+    call ferry_eval('y(i) = x(c(i))', y, x, c, stat=stat)
+    call refused(FERRY_ERR_INDEX, 'an indirect subscript')
+  end subroutine
+
+  subroutine there_may_be_32_operands()
+    real(dp) :: x(2), last(2)
+    character(300) :: formula
+    integer :: i
+    write (formula, '(a, 30(a, i0), a)') 'x = 0', ('+a', i, i=1, 30), '; last = 2*x'
+    call ferry_eval(formula, x, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, &
+                    20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, last)
+    call check(all(x == 465) .and. all(last == 930), '32 operands')
   end subroutine
 
   subroutine characters_are_not_numbers()
