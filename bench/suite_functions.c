@@ -29,11 +29,10 @@ static void run_ferry(void *context, int64_t repeats)
 {
     const struct work *const work = context;
     for (; repeats > 0; repeats--)
-        CHECK(FERRY_EVAL(FERRY_NOW, operations[work->operation].formula,
-                         FERRY_ARRAY(work->z, FERRY_HOST, work->n),
-                         FERRY_ARRAY(work->x, FERRY_HOST, work->n),
-                         FERRY_ARRAY(work->y, FERRY_HOST, work->n),
-                         FERRY_ARRAY(work->c, FERRY_HOST, work->n)));
+        CHECK(FERRY_EVAL(
+            FERRY_NOW, operations[work->operation].formula,
+            FERRY_ARRAY(work->z, FERRY_HOST, work->n), FERRY_ARRAY(work->x, FERRY_HOST, work->n),
+            FERRY_ARRAY(work->y, FERRY_HOST, work->n), FERRY_ARRAY(work->c, FERRY_HOST, work->n)));
 }
 
 #define LOOP(value) _Pragma("omp parallel for") for (int64_t i = 0; i < n; i++) z[i] = (value)
@@ -57,8 +56,8 @@ static void run_peer(void *context, int64_t repeats)
         } else if (work->operation == TANH) {
             LOOP(tanh(x[i]));
         } else {
-            CHECK(ferry_gather(FERRY_ARRAY(z, FERRY_HOST, n), FERRY_ARRAY(work->x, FERRY_HOST, n), 0,
-                               FERRY_ARRAY(work->c, FERRY_HOST, n), 0, NULL, 0, FERRY_NOW));
+            CHECK(ferry_gather(FERRY_ARRAY(z, FERRY_HOST, n), FERRY_ARRAY(work->x, FERRY_HOST, n),
+                               0, FERRY_ARRAY(work->c, FERRY_HOST, n), 0, NULL, 0, FERRY_NOW));
         }
 }
 // NOLINTEND(bugprone-branch-clone)

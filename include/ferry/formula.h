@@ -25,20 +25,33 @@
  * Fortran, and that of functions never does. Numbers are written `2`, `.5`, `1e-3` or `1.0d0`, in
  * any locale. One that is outside a double's range is refused.
  *
- * **Functions.** A name is a function only if `(` follows it. `sum(exp(x))` also reads as an array
- * with an index, so the names of the maths functions of C, Fortran and NumPy that Ferry lacks are
- * refused before `(`. Those that arrays often have, such as `y0`, `mean` and `scale`, are allowed
- * if another array has the same first index. A name that `with` lists is always an array. A
+ * **Functions.** A name is a function only if `(` follows it. `sum(gamma(x))` also reads as an
+ * array with an index, so the names of the maths functions of C, Fortran and NumPy that Ferry lacks
+ * are refused before `(`. Those that arrays often have, such as `y0`, `mean` and `scale`, are
+ * allowed if another array has the same first index. A name that `with` lists is always an array. A
  * target may have any name too, and is an array wherever subscripts follow it.
  *
- * **Expressions.** All arithmetic is floating, so `1/2` is 0.5. `**` groups from the right, and its
- * exponent is a constant expression with a whole value. A sign may follow an operator, and `-x**2`
- * is `-(x**2)`. Comparisons give 0 or 1 and do not chain; only those of equality take complex
- * numbers. `sqrt`, `cmplx`, `min`, `max`, `minval`, `maxval` and the condition of `where` take
- * reals. In `min` and `max` a NaN gives NaN. The branch that `where` does not take has no effect on
- * the value. `abs` and complex division do not overflow early, and division by a complex zero gives
- * NaN. Unlike ferry_axpy(), a formula multiplies by a zero factor, so a NaN stays. C's `++x` and
- * `--x` are refused, but `a--b` is `a - (-b)`.
+ * **Expressions.** All arithmetic is floating, so `1/2` is 0.5. `**` groups from the right. A sign
+ * may follow an operator, and `-x**2` is `-(x**2)`. Comparisons give 0 or 1 and do not chain; only
+ * those of equality take complex numbers. `cmplx`, `min`, `max`, `minval`, `maxval` and the
+ * condition of `where` take reals. In `min` and `max` a NaN gives NaN. The branch that `where` does
+ * not take has no effect on the value. `abs` and complex division do not overflow early, and
+ * division by a complex zero gives NaN. Unlike ferry_axpy(), a formula multiplies by a zero factor,
+ * so a NaN stays. C's `++x` and `--x` are refused, but `a--b` is `a - (-b)`.
+ *
+ * **Maths functions** are C's, and so are their values at infinities, zeros and NaNs. `mod` is
+ * `fmod`, and `sign(a, b)` is `copysign`. They take reals, but `exp`, `log` and `sqrt` also take
+ * complex numbers, with C's branch cuts. Where a part is NaN, or `exp` has an infinite angle, the
+ * value may be NaN where C's is not. A real argument gives a real value, so `sqrt(-1)` is NaN.
+ *
+ * - With rounding to nearest, a value is within 4 units in its last place. For a complex one, the
+ *   unit is that of its modulus. One exception is known: glibc's `cos` and `tan` are up to 15 units
+ *   off at 5.3e255, the double that is nearest to a multiple of π/2.
+ * - `x**n`, with a whole constant under 2^31 in size, is repeated multiplication, as in Fortran. It
+ *   takes a complex `x`, and its error grows with `n`. `pow(x, n)` keeps the 4 units.
+ * - The last bits depend on the device, the shape, the width of vectors and the maths library.
+ * - A device that has no maths library gives #FERRY_ERR_UNSUPPORTED. `x**n` and the `sqrt` of a
+ *   real number need none.
  *
  * **Logic** gives 0 or 1. All but zero is true, NaN included. `&&` is tighter than `||`, and both
  * are looser than comparisons. `!` is as tight as a sign, as in C, but `.not.` takes a whole
@@ -48,35 +61,43 @@
  * An index with no range runs over its whole axis, and all its uses in a statement have the same
  * extent. An operand repeats along the indices that it lacks. In a statement with indices, a name
  * without subscripts is a scalar or a single element. In one with none, the views have equal
- * extents or a single element. An index is no number, so `x(i) = i` does not give positions. An
- * index may not have the name of a scalar, of a view of integers, or of an operand that the text
- * shows to be a single element.
+ * extents or a single element. An index is also a number, its position, as in `x(i) = h*i`. For
+ * that it needs a range, or must stand bare in a subscript of the statement. An index may not have
+ * the name of a scalar, of a view of integers, or of an operand that the text shows to be a single
+ * element.
  *
  * **Ranges.** Positions count from 0, but in Fortran from 1 whatever the declared bounds. The
  * statement `i = first:last` includes both ends, and holds until `i` is given another range. It is
- * empty if `last < first`. A range that no subscript uses is refused.
+ * empty if `last < first`. A range that no subscript uses is refused if a statement that follows it
+ * has no range either, as in `i = 1:n; y = x`.
  *
  * **Subscripts** are `m*i + c` in any spelling, or `c` alone, on either side of an assignment. The
  * index needs a range unless it stands bare. `m`, `c` and the ends of ranges are made of constants
  * and of scalars that are real and no ratios, and their values must be whole. A bare name is such a
  * scalar if `with` lists it, or if an earlier range or subscript has used it as one; otherwise it
  * is an index. A position outside its array gives #FERRY_ERR_ARGUMENT, unless an empty range
- * leaves it unused. An array's element cannot be a subscript.
+ * leaves it unused.
+ *
+ * **Indirect subscripts.** In an input, a subscript may instead be an element of an integer array,
+ * or a temporary that is just such an element. It counts as positions do. One that is outside its
+ * axis is never followed, and the work fails with #FERRY_ERR_INDEX, even if `where` does not take
+ * that branch. The formula's targets are then undefined. For the rule on overlap, the statement
+ * reads the whole of that axis.
  *
  * **Temporaries.** `t := expression` names a value, which is no operand and takes no memory. It has
  * the indices of its expression, so it takes no subscripts, and it holds no reduction. It keeps the
  * value that it had at its own statement, until another `:=` gives the name a new one. Each
- * statement that uses it works it out once, in that statement's precision, and counts its arrays
- * among its own. So its use is refused if one of its indices has been given a new range, or if an
+ * pass that uses it works it out in that pass's precision, and a statement counts its arrays among
+ * its own. So its use is refused if one of its indices has been given a new range, or if an
  * earlier pass has since overwritten what it read.
  *
- * **Reductions.** Each runs over the indices of its own arrays that the target lacks. Such an index
+ * **Reductions.** Each runs over the indices of its own term that the target lacks. Such an index
  * may not appear outside a reduction. One whose arrays have only the target's indices is refused.
  * In a statement without indices the target is a single element, and each reduction runs over all
  * the elements of its own arrays, whose extents need not be those of another's. One that has no
- * array, such as `sum(1)`, runs over all the statement's indices that the target lacks. They do not
- * nest. Of nothing, `sum`, `minval` and `maxval` give 0, +∞ and −∞. A NaN among the terms gives
- * NaN. reduce.h has their accuracy and repeatability.
+ * array and no index, such as `sum(1)`, runs over all the statement's indices that the target
+ * lacks. They do not nest. Of nothing, `sum`, `minval` and `maxval` give 0, +∞ and −∞. A NaN among
+ * the terms gives NaN. reduce.h has their accuracy and repeatability.
  *
  * **Types.** Views have the four floating types, mixed freely. Inputs may also be signed or
  * unsigned integers of 32 or 64 bits. A complex value is refused for a real target. A scalar is
@@ -85,11 +106,12 @@
  *
  * **Precision** belongs to each statement. It computes in doubles if any of these holds:
  *
- * - One of its views holds doubles or integers.
+ * - One of its views holds doubles or integers, or it uses an index as a number.
+ * - It has more arrays or scalars than a pass holds.
  * - It has a ratio, whose size is not known beforehand.
  * - A number or a scalar, or a product of them, is outside a float's range or may be so.
  * - It adds, subtracts or compares two values that have no array, as in `x*(1 - a)`. A written 0
- *   does not count.
+ *   does not count. Or it takes a maths function of such a value, as in `x*sin(a)`.
  * - A reduction's term has a product, a quotient or a power of arrays. Two terms of `sum` do not
  *   need doubles: one product, such as `x*y` or `(x - y)**2`, and a sum of up to 16 real squares.
  *   Their factors must have no such product themselves, and no scalar outside about 1e-6 to 1e6.
@@ -111,18 +133,22 @@
  * target is read in tiles. That holds for one transposed axis in a pass, and not in a pass that
  * reduces, where such an operand is slow.
  *
+ * A pass holds 16 scalars and 32 different array references, such as `a(i,j)` and `a(j,i)`. One
+ * that is used both in and outside a reduction counts twice, an index as a number once, and an
+ * indirect one up to five times. A longer statement takes a further pass for about each 24. Each of
+ * those borrows an array of doubles from the pool, with an element for each position of its
+ * indices.
+ *
  * **Limits.** Going over one gives #FERRY_ERR_ARGUMENT.
  *
- * - The text has at most 16,384 bytes, and 32 operands; Fortran passes at most 16.
- * - A statement has at most 16 scalars, apart from those in its ranges and subscripts.
+ * - The text has at most 16,384 bytes, and 32 operands.
  * - With its temporaries written out in each statement, it has about 16,384 operations at most.
  * - The numbers of ranges and subscripts are under 2^53 in size.
- * - Parentheses and calls, or powers, nest 32 deep. An exponent's size is under 2^31.
+ * - Parentheses, calls and subscripts, or powers, nest 32 deep.
  * - A statement has at most 16 indices, and those that run together have at most 2^56 positions.
  * - It has at most 32 reductions, of which a complex one counts as two.
- * - It has at most 32 different array references, such as `a(i,j)` and `a(j,i)`. The target counts,
- *   and one that is used both in and outside a reduction counts twice. A reduction over other
- *   indices than the last counts as one.
+ * - It has at most 128 different array references, with the target. If they take several passes, it
+ *   has at most 8 indices.
  * - A pass holds at most 128 real values at once, and has at most 65,535 real operations.
  */
 #ifndef FERRY_FORMULA_H
