@@ -54,6 +54,7 @@ template <class T> class buffer
         ferry_status status = ferry_alloc(for_device, kind, bytes, &memory);
         if (status == FERRY_ERR_MEMORY) {
             set_aside.free_blocks();
+            memory = &memory; // marks a retry, which ferry-sanitize --fail-alloc fails too
             status = ferry_alloc(for_device, kind, bytes, &memory);
         }
         check(status);

@@ -16,6 +16,8 @@
 #define FERRY_COUNT_BYTES_IN    4 /**< Key: bytes that went to the device. */
 #define FERRY_COUNT_BYTES_OUT   5 /**< Key: bytes that came from the device. */
 #define FERRY_COUNT_ALLOCATIONS 6 /**< Key: blocks requested from the runtime, of any kind. */
+/** Key: times that a thread was blocked by one of the device's streams. */
+#define FERRY_COUNT_WAITS 7
 
 /** Reads the counter that a `FERRY_COUNT_` key names. */
 FERRY_API ferry_status ferry_counter_get(int device, int key, int64_t *value);

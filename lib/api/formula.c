@@ -253,8 +253,8 @@ static void note_formula(struct step *step, const void *args)
             const struct lookup *const lookup = &template->lookup[i];
             const ferry_view array = at_operand(lookup->array, &arguments[lookup->array_operand]);
             const ferry_view index = at_operand(lookup->index, &arguments[lookup->index_operand]);
-            note_lookup(step, &array, lookup->axis, lookup->is_listed ? &index : NULL,
-                        lookup->base);
+            note_lookup(step, storage.pass.program, &array, lookup->axis,
+                        lookup->is_listed ? &index : NULL, lookup->base);
         }
         note_pass(step, &storage.pass);
     }

@@ -167,7 +167,8 @@ static void note_indexed(struct step *step, const void *context)
     note_view(step, index, true, false);
     note_view(step, call->operand[IN_ORDER].view, !gathers, gathers);
     OBSERVER->note(step, &(struct access_note){call->operand[LOOKED_UP].view, call->kind != SCATTER,
-                                               !gathers, index, call->axis, call->base, NULL});
+                                               !gathers, index, call->axis, call->base,
+                                               .unless_zero = NULL});
 }
 
 static ferry_status submit_indexed(const struct indexed_call *call, ferry_stream *stream)

@@ -1,6 +1,9 @@
 #include "api/observed.h"
 
+#include "core/arithmetic.h"
 #include "core/entry.h"
+
+#include <string.h>
 
 void note_view(struct step *step, const ferry_view *view, bool reads, bool writes)
 {
@@ -15,6 +18,8 @@ void note_factor(struct step *step, struct factor factor, int device)
         {(void *)factor.denominator, device, factor.denominator_type, .rank = 0}};
     for (int i = 0; i < 2; i++)
         note_view(step, &parts[i], parts[i].data != NULL, false);
+    OBSERVER->note_value(step, &factor.real, sizeof factor.real);
+    OBSERVER->note_value(step, &factor.imag, sizeof factor.imag);
 }
 
 static void add_axis(ferry_view *view, int64_t extent, int64_t stride)
@@ -34,11 +39,62 @@ static int scalar_that_spares(const struct program *program, int port)
     return port == X ? 0 : port == Y && program->scalars > 1 ? 1 : -1;
 }
 
+enum need { NEVER, PERHAPS, ALWAYS };
+
+/* How much a stage's results depend on what each register holds at its start. */
+static void find_needs(const struct program *program, const struct stage *stage,
+                       uint8_t need[PREVIOUS + 1])
+{
+    memset(need, NEVER, PREVIOUS + 1);
+    for (int p = stage->first_port; p < stage->first_port + stage->ports; p++)
+        if (program->port[p].writes)
+            memset(&need[program->port[p].first_register], ALWAYS,
+                   1U + type_is_complex(program->port[p].type));
+    for (int i = stage->instructions; i-- > 0;) {
+        const struct instruction instruction = program->cell[stage->first_cell + i].instruction;
+        int64_t result = ALWAYS;
+        if (instruction.op < OP_TAKE) {
+            result = max64(need[instruction.to], need[PREVIOUS]);
+            need[instruction.to] = need[PREVIOUS] = NEVER;
+        }
+        for (int k = 0; k < inputs_of((enum opcode)instruction.op); k++) {
+            const int input = instruction_input(instruction, k);
+            const int64_t most = instruction.op == OP_WHERE && k > 0 ? PERHAPS : ALWAYS;
+            if (input <= PREVIOUS)
+                need[input] = (uint8_t)max64(need[input], min64(result, most));
+        }
+    }
+}
+
+/* A kernel loads more than this, but what it throws away can do no harm. */
+static void note_port(struct step *step, struct access_note note, const uint8_t *need)
+{
+    const bool is_complex = type_is_complex(note.view->type);
+    const int parts[] = {need[0], need[is_complex]};
+    ferry_view part = *note.view;
+    if (note.reads && (parts[0] == NEVER) != (parts[1] == NEVER)) {
+        part.type = part.type == FERRY_C32 ? FERRY_F32 : FERRY_F64;
+        part.data = (char *)part.data + (parts[0] == NEVER ? type_width(part.type) : 0);
+    }
+    const struct access_note read = {&part, .reads = true, .unless_zero = note.unless_zero,
+                                     .may_skip = !note.unless_zero &&
+                                                 (parts[0] == PERHAPS || parts[1] == PERHAPS)};
+    const bool is_special = note.reads && (read.may_skip || part.type != note.view->type);
+    if (is_special)
+        OBSERVER->note(step, &read);
+    note.reads &= !is_special;
+    if (note.reads || note.writes)
+        OBSERVER->note(step, &note);
+}
+
 void note_pass(struct step *step, const struct pass *pass)
 {
     const struct program *const program = pass->program;
     for (int i = 0; i < program->scalars; i++)
         note_factor(step, pass_factor(pass, i), pass->device);
+    uint8_t needs[2][PREVIOUS + 1];
+    find_needs(program, &program->loop, needs[0]);
+    find_needs(program, &program->finish, needs[1]);
     const int first = pass_positions(pass, ~0U) ? 0 : program->finish.first_port;
     for (int p = first; p < pass->ports; p++) {
         const struct port port = program->port[p];
@@ -50,15 +106,26 @@ void note_pass(struct step *step, const struct pass *pass)
         const int scalar = scalar_that_spares(program, p);
         const struct factor factor = scalar < 0 ? (struct factor){0} : pass_factor(pass, scalar);
         /* A formula's own scratch has no address yet. */
-        if (view.data && port.kind == PORT_ARRAY && (port.reads || port.writes))
-            OBSERVER->note(step, &(struct access_note){&view, port.reads, port.writes,
-                                                       .unless_zero = scalar < 0 ? NULL : &factor});
+        if (view.data && port.kind == PORT_ARRAY)
+            note_port(
+                step,
+                (struct access_note){&view, port.reads, port.writes,
+                                     .unless_zero = scalar < 0 ? NULL : &factor},
+                &needs[p >= program->loop.first_port + program->loop.ports][port.first_register]);
     }
 }
 
+static bool has_branches(const struct program *program)
+{
+    for (int i = program->literals; i < program_cells(program); i++)
+        if (program->cell[i].instruction.op == OP_WHERE)
+            return true;
+    return false;
+}
+
 /* A note takes one row of indices, so there is one for each position of the index's other axes. */
-void note_lookup(struct step *step, const ferry_view *array, int axis, const ferry_view *index,
-                 int64_t base)
+void note_lookup(struct step *step, const struct program *program, const ferry_view *array,
+                 int axis, const ferry_view *index, int64_t base)
 {
     enum { MOST_ROWS = 1024 };
     if (view_count(array) == 0 || (index && view_count(index) == 0))
@@ -71,7 +138,8 @@ void note_lookup(struct step *step, const ferry_view *array, int axis, const fer
         along = nest.axis[i].extent > nest.axis[along].extent ? i : along;
     const int64_t rows = index ? nest_count(&nest) / nest.axis[along].extent : INT64_MAX;
     if (rows > MOST_ROWS) {
-        note_view(step, array, true, false);
+        OBSERVER->note(step,
+                       &(struct access_note){array, true, .may_skip = true, .is_vague = true});
         return;
     }
     for (int64_t number = 0; number < rows; number++) {
@@ -83,7 +151,8 @@ void note_lookup(struct step *step, const ferry_view *array, int axis, const fer
             row.data = (char *)row.data + rest % extent * nest.axis[i].stride[0];
             rest /= extent;
         }
-        OBSERVER->note(step, &(struct access_note){array, true, false, &row, axis, base, NULL});
+        OBSERVER->note(step, &(struct access_note){array, true, false, &row, axis, base,
+                                                   .may_skip = has_branches(program)});
     }
 }
 
@@ -97,8 +166,11 @@ void note_move(struct step *step, const struct move *move, const int *device, co
                            types[move->width], .rank = 0};
         for (int i = 0; i < nest->rank; i++)
             add_axis(&view, nest->axis[i].extent, nest->axis[i].stride[side]);
-        note_view(step, &view, side == SRC, side == DST);
+        OBSERVER->note(step,
+                       &(struct access_note){&view, side == SRC, side == DST, .is_copied = true});
     }
+    for (int bytes = 4; bytes <= 8 && move_is_fill(move); bytes += 4)
+        OBSERVER->note_value(step, move->pattern, bytes);
 }
 
 ferry_status submit_observed(ferry_stream *stream, int device, work_function *run, const void *op,

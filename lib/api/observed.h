@@ -15,8 +15,8 @@ void note_factor(struct step *step, struct factor factor, int device);
 void note_pass(struct step *step, const struct pass *pass);
 
 /* The array is read along `axis` where `index` says, or anywhere if that is null. */
-void note_lookup(struct step *step, const ferry_view *array, int axis, const ferry_view *index,
-                 int64_t base);
+void note_lookup(struct step *step, const struct program *program, const ferry_view *array,
+                 int axis, const ferry_view *index, int64_t base);
 
 /* `device` and `shift`, in bytes, are for the destination and the source. */
 void note_move(struct step *step, const struct move *move, const int *device, const int64_t *shift);

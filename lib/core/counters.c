@@ -2,13 +2,14 @@
 #include "core/trace.h"
 
 #include "core/error.h"
+#include "core/observer.h"
 
 #include <stdatomic.h>
 
 /* Each device has a cache line, so that threads on different devices do not contend. */
 static struct {
     _Alignas(64) _Atomic int64_t launches;
-    _Atomic int64_t transfers, bytes_in, bytes_out, allocations;
+    _Atomic int64_t transfers, bytes_in, bytes_out, allocations, waits;
 } counts[MAX_DEVICES + 1];
 
 static void add(_Atomic int64_t *count, int device, int64_t amount)
@@ -19,12 +20,15 @@ static void add(_Atomic int64_t *count, int device, int64_t amount)
 
 void count_launch(int device)
 {
+    if (settings.trace_path && device != FERRY_HOST)
+        trace_note_launch();
     add(&counts[device + 1].launches, device, 1);
 }
 
 void count_transfer(int dst_device, int src_device, size_t bytes)
 {
-    trace_direction(dst_device, src_device);
+    if (settings.trace_path)
+        trace_note_transfer(dst_device, src_device, bytes);
     add(&counts[dst_device + 1].transfers, dst_device, 1);
     add(&counts[dst_device + 1].bytes_in, dst_device, (int64_t)bytes);
     add(&counts[src_device + 1].transfers, src_device, 1);
@@ -34,6 +38,14 @@ void count_transfer(int dst_device, int src_device, size_t bytes)
 void count_allocation(int device)
 {
     add(&counts[device + 1].allocations, device, 1);
+}
+
+int64_t count_wait(int device)
+{
+    add(&counts[device + 1].waits, device, 1);
+    if (is_observed())
+        OBSERVER->waits();
+    return trace_start();
 }
 
 bool device_was_used(int device)
@@ -63,6 +75,9 @@ ferry_status counter_read(int device, int key, int64_t *value)
         return FERRY_OK;
     case FERRY_COUNT_ALLOCATIONS:
         *value = counts[slot].allocations;
+        return FERRY_OK;
+    case FERRY_COUNT_WAITS:
+        *value = counts[slot].waits;
         return FERRY_OK;
     default:
         return FAIL(FERRY_ERR_ARGUMENT, "key is %d, which is no FERRY_COUNT_ key", key);

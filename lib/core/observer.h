@@ -20,6 +20,9 @@ struct access_note {
     int axis;
     int64_t base;
     const struct factor *unless_zero; /* if set, it reads nothing when that turns out to be zero */
+    bool is_copied;                   /* as it is, so it may hold structs and their padding */
+    bool may_skip;                    /* it is read only for a branch of `where` */
+    bool is_vague;                    /* it touches some part that is not known */
 };
 
 struct observer {
@@ -31,10 +34,15 @@ struct observer {
                          const void *op, size_t size);
     /* In the order in which the operation makes them. */
     void (*note)(struct step *step, const struct access_note *note);
+    /* A number of 4 or 8 bytes that the caller gave by value. */
+    void (*note_value)(struct step *step, const void *value, int bytes);
     void (*before_submit)(struct step *step);
     /* Is submitted in the operation's place, with a pointer to the step as its arguments. */
     ferry_status (*run)(const void *step);
     void (*after_submit)(struct step *step, ferry_status status);
+
+    /* This thread is about to wait for queued work. */
+    void (*waits)(void);
 
     /* The call fails, as the address is in a block that is no longer the caller's. */
     void (*refuses)(const char *call, const void *address);
@@ -43,7 +51,7 @@ struct observer {
 };
 
 /* The number changes with anything above, so that another release's tool is not found. */
-#define OBSERVER_SYMBOL ferry_observer_1
+#define OBSERVER_SYMBOL ferry_observer_2
 
 #ifdef __ELF__
 extern const struct observer OBSERVER_SYMBOL __attribute__((weak, visibility("default")));

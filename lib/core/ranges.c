@@ -9,7 +9,7 @@
 
 struct range {
     struct range *outer;
-    int64_t start;
+    int64_t start, issued;
     char name[NAME_TEXT_BYTES + 4]; /* room to end a character */
 };
 
@@ -27,6 +27,7 @@ ferry_status ferry_range_begin(const char *name)
         (void)snprintf(range->name, sizeof range->name, "%s", name);
         range->outer = innermost;
         range->start = trace_now();
+        range->issued = trace_issued();
         innermost = range;
     }
     open_ranges++;
@@ -40,7 +41,7 @@ static void end_innermost(void)
         return;
     struct range *const range = innermost;
     innermost = range->outer;
-    trace_range(range->start, range->name);
+    trace_range(range->start, range->name, trace_issued() - range->issued);
     free(range);
 }
 

@@ -19,6 +19,7 @@
 static long process;
 static int64_t origin; /* by clock_nanoseconds() */
 static _Thread_local struct trace_slice *running;
+static _Thread_local int64_t issued;
 
 struct entry {
     size_t length;
@@ -118,7 +119,7 @@ static int64_t choose_origin(void)
     return date;
 }
 
-/* ferry-trace-merge relies on this layout, and on one entry a line. */
+/* ferry-trace-merge and ferry-trace-summary rely on this layout, and on one entry a line. */
 ferry_status trace_open(const char *path)
 {
     process = (long)getpid();
@@ -234,6 +235,58 @@ void trace_note_formula(const char *text)
         (void)snprintf(running->formula, sizeof running->formula, "%s", text);
 }
 
+void trace_note_issued(int64_t bytes)
+{
+    issued += bytes;
+}
+
+int64_t trace_issued(void)
+{
+    return issued;
+}
+
+static void print_counts(struct entry *entry, const struct trace_slice *slice)
+{
+    if (slice->launches)
+        print(entry, "\"launches\":%" PRId64 ",", slice->launches);
+    if (slice->transfers)
+        print(entry, "\"transfers\":%" PRId64 ",\"transferred\":%" PRId64 ",", slice->transfers,
+              slice->transferred);
+}
+
+static void add_counts(int launches, int transfers, int64_t transferred)
+{
+    struct trace_slice alone = {.launches = 0};
+    struct trace_slice *const slice = running ? running : &alone;
+    slice->launches += launches;
+    slice->transfers += transfers;
+    slice->transferred += transferred;
+    if (running)
+        return;
+    struct entry entry;
+    entry.length = 0;
+    print(&entry, ",\n{\"ph\":\"i\",\"name\":\"%s\",\"pid\":%ld,\"tid\":%" PRIu64 ",",
+          launches ? "launch" : "transfer", process, trace_thread_track());
+    print_thousandths(&entry, "ts", trace_now() - origin);
+    print(&entry, "\"args\":{");
+    print_counts(&entry, slice);
+    entry.length--;
+    print(&entry, "}}");
+    submit(&entry);
+}
+
+void trace_note_launch(void)
+{
+    add_counts(1, 0, 0);
+}
+
+void trace_note_transfer(int dst_device, int src_device, size_t bytes)
+{
+    trace_note_direction(dst_device, src_device);
+    if (dst_device != FERRY_HOST || src_device != FERRY_HOST)
+        add_counts(0, 1, (int64_t)bytes);
+}
+
 static void print_direction(struct entry *entry, const struct trace_slice *slice)
 {
     print(entry, "\"direction\":\"");
@@ -263,18 +316,19 @@ void trace_operation_end(struct trace_slice *slice, int64_t bytes, ferry_status 
         print_direction(&entry, slice);
     }
     print(&entry, "\"bytes\":%" PRId64 ",", bytes);
+    print_counts(&entry, slice);
     print_thousandths(&entry, "GB/s", (int64_t)((double)bytes * 1e3 / (double)duration));
     print(&entry, "\"status\":\"%s\"}}", ferry_status_name(status));
     submit(&entry);
 }
 
-void trace_range(int64_t start, const char *name)
+void trace_range(int64_t start, const char *name, int64_t bytes)
 {
     struct entry entry;
     (void)print_slice(&entry, "range", name, start);
-    /* Some viewers would add even empty arguments to the name. */
-    entry.length -= strlen(",\"args\":{");
-    print(&entry, "}");
+    /* Some viewers would add arguments to the name, even empty ones. */
+    entry.length -= strlen("\"args\":{");
+    print(&entry, "\"bytes\":%" PRId64 "}", bytes);
     submit(&entry);
 }
 

@@ -24,8 +24,9 @@ struct trace_slice {
     uint64_t track;
     const char *call;
     int64_t start;
-    int directions, dst_device, src_device; /* none, one, or more */
-    char formula[FORMULA_TEXT_BYTES + 5];   /* room to end a character, and to see a cut */
+    int64_t launches, transfers, transferred; /* the last in bytes */
+    int directions, dst_device, src_device;   /* none, one, or more */
+    char formula[FORMULA_TEXT_BYTES + 5];     /* room to end a character, and to see a cut */
 };
 
 /* It is named after caller.call. */
@@ -35,6 +36,14 @@ void trace_operation_end(struct trace_slice *slice, int64_t bytes, ferry_status 
 /* These add to the running operation's slice, if there is one. */
 void trace_note_direction(int dst_device, int src_device);
 void trace_note_formula(const char *text);
+
+/* As the counters count them. Outside an operation each is an event of its own. */
+void trace_note_launch(void);
+void trace_note_transfer(int dst_device, int src_device, size_t bytes);
+
+/* The traffic of the operations that this thread has run at once or queued, for its ranges. */
+void trace_note_issued(int64_t bytes);
+int64_t trace_issued(void);
 
 static inline void trace_direction(int dst_device, int src_device)
 {
@@ -48,7 +57,7 @@ static inline int64_t trace_start(void)
     return __builtin_expect(settings.trace_path != NULL, 0) ? trace_now() : 0;
 }
 
-void trace_range(int64_t start, const char *name);
+void trace_range(int64_t start, const char *name, int64_t bytes);
 
 /* These do nothing if `start` is 0. A block of 0 is a failure to allocate. */
 void trace_waited(int64_t start, const char *awaited);

@@ -61,6 +61,8 @@ ferry_status run_now(work_function *run, const void *op, int64_t bytes)
     now.op = op;
     now.bytes = bytes;
     now.track = settings.trace_path ? trace_thread_track() : 0;
+    if (settings.trace_path)
+        trace_note_issued(bytes);
     now.failure.status = FERRY_OK;
     if (run == run_callback) {
         run_here(&now);

@@ -1,5 +1,6 @@
 /* Putting work on streams, in order with the default stream. */
 #include "core/cancel.h"
+#include "core/counters.h"
 #include "core/entry.h"
 #include "core/settings.h"
 #include "core/trace.h"
@@ -172,9 +173,10 @@ static void start_tasks(struct stream *stream, uint64_t count, const struct upda
         task_start(stream);
 }
 
-static void wait_for_room(struct queue *queue, uint64_t ticket, work_function *queued)
+static void wait_for_room(struct stream *stream, uint64_t ticket, work_function *queued)
 {
-    const int64_t start = trace_start();
+    struct queue *const queue = &stream->queue;
+    const int64_t start = count_wait(stream->device);
     /* Other calls have more to do once their work is queued. */
     if (queued == run_callback)
         progress_wait_cancellably(&queue->completed, ticket);
@@ -217,7 +219,7 @@ ferry_status stream_enqueue(struct stream *stream, struct position awaited,
         *end = (struct position){stream, ticket};
     /* A callback could be what the queue is waiting for. */
     if (room_at && !stream_of_caller())
-        wait_for_room(queue, room_at, run);
+        wait_for_room(stream, room_at, run);
     return status;
 }
 
@@ -230,6 +232,8 @@ ferry_status stream_submit(ferry_stream *stream, int device, work_function *run,
                    : run(op);
     struct stream *found = NULL;
     TRY(stream_use(stream, device, &found));
+    if (settings.trace_path)
+        trace_note_issued(bytes);
     const struct operation operation = {run, op, size, caller.call, bytes};
     return stream_enqueue(found, (struct position){0}, &operation, NULL);
 }

@@ -1,5 +1,6 @@
 /* Waiting for streams from the host. */
 #include "core/cancel.h"
+#include "core/counters.h"
 #include "core/entry.h"
 #include "core/trace.h"
 #include "runtime/device.h"
@@ -35,7 +36,7 @@ ferry_status position_wait(struct position position)
     if (position_reached(position))
         return FERRY_OK;
     TRY(exit_check_wait());
-    const int64_t start = trace_start();
+    const int64_t start = count_wait(position.stream->device);
     ferry_status status = FERRY_OK;
     struct stream *const self = stream_of_caller();
     if (self)
@@ -67,7 +68,7 @@ static bool is_callers_task_stream(const struct stream *stream)
 void stream_drain_token(struct stream *stream)
 {
     if (is_callers_task_stream(stream) && stream->token_is_public) {
-        const int64_t start = trace_start();
+        const int64_t start = count_wait(stream->device);
         task_wait(&stream->token);
         trace_waited(start, "target tasks");
     }

@@ -3,10 +3,10 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "layout/nest.h"
 #include "layout/overlap.h"
-#include "sanitize/arena.h"
 #include "sanitize/tool.h"
 
 static bool is_one_run(const struct nest *nest, int type)
@@ -16,8 +16,13 @@ static bool is_one_run(const struct nest *nest, int type)
 
 void access_init(struct access *access, const struct access_note *note)
 {
-    *access = (struct access){*note->view, view_span(note->view), note->reads, note->writes,
-                              .picks = NULL};
+    *access = (struct access){*note->view,
+                              view_span(note->view),
+                              note->reads,
+                              note->writes,
+                              .is_copied = note->is_copied,
+                              .may_skip = note->may_skip,
+                              .is_ignored = note->is_vague};
     access->has_factor = note->unless_zero != NULL;
     if (access->has_factor)
         access->factor = *note->unless_zero;
@@ -64,6 +69,32 @@ void access_read_picks(struct access *access)
         qsort(picks->position, (size_t)picks->count, sizeof *picks->position, compare_positions);
 }
 
+struct span span_common(struct span a, struct span b)
+{
+    return span_between(a.start > b.start ? a.start : b.start,
+                        span_end(a) < span_end(b) ? span_end(a) : span_end(b));
+}
+
+struct span span_hull(struct span a, struct span b)
+{
+    return span_between(a.start < b.start ? a.start : b.start,
+                        span_end(a) > span_end(b) ? span_end(a) : span_end(b));
+}
+
+struct span pages_within(struct span range)
+{
+    const uintptr_t mask = (uintptr_t)getpagesize() - 1;
+    return span_between(range.start + (-(uintptr_t)range.start & mask),
+                        span_end(range) - ((uintptr_t)span_end(range) & mask));
+}
+
+struct span pages_around(struct span range)
+{
+    const uintptr_t mask = (uintptr_t)getpagesize() - 1;
+    return span_between(range.start - ((uintptr_t)range.start & mask),
+                        span_end(range) + (-(uintptr_t)span_end(range) & mask));
+}
+
 int compare_spans(const void *a, const void *b)
 {
     const struct span *const first = a, *const second = b;
@@ -73,7 +104,8 @@ int compare_spans(const void *a, const void *b)
 
 void *span_find(void *const *tree, struct span range)
 {
-    void *const *const node = (void *const *)tfind(&range, tree, compare_spans);
+    void *const *const node =
+        range.bytes > 0 ? (void *const *)tfind(&range, tree, compare_spans) : NULL;
     return node ? *node : NULL;
 }
 

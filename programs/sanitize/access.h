@@ -19,10 +19,11 @@ struct access {
     ferry_view view;
     struct span span;
     bool reads, writes;
-    bool is_dense;       /* it touches every byte of its span */
-    bool is_ignored;     /* by the check for races and the guards */
-    struct picks *picks; /* or null, for all of the view */
-    struct block *block; /* until the step ends; null outside the program's blocks */
+    bool is_dense;            /* it touches every byte of its span */
+    bool is_ignored;          /* by the check for races and the guards */
+    struct picks *picks;      /* or null, for all of the view */
+    struct block *block;      /* until the step ends; null outside the program's blocks */
+    bool is_copied, may_skip; /* as in its note */
     bool has_factor;
     struct factor factor; /* if it is zero when the step runs, nothing is read */
 };
@@ -37,6 +38,17 @@ static inline char *span_end(struct span span)
 {
     return span.start + span.bytes;
 }
+
+/* It has no bytes unless `end` is the later. */
+static inline struct span span_between(char *start, const char *end)
+{
+    return (struct span){start, (uintptr_t)end > (uintptr_t)start ? end - start : 0};
+}
+
+struct span span_common(struct span a, struct span b);
+struct span span_hull(struct span a, struct span b);
+struct span pages_within(struct span range);
+struct span pages_around(struct span range);
 
 static inline bool spans_meet(struct span a, struct span b)
 {

@@ -1,62 +1,58 @@
 /* Slots are cut from the front of an arena and never split or merged, so the table of them stays
- * sorted by address. A freed slot waits, in line, for a request of its size class. */
+ * sorted by address. A freed slot waits, in line, for a request of its size class. A block lies at
+ * the end of its slot, where a guard page follows. */
 #include "sanitize/arena.h"
 
 #include <pthread.h>
-#include <stdarg.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-#include "sanitize/threads.h"
+#include "core/arithmetic.h"
+#include "sanitize/poison.h"
 #include "sanitize/tool.h"
 
-#define MIB           ((size_t)1 << 20)
-#define ARENA_BYTES   ((size_t)1 << 37)
-#define LARGEST_BLOCK ((size_t)1 << 34)
-#define POISONED_END  (32 * MIB)
-#define HUGE_PAGE     (2 * MIB)
+#define ARENA_BYTES   (INT64_C(1) << 37)
+#define LARGEST_BLOCK (INT64_C(1) << 36)
 
 enum {
-    MAX_SLOTS = 1 << 22,
+    HUGE_PAGE = 2 << 20,
+    LARGE_SLOT = 32 << 20, /* it has memory only for a live block */
     SIZE_CLASSES = 4 * 64,
-    /* Slots are aligned to 64, so a block is aligned to 16 and no more, as malloc's may be. */
-    GUARD_BEFORE = 16,
-    GUARD_AFTER = 48,
-    GUARD_BYTE = 0xA5,
-    /* So many slots have pages of their own, which lets arena_admit tell them apart. */
-    PAGED_SLOTS = 1024,
+    BLOCK_ALIGNMENT = 16,  /* no more than malloc's */
+    PAGED_SLOTS = 1 << 14, /* after so many, small slots share pages, and have no guard page */
+    MAX_OPENINGS = 4096,   /* Linux allows a process some 65,000 mappings, and each makes two */
     /* A freed slot waits behind so many, so that a stale pointer meets no other block. */
     QUARANTINED_SLOTS = 32,
     QUARANTINED_BYTES = 4 << 20
 };
 
 struct slot {
-    char *block;
-    size_t bytes; /* 0 while free */
-    struct slot *next_free;
-};
-
-struct free_line {
-    struct slot *first, *last;
-    size_t count;
+    struct span room;  /* without the guard page */
+    struct span block; /* of no bytes while it is free */
+    int size_class, next_free;
+    bool has_guard;
+    int faults;
+    uint64_t faults_in; /* which closing of the arena they precede */
 };
 
 static struct arena {
     struct slot *slots;
-    size_t slot_count, cut_bytes, live_bytes;
-    size_t front_bytes; /* the part that is ever opened, which holds the slots and some more */
-    struct free_line free_lines[SIZE_CLASSES];
-    int users;
-    enum opening { CLOSED, AJAR, WIDE } opening;
+    int slot_count;
+    int64_t cut_bytes, live_bytes;
+    struct free_line {
+        int first, last, count;
+    } free_lines[SIZE_CLASSES];
+    int users, openings;
+    uint64_t entries, closings;
+    struct span opened; /* holds every page that is open */
 } arenas[ARENA_DEVICES];
 
-static THREAD_LOCAL int opened_here[ARENA_DEVICES];
+static THREAD_LOCAL int entered[ARENA_DEVICES];
 
 static char *_Atomic arenas_start;
+static bool is_reserved;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 /* With these, AddressSanitizer sees a kernel read outside a block. */
@@ -65,15 +61,11 @@ __attribute__((weak)) void __asan_poison_memory_region(const void *address, size
 __attribute__((weak)) void __asan_unpoison_memory_region(const void *address, size_t bytes);
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-void violation(const char *format, ...)
+static void show_to_sanitizer(struct span memory, bool usable)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("ferry-sanitize: error: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
-    abort();
+    if (__asan_poison_memory_region)
+        (usable ? __asan_unpoison_memory_region
+                : __asan_poison_memory_region)(memory.start, (size_t)memory.bytes);
 }
 
 static void lock(void)
@@ -86,373 +78,398 @@ static void unlock(void)
     pthread_mutex_unlock(&mutex);
 }
 
+static void unlock_at_end(const bool *locked)
+{
+    (void)locked;
+    unlock();
+}
+
+#define ARENAS_LOCKED                                                                              \
+    __attribute__((cleanup(unlock_at_end), unused)) const bool locked = (lock(), true)
+
 __attribute__((constructor)) static void survive_forks(void)
 {
     pthread_atfork(lock, unlock, unlock);
 }
 
-static void *reserve(size_t bytes, int protection)
+/* Address space */
+
+static char *map(char *hint, size_t bytes)
 {
-    void *memory =
-        mmap(NULL, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
-        violation("cannot reserve %zu bytes of address space", bytes);
-    return memory;
+    char *const start =
+        mmap(hint, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    if (hint && start != hint) {
+        (void)LIBC(munmap)(start, bytes);
+        return NULL;
+    }
+    (void)madvise(start, bytes, MADV_HUGEPAGE); /* an opening visits each page: let them be few */
+    (void)madvise(start, bytes, MADV_DONTDUMP);
+    return start;
 }
 
-static void reserve_arenas(void)
+/* Under `ulimit -v` the arenas are only a range of addresses, further below the libraries than that
+   limit lets other mappings spread, and each slot is mapped when it is needed. */
+static void place_arenas(void)
 {
-    for (int device = 0; device < ARENA_DEVICES; device++)
-        arenas[device].slots = reserve(MAX_SLOTS * sizeof(struct slot), PROT_READ | PROT_WRITE);
-    char *start = reserve(ARENA_DEVICES * ARENA_BYTES + HUGE_PAGE, PROT_NONE);
-    start += -(uintptr_t)start % HUGE_PAGE;
-    /* Opening an arena visits each of its pages that is in use: let them be few. */
-    madvise(start, ARENA_DEVICES * ARENA_BYTES, MADV_HUGEPAGE);
-    arenas_start = start;
+    const size_t bytes = ARENA_DEVICES * ARENA_BYTES + HUGE_PAGE;
+    struct rlimit limit;
+    const bool is_limited = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < 4 * bytes;
+    uintptr_t start = is_limited ? 0 : (uintptr_t)map(NULL, bytes);
+    is_reserved = start != 0;
+    if (!is_reserved)
+        start = (uintptr_t)&mutex - 8 * bytes;
+    arenas_start = (char *)(start + -start % HUGE_PAGE);
 }
 
-static char *start_of(int device)
+static bool claim(struct span pages)
 {
-    return arenas_start + (size_t)device * ARENA_BYTES;
+    return is_reserved || pages.bytes == 0 || map(pages.start, (size_t)pages.bytes);
+}
+
+static void give_up(struct span pages)
+{
+    if (is_reserved)
+        (void)madvise(pages.start, (size_t)pages.bytes, MADV_DONTNEED);
+    else
+        (void)LIBC(munmap)(pages.start, (size_t)pages.bytes);
+}
+
+static struct span cut_part(int device)
+{
+    return (struct span){arenas_start + device * ARENA_BYTES, arenas[device].cut_bytes};
 }
 
 int arena_of(const void *address)
 {
-    const char *start = arenas_start;
+    const char *const start = arenas_start;
     const uintptr_t index = ((uintptr_t)address - (uintptr_t)start) / ARENA_BYTES;
     return start && index < ARENA_DEVICES ? (int)index : NO_ARENA;
 }
 
-static _Atomic int loans[ARENA_DEVICES];
+/* Slots */
 
-static void protect(char *start, size_t bytes, int protection)
+static struct span with_guard(const struct slot *slot, char *from)
 {
-    if (mprotect(start, bytes, protection))
-        violation("cannot change the protection of device memory");
+    return span_between(from, span_end(slot->room) + (slot->has_guard ? getpagesize() : 0));
 }
 
-static void set_opening(int device, enum opening opening)
+static struct span used_pages(const struct slot *slot)
 {
-    if (!arenas_start)
-        reserve_arenas();
-    if (arenas[device].opening != opening)
-        protect(start_of(device), arenas[device].front_bytes,
-                opening == WIDE ? PROT_READ | PROT_WRITE : PROT_NONE);
-    arenas[device].opening = opening;
+    return pages_around(with_guard(slot, slot->block.start - FENCE_BYTES));
 }
 
-static void add_user(int device, bool wide)
+/* The last that starts at or before the address, or one of no bytes. */
+static struct slot *slot_at(const char *address)
 {
-    arenas[device].users++;
-    opened_here[device]++;
-    if (wide)
-        set_opening(device, WIDE);
-}
-
-static void remove_user(int device)
-{
-    opened_here[device]--;
-    if (--arenas[device].users == 0 ? arenas[device].opening != CLOSED
-                                    : arenas[device].opening == WIDE && !host_is_still())
-        set_opening(device, CLOSED);
-}
-
-static void lock_and_add_user(int device, bool always_wide)
-{
-    if (device == NO_ARENA)
-        return;
-    lock();
-    add_user(device, always_wide || host_is_still());
-    unlock();
-}
-
-void arena_open(int device)
-{
-    lock_and_add_user(device, false);
-}
-
-void arena_inspect(int device)
-{
-    lock_and_add_user(device, true);
-}
-
-void arena_lend(int device, int change)
-{
-    if (device != NO_ARENA)
-        loans[device] += change;
-}
-
-void arena_close(int device)
-{
-    if (device == NO_ARENA)
-        return;
-    lock();
-    remove_user(device);
-    unlock();
-}
-
-bool arena_is_opened_by_this_thread(void)
-{
-    int count = 0;
-    for (int device = 0; device < ARENA_DEVICES; device++)
-        count += opened_here[device];
-    return count > 0;
-}
-
-void arena_narrow(void)
-{
-    if (options.overlap)
-        return;
-    lock();
-    for (int device = 0; device < ARENA_DEVICES; device++)
-        if (arenas[device].opening == WIDE)
-            set_opening(device, CLOSED);
-    unlock();
-}
-
-/* Poison at every offset from a word's start, so that a copy of it keeps words aligned. */
-#define POISON_4  STRICT_POISON, STRICT_POISON, STRICT_POISON, STRICT_POISON
-#define POISON_16 POISON_4, POISON_4, POISON_4, POISON_4
-static const uint32_t poison_words[] = {POISON_16, POISON_16, POISON_16, POISON_16, STRICT_POISON};
-enum { POISON_BYTES = sizeof poison_words - sizeof *poison_words };
-
-static const char *poison_for(const void *address)
-{
-    return (const char *)poison_words + (uintptr_t)address % sizeof *poison_words;
-}
-
-static void poison_all(char *memory, size_t bytes)
-{
-    enum { CACHED_BYTES = 16 << 10 };
-    size_t done = bytes < POISON_BYTES ? bytes : POISON_BYTES;
-    memcpy(memory, poison_for(memory), done);
-    for (size_t part = 0; done < bytes; done += part) {
-        part = done < CACHED_BYTES ? done : CACHED_BYTES;
-        part = part < bytes - done ? part : bytes - done;
-        memcpy(memory + done, memory, part);
-    }
-}
-
-/* Tests of very large blocks, which run with --overlap, touch only a few of their pages. */
-static size_t poisoned_end(void)
-{
-    return options.overlap ? POISONED_END : 16 * POISONED_END;
-}
-
-bool arena_poisons_all(size_t bytes)
-{
-    return bytes <= 2 * poisoned_end();
-}
-
-void poison(void *memory, size_t bytes)
-{
-    if (arena_poisons_all(bytes)) {
-        poison_all(memory, bytes);
-    } else {
-        poison_all(memory, poisoned_end());
-        poison_all((char *)memory + bytes - poisoned_end(), poisoned_end());
-    }
-}
-
-size_t poisoned_prefix(const void *memory, size_t bytes)
-{
-    const char *const start = memory, *const expected = poison_for(memory);
-    size_t done = 0;
-    while (bytes - done >= POISON_BYTES && memcmp(start + done, expected, POISON_BYTES) == 0)
-        done += POISON_BYTES;
-    while (done < bytes && start[done] == expected[done % POISON_BYTES])
-        done++;
-    return done;
-}
-
-/* There are four classes to each power of two. */
-static int size_class(size_t bytes, size_t *slot_bytes)
-{
-    const size_t last = GUARD_BEFORE + (bytes < 256 ? 256 : bytes) + GUARD_AFTER - 1;
-    const int shift = 61 - __builtin_clzl(last);
-    *slot_bytes = ((last >> shift) + 1) << shift;
-    return 4 * shift + (int)((last >> shift) & 3);
-}
-
-/* While the arena is open. The advice changes nothing but keeps the front a mapping of its own,
-   which Linux would otherwise split off and merge again at every opening. */
-static void extend_front(int device)
-{
-    struct arena *const arena = &arenas[device];
-    const size_t needed = (arena->cut_bytes / HUGE_PAGE + 2) * HUGE_PAGE;
-    if (needed <= arena->front_bytes)
-        return;
-    arena->front_bytes = needed < ARENA_BYTES ? needed : ARENA_BYTES;
-    madvise(start_of(device), arena->front_bytes, MADV_RANDOM);
-    protect(start_of(device), arena->front_bytes, PROT_READ | PROT_WRITE);
-}
-
-static struct slot *take_slot(int device, size_t bytes)
-{
-    struct arena *arena = &arenas[device];
-    size_t slot_bytes;
-    struct free_line *line = &arena->free_lines[size_class(bytes, &slot_bytes)];
-    const bool has_room =
-        arena->slot_count < MAX_SLOTS && slot_bytes + HUGE_PAGE <= ARENA_BYTES - arena->cut_bytes;
-    const size_t kept = options.overlap ? 0 : 1;
-    const bool has_waited = line->count > QUARANTINED_SLOTS ||
-                            (line->count > kept && line->count * slot_bytes > QUARANTINED_BYTES);
-    struct slot *slot = has_waited || !has_room ? line->first : NULL;
-    if (slot) {
-        line->first = slot->next_free;
-        line->count--;
-    } else if (has_room) {
-        if (arena->slot_count < PAGED_SLOTS)
-            arena->cut_bytes += -arena->cut_bytes % (size_t)getpagesize();
-        slot = &arena->slots[arena->slot_count++];
-        slot->block = start_of(device) + arena->cut_bytes + GUARD_BEFORE;
-        arena->cut_bytes += slot_bytes;
-        extend_front(device);
-    }
-    return slot;
-}
-
-static void return_slot(int device, struct slot *slot)
-{
-    size_t slot_bytes;
-    struct free_line *line = &arenas[device].free_lines[size_class(slot->bytes, &slot_bytes)];
-    *slot = (struct slot){.block = slot->block};
-    *(line->first ? &line->last->next_free : &line->first) = slot;
-    line->last = slot;
-    line->count++;
-}
-
-/* The last slot whose block starts at or before the address, or NULL. */
-static struct slot *slot_at(int device, const char *address)
-{
-    const struct arena *arena = &arenas[device];
-    size_t low = 0, high = arena->slot_count;
+    static struct slot none;
+    const struct arena *const arena = &arenas[arena_of(address)];
+    int low = 0, high = arena->slot_count;
     while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (arena->slots[middle].block <= address)
+        const int middle = low + (high - low) / 2;
+        if (arena->slots[middle].room.start <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    return low ? &arena->slots[low - 1] : NULL;
+    return low ? &arena->slots[low - 1] : &none;
 }
 
-static void show_to_sanitizer(const char *memory, size_t bytes, bool usable)
+bool arena_holds(const void *address, size_t bytes)
 {
-    if (__asan_poison_memory_region)
-        (usable ? __asan_unpoison_memory_region : __asan_poison_memory_region)(memory, bytes);
+    ARENAS_LOCKED;
+    const struct span block = slot_at(address)->block;
+    return bytes <= (size_t)block.bytes &&
+           span_covers(block, (struct span){(char *)address, (int64_t)bytes});
 }
 
-static void set_guard(char *guard, size_t bytes)
+static struct span extent_at(const char *address)
 {
-    show_to_sanitizer(guard, bytes, true);
-    memset(guard, GUARD_BYTE, bytes);
-    show_to_sanitizer(guard, bytes, false);
+    const struct slot *const slot = slot_at(address);
+    const struct span extent = with_guard(slot, slot->room.start);
+    return address < span_end(extent) ? extent : (struct span){0};
 }
 
-static bool guard_intact(const char *guard, size_t bytes)
+struct span arena_slot(const void *address)
 {
-    for (size_t i = 0; i < bytes; i++)
-        if ((unsigned char)guard[i] != GUARD_BYTE)
-            return false;
-    return true;
+    ARENAS_LOCKED;
+    return extent_at(address);
 }
 
-void *arena_alloc(int device, size_t bytes, size_t cap)
+/* Opening and closing */
+
+static bool protect_mapped(struct span pages, int protection)
 {
-    if (bytes > LARGEST_BLOCK)
+    return pages.bytes <= 0 || mprotect(pages.start, (size_t)pages.bytes, protection) == 0;
+}
+
+/* With no reservation, the large slots have holes, which mprotect refuses. */
+static bool protect(struct span pages, int protection)
+{
+    const struct arena *const arena = &arenas[arena_of(pages.start)];
+    char *from = pages.start;
+    bool done = true;
+    for (const struct slot *slot = is_reserved ? NULL : slot_at(from);
+         slot && slot < arena->slots + arena->slot_count && slot->room.start < span_end(pages);
+         slot++) {
+        if (slot->room.bytes < LARGE_SLOT)
+            continue;
+        done &= protect_mapped(span_between(from, slot->room.start), protection);
+        if (slot->block.bytes > 0)
+            done &= protect_mapped(span_common(used_pages(slot), pages), protection);
+        from = span_end(with_guard(slot, slot->room.start));
+    }
+    return protect_mapped(span_between(from, span_end(pages)), protection) && done;
+}
+
+static void open_pages(int device, struct span range, bool for_writing)
+{
+    struct arena *const arena = &arenas[device];
+    const struct span all = pages_around(cut_part(device));
+    struct span pages = span_common(pages_around(range), all);
+    if (arena->users == 0 || pages.bytes <= 0)
+        return;
+    if (++arena->openings > MAX_OPENINGS ||
+        !protect(pages, for_writing ? PROT_READ | PROT_WRITE : PROT_READ)) {
+        pages = all;
+        arena->openings = 0;
+        if (!protect(all, PROT_READ | PROT_WRITE))
+            violation("cannot change the protection of device memory");
+    }
+    arena->opened = arena->opened.bytes > 0 ? span_hull(arena->opened, pages) : pages;
+}
+
+static void enter(int device)
+{
+    struct arena *const arena = &arenas[device];
+    if (entered[device]++ > 0)
+        return;
+    arena->entries++;
+    arena->users++;
+    if (!checks_are_on() && !span_covers(arena->opened, cut_part(device)))
+        open_pages(device, cut_part(device), true);
+}
+
+/* Linux passes over what is closed already, so this costs only what was opened. */
+static void leave(int device)
+{
+    struct arena *const arena = &arenas[device];
+    if (--entered[device] > 0 || --arena->users > 0 || arena->opened.bytes == 0)
+        return;
+    (void)protect(arena->opened, PROT_NONE);
+    arena->opened = (struct span){0};
+    arena->openings = 0;
+    arena->closings++;
+}
+
+void arena_enter(int device)
+{
+    ARENAS_LOCKED;
+    if (device != NO_ARENA)
+        enter(device);
+}
+
+void arena_leave(int device)
+{
+    ARENAS_LOCKED;
+    if (device != NO_ARENA)
+        leave(device);
+}
+
+bool arena_is_entered(int device)
+{
+    return device == NO_ARENA ? entered[0] || entered[1] || entered[2] || entered[3]
+                              : entered[device] > 0;
+}
+
+void arena_open(struct span range, bool for_writing)
+{
+    ARENAS_LOCKED;
+    if (arena_of(range.start) != NO_ARENA)
+        open_pages(arena_of(range.start), range, for_writing);
+}
+
+int arena_visit(struct span range)
+{
+    arena_enter(arena_of(range.start));
+    arena_open(range, true);
+    return arena_of(range.start);
+}
+
+int arena_users(int device, uint64_t *entries)
+{
+    ARENAS_LOCKED;
+    *entries = arenas[device].entries;
+    return arenas[device].users;
+}
+
+struct span arena_window(const void *address)
+{
+    enum { MOST_DOUBLINGS = 16 };
+    ARENAS_LOCKED;
+    struct slot *const slot = slot_at(address);
+    const uint64_t closings = arenas[arena_of(address)].closings;
+    slot->faults = slot->faults_in == closings ? slot->faults + 1 : 1;
+    slot->faults_in = closings;
+    const int64_t bytes = (int64_t)HUGE_PAGE << min64(slot->faults - 1, MOST_DOUBLINGS);
+    const struct span around = {(char *)address - (uintptr_t)address % (uintptr_t)bytes, bytes};
+    const struct span memory = is_reserved || slot->room.bytes < LARGE_SLOT ? extent_at(address)
+                               : slot->block.bytes > 0                      ? used_pages(slot)
+                                                                            : (struct span){0};
+    const struct span window = span_common(
+        span_common(around, memory), (char *)address < span_end(slot->room) ? slot->room : memory);
+    return spans_meet(window, (struct span){(char *)address, 1}) ? window : (struct span){0};
+}
+
+/* Fences */
+
+static uint32_t fence_word(const struct slot *slot)
+{
+    return FENCE_POISON | (uint8_t)(slot - arenas[arena_of(slot->room.start)].slots);
+}
+
+static const char *tend_fence(struct span range, bool sets)
+{
+    const struct slot *const slot = slot_at(range.start);
+    const struct span sides[] = {{range.start - FENCE_BYTES, FENCE_BYTES},
+                                 {span_end(range), FENCE_BYTES}};
+    for (int i = 1; i >= 0; i--) {
+        const struct span side = span_common(sides[i], slot->room);
+        if (side.bytes > 0)
+            open_pages(arena_of(range.start), side, true);
+        if (sets)
+            poison_with(fence_word(slot), side);
+        else if (poisoned_prefix(fence_word(slot), side) < side.bytes)
+            return side.start + poisoned_prefix(fence_word(slot), side);
+    }
+    return NULL;
+}
+
+const char *arena_fence(struct span range, bool sets)
+{
+    ARENAS_LOCKED;
+    return tend_fence(range, sets);
+}
+
+uint32_t arena_fence_word(const void *address)
+{
+    ARENAS_LOCKED;
+    return fence_word(slot_at(address));
+}
+
+/* Blocks */
+
+static struct slot *cut_slot(int device, int size_class, int64_t bytes)
+{
+    struct arena *const arena = &arenas[device];
+    const int64_t page = getpagesize(), claimed = round_up(arena->cut_bytes, page);
+    const bool has_guard = arena->slot_count < PAGED_SLOTS || bytes >= page;
+    const int64_t start = has_guard ? claimed : arena->cut_bytes;
+    const int64_t room = has_guard ? round_up(bytes, page) : bytes;
+    const int64_t end = start + room + (has_guard ? page : 0);
+    char *const base = cut_part(device).start;
+    if (end > ARENA_BYTES ||
+        (room < LARGE_SLOT && !claim(span_between(base + claimed, base + round_up(end, page)))))
         return NULL;
-    lock();
-    add_user(device, true);
-    struct arena *arena = &arenas[device];
-    struct slot *slot = cap && arena->live_bytes + bytes > cap ? NULL : take_slot(device, bytes);
-    if (slot) {
-        slot->bytes = bytes;
-        arena->live_bytes += bytes;
-        show_to_sanitizer(slot->block, bytes, true);
-        poison(slot->block, bytes);
-        set_guard(slot->block - GUARD_BEFORE, GUARD_BEFORE);
-        set_guard(slot->block + bytes, GUARD_AFTER);
-    }
-    remove_user(device);
-    unlock();
-    return slot ? slot->block : NULL;
+    arena->cut_bytes = end;
+    GROW(arena->slots, arena->slot_count);
+    arena->slots[arena->slot_count] =
+        (struct slot){{base + start, room}, .size_class = size_class, .has_guard = has_guard};
+    return &arena->slots[arena->slot_count++];
 }
 
-static void discard(char *block, size_t bytes)
+static void return_slot(struct arena *arena, struct slot *slot)
 {
-    if (bytes <= POISONED_END) {
-        poison(block, bytes);
-    } else {
-        const size_t skipped = -(uintptr_t)block % HUGE_PAGE;
-        madvise(block + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_DONTNEED);
-    }
-    show_to_sanitizer(block, bytes, false);
+    struct free_line *const line = &arena->free_lines[slot->size_class];
+    const int index = (int)(slot - arena->slots);
+    slot->block.bytes = 0;
+    *(line->count++ ? &arena->slots[line->last].next_free : &line->first) = index;
+    line->last = index;
 }
 
-size_t arena_free(void *pointer)
+/* There are four classes to each power of two. */
+static struct slot *take_slot(int device, int64_t bytes)
+{
+    struct arena *const arena = &arenas[device];
+    const int64_t aligned = round_up(bytes, BLOCK_ALIGNMENT);
+    const int64_t last = max64(aligned, 128) + FENCE_BYTES + FENCE_BYTES - 1;
+    const int shift = 61 - __builtin_clzll((uint64_t)last);
+    const int size_class = 4 * shift + (int)(last >> shift & 3);
+    const int64_t room = ((last >> shift) + 1) << shift;
+    struct free_line *const line = &arena->free_lines[size_class];
+    const bool has_waited =
+        line->count > QUARANTINED_SLOTS ||
+        (line->count > !options.overlap && line->count * room > QUARANTINED_BYTES);
+    struct slot *slot = has_waited ? NULL : cut_slot(device, size_class, room);
+    if (!slot && line->count == 0)
+        return NULL;
+    if (!slot) {
+        slot = &arena->slots[line->first];
+        line->first = slot->next_free;
+        line->count--;
+    }
+    slot->block =
+        (struct span){span_end(slot->room) - aligned - (slot->has_guard ? 0 : FENCE_BYTES), bytes};
+    if (slot->room.bytes < LARGE_SLOT || claim(used_pages(slot)))
+        return slot;
+    return_slot(arena, slot);
+    return NULL;
+}
+
+static void count_live_bytes(struct arena *arena, int64_t change)
+{
+    _Atomic int64_t *const count = strict_state.count;
+    arena->live_bytes += change;
+    count[STRICT_LIVE_BLOCKS] += change > 0 ? 1 : -1;
+    count[STRICT_LIVE_BYTES] += change;
+    count[STRICT_PEAK_BYTES] = max64(count[STRICT_PEAK_BYTES], count[STRICT_LIVE_BYTES]);
+    if (change > 0)
+        count[STRICT_DEVICE_PEAK_BYTES] = max64(count[STRICT_DEVICE_PEAK_BYTES], arena->live_bytes);
+}
+
+void *arena_alloc(int device, size_t bytes)
+{
+    const size_t cap = strict_state.cap;
+    struct arena *const arena = &arenas[device];
+    ARENAS_LOCKED;
+    if (!arenas_start)
+        place_arenas();
+    const bool fits = bytes <= LARGEST_BLOCK && (!cap || (size_t)arena->live_bytes + bytes <= cap);
+    const struct slot *const slot = fits ? take_slot(device, (int64_t)bytes) : NULL;
+    if (!slot)
+        return NULL;
+    count_live_bytes(arena, slot->block.bytes);
+    enter(device);
+    open_pages(device, checks_are_on() ? slot->block : cut_part(device), true);
+    show_to_sanitizer(with_guard(slot, slot->block.start - FENCE_BYTES), false);
+    show_to_sanitizer(slot->block, true);
+    poison(slot->block);
+    (void)tend_fence(slot->block, true);
+    leave(device);
+    return slot->block.start;
+}
+
+void arena_free(void *pointer)
 {
     const int device = arena_of(pointer);
-    lock();
-    struct slot *slot = slot_at(device, pointer);
-    if (!slot || slot->block != pointer || !slot->bytes)
+    ARENAS_LOCKED;
+    struct slot *const slot = slot_at(pointer);
+    const struct span block = slot->block;
+    if (block.start != pointer || !block.bytes)
         violation("%p is freed, and is not the start of a live block", pointer);
-    const size_t bytes = slot->bytes;
-    add_user(device, true);
-    if (!guard_intact(slot->block - GUARD_BEFORE, GUARD_BEFORE) ||
-        !guard_intact(slot->block + bytes, GUARD_AFTER))
-        violation("a kernel wrote outside the block of %zu bytes at %p", bytes, pointer);
-    discard(slot->block, bytes);
-    remove_user(device);
-    arenas[device].live_bytes -= bytes;
-    return_slot(device, slot);
-    unlock();
-    return bytes;
-}
-
-void arena_check_range(const void *address, size_t bytes)
-{
-    const int device = arena_of(address);
-    if (device == NO_ARENA || bytes == 0)
-        return;
-    lock();
-    const struct slot *slot = slot_at(device, address);
-    if (!slot || bytes > slot->bytes ||
-        (size_t)((const char *)address - slot->block) > slot->bytes - bytes)
-        violation("a transfer of %zu bytes at %p is not within one live block", bytes, address);
-    unlock();
-}
-
-static bool slot_holds(const struct slot *slot, const char *address)
-{
-    return slot && (size_t)(address - slot->block) < slot->bytes;
-}
-
-bool arena_holds(const void *address)
-{
-    lock();
-    const bool holds = slot_holds(slot_at(arena_of(address), address), address);
-    unlock();
-    return holds;
-}
-
-bool arena_admit(const void *address, bool may_help)
-{
-    const int device = arena_of(address);
-    lock();
-    struct arena *const arena = &arenas[device];
-    const bool admits =
-        opened_here[device] > 0 || ((may_help || loans[device] > 0) && arena->users > 0);
-    if (admits && (size_t)((const char *)address - start_of(device)) >= arena->front_bytes)
-        violation("a kernel touches %p, which is far beyond every block", address);
-    if (admits && arena->opening != WIDE) {
-        const struct slot *const slot = slot_at(device, address);
-        const bool is_live = slot_holds(slot, address);
-        char *const start = is_live ? slot->block : (char *)address;
-        const size_t lead = (uintptr_t)start % (size_t)getpagesize();
-        protect(start - lead, lead + (is_live ? slot->bytes : 1), PROT_READ | PROT_WRITE);
-        arena->opening = AJAR;
+    enter(device);
+    if (tend_fence(block, false))
+        violation("a kernel wrote outside the block of %zu bytes at %p", (size_t)block.bytes,
+                  pointer);
+    if (slot->room.bytes < LARGE_SLOT) {
+        open_pages(device, block, true);
+        poison(block);
+    } else {
+        give_up(used_pages(slot));
     }
-    unlock();
-    return admits;
+    show_to_sanitizer(block, false);
+    count_live_bytes(&arenas[device], -block.bytes);
+    return_slot(&arenas[device], slot);
+    leave(device);
 }

@@ -1,51 +1,48 @@
-/* Device memory that the host cannot touch: one PROT_NONE arena for each device. */
+/* Device memory that the host cannot touch: one PROT_NONE arena for each device. Whoever has
+   entered an arena opens the pages that it needs, and they close when the last has left. */
 #ifndef FERRY_SANITIZE_ARENA_H
 #define FERRY_SANITIZE_ARENA_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "sanitize/access.h"
 
 enum { ARENA_DEVICES = 4, NO_ARENA = -1 }; /* LLVM's CPU plugin always has four devices */
 
-/* Returns NULL if the device would then hold more than cap bytes; a cap of 0 is none. */
-void *arena_alloc(int device, size_t bytes, size_t cap);
+/* Returns NULL if the device would then hold more than its cap. */
+void *arena_alloc(int device, size_t bytes);
 
-/* Returns the size of the block. Aborts on a bad pointer or a write just outside the block. */
-size_t arena_free(void *pointer);
+/* Aborts on a bad pointer or a write just outside the block. */
+void arena_free(void *pointer);
 
 /* The device that owns this address, or NO_ARENA. */
 int arena_of(const void *address);
 
-/* Aborts if the range starts in an arena and is not within one live block. */
-void arena_check_range(const void *address, size_t bytes);
+/* Whether the range, which starts in an arena, is within one live block. */
+bool arena_holds(const void *address, size_t bytes);
 
-/* Whether the address is in a live block. */
-bool arena_holds(const void *address);
+/* The room of one block, with its guard page. It is empty beyond them all. */
+struct span arena_slot(const void *address);
 
-/* An arena is accessible while more opens than closes were made. NO_ARENA is ignored. If the
-   program's own code may be running beside, blocks open only one by one, by arena_admit. */
-void arena_open(int device);
-void arena_close(int device);
+/* NO_ARENA is ignored. With the checks off nothing mends a fault, so entering opens every page. */
+void arena_enter(int device);
+void arena_leave(int device);
+bool arena_is_entered(int device); /* by this thread; with NO_ARENA, whether any is */
 
-/* As arena_open, but always all of it, for a moment's use by the tool. */
-void arena_inspect(int device);
+void arena_open(struct span range, bool for_writing);
 
-/* While the changes add up to more than 0, any thread may help one that has the arena open. */
-void arena_lend(int device, int change);
+/* Enters the range's arena, if it is in one, and opens it. Returns the device to leave. */
+int arena_visit(struct span range);
 
-bool arena_is_opened_by_this_thread(void);
+/* How many threads are in it. `*entries` counts how often one has come. */
+int arena_users(int device, uint64_t *entries);
 
-/* The program's own code is about to run, beside whatever has an arena open. */
-void arena_narrow(void);
+/* What to open after a fault: its neighbourhood in the slot, which doubles with each fault there.
+   It is empty where there is no memory. */
+struct span arena_window(const void *address);
 
-/* After a fault: opens the block, if this thread has its arena open, or `may_help` one that has. */
-bool arena_admit(const void *address, bool may_help);
-
-/* Fills memory with STRICT_POISON: all of it up to a size, and the two ends of anything larger. */
-void poison(void *memory, size_t bytes);
-bool arena_poisons_all(size_t bytes);
-size_t poisoned_prefix(const void *memory, size_t bytes);
-
-__attribute__((format(printf, 1, 2))) _Noreturn void violation(const char *format, ...);
+/* A fence is poison on both sides of a block, or of the part of one that the program was given.
+   From within the arena, this sets one, or else gives its first changed byte or null. */
+enum { FENCE_BYTES = 64 };
+const char *arena_fence(struct span range, bool sets);
+uint32_t arena_fence_word(const void *address);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "sanitize/faults.h"
 #include "sanitize/guards.h"
 
 struct mapping {
@@ -71,7 +72,9 @@ static void end_mapping(const struct block *block)
 
 void block_set_sealed(struct block *block, bool sealed)
 {
-    const struct span pages = pages_around(block->range);
+    const struct span pages =
+        (block->kind == FERRY_MEM_DEVICE ? pages_within : pages_around)(block->range);
+    pages_reopened += block->is_sealed && !sealed;
     if (block->is_sealed != sealed)
         (void)mprotect(pages.start, (size_t)pages.bytes,
                        sealed ? PROT_NONE : PROT_READ | PROT_WRITE);
@@ -90,6 +93,7 @@ void blocks_forget(struct span range)
 
 struct block *block_add(struct span range, int device, int kind, const struct site *site)
 {
+    faults_prepare();
     blocks_forget(range);
     struct block *const block = tool_alloc(sizeof *block);
     *block = (struct block){.range = range,
@@ -113,21 +117,12 @@ void block_mark_freed(struct block *block, const struct site *site)
     }
 }
 
-/* twalk would pass no context, nor let the tree change. */
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the tree
-static void visit_between(uintptr_t low, uintptr_t high,
-                          void (*visit)(struct block *block, void *context), void *context)
+struct block *next_block(char **from)
 {
-    for (struct block *block;
-         low < high && (block = block_in((struct span){(char *)low, (int64_t)(high - low)}));) {
-        const struct span range = block->range;
-        visit_between(low, (uintptr_t)range.start, visit, context);
-        visit(block, context);
-        low = (uintptr_t)span_end(range);
-    }
-}
-
-void blocks_visit(void (*visit)(struct block *block, void *context), void *context)
-{
-    visit_between(1, INT64_MAX, visit, context);
+    struct block *first = NULL;
+    for (struct block *lower;
+         (lower = block_in(span_between(*from, first ? first->range.start : (char *)INTPTR_MAX)));)
+        first = lower;
+    *from = first ? span_end(first->range) : *from;
+    return first;
 }

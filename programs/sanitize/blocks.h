@@ -4,8 +4,30 @@
 
 #include <ferry/memory.h>
 
-#include "sanitize/races.h"
-#include "sanitize/unwritten.h"
+#include "sanitize/arena.h"
+#include "sanitize/report.h"
+#include "sanitize/step.h"
+
+/* A GPU's memory cannot be looked at. */
+enum { CHECKS_CONTENTS = FERRY_OFFLOAD_CPU || !FERRY_OFFLOAD };
+
+/* The accesses to one block that a later one could race with, oldest first. */
+struct history {
+    struct record *records;
+    int count;
+    int tidy_at;                  /* the count at which to look for records to drop */
+    const struct lane *only_lane; /* null if they may be of several */
+};
+
+/* Which of its bytes have been written. */
+struct shadow {
+    int64_t unwritten; /* bytes; with none, nothing is checked */
+    uint64_t *written; /* a bit for each byte; null while all or none are */
+    uint64_t unseen_writes;
+    bool is_poisoned;
+    uint64_t passed[16]; /* digests of the latest accesses that need no second look */
+    unsigned passes;
+};
 
 struct block {
     struct span range; /* first, as the key of the tree */
@@ -15,8 +37,10 @@ struct block {
     char *mapped;    /* the host array whose copy it is, or null */
     bool is_foreign; /* OpenMP gave it to the program, and not Ferry */
     bool is_freed;
-    bool was_guarded; /* when it went back to its pool */
-    bool is_sealed;   /* pinned, in its pool, and protected until Ferry touches it */
+    bool was_guarded;   /* when it went back to its pool */
+    bool is_sealed;     /* freed host memory, which is protected until Ferry touches it */
+    bool is_fenced;     /* device memory */
+    bool may_be_shared; /* with its last owner's constructs on a token */
     struct site born, died;
     uint64_t serial;      /* of the host's latest call when it was made */
     struct step *freeing; /* its return to a pool */
@@ -38,8 +62,8 @@ struct block *block_in(struct span range);
 struct block *block_at(const void *address);
 void blocks_forget(struct span range);
 
-/* `visit` may forget the block that it is given. */
-void blocks_visit(void (*visit)(struct block *block, void *context), void *context);
+/* The first at or after `*from`, which it moves past that block. */
+struct block *next_block(char **from);
 
 /* Makes it a mapping's copy, and finds such a one, live, by an address in its host array. */
 void block_set_mapped(struct block *block, char *host);
@@ -49,6 +73,11 @@ struct block *mapping_at(const void *host);
 void blocks_resolve(const struct step *step, struct access *access);
 
 void blocks_report_leaks(void);
+
+/* Managed arrays have no blocks. The second names the one whose latest view holds the address. */
+bool is_managed_home(struct span range);
+const char *managed_copy_at(const void *address, const struct site **born);
+void managed_report_leaks(void);
 
 /* Whether blocks_note_runtime_alloc was told of it. */
 bool is_runtime_memory(const void *address);
@@ -61,7 +90,7 @@ void blocks_report_refusal(const char *call, const void *address);
 void blocks_report_wrong_device(const char *call, const void *address, int device);
 
 /* The C library's free is given device memory. */
-void blocks_report_host_free(const void *address);
+_Noreturn void refuse_host_free(const void *address);
 
 /* A bit for each device on which OpenMP has given the program a block, by now. */
 extern _Atomic unsigned devices_with_foreign_blocks;
@@ -70,15 +99,45 @@ extern _Atomic unsigned devices_with_foreign_blocks;
 void blocks_note_arena_alloc(struct span range, int device);
 void blocks_note_arena_free(void *start);
 
-/* OpenMP is about to copy, perhaps for a construct or call of the program's. A clause may copy out
-   what nothing wrote, so only a call `needs_written` bytes, and only in Ferry's blocks. */
-void blocks_note_transfer(const void *dst, const void *src, size_t bytes, bool needs_written);
-
 /* And memory that the OpenMP runtime takes from malloc, which may be for a device. */
 void blocks_note_runtime_alloc(struct span range);
 
 /* Is told of a free that may concern a block or a guard. Says whether it has kept the memory, so
    that a use of a freed block does not meet another owner's data. */
 bool blocks_intercept_free(void *memory, bool may_be_block);
+
+/* Races */
+
+void history_clear(struct history *history);
+
+/* Records a step's access, with no check. */
+void history_add(struct history *history, struct step *step, const struct access *access);
+
+/* Whether it races with one that is recorded. */
+bool check_access(struct step *step, const struct access *access, bool reports);
+
+/* For a step whose one access is the first byte that a kernel's instruction touches. It narrows
+   the window around that byte, to leave out the other pages where such a touch could race. */
+enum company { ALONE, SHARES_BLOCK, SHARES_PAGE, RACES };
+enum company check_touch(struct step *step, struct span *window, bool minds_strides);
+
+/* Checks and records each of its accesses. */
+void check_races(struct step *step);
+
+/* A free is a write of the whole block, at the end of a stream, or with a null lane where the
+   caller is. Checks it, and gives the step. */
+struct step *check_free(struct block *block, struct lane *lane, const char *call,
+                        const struct site *site);
+
+/* Unwritten memory */
+
+/* Counts what may have written device memory, and is no operation of Ferry's. It takes no lock. */
+extern _Atomic uint64_t unseen_writes;
+
+void shadow_start(struct shadow *shadow, int64_t bytes, bool is_poisoned);
+void shadow_stop(struct shadow *shadow);
+
+/* Checks what the access reads, and marks what it writes. */
+void check_written(const struct step *step, const struct access *access);
 
 #endif

@@ -10,109 +10,62 @@
 #undef fread_unlocked
 #undef fwrite_unlocked
 
-#include "sanitize/arena.h"
 #include "sanitize/guards.h"
+#include "sanitize/kernels.h"
 
 /* Only the address of read's buffer is looked at, but GCC takes that for a use of its contents. */
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 
-static void check_at(uintptr_t address, size_t bytes, bool writes)
+static void check(uintptr_t address, size_t bytes, enum deed deed)
 {
-    char *const buffer = (char *)address;
-    /* The fault makes the report. */
-    if (bytes > 0 && arena_of(buffer) != NO_ARENA)
-        (void)*(const volatile char *)buffer;
-    guards_check_buffer((struct span){buffer, (int64_t)bytes}, writes);
+    const struct span buffer = {(char *)address, (int64_t)bytes};
+    if (arena_of(buffer.start) == NO_ARENA)
+        guards_check(buffer, deed);
+    else if (bytes > 0 && checks_are_on() && !kernel_admit(buffer, deed == WRITES))
+        (void)*(const volatile char *)buffer.start; /* the fault makes the report */
 }
 
-/* GCC would take a pointer for a read of a buffer that is yet to be filled. */
-#define CHECK(buffer, bytes, writes) check_at((uintptr_t)(buffer), bytes, writes)
-
-EXPORT ssize_t read(int file, void *buffer, size_t bytes)
+static void check_parts(const struct iovec *parts, int count, enum deed deed)
 {
-    CHECK(buffer, bytes, true);
-    return LIBC(read)(file, buffer, bytes);
+    for (int i = 0; parts && i < count; i++)
+        check((uintptr_t)parts[i].iov_base, parts[i].iov_len, deed);
 }
 
-EXPORT ssize_t write(int file, const void *buffer, size_t bytes)
-{
-    CHECK(buffer, bytes, false);
-    return LIBC(write)(file, buffer, bytes);
-}
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define CHECKED(type, name, parameters, arguments, test)                                           \
+    EXPORT type name parameters                                                                    \
+    {                                                                                              \
+        test;                                                                                      \
+        return LIBC(name) arguments;                                                               \
+    }
 
-EXPORT ssize_t pread(int file, void *buffer, size_t bytes, off_t offset)
-{
-    CHECK(buffer, bytes, true);
-    return LIBC(pread)(file, buffer, bytes, offset);
-}
+#define PLAIN(name, pointer, deed)                                                                 \
+    CHECKED(ssize_t, name, (int file, pointer buffer, size_t bytes), (file, buffer, bytes),        \
+            check((uintptr_t)buffer, bytes, deed))
+#define WITH(extra, name, pointer, deed)                                                           \
+    CHECKED(ssize_t, name, (int file, pointer buffer, size_t bytes, extra last),                   \
+            (file, buffer, bytes, last), check((uintptr_t)buffer, bytes, deed))
+#define IN_PARTS(name, deed)                                                                       \
+    CHECKED(ssize_t, name, (int file, const struct iovec *parts, int count), (file, parts, count), \
+            check_parts(parts, count, deed))
+#define STDIO(name, pointer, deed)                                                                 \
+    CHECKED(size_t, name, (pointer restrict buffer, size_t size, size_t n, FILE *restrict file),   \
+            (buffer, size, n, file), check((uintptr_t)buffer, (size) * (n), deed))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
-EXPORT ssize_t pwrite(int file, const void *buffer, size_t bytes, off_t offset)
-{
-    CHECK(buffer, bytes, false);
-    return LIBC(pwrite)(file, buffer, bytes, offset);
-}
-
-EXPORT ssize_t pread64(int file, void *buffer, size_t bytes, off64_t offset)
-{
-    CHECK(buffer, bytes, true);
-    return LIBC(pread64)(file, buffer, bytes, offset);
-}
-
-EXPORT ssize_t pwrite64(int file, const void *buffer, size_t bytes, off64_t offset)
-{
-    CHECK(buffer, bytes, false);
-    return LIBC(pwrite64)(file, buffer, bytes, offset);
-}
-
-EXPORT ssize_t readv(int file, const struct iovec *parts, int count)
-{
-    for (int i = 0; i < count; i++)
-        CHECK(parts[i].iov_base, parts[i].iov_len, true);
-    return LIBC(readv)(file, parts, count);
-}
-
-EXPORT ssize_t writev(int file, const struct iovec *parts, int count)
-{
-    for (int i = 0; i < count; i++)
-        CHECK(parts[i].iov_base, parts[i].iov_len, false);
-    return LIBC(writev)(file, parts, count);
-}
-
-EXPORT ssize_t recv(int socket, void *buffer, size_t bytes, int flags)
-{
-    CHECK(buffer, bytes, true);
-    return LIBC(recv)(socket, buffer, bytes, flags);
-}
-
-EXPORT ssize_t send(int socket, const void *buffer, size_t bytes, int flags)
-{
-    CHECK(buffer, bytes, false);
-    return LIBC(send)(socket, buffer, bytes, flags);
-}
-
-EXPORT size_t fread(void *restrict buffer, size_t size, size_t count, FILE *restrict file)
-{
-    CHECK(buffer, size * count, true);
-    return LIBC(fread)(buffer, size, count, file);
-}
-
-EXPORT size_t fwrite(const void *restrict buffer, size_t size, size_t count, FILE *restrict file)
-{
-    CHECK(buffer, size * count, false);
-    return LIBC(fwrite)(buffer, size, count, file);
-}
-
-EXPORT size_t fread_unlocked(void *restrict buffer, size_t size, size_t count, FILE *restrict file)
-{
-    CHECK(buffer, size * count, true);
-    return LIBC(fread_unlocked)(buffer, size, count, file);
-}
-
-EXPORT size_t fwrite_unlocked(const void *restrict buffer, size_t size, size_t count,
-                              FILE *restrict file)
-{
-    CHECK(buffer, size * count, false);
-    return LIBC(fwrite_unlocked)(buffer, size, count, file);
-}
+PLAIN(read, void *, WRITES)
+PLAIN(write, const void *, READS)
+WITH(off_t, pread, void *, WRITES)
+WITH(off_t, pwrite, const void *, READS)
+WITH(off64_t, pread64, void *, WRITES)
+WITH(off64_t, pwrite64, const void *, READS)
+WITH(int, recv, void *, WRITES)
+WITH(int, send, const void *, READS)
+IN_PARTS(readv, WRITES)
+IN_PARTS(writev, READS)
+STDIO(fread, void *, WRITES)
+STDIO(fwrite, const void *, READS)
+STDIO(fread_unlocked, void *, WRITES)
+STDIO(fwrite_unlocked, const void *, READS)

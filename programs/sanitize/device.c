@@ -1,6 +1,5 @@
 #include "sanitize/device.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -43,45 +42,9 @@ void check_owner(const char *call, const void *address, int device)
                   device);
 }
 
-/* Keeps the counts in step with the arenas, or a peak could count room that was freed and reused.
- */
-static pthread_mutex_t counting = PTHREAD_MUTEX_INITIALIZER;
-
-static void forget_counting(void)
-{
-    pthread_mutex_init(&counting, NULL);
-}
-
-/* A child does not have the thread that may have held the lock. */
-__attribute__((constructor)) static void prepare_for_forks(void)
-{
-    pthread_atfork(NULL, NULL, forget_counting);
-}
-
-static void raise_peak(enum strict_counter counter, int64_t live)
-{
-    _Atomic int64_t *peak = &strict_state.count[counter];
-    if (*peak < live)
-        *peak = live;
-}
-
-static void count_live_bytes(int device, int64_t change)
-{
-    static int64_t on_device[ARENA_DEVICES];
-    strict_state.count[STRICT_LIVE_BLOCKS] += change > 0 ? 1 : -1;
-    raise_peak(STRICT_PEAK_BYTES, strict_state.count[STRICT_LIVE_BYTES] += change);
-    const int64_t live = on_device[device] += change;
-    if (change > 0)
-        raise_peak(STRICT_DEVICE_PEAK_BYTES, live);
-}
-
 void *device_alloc(int device, size_t bytes)
 {
-    pthread_mutex_lock(&counting);
-    void *block = arena_alloc(device, bytes, strict_state.cap);
-    if (block)
-        count_live_bytes(device, (int64_t)bytes);
-    pthread_mutex_unlock(&counting);
+    void *block = arena_alloc(device, bytes);
     if (block)
         blocks_note_arena_alloc((struct span){block, (int64_t)bytes}, device);
     return block;
@@ -96,9 +59,7 @@ void *device_alloc_on_request(int device, size_t bytes)
 void device_free(void *block)
 {
     blocks_note_arena_free(block);
-    pthread_mutex_lock(&counting);
-    count_live_bytes(arena_of(block), -(int64_t)arena_free(block));
-    pthread_mutex_unlock(&counting);
+    arena_free(block);
 }
 
 void begin_launch(void)
@@ -107,13 +68,74 @@ void begin_launch(void)
     delay_at_random();
 }
 
-void begin_transfer(bool to_device, bool from_device, size_t bytes)
+static void begin_transfer(bool to_device, bool from_device, size_t bytes)
 {
     strict_state.count[STRICT_TRANSFERS]++;
     strict_state.count[STRICT_TRANSFER_BYTES] += (int64_t)bytes;
     if (to_device != from_device)
         strict_state.count[to_device ? STRICT_UPLOADS : STRICT_DOWNLOADS]++;
     delay_at_random();
+}
+
+bool may_copy(const void *dst, int dst_device, const void *src, int src_device, size_t bytes,
+              bool by_ferry)
+{
+    check_owner("omp_target_memcpy", dst, dst_device);
+    check_owner("omp_target_memcpy", src, src_device);
+    if (dst_device == NO_ARENA && src_device == NO_ARENA)
+        return true;
+    if (must_fail(STRICT_TRANSFER))
+        return false;
+    begin_transfer(dst_device != NO_ARENA, src_device != NO_ARENA, bytes);
+    unseen_writes += dst_device != NO_ARENA && !by_ferry;
+    return true;
+}
+
+/* The program's own transfer is a step where its caller is, and its host's side is left to the
+   guards. A clause may copy out what nothing wrote, so only a routine needs written bytes. */
+static void judge_copy(const struct span *sides, bool by_routine)
+{
+    const struct site site = site_here();
+    if (site.through_ferry)
+        return;
+    LOCKED;
+    struct step *const step = step_mark(NULL, "an OpenMP transfer", &site);
+    for (int i = 0; i < 2; i++) {
+        struct block *const block =
+            arena_of(sides[i].start) == NO_ARENA ? NULL : block_in(sides[i]);
+        if (!block || block->is_freed)
+            continue;
+        struct access *const access = step_add_range(step, block, sides[i], i == 1);
+        access->is_copied = true;
+        if (by_routine && !block->is_foreign)
+            check_written(step, access);
+    }
+    check_races(step);
+    step_release(step);
+}
+
+void begin_copy(void *dst, const void *src, size_t bytes, bool by_routine)
+{
+    const bool to_device = arena_of(dst) != NO_ARENA, from_device = arena_of(src) != NO_ARENA;
+    if (!to_device && !from_device)
+        return;
+    if (!by_routine)
+        begin_transfer(to_device, from_device, bytes);
+    unseen_writes += !by_routine && to_device;
+    const struct span sides[] = {{(char *)src, (int64_t)bytes}, {dst, (int64_t)bytes}};
+    for (int i = 0; i < 2; i++)
+        if (arena_visit(sides[i]) != NO_ARENA && bytes > 0 && !arena_holds(sides[i].start, bytes))
+            violation("a transfer of %zu bytes at %p is not within one live block", bytes,
+                      (void *)sides[i].start);
+    /* On OpenMP's threads it may be a task, whose dependences are not seen. */
+    if (checks_are_on() && !this_operation && !this_callback && !this_thread_is_openmps())
+        judge_copy(sides, by_routine);
+}
+
+void end_copy(const void *dst, const void *src)
+{
+    arena_leave(arena_of(src));
+    arena_leave(arena_of(dst));
 }
 
 #if !FERRY_OFFLOAD_CPU || !FERRY_LIBOMP

@@ -22,8 +22,14 @@ void device_free(void *block);
 /* Whether the program `requires unified_shared_memory`, and has it. The runtime's file tells. */
 bool devices_share_host_memory(void);
 
-/* Each counts, and may sleep. */
+/* Before a copy that the runtime makes. The first says whether the program's `omp_target_memcpy`
+   or Ferry's has asked for it, and not a construct. Its arenas stay open until the second. */
+void begin_copy(void *dst, const void *src, size_t bytes, bool by_routine);
+void end_copy(const void *dst, const void *src);
+
+/* These count, and may sleep. The second is for omp_target_memcpy, which a test can make fail. */
 void begin_launch(void);
-void begin_transfer(bool to_device, bool from_device, size_t bytes);
+bool may_copy(const void *dst, int dst_device, const void *src, int src_device, size_t bytes,
+              bool by_ferry);
 
 #endif

@@ -3,8 +3,8 @@
 #include "gomp-device/device.h"
 #include "sanitize/blocks.h"
 #include "sanitize/device.h"
-#include "sanitize/regions.h"
-#include "sanitize/unwritten.h"
+#include "sanitize/guards.h"
+#include "sanitize/kernels.h"
 
 #define NEXT(name) HIDDEN(name, find_hidden(LIBFERRY, #name, NULL))
 
@@ -66,25 +66,36 @@ EXPORT void GOMP_target_ext(int device, void (*region)(void *), size_t count, vo
                             void **clauses)
 {
     enum { DEFAULT_DEVICE = -1 };
-    if (library_of(__builtin_return_address(0)) == USERS_CODE) {
-        const struct region users = {NULL, addresses, count};
-        note_users_kernel(users);
-        if (!is_device(device == DEFAULT_DEVICE ? NEXT(omp_get_default_device)() : device))
-            check_region_on_host(users);
-    }
+    const bool is_users = library_of(__builtin_return_address(0)) == USERS_CODE && !this_operation;
+    const struct region users = {NULL, addresses, count};
+    unseen_writes += is_users;
+    if (is_users && !is_device(device == DEFAULT_DEVICE ? NEXT(omp_get_default_device)() : device))
+        check_region_on_host(users);
+    enum { FIRSTPRIVATE = 0xC }; /* as a floating number is passed, by its address */
+    const struct site site =
+        is_users && checks_are_on() ? site_here() : (struct site){.frame = {0}};
+    for (size_t i = 0; site.frame[0] && i < count; i++)
+        if ((uint8_t)kinds[i] == FIRSTPRIVATE && addresses[i] && (bytes[i] == 4 || bytes[i] == 8))
+            guards_check_value(addresses[i], (int)bytes[i], "a target region", &site);
     const enum call outer = enter(TARGET_REGION);
     NEXT(GOMP_target_ext)(device, region, count, addresses, bytes, kinds, flags, depend, clauses);
     current_call = outer;
+    if (is_users)
+        callback_goes_on();
 }
 
 EXPORT void ferry_gomp_device_run(int device, void (*region)(void *), void *variables,
                                   int thread_limit)
 {
     begin_launch();
-    arena_open(device);
+    struct kernel kernel = {device,
+                            .is_users = !is_in_library(LIBFERRY, (const void *)(uintptr_t)region) &&
+                                        !this_operation};
+    if (kernel.is_users && checks_are_on())
+        kernel.site = site_here();
+    kernel_begin(&kernel);
     NEXT(ferry_gomp_device_run)(device, region, variables, thread_limit);
-    arena_close(device);
-    unseen_writes += !is_in_library(LIBFERRY, (const void *)(uintptr_t)region);
+    kernel_end(&kernel);
 }
 
 /* Transfers */
@@ -92,14 +103,9 @@ EXPORT void ferry_gomp_device_run(int device, void (*region)(void *), void *vari
 EXPORT int omp_target_memcpy(void *dst, const void *src, size_t bytes, size_t dst_offset,
                              size_t src_offset, int dst_device, int src_device)
 {
-    check_owner(__func__, dst, dst_device);
-    check_owner(__func__, src, src_device);
-    if (is_device(dst_device) || is_device(src_device)) {
-        if (must_fail(STRICT_TRANSFER))
-            return -1;
-        begin_transfer(is_device(dst_device), is_device(src_device), bytes);
-    }
-    unseen_writes += is_device(dst_device) && !CALLED_FROM(LIBFERRY);
+    if (!may_copy(dst, is_device(dst_device) ? dst_device : NO_ARENA, src,
+                  is_device(src_device) ? src_device : NO_ARENA, bytes, CALLED_FROM(LIBFERRY)))
+        return -1;
     const enum call outer = enter(ROUTINE);
     const int failure =
         NEXT(omp_target_memcpy)(dst, src, bytes, dst_offset, src_offset, dst_device, src_device);
@@ -112,16 +118,7 @@ EXPORT void ferry_gomp_device_copy(void *dst, int dst_device, const void *src, i
 {
     check_owner("a transfer", dst, dst_device);
     check_owner("a transfer", src, src_device);
-    const int to = arena_of(dst), from = arena_of(src);
-    if (current_call != ROUTINE && (to != NO_ARENA || from != NO_ARENA))
-        begin_transfer(to != NO_ARENA, from != NO_ARENA, bytes);
-    unseen_writes += current_call != ROUTINE && to != NO_ARENA;
-    arena_check_range(dst, bytes);
-    arena_check_range(src, bytes);
-    blocks_note_transfer(dst, src, bytes, current_call == ROUTINE);
-    arena_open(to);
-    arena_open(from);
+    begin_copy(dst, src, bytes, current_call == ROUTINE);
     NEXT(ferry_gomp_device_copy)(dst, dst_device, src, src_device, bytes);
-    arena_close(from);
-    arena_close(to);
+    end_copy(dst, src);
 }

@@ -1,6 +1,4 @@
 /* The allocation functions that the strict device takes over from the C library. */
-#include "sanitize/interpose.h"
-
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
@@ -23,6 +21,8 @@ bool host_alloc_fails(void)
     return true;
 }
 
+#define FAILS() (CALLED_FROM(LIBFERRY) && host_alloc_fails())
+
 static void (*libc_free(void))(void *)
 {
     return LIBC(free);
@@ -44,13 +44,7 @@ EXPORT void *malloc(size_t bytes)
     if (FERRY_OFFLOAD_CPU && CALLED_FROM(LIBOMPTARGET))
         return malloc_for_runtime(bytes);
     /* A tail call, so that a sanitizer sees who asked. */
-    return CALLED_FROM(LIBFERRY) && host_alloc_fails() ? NULL : LIBC(malloc)(bytes);
-}
-
-_Noreturn static void refuse_to_free(const void *pointer)
-{
-    blocks_report_host_free(pointer);
-    violation("free has %p, which is device memory", pointer);
+    return FAILS() ? NULL : LIBC(malloc)(bytes);
 }
 
 EXPORT void free(void *pointer)
@@ -59,45 +53,40 @@ EXPORT void free(void *pointer)
     if (arena_of(pointer) != NO_ARENA && by_runtime)
         device_free(pointer);
     else if (arena_of(pointer) != NO_ARENA)
-        refuse_to_free(pointer);
+        refuse_host_free(pointer);
     else if (!blocks_intercept_free(pointer, by_runtime || CALLED_FROM(LIBFERRY)))
         libc_free()(pointer);
 }
 
-EXPORT void *calloc(size_t count, size_t bytes)
-{
-    return CALLED_FROM(LIBFERRY) && host_alloc_fails() ? NULL : LIBC(calloc)(count, bytes);
-}
-
 EXPORT void *realloc(void *pointer, size_t bytes)
 {
-    if (guard_count && !CALLED_FROM(LIBFERRY))
-        guards_check_free((struct span){pointer, (int64_t)malloc_usable_size(pointer)});
-    return CALLED_FROM(LIBFERRY) && host_alloc_fails() ? NULL : LIBC(realloc)(pointer, bytes);
+    if (pointer && guard_count && !CALLED_FROM(LIBFERRY))
+        guards_check((struct span){pointer, (int64_t)malloc_usable_size(pointer)}, FREES);
+    return FAILS() ? NULL : LIBC(realloc)(pointer, bytes);
 }
 
 EXPORT int munmap(void *start, size_t bytes)
 {
-    if (guard_count && arena_of(start) == NO_ARENA)
-        guards_check_free((struct span){start, (int64_t)bytes});
+    guards_check((struct span){start, (int64_t)bytes}, FREES);
     return LIBC(munmap)(start, bytes);
+}
+
+EXPORT void *calloc(size_t count, size_t bytes)
+{
+    return FAILS() ? NULL : LIBC(calloc)(count, bytes);
 }
 
 EXPORT void *aligned_alloc(size_t alignment, size_t bytes)
 {
-    if (CALLED_FROM(LIBFERRY) && host_alloc_fails())
-        return NULL;
-    return LIBC(aligned_alloc)(alignment, bytes);
+    return FAILS() ? NULL : LIBC(aligned_alloc)(alignment, bytes);
 }
 
 EXPORT int posix_memalign(void **out, size_t alignment, size_t bytes)
 {
-    if (CALLED_FROM(LIBFERRY) && host_alloc_fails())
-        return ENOMEM;
-    return LIBC(posix_memalign)(out, alignment, bytes);
+    return FAILS() ? ENOMEM : LIBC(posix_memalign)(out, alignment, bytes);
 }
 
 EXPORT char *strdup(const char *text)
 {
-    return CALLED_FROM(LIBFERRY) && host_alloc_fails() ? NULL : LIBC(strdup)(text);
+    return FAILS() ? NULL : LIBC(strdup)(text);
 }

@@ -4,7 +4,7 @@
 #include <link.h>
 #include <string.h>
 
-#include "sanitize/arena.h"
+#include "sanitize/tool.h"
 
 /* How their files' names start. */
 static const char *const names[LIBRARIES] = {
@@ -13,7 +13,7 @@ static const char *const names[LIBRARIES] = {
     [LIBOMP] = "libomp.so",
     [LIBGOMP] = "libgomp.so",
     [LIBFERRY_FORTRAN] = "libferry-fortran.so",
-    [FIRST_OTHER_LIBRARY] = "libferry-sanitize.so",
+    [THIS_LIBRARY] = "libferry-sanitize.so",
     "libferry-gomp-device.so",
     "libgomp-plugin-nvptx.so",
     "libgomp-plugin-gcn.so",
@@ -25,6 +25,7 @@ static const char *const names[LIBRARIES] = {
 };
 
 struct code_range library_code[LIBRARIES];
+_Atomic bool stacks_hold_code, heap_is_plain;
 static const char *_Atomic paths[LIBRARIES];
 
 static int look_at_file(struct dl_phdr_info *file, size_t size, void *unused)
@@ -35,9 +36,11 @@ static int look_at_file(struct dl_phdr_info *file, size_t size, void *unused)
     int library = LIBRARIES - 1;
     while (library > USERS_CODE && strncmp(name, names[library], strlen(names[library])) != 0)
         library--;
-    for (int i = 0; library != USERS_CODE && i < file->dlpi_phnum; i++) {
+    for (int i = 0; i < file->dlpi_phnum; i++) {
         const ElfW(Phdr) *const segment = &file->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X)) {
+        if (segment->p_type == PT_GNU_STACK && (segment->p_flags & PF_X))
+            stacks_hold_code = true;
+        if (library != USERS_CODE && segment->p_type == PT_LOAD && (segment->p_flags & PF_X)) {
             paths[library] = file->dlpi_name;
             library_code[library].start = file->dlpi_addr + segment->p_vaddr;
             library_code[library].bytes = segment->p_memsz;
@@ -46,9 +49,19 @@ static int look_at_file(struct dl_phdr_info *file, size_t size, void *unused)
     return 0;
 }
 
-__attribute__((constructor)) void find_libraries(void)
+void find_libraries(void)
 {
     dl_iterate_phdr(look_at_file, NULL);
+}
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+__attribute__((weak)) void __sanitizer_set_report_path(const char *path);
+
+__attribute__((constructor)) static void survey_process(void)
+{
+    find_libraries();
+    heap_is_plain =
+        !__sanitizer_set_report_path && is_in_library(THIS_LIBRARY, dlsym(RTLD_DEFAULT, "malloc"));
 }
 
 enum library library_of(const void *address)

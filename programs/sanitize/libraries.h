@@ -1,4 +1,4 @@
-/* Whose code an address is in. */
+/* Whose code an address is in, and whose a thread is. None of it needs a lock. */
 #ifndef FERRY_SANITIZE_LIBRARIES_H
 #define FERRY_SANITIZE_LIBRARIES_H
 
@@ -12,8 +12,8 @@ enum library {
     LIBOMP,
     LIBGOMP,
     LIBFERRY_FORTRAN,
-    FIRST_OTHER_LIBRARY, /* those whose frames a report leaves out, and no more is asked of */
-    LIBRARIES = FIRST_OTHER_LIBRARY + 9
+    THIS_LIBRARY, /* of the rest, a report leaves out the frames, and no more is asked */
+    LIBRARIES = THIS_LIBRARY + 9
 };
 
 extern struct code_range {
@@ -33,6 +33,13 @@ static inline bool library_is_loaded(enum library library)
 
 #define CALLED_FROM(library) is_in_library(library, __builtin_return_address(0))
 
+/* Whether a loaded file has asked for stacks that are executable. */
+extern _Atomic bool stacks_hold_code;
+
+/* False where the program has an allocator of its own, or a sanitizer. Its frees are then not seen,
+   or its freed memory is not ours to protect. */
+extern _Atomic bool heap_is_plain;
+
 enum library library_of(const void *address);
 
 /* Looks again, for those that were opened since. It takes the loader's lock. */
@@ -41,5 +48,11 @@ void find_libraries(void);
 /* The definition that this library hides, of that version unless it is null. It is found in a
    library that was opened privately too. */
 void *find_hidden(enum library library, const char *name, const char *version);
+
+/* It may serve parallel regions, on the host or in a kernel. */
+bool this_thread_is_openmps(void);
+
+/* It may be OpenMP's, or a callback started it. */
+bool this_thread_may_be_helper(void);
 
 #endif

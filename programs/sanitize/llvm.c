@@ -6,8 +6,9 @@
 
 #include "sanitize/blocks.h"
 #include "sanitize/device.h"
-#include "sanitize/regions.h"
-#include "sanitize/unwritten.h"
+#include "sanitize/guards.h"
+#include "sanitize/kernels.h"
+#include "sanitize/poison.h"
 
 /* Names of OpenMP need a version, since a program built with GCC has libgomp's too. */
 #define OMP(name)       HIDDEN(name, find_hidden(LIBOMP, #name, "VERSION"))
@@ -118,12 +119,17 @@ struct launch {
 };
 
 /* Those of is_device_ptr and has_device_addr are passed by value, and are not marked implicit. */
-static void check_device_pointers(struct region region, const struct launch *launch)
+static void check_arguments(struct region region, const struct site *site,
+                            const struct launch *launch)
 {
     enum { PARAMETER = 0x20, BY_VALUE = 0x100 };
-    for (uint32_t i = 0; i < launch->count; i++)
+    for (uint32_t i = 0; i < launch->count; i++) {
+        if (launch->flags[i] & BY_VALUE && (launch->bytes[i] == 4 || launch->bytes[i] == 8))
+            guards_check_value((const void *)&launch->starts[i], (int)launch->bytes[i],
+                               "a target region", site);
         if (launch->flags[i] == (PARAMETER | BY_VALUE) && launch->bytes[i] == sizeof(void *))
             check_device_pointer(region, launch->starts[i]);
+    }
 }
 
 EXPORT int __tgt_target_kernel(void *location, int64_t device, int32_t teams, int32_t threads,
@@ -132,21 +138,23 @@ EXPORT int __tgt_target_kernel(void *location, int64_t device, int32_t teams, in
     const int arena = arena_of_clause(device);
     if (arena != NO_ARENA)
         begin_launch();
-    const bool is_users = !CALLED_FROM(LIBFERRY);
+    const bool is_users = !CALLED_FROM(LIBFERRY) && !this_operation;
     const struct launch *const launch = arguments;
     const struct region region = {location, launch->starts, launch->count};
-    if (is_users)
-        note_users_kernel(region);
-    if (is_users && arena != NO_ARENA)
-        check_device_pointers(region, launch);
-    arena_open(arena);
+    struct kernel running = {arena, .is_users = is_users};
+    if (is_users && arena != NO_ARENA && checks_are_on()) {
+        running.site = site_of_region(region);
+        check_arguments(region, &running.site, launch);
+    }
+    kernel_begin(&running);
     const int failure =
         OMPTARGET(__tgt_target_kernel)(location, device, teams, threads, kernel, arguments);
-    arena_close(arena);
-    unseen_writes += is_users; /* a block that was made meanwhile may be among its arrays */
+    kernel_end(&running);
     /* The caller then runs the region's host version. */
     if (failure && is_users)
         check_region_on_host(region);
+    else if (is_users)
+        callback_goes_on();
     return failure;
 }
 
@@ -157,16 +165,9 @@ EXPORT int __tgt_target_kernel(void *location, int64_t device, int32_t teams, in
 EXPORT int omp_target_memcpy(void *dst, const void *src, size_t bytes, size_t dst_offset,
                              size_t src_offset, int dst_device, int src_device)
 {
-    check_owner(__func__, dst, dst_device);
-    check_owner(__func__, src, src_device);
-    const bool to_device = arena_of_device(dst_device) != NO_ARENA;
-    const bool from_device = arena_of_device(src_device) != NO_ARENA;
-    if (to_device || from_device) {
-        if (must_fail(STRICT_TRANSFER))
-            return -1;
-        begin_transfer(to_device, from_device, bytes);
-    }
-    unseen_writes += to_device && !CALLED_FROM(LIBFERRY);
+    if (!may_copy(dst, arena_of_device(dst_device), src, arena_of_device(src_device), bytes,
+                  CALLED_FROM(LIBFERRY)))
+        return -1;
     in_omp_target_memcpy = true;
     const int failure = OMPTARGET(omp_target_memcpy)(dst, src, bytes, dst_offset, src_offset,
                                                      dst_device, src_device);
@@ -174,23 +175,22 @@ EXPORT int omp_target_memcpy(void *dst, const void *src, size_t bytes, size_t ds
     return failure;
 }
 
+/* A sanitizer that is linked into the program takes the runtime's calls first. */
+static bool is_runtimes_by_way_of_sanitizer(const void *dst, const void *src)
+{
+    return !heap_is_plain && (arena_of(dst) != NO_ARENA || arena_of(src) != NO_ARENA) &&
+           !arena_is_entered(NO_ARENA) &&
+           (in_omp_target_memcpy || site_here().through_libomptarget);
+}
+
 /* Map clauses, `target update` and the _async calls bypass omp_target_memcpy, but all end here. */
 EXPORT void *memcpy(void *restrict dst, const void *restrict src, size_t bytes)
 {
-    if (!CALLED_FROM(LIBOMPTARGET))
+    if (!CALLED_FROM(LIBOMPTARGET) && !is_runtimes_by_way_of_sanitizer(dst, src))
         return LIBC(memcpy)(dst, src, bytes);
-    const int to = arena_of(dst), from = arena_of(src);
-    if (!in_omp_target_memcpy && (to != NO_ARENA || from != NO_ARENA))
-        begin_transfer(to != NO_ARENA, from != NO_ARENA, bytes);
-    unseen_writes += !in_omp_target_memcpy && to != NO_ARENA;
-    arena_check_range(dst, bytes);
-    arena_check_range(src, bytes);
-    blocks_note_transfer(dst, src, bytes, in_omp_target_memcpy);
-    arena_open(to);
-    arena_open(from);
+    begin_copy(dst, src, bytes, in_omp_target_memcpy);
     LIBC(memcpy)(dst, src, bytes);
-    arena_close(from);
-    arena_close(to);
+    end_copy(dst, src);
     return dst;
 }
 
@@ -201,29 +201,23 @@ static void *new_host_block(void *(*allocate)(size_t, int), size_t bytes, int de
     void *block = host_alloc_fails() ? NULL : allocate(bytes, device);
     if (block) {
         strict_state.count[STRICT_LIVE_HOST_BLOCKS]++;
-        poison(block, bytes);
+        poison((struct span){block, (int64_t)bytes});
     }
     return block;
 }
 
-EXPORT void *llvm_omp_target_alloc_host(size_t bytes, int device)
-{
-    return new_host_block(OMPTARGET(llvm_omp_target_alloc_host), bytes, device);
-}
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define HOST_MEMORY(kind)                                                                          \
+    EXPORT void *llvm_omp_target_alloc_##kind(size_t bytes, int device)                            \
+    {                                                                                              \
+        return new_host_block(OMPTARGET(llvm_omp_target_alloc_##kind), bytes, device);             \
+    }                                                                                              \
+    EXPORT void llvm_omp_target_free_##kind(void *pointer, int device)                             \
+    {                                                                                              \
+        strict_state.count[STRICT_LIVE_HOST_BLOCKS] -= pointer != NULL;                            \
+        OMPTARGET(llvm_omp_target_free_##kind)(pointer, device);                                   \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
 
-EXPORT void *llvm_omp_target_alloc_shared(size_t bytes, int device)
-{
-    return new_host_block(OMPTARGET(llvm_omp_target_alloc_shared), bytes, device);
-}
-
-EXPORT void llvm_omp_target_free_host(void *pointer, int device)
-{
-    strict_state.count[STRICT_LIVE_HOST_BLOCKS] -= pointer != NULL;
-    OMPTARGET(llvm_omp_target_free_host)(pointer, device);
-}
-
-EXPORT void llvm_omp_target_free_shared(void *pointer, int device)
-{
-    strict_state.count[STRICT_LIVE_HOST_BLOCKS] -= pointer != NULL;
-    OMPTARGET(llvm_omp_target_free_shared)(pointer, device);
-}
+HOST_MEMORY(host)
+HOST_MEMORY(shared)

@@ -24,26 +24,26 @@ programs_sanitize_libferry_sanitize_la_SOURCES = \
     programs/sanitize/device.c programs/sanitize/device.h \
     programs/sanitize/faults.c programs/sanitize/faults.h \
     programs/sanitize/guards.c programs/sanitize/guards.h \
-    programs/sanitize/instruction.c programs/sanitize/instruction.h \
-    programs/sanitize/interpose.c programs/sanitize/interpose.h \
+    programs/sanitize/interpose.c \
+    programs/sanitize/kernels.c programs/sanitize/kernels.h \
     programs/sanitize/leaks.c \
     programs/sanitize/libraries.c programs/sanitize/libraries.h \
-    programs/sanitize/managed.c programs/sanitize/managed.h \
+    programs/sanitize/managed.c \
     programs/sanitize/memory_calls.c \
     programs/sanitize/observer.c \
     programs/sanitize/options.c programs/sanitize/options.h \
     programs/sanitize/order.c programs/sanitize/order.h \
     programs/sanitize/pointers.c \
-    programs/sanitize/races.c programs/sanitize/races.h \
-    programs/sanitize/regions.c programs/sanitize/regions.h \
+    programs/sanitize/poison.c programs/sanitize/poison.h \
+    programs/sanitize/races.c \
+    programs/sanitize/regions.c \
     programs/sanitize/report.c programs/sanitize/report.h \
     programs/sanitize/site.c programs/sanitize/site.h \
     programs/sanitize/step.c programs/sanitize/step.h \
     programs/sanitize/stream_calls.c \
-    programs/sanitize/threads.c programs/sanitize/threads.h \
+    programs/sanitize/threads.c \
     programs/sanitize/tool.c programs/sanitize/tool.h \
-    programs/sanitize/transfers.c \
-    programs/sanitize/unwritten.c programs/sanitize/unwritten.h
+    programs/sanitize/unwritten.c
 if FERRY_OFFLOAD_CPU
 if FERRY_LIBOMP
 programs_sanitize_libferry_sanitize_la_SOURCES += programs/sanitize/llvm.c
@@ -54,6 +54,10 @@ endif
 endif
 programs_sanitize_libferry_sanitize_la_CPPFLAGS = $(include_flags)
 programs_sanitize_libferry_sanitize_la_CFLAGS = $(sanitize_cflags) -fno-builtin -funwind-tables
+# For tail calls: LeakSanitizer excuses the loader's memory only if the loader is malloc's caller.
+# Automake would drop its own rule for a target that is named outright.
+sanitize_malloc = programs/sanitize/libferry_sanitize_la-interpose.lo
+$(sanitize_malloc): private override CFLAGS += -O2
 programs_sanitize_libferry_sanitize_la_LDFLAGS = -module -avoid-version -shared
 programs_sanitize_libferry_sanitize_la_LIBADD = $(DL_LIBS)
 endif

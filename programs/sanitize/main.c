@@ -20,7 +20,7 @@ static const char usage[] =
     "  --device-memory=SIZE  let each device hold at most SIZE, such as 512M or 2GiB\n"
     "  --fail-alloc=N        fail the Nth ferry_alloc, ferry_pool_alloc or ferry_map\n"
     "  --skip=KIND,...       leave out the reports of those kinds: host-access, pointer,\n"
-    "                        refused, race, early, unwritten, region, leak\n"
+    "                        bounds, refused, race, early, unwritten, region, leak\n"
     "  --overlap             let queued work run beside the host; some reports then\n"
     "                        depend on timing\n"
     "  --help, --version\n"
@@ -50,74 +50,50 @@ static char *joined(const char *first, const char *between, const char *last)
     return text;
 }
 
-static void set_variable(const char *name, const char *value)
-{
-    if (setenv(name, value, 1))
-        give_up(name, strerror(errno));
-}
-
 static void extend_variable(const char *name, const char *separator, const char *value, bool front)
 {
     const char *const old = getenv(name);
     char *const text = !old || !*old ? joined(value, "", "")
                        : front       ? joined(value, separator, old)
                                      : joined(old, separator, value);
-    set_variable(name, text);
+    if (setenv(name, text, 1))
+        give_up(name, strerror(errno));
     free(text);
 }
 
-/* The way from where this program is installed to where its library is, so that a tree may move. */
-static char *installed_folder(const char *own_folder)
+static bool preload(const char *folder)
 {
-    const char *const from = BINDIR "/", *const to = PKGLIBDIR "/";
+    char *const path = joined(folder, "/", LIBRARY);
+    const bool found = access(path, R_OK) == 0, has_space = strchr(folder, ' ') != NULL;
+    if (found && strpbrk(folder, ":;"))
+        give_up(folder, "the loader cannot preload from a path that holds ':' or ';'");
+    /* LD_PRELOAD ends a path at a space, and LD_LIBRARY_PATH does not. */
+    if (found && has_space)
+        extend_variable("LD_LIBRARY_PATH", ":", folder, false);
+    if (found)
+        extend_variable("LD_PRELOAD", ":", has_space ? LIBRARY : path, true);
+    free(path);
+    return found;
+}
+
+/* It takes the way from where this program is installed to where its library is, so that a tree may
+   move. Before it is installed, the library is where libtool built it. */
+static void find_and_preload(void)
+{
+    static const char from[] = BINDIR "/", to[] = PKGLIBDIR "/";
+    char own[PATH_MAX], folder[PATH_MAX + 2 * sizeof from + sizeof to];
+    if (!realpath("/proc/self/exe", own))
+        give_up("/proc/self/exe", strerror(errno));
+    char *const name = strrchr(own, '/') + 1, *end = mempcpy(folder, own, (size_t)(name - own));
     size_t shared = 0;
     for (size_t i = 0; from[i] && from[i] == to[i]; i++)
         shared = from[i] == '/' ? i + 1 : shared;
-    char *way = joined(own_folder, "", "");
-    for (size_t i = shared; from[i]; i++) {
-        if (from[i] == '/' && from[i - 1] != '/') {
-            char *const longer = joined(way, "/", "..");
-            free(way);
-            way = longer;
-        }
-    }
-    char *const folder = joined(way, "/", to + shared);
-    free(way);
-    return folder;
-}
-
-static void preload(const char *folder)
-{
-    if (strpbrk(folder, ":;"))
-        give_up(folder, "the loader cannot preload from a path that holds ':' or ';'");
-    /* LD_PRELOAD ends a path at a space, and LD_LIBRARY_PATH does not. */
-    const bool has_space = strchr(folder, ' ') != NULL;
-    if (has_space)
-        extend_variable("LD_LIBRARY_PATH", ":", folder, false);
-    char *const path = joined(folder, "/", LIBRARY);
-    extend_variable("LD_PRELOAD", ":", has_space ? LIBRARY : path, true);
-    free(path);
-}
-
-static void find_and_preload(void)
-{
-    char own[PATH_MAX];
-    if (!realpath("/proc/self/exe", own))
-        give_up("/proc/self/exe", strerror(errno));
-    *strrchr(own, '/') = '\0';
-    char *const folders[] = {installed_folder(own), joined(own, "/", ".libs") /* not installed */};
-    for (int i = 0; i < 2; i++) {
-        char *const path = joined(folders[i], "/", LIBRARY);
-        const bool found = access(path, R_OK) == 0;
-        free(path);
-        if (found) {
-            preload(folders[i]);
-            free(folders[0]);
-            free(folders[1]);
-            return;
-        }
-    }
-    give_up(folders[0], "it does not hold " LIBRARY);
+    for (size_t i = shared; from[i]; i++)
+        end = from[i] == '/' && from[i - 1] != '/' ? stpcpy(end, "../") : end;
+    stpcpy(end, to + shared);
+    (void)snprintf(name, sizeof own - (size_t)(name - own), ".libs");
+    if (!preload(folder) && !preload(own))
+        give_up(folder, "it does not hold " LIBRARY);
 }
 
 /* Returns how many words it took: a value may be the next. */

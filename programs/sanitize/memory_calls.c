@@ -5,49 +5,39 @@
 
 #include <inttypes.h>
 
-#include "sanitize/arena.h"
-#include "sanitize/blocks.h"
 #include "sanitize/calls.h"
-#include "sanitize/faults.h"
 #include "sanitize/guards.h"
-#include "sanitize/report.h"
+#include "sanitize/poison.h"
 
 /* --fail-alloc and --device-memory */
-
-struct holding {
-    int device;
-    int64_t bytes;
-};
-
-static void add_holding(struct block *block, void *context)
-{
-    struct holding *const holding = context;
-    if (!block->is_freed && block->device == holding->device && block->kind == FERRY_MEM_DEVICE)
-        holding->bytes += block->range.bytes;
-}
 
 /* An arena has the cap itself, and counts what Ferry holds too. */
 static bool passes_cap(int device, int kind, size_t bytes)
 {
     if (FERRY_OFFLOAD_CPU || !options.device_memory || kind != FERRY_MEM_DEVICE)
         return false;
-    struct holding holding = {device, 0};
-    tool_lock();
-    blocks_visit(add_holding, &holding);
-    tool_unlock();
-    return bytes > options.device_memory || (size_t)holding.bytes + bytes > options.device_memory;
+    LOCKED;
+    size_t held = 0;
+    const struct block *block = NULL;
+    for (char *from = NULL; (block = next_block(&from));)
+        if (!block->is_freed && block->device == device && block->kind == FERRY_MEM_DEVICE)
+            held += (size_t)block->range.bytes;
+    return bytes > options.device_memory || held + bytes > options.device_memory;
 }
+
+static THREAD_LOCAL bool was_failed; /* this thread's latest allocation, by --fail-alloc */
 
 static bool must_refuse(const char *call, int device, int kind, size_t bytes)
 {
     static _Atomic int64_t allocations;
+    was_failed = false;
     if (bytes == 0)
         return false;
     if (!options.fail_alloc || ++allocations != options.fail_alloc)
         return passes_cap(device, kind, bytes);
     report_note("note: failing allocation %" PRId64 ", a %s of %zu bytes", options.fail_alloc, call,
                 bytes);
-    return true;
+    return was_failed = true;
 }
 
 /* Ferry refuses this size as out of memory, whatever its pool holds or its device has. */
@@ -55,35 +45,40 @@ static bool must_refuse(const char *call, int device, int kind, size_t bytes)
 
 /* Blocks */
 
-static void start_shadow(struct block *block, bool is_new, bool is_idle)
+/* An arena has poisoned a new block already. Earlier work may be using a pool's. */
+enum contents { NEW, COPIED, IDLE_IN_POOL, BUSY_IN_POOL };
+
+static void start_checks(struct block *block, enum contents contents)
 {
-    if (!CHECKS_CONTENTS || block->kind != FERRY_MEM_DEVICE || kind_is_skipped(FINDING_UNWRITTEN))
+    if (!CHECKS_CONTENTS || block->kind != FERRY_MEM_DEVICE)
         return;
-    const struct span range = block->range;
-    const int arena = arena_of(range.start);
-    const bool poisons = is_idle && arena_poisons_all((size_t)range.bytes);
-    if (poisons && (arena == NO_ARENA || !is_new)) {
-        arena_inspect(arena);
-        poison(range.start, (size_t)range.bytes);
-        arena_close(arena);
+    const int arena = arena_of(block->range.start);
+    arena_enter(arena);
+    if (contents == IDLE_IN_POOL || (contents == NEW && arena == NO_ARENA)) {
+        arena_open(block->range, true);
+        poison(block->range);
     }
-    shadow_start(&block->shadow, range.bytes, poisons);
+    block->is_fenced =
+        arena != NO_ARENA && contents != BUSY_IN_POOL && !arena_fence(block->range, true);
+    arena_leave(arena);
+    if (contents != COPIED && !kind_is_skipped(FINDING_UNWRITTEN))
+        shadow_start(&block->shadow, block->range.bytes,
+                     contents != BUSY_IN_POOL && poison_fills(block->range.bytes));
 }
 
 EXPORT ferry_status ferry_alloc(int device, int kind, size_t bytes, void **out)
 {
-    const bool refuses = must_refuse(__func__, device, kind, bytes);
+    /* ferry::buffer marks its second attempt so. Unless that fails too, the program sees none. */
+    const bool is_retry = was_failed && out && *out == (void *)out;
+    const bool refuses = is_retry || must_refuse(__func__, device, kind, bytes);
     refusing_memory = refuses;
     const ferry_status status =
         FERRY(ferry_alloc)(device, kind, refuses && !CHECKS_CONTENTS ? TOO_MANY_BYTES : bytes, out);
     refusing_memory = false;
-    if (is_checked(status) && *out) {
+    if (succeeded(status) && out && *out) {
         const struct site site = site_here();
-        faults_prepare();
-        tool_lock();
-        start_shadow(block_add((struct span){*out, (int64_t)bytes}, device, kind, &site), true,
-                     true);
-        tool_unlock();
+        LOCKED;
+        start_checks(block_add((struct span){*out, (int64_t)bytes}, device, kind, &site), NEW);
     }
     return status;
 }
@@ -97,12 +92,15 @@ static struct block *hold_live_block(const void *start)
                : NULL;
 }
 
-/* A GPU's driver may give the address to anybody, unseen. */
+/* A GPU's driver, or the program's own allocator, may give the address to anybody, unseen. */
 static void end_block(struct block *block, const struct site *site)
 {
     block_mark_freed(block, site);
-    if (!CHECKS_CONTENTS && block_at(block->range.start) == block &&
-        (!block->freeing || block->kind != FERRY_MEM_DEVICE))
+    block->died.is_free = true;
+    const bool stays_known = CHECKS_CONTENTS
+                                 ? heap_is_plain || arena_of(block->range.start) != NO_ARENA
+                                 : block->freeing && block->kind == FERRY_MEM_DEVICE;
+    if (!stays_known && block_at(block->range.start) == block)
         blocks_forget(block->range);
 }
 
@@ -110,37 +108,30 @@ EXPORT ferry_status ferry_free(void *ptr)
 {
     if (!ptr || !checks_are_on())
         return FERRY(ferry_free)(ptr);
-    const struct site site = site_of_free();
+    const struct site site = site_here();
     tool_lock();
     struct block *const block = hold_live_block(ptr);
+    tool_unlock();
     if (block)
         learn_all_streams();
-    tool_unlock();
-    if (!block)
+    else
         blocks_report_refusal(__func__, ptr);
 
     const ferry_status status = FERRY(ferry_free)(ptr);
-    tool_lock();
     if (status == FERRY_OK)
         learn_all_streams();
+    LOCKED;
     if (status == FERRY_OK && block)
         end_block(block, &site);
     block_release(block);
-    tool_unlock();
     return status;
 }
 
-EXPORT ferry_status ferry_pointer_set_label(const void *ptr, const char *label)
+AFTER(succeeded(status), ferry_pointer_set_label, (const void *ptr, const char *label), ptr, label)
 {
-    const ferry_status status = FERRY(ferry_pointer_set_label)(ptr, label);
-    if (is_checked(status)) {
-        tool_lock();
-        struct block *const block = block_at(ptr);
-        if (block)
-            replace_text(&block->label, label && *label ? label : NULL);
-        tool_unlock();
-    }
-    return status;
+    struct block *const block = block_at(ptr);
+    if (block)
+        replace_text(&block->label, label);
 }
 
 /* Pools */
@@ -151,10 +142,14 @@ static void add_pool_block(struct span range, int device, int kind, const struct
 {
     struct block *const old = block_hold(block_at(range.start));
     struct step *const freeing = old ? old->freeing : NULL;
-    const bool is_inherited = freeing && freeing->lane == lane;
+    const bool is_inherited = lane && freeing && freeing->lane == lane;
     struct block *const block = block_add(range, device, kind, site);
-    start_shadow(block, false,
-                 !is_inherited || (!lane->has_token && !awaits_step(&freeing->clock, false)));
+    block->may_be_shared = lane && lane->has_token;
+    /* With no record of its last owner, nothing tells whether that one's work is done. */
+    const bool is_idle =
+        !lane || (freeing && !is_inherited) ||
+        (!lane->has_token && !awaits_step(freeing ? &freeing->clock : &lane->clock, false));
+    start_checks(block, is_idle ? IDLE_IN_POOL : BUSY_IN_POOL);
     if (is_inherited && !clock_has(callers_clock(), freeing)) {
         history_add(&block->history, freeing, freeing->accesses);
         if (old->was_guarded && !this_callback)
@@ -169,23 +164,24 @@ EXPORT ferry_status ferry_pool_alloc(int device, int kind, size_t bytes, void **
     const bool refuses = must_refuse(__func__, device, kind, bytes);
     const ferry_status status =
         FERRY(ferry_pool_alloc)(device, kind, refuses ? TOO_MANY_BYTES : bytes, out, stream);
-    if (is_checked(status) && *out) {
+    if (succeeded(status) && *out) {
         const struct site site = site_here();
-        faults_prepare();
-        tool_lock();
+        LOCKED;
         add_pool_block((struct span){*out, (int64_t)bytes}, device, kind, lane_of(stream), &site);
-        tool_unlock();
     }
     return status;
 }
 
 static void return_to_pool(struct block *block, struct lane *lane, const struct site *site)
 {
-    block->freeing = check_free(block, lane, "ferry_pool_free", site);
+    struct site freeing = *site;
+    freeing.is_free = true;
+    block->freeing = check_free(block, lane, "ferry_pool_free", &freeing);
     end_block(block, site);
-    /* Another thread may have had it from the pool already. */
+    /* Another thread may have had it from the pool already, and earlier work may use it yet. */
     if (CHECKS_CONTENTS && block->kind == FERRY_MEM_PINNED && !kind_is_skipped(FINDING_POINTER) &&
-        block_at(block->range.start) == block)
+        block_at(block->range.start) == block && !(lane && lane->has_token) &&
+        !awaits_step(&block->freeing->clock, false))
         block_set_sealed(block, true);
 }
 
@@ -193,8 +189,11 @@ EXPORT ferry_status ferry_pool_free(void *ptr, ferry_stream *stream)
 {
     if (!ptr || !checks_are_on())
         return FERRY(ferry_pool_free)(ptr, stream);
-    const struct site site = site_of_free();
+    const struct site site = site_here();
     tool_lock();
+    const struct lane *const lane = lane_of(stream);
+    if (lane)
+        finish_callbacks(&lane->clock);
     struct block *const block = hold_live_block(ptr);
     /* Ferry may stage a copy in it at once. */
     if (block)
@@ -204,27 +203,27 @@ EXPORT ferry_status ferry_pool_free(void *ptr, ferry_stream *stream)
         blocks_report_refusal(__func__, ptr);
 
     const ferry_status status = FERRY(ferry_pool_free)(ptr, stream);
-    tool_lock();
+    LOCKED;
     if (status == FERRY_OK && block)
         return_to_pool(block, lane_of(stream), &site);
     block_release(block);
-    tool_unlock();
     return status;
 }
 
-static void forget_if_freed(struct block *block, void *unused)
+/* A GPU's driver gets them back. */
+static void forget_freed_blocks(void)
 {
-    (void)unused;
-    if (!CHECKS_CONTENTS && block->is_freed)
-        blocks_forget(block->range);
+    const struct block *block = NULL;
+    for (char *from = NULL; !CHECKS_CONTENTS && (block = next_block(&from));)
+        if (block->is_freed)
+            blocks_forget(block->range);
 }
 
 EXPORT ferry_status ferry_pool_trim(int device, int kind, size_t keep)
 {
-    if (!CHECKS_CONTENTS && checks_are_on()) {
-        tool_lock();
-        blocks_visit(forget_if_freed, NULL);
-        tool_unlock();
+    if (checks_are_on()) {
+        LOCKED;
+        forget_freed_blocks();
     }
     return FERRY(ferry_pool_trim)(device, kind, keep);
 }
@@ -243,7 +242,7 @@ char *copy_of(int device, const void *host)
 static void add_mapping(int device, struct span host, char *copy, bool was_copied)
 {
     const struct site site = site_here();
-    tool_lock();
+    LOCKED;
     const struct block *const known = block_at(copy);
     /* Outside the arenas it is a `declare target` variable's, which no call ends. */
     const bool is_lasting = FERRY_OFFLOAD_CPU && arena_of(copy) == NO_ARENA;
@@ -251,10 +250,8 @@ static void add_mapping(int device, struct span host, char *copy, bool was_copie
         struct block *const block =
             block_add((struct span){copy, host.bytes}, device, FERRY_MEM_DEVICE, &site);
         block_set_mapped(block, host.start);
-        if (!was_copied && arena_of(copy) != NO_ARENA)
-            start_shadow(block, true, true);
+        start_checks(block, was_copied ? COPIED : NEW);
     }
-    tool_unlock();
 }
 
 EXPORT ferry_status ferry_map(int device, void *host, size_t bytes, unsigned direction)
@@ -265,7 +262,7 @@ EXPORT ferry_status ferry_map(int device, void *host, size_t bytes, unsigned dir
                       must_refuse(__func__, device, FERRY_MEM_DEVICE, bytes);
     const ferry_status status = FERRY(ferry_map)(device, host, bytes, direction);
     refusing_memory = false;
-    char *const copy = is_checked(status) && has_copy ? copy_of(device, host) : NULL;
+    char *const copy = succeeded(status) && has_copy ? copy_of(device, host) : NULL;
     if (copy)
         add_mapping(device, (struct span){host, (int64_t)bytes}, copy, direction != FERRY_NO_COPY);
     return status;
@@ -279,50 +276,36 @@ EXPORT ferry_status ferry_unmap(int device, void *host, size_t bytes, unsigned d
     char *const copy =
         !FERRY_OFFLOAD_CPU && host && device != FERRY_HOST ? copy_of(device, host) : NULL;
     /* Before the call too, as its copy follows its wait. */
-    tool_lock();
     learn_all_streams();
-    tool_unlock();
     const ferry_status status = FERRY(ferry_unmap)(device, host, bytes, direction);
-    const bool has_ended = status == FERRY_OK && copy && !copy_of(device, host);
-    tool_lock();
     learn_all_streams();
-    if (has_ended)
+    if (status == FERRY_OK && copy && !copy_of(device, host)) {
+        LOCKED;
         blocks_forget((struct span){copy, 1});
-    tool_unlock();
+    }
     return status;
 }
 
-struct reset {
-    int device;
-    struct site site;
-};
-
-static void end_by_reset(struct block *block, void *context)
+AFTER(succeeded(status), ferry_unmap_block, (UNUSED void *ptr), ptr)
 {
-    const struct reset *const reset = context;
-    if (block->device == reset->device && !block->is_foreign && !block->is_freed)
-        end_block(block, &reset->site);
-    else
-        forget_if_freed(block, NULL);
+    learn_all_streams();
 }
 
 EXPORT ferry_status ferry_device_reset(int device)
 {
     if (!checks_are_on() || this_callback)
         return FERRY(ferry_device_reset)(device);
-    struct reset reset = {device, site_here()};
-    tool_lock();
+    const struct site site = site_here();
     learn_all_streams();
-    tool_unlock();
     const ferry_status status = FERRY(ferry_device_reset)(device);
     if (status == FERRY_ERR_BUSY)
         return status;
-    tool_lock();
     learn_all_streams();
-    blocks_visit(end_by_reset, &reset);
-    for (struct lane *lane = NULL; (lane = next_stream_lane(lane));)
-        if (lane->device == device && !lane->is_default)
-            lane_give_back(lane);
-    tool_unlock();
+    LOCKED;
+    forget_freed_blocks();
+    struct block *block = NULL;
+    for (char *from = NULL; (block = next_block(&from));)
+        if (block->device == device && !block->is_foreign && !block->is_freed)
+            end_block(block, &site);
     return status;
 }

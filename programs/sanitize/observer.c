@@ -2,17 +2,15 @@
 #include <string.h>
 
 #include "sanitize/blocks.h"
-#include "sanitize/report.h"
+#include "sanitize/guards.h"
 
 static bool watches(ferry_stream *stream)
 {
     if (!checks_are_on() || stream == FERRY_NOW)
         return false;
-    tool_lock();
+    LOCKED;
     const struct lane *const lane = lane_of(stream);
-    const bool watched = lane && !lane->has_token;
-    tool_unlock();
-    return watched;
+    return lane && !lane->has_token;
 }
 
 static struct step *open_operation(ferry_stream *stream, const char *call,
@@ -40,6 +38,11 @@ static void note_access(struct step *step, const struct access_note *note)
     access_init(&step->accesses[step->access_count++], note);
 }
 
+static void note_value(struct step *step, const void *value, int bytes)
+{
+    guards_check_value(value, bytes, step->call, &step->site);
+}
+
 static ferry_status run_operation(const void *argument)
 {
     struct step *const step = *(struct step *const *)argument;
@@ -49,6 +52,13 @@ static ferry_status run_operation(const void *argument)
     return status;
 }
 
-const struct observer OBSERVER_SYMBOL = {
-    watches,       open_operation, note_access,           step_queue,
-    run_operation, step_submitted, blocks_report_refusal, blocks_report_wrong_device};
+const struct observer OBSERVER_SYMBOL = {watches,
+                                         open_operation,
+                                         note_access,
+                                         note_value,
+                                         step_queue,
+                                         run_operation,
+                                         step_submitted,
+                                         resume_callbacks,
+                                         blocks_report_refusal,
+                                         blocks_report_wrong_device};

@@ -10,6 +10,7 @@
 const char *const finding_names[FINDING_KINDS] = {
     [FINDING_HOST_ACCESS] = "host-access",
     [FINDING_POINTER] = "pointer",
+    [FINDING_BOUNDS] = "bounds",
     [FINDING_REFUSED] = "refused",
     [FINDING_RACE] = "race",
     [FINDING_EARLY] = "early",
@@ -54,8 +55,8 @@ static const char *parse_kinds(const char *text, unsigned *kinds)
         for (int kind = 0; kind < FINDING_KINDS; kind++)
             found |= (unsigned)spells(text, length, finding_names[kind]) << kind;
         if (!found)
-            return "it takes a list, with commas, of host-access, pointer, refused, race, early, "
-                   "unwritten, region and leak, or all";
+            return "it takes a list, with commas, of host-access, pointer, bounds, refused, race, "
+                   "early, unwritten, region and leak, or all";
         *kinds |= found;
         text += length;
         if (!*text)

@@ -1,83 +1,69 @@
 #include "sanitize/order.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <search.h>
 
+#include "core/counters.h"
 #include "sanitize/tool.h"
 
 struct clock host_clock;
 
-static struct lane **lanes;
-static int lane_count;
-static struct lane *latest; /* most calls are on the stream of the last */
+static void *streams;
+static struct lane *busy_lanes, *default_lanes[1 + MAX_DEVICES];
 
-static void clock_extend(struct clock *clock, int count)
+/* A lane keeps to its kind, so that an old step is still named rightly. */
+static struct lane *free_lanes[2];
+
+uint64_t clock_lists(const struct clock *clock, const struct lane *lane)
 {
-    if (count <= clock->count)
-        return;
-    clock->tick = tool_resize(clock->tick, (size_t)count * sizeof *clock->tick);
-    while (clock->count < count)
-        clock->tick[clock->count++] = 0;
+    for (int i = 0; i < clock->count; i++)
+        if (clock->tick[i].lane == lane)
+            return clock->tick[i].steps;
+    return 0;
+}
+
+static void drop_settled(struct clock *clock)
+{
+    int kept = 0;
+    for (int i = 0; i < clock->count; i++) {
+        const struct tick tick = clock->tick[i];
+        if (tick.steps > tick.lane->settled)
+            clock->tick[tick.lane->place = kept++] = tick;
+    }
+    clock->count = kept;
 }
 
 bool clock_join(struct clock *clock, const struct clock *other)
 {
     bool changed = false;
-    clock_extend(clock, other->count);
+    drop_settled(clock);
     for (int i = 0; i < other->count; i++) {
-        if (clock->tick[i] < other->tick[i]) {
-            clock->tick[i] = other->tick[i];
-            changed = true;
+        const struct tick tick = other->tick[i];
+        struct lane *const lane = tick.lane;
+        const bool is_listed = lane->place < clock->count && clock->tick[lane->place].lane == lane;
+        if (tick.steps <= (is_listed ? clock->tick[lane->place].steps : lane->settled))
+            continue;
+        if (!is_listed) {
+            GROW(clock->tick, clock->count);
+            lane->place = clock->count++;
         }
+        clock->tick[lane->place] = tick;
+        changed = true;
     }
     return changed;
 }
 
 void clock_assign(struct clock *clock, const struct clock *other)
 {
-    clock_extend(clock, other->count);
-    for (int i = 0; i < clock->count; i++)
-        clock->tick[i] = i < other->count ? other->tick[i] : 0;
-}
-
-void clock_keep_least(struct clock *clock, const struct clock *other)
-{
-    for (int i = 0; i < clock->count; i++) {
-        const uint64_t tick = i < other->count ? other->tick[i] : 0;
-        clock->tick[i] = tick < clock->tick[i] ? tick : clock->tick[i];
-    }
-}
-
-void clock_add_gains(struct clock *clock)
-{
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (int i = 0; i < lane_count; i++)
-            if (lanes[i]->gained_from && clock_at(clock, lanes[i]) >= lanes[i]->gained_from)
-                changed |= clock_join(clock, &lanes[i]->gained);
-    }
-}
-
-void clock_free(struct clock *clock)
-{
-    free(clock->tick);
-    *clock = (struct clock){0};
+    clock->count = 0;
+    clock_join(clock, other);
 }
 
 static struct lane *take(bool for_stream)
 {
-    int index = 0;
-    /* A lane keeps to its kind, so that an old step is still named rightly. */
-    while (index < lane_count &&
-           (lanes[index]->is_taken || (lanes[index]->number > 0) != for_stream))
-        index++;
-    if (index == lane_count) {
-        GROW(lanes, lane_count);
-        lanes[lane_count++] = tool_alloc(sizeof(struct lane));
-    }
-    lanes[index]->index = index;
-    lanes[index]->is_taken = true;
-    return lanes[index];
+    struct lane *const lane =
+        free_lanes[for_stream] ? free_lanes[for_stream] : tool_alloc(sizeof *lane);
+    free_lanes[for_stream] = lane->next_free;
+    return lane;
 }
 
 struct lane *lane_take(void)
@@ -85,7 +71,7 @@ struct lane *lane_take(void)
     return take(false);
 }
 
-struct lane *lane_take_for_stream(ferry_stream *stream, int device, unsigned flags)
+void lane_take_for_stream(ferry_stream *stream, int device, unsigned flags, bool is_default)
 {
     static int64_t streams_made;
     struct lane *const lane = take(true);
@@ -95,46 +81,60 @@ struct lane *lane_take_for_stream(ferry_stream *stream, int device, unsigned fla
     lane->device = device;
     lane->flags = flags;
     lane->creator = pthread_self();
-    lane->is_default = lane->has_token = lane->is_held_up = false;
-    return lane;
+    lane->is_default = is_default;
+    lane->has_token = lane->is_held_up = false;
+    if (is_default)
+        default_lanes[1 + device] = lane;
+    (void)tsearch(lane, &streams, compare_handles);
 }
 
 void lane_give_back(struct lane *lane)
 {
-    lane->is_taken = false;
-}
-
-struct lane *next_stream_lane(const struct lane *after)
-{
-    for (int i = after ? after->index + 1 : 0; i < lane_count; i++)
-        if (lanes[i]->is_taken && lanes[i]->stream)
-            return lanes[i];
-    return NULL;
+    if (lane->stream && !tdelete(lane, &streams, compare_handles))
+        return;
+    lane->next_free = free_lanes[lane->stream != NULL];
+    free_lanes[lane->stream != NULL] = lane;
 }
 
 struct lane *lane_of(const ferry_stream *stream)
 {
-    if (latest && latest->is_taken && latest->stream == stream)
-        return latest;
-    struct lane *lane = next_stream_lane(NULL);
-    while (lane && lane->stream != stream)
-        lane = next_stream_lane(lane);
-    return latest = lane;
+    return handle_find(&streams, stream);
+}
+
+struct lane *next_busy_lane(struct lane *after)
+{
+    struct lane **const link = after ? &after->next_busy : &busy_lanes;
+    for (; *link; *link = (*link)->next_busy) {
+        drop_settled(&(*link)->clock);
+        if ((*link)->clock.count > 0)
+            break;
+        (*link)->is_busy = false;
+    }
+    return *link;
 }
 
 void lane_follow(struct lane *lane, const struct clock *clock)
 {
     clock_join(&lane->clock, clock);
-    if (lane->flags != FERRY_STREAM_SHARED)
-        return;
-    for (const struct lane *other = NULL; (other = next_stream_lane(other));)
-        if ((lane->is_default || other->is_default) && other->flags == FERRY_STREAM_SHARED &&
-            other->device == lane->device)
+    if (lane->flags == FERRY_STREAM_SHARED && default_lanes[1 + lane->device])
+        clock_join(&lane->clock, &default_lanes[1 + lane->device]->clock);
+    lane->is_followed = false;
+    for (struct lane *other = NULL; lane->is_default && (other = next_busy_lane(other));) {
+        if (!other->is_followed && other->flags == FERRY_STREAM_SHARED &&
+            other->device == lane->device) {
             clock_join(&lane->clock, &other->clock);
+            other->is_followed = true;
+        }
+    }
+    if (lane->stream && !lane->is_busy) {
+        lane->is_busy = true;
+        lane->next_busy = busy_lanes;
+        busy_lanes = lane;
+    }
 }
 
 uint64_t lane_tick(struct lane *lane)
 {
-    clock_extend(&lane->clock, lane->index + 1);
-    return ++lane->clock.tick[lane->index];
+    clock_join(&lane->clock, &(struct clock){&(struct tick){lane, ++lane->steps}, 1});
+    return lane->steps;
 }

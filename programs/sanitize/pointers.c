@@ -3,26 +3,19 @@
 
 #include "sanitize/blocks.h"
 #include "sanitize/device.h"
-#include "sanitize/managed.h"
-#include "sanitize/report.h"
 
 static void report_freed(const struct step *step, const struct access *access,
                          const struct block *block)
 {
-    if (!report_begin(FINDING_POINTER, &step->site, block ? &block->died : NULL))
-        return;
     const char *const verb = access->writes ? "writes" : "reads";
-    report_step_name(step);
-    report_text(" %s ", verb);
-    if (block)
-        report_block_name(block);
-    else
-        report_text("device memory at %p", (void *)access->span.start);
-    report_text(block && block->mapped ? " after it was unmapped" : " after it was freed");
+    if (!report(FINDING_POINTER, &step->site, block ? &block->died : NULL,
+                "%s %s %s after it was %s", step_name(step), verb,
+                block ? block_name(block) : "device memory",
+                block && block->mapped ? "unmapped" : "freed"))
+        return;
     report_step(step, verb);
-    if (block)
-        report_block(block, access->span.start);
-    report_end(block
+    report_end(block, access->span.start,
+               block
                    ? "release it after its last use, and keep no pointer or view of it beyond that"
                    : "keep no view of a managed array beyond its release, nor a pointer beyond "
                      "its free");
@@ -30,16 +23,14 @@ static void report_freed(const struct step *step, const struct access *access,
 
 static void report_host_memory(const struct step *step, const struct access *access)
 {
-    if (!report_begin(FINDING_POINTER, &step->site, NULL))
+    if (!report(FINDING_POINTER, &step->site, NULL,
+                "%s is given host memory, at %p, as memory of device %d", step_name(step),
+                (void *)access->span.start, access->view.device))
         return;
     const struct block *const copy = mapping_at(access->span.start);
-    report_step_name(step);
-    report_text(" is given host memory, at %p, as memory of device %d", (void *)access->span.start,
-                access->view.device);
     report_step(step, access->writes ? "writes" : "reads");
-    if (copy)
-        report_block(copy, NULL);
-    report_end(copy
+    report_end(copy, NULL,
+               copy
                    ? "that is the host's side of a mapped array, so pass what ferry_mapped_address "
                      "or ferry_mapped_view gives, or in Fortran `on=ferry_mapped(device)`"
                    : "give FERRY_HOST as its device, or allocate it with ferry_alloc, or map it");
@@ -54,7 +45,8 @@ static bool is_in_device_image(const void *address)
 
 bool is_host_memory(const void *address)
 {
-    if (!FERRY_OFFLOAD_CPU || arena_of(address) != NO_ARENA || is_runtime_memory(address))
+    if (!FERRY_OFFLOAD_CPU || !heap_is_plain || arena_of(address) != NO_ARENA ||
+        is_runtime_memory(address))
         return false;
     /* The loader and the runtime have locks of their own, under which they allocate. */
     tool_unlock();
@@ -69,11 +61,11 @@ void blocks_resolve(const struct step *step, struct access *access)
     const bool on_host = access->view.device == FERRY_HOST;
     struct block *const block = block_at(start);
     /* Ferry orders the uses of a managed array, and moves its data in ways that are no steps. */
-    access->is_ignored = (on_host && is_managed_home(access->span)) ||
-                         (step->from_callback && (!this_callback || !block)) ||
-                         (!on_host && !block);
+    access->is_ignored |= (on_host && is_managed_home(access->span)) ||
+                          (step->from_callback && (!this_callback || !block)) ||
+                          (!on_host && !block);
     if (!block) {
-        if (arena_of(start) != NO_ARENA && !arena_holds(start))
+        if (arena_of(start) != NO_ARENA && !arena_holds(start, 1))
             report_freed(step, access, NULL);
         else if (!on_host && is_host_memory(start))
             report_host_memory(step, access);
@@ -87,7 +79,7 @@ void blocks_resolve(const struct step *step, struct access *access)
         return;
     }
     if (block->is_freed &&
-        !(step->from_callback && block->freeing && !clock_has(&step->clock, block->freeing))) {
+        !(step->from_callback && block->freeing && step->serial < block->freeing->serial)) {
         access->is_ignored = true;
         report_freed(step, access, block);
         return;
@@ -107,17 +99,15 @@ void blocks_report_refusal(const char *call, const void *address)
     if (!refusal_matters(call))
         return;
     const struct site site = site_here();
-    tool_lock();
+    LOCKED;
     const struct block *const block = block_at(address);
-    if (block && block->is_freed && report_begin(FINDING_REFUSED, &site, &block->died)) {
-        report_text("%s is given ", call);
-        report_block_name(block);
-        report_text(" after it was freed, and fails");
+    if (block && block->is_freed &&
+        report(FINDING_REFUSED, &site, &block->died, "%s is given %s after it was freed, and fails",
+               call, block_name(block))) {
         report_place("it is called", &site);
-        report_block(block, address);
-        report_end("free a block once, after its last use, and then set the pointer to null");
+        report_end(block, address,
+                   "free a block once, after its last use, and then set the pointer to null");
     }
-    tool_unlock();
 }
 
 void blocks_report_wrong_device(const char *call, const void *address, int device)
@@ -125,37 +115,30 @@ void blocks_report_wrong_device(const char *call, const void *address, int devic
     if (!refusal_matters(call))
         return;
     const struct site site = site_here();
-    tool_lock();
+    LOCKED;
     const struct block *const block = block_at(address);
-    if (block && !block->is_freed && report_begin(FINDING_REFUSED, &site, &block->born)) {
-        report_text("%s is given ", call);
-        report_block_name(block);
-        report_text(" as memory of ");
-        report_device(device);
-        report_text(", which it is not, and fails");
+    if (block && !block->is_freed &&
+        report(FINDING_REFUSED, &site, &block->born,
+               "%s is given %s as memory of %s, which it is not, and fails", call,
+               block_name(block), device_name(device))) {
         report_place("it is called", &site);
-        report_block(block, address);
-        report_end(block->kind == FERRY_MEM_PINNED
+        report_end(block, address,
+                   block->kind == FERRY_MEM_PINNED
                        ? "give FERRY_HOST as the device of pinned memory"
                        : "give the device that it was allocated for, or copy the data first");
     }
-    tool_unlock();
 }
 
-void blocks_report_host_free(const void *address)
+void refuse_host_free(const void *address)
 {
-    if (holds_tool_lock || !checks_are_on())
-        return;
     const struct site site = site_here();
-    tool_lock();
+    LOCKED;
     const struct block *const block = block_at(address);
-    if (block && report_begin(FINDING_HOST_ACCESS, &site, NULL)) {
-        report_text("the C library's free is given ");
-        report_block_name(block);
-        report_text(", which is memory of device %d", block->device);
+    if (block && report(FINDING_HOST_ACCESS, &site, NULL,
+                        "the C library's free is given %s, which is memory of device %d",
+                        block_name(block), block->device)) {
         report_place("it is called", &site);
-        report_block(block, NULL);
-        report_end("call ferry_free, in place of free, delete or deallocate");
+        report_end(block, NULL, "call ferry_free, in place of free, delete or deallocate");
     }
-    tool_unlock();
+    violation("free has %p, which is device memory", address);
 }

@@ -1,10 +1,8 @@
-#include "sanitize/races.h"
-
+/* Steps that touch the same bytes, one writing, in no order. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "sanitize/blocks.h"
-#include "sanitize/report.h"
 
 enum {
     MAX_RECORDS = 2048,
@@ -33,21 +31,11 @@ void history_clear(struct history *history)
     *history = (struct history){0};
 }
 
-void history_forget_host(struct span range)
+/* A step that is over at once is settled before it is judged, which must not count. */
+static bool are_ordered(const struct step *step, const struct step *recorded)
 {
-    int kept = 0;
-    for (int i = 0; i < elsewhere.count; i++) {
-        if (spans_meet(elsewhere.records[i].span, range))
-            step_release(elsewhere.records[i].step);
-        else
-            elsewhere.records[kept++] = elsewhere.records[i];
-    }
-    elsewhere.count = kept;
-}
-
-static bool are_ordered(const struct step *a, const struct step *b)
-{
-    return a->lane == b->lane || clock_has(&a->clock, b) || clock_has(&b->clock, a);
+    return step->lane == recorded->lane || clock_has(&step->clock, recorded) ||
+           clock_lists(&recorded->clock, step->lane) >= step->tick;
 }
 
 static bool is_joined(const struct record *record)
@@ -94,7 +82,7 @@ static void tidy(struct history *history)
     int kept = 0;
     for (int i = 0; i < history->count; i++) {
         const struct record record = history->records[i];
-        if (step_is_history(record.step) ||
+        if (record.step->tick <= record.step->lane->settled ||
             (is_full && join_recent(history->records, kept, &record)))
             step_release(record.step);
         else
@@ -134,11 +122,7 @@ void history_add(struct history *history, struct step *step, const struct access
     history->count = kept;
     if (history->count >= history->tidy_at)
         tidy(history);
-    if (history->count == history->capacity) {
-        history->capacity = history->capacity ? 2 * history->capacity : 2;
-        history->records =
-            tool_resize(history->records, (size_t)history->capacity * sizeof(struct record));
-    }
+    GROW(history->records, history->count);
     history->only_lane =
         history->count == 0 || history->only_lane == step->lane ? step->lane : NULL;
     history->records[history->count++] = (struct record){access->span, step, access};
@@ -160,6 +144,9 @@ static const char *cure_for(const struct step *first, const struct step *second,
     if (first->is_free)
         return "a block from a pool may still be in use by the stream that it was allocated on, so "
                "use it there, or wait for an event that is recorded there after the allocation";
+    if (first->is_kernel || second->is_kernel)
+        return "a target region waits for no stream, so sync the stream first, or put the region "
+               "in a callback that the same stream or an event orders";
     if (!first->run || !second->run)
         return "OpenMP's own transfers wait for no stream, so sync it first, or make the transfer "
                "with Ferry on that stream";
@@ -178,26 +165,21 @@ static void report_race(struct record first, struct record second, const struct 
         second = first;
         first = earlier;
     }
-    if (!report_begin(FINDING_RACE, &first.step->site, &second.step->site))
-        return;
     const char *const verbs[] = {verb_of(first.step, first.access),
                                  verb_of(second.step, second.access)};
-    report_step_name(second.step);
-    report_text(" %s bytes of ", verbs[1]);
-    report_block_name(block);
-    report_text(" that ");
-    report_step_name(first.step);
-    report_text(" %s, and no stream, event or sync orders them", verbs[0]);
+    if (!report(FINDING_RACE, &first.step->site, &second.step->site,
+                "%s %s bytes of %s that %s %s, and no stream, event or sync orders them",
+                step_name(second.step), verbs[1], block_name(block), step_name(first.step),
+                verbs[0]))
+        return;
     report_step(first.step, verbs[0]);
     report_step(second.step, verbs[1]);
-    report_block(block, block                                  ? NULL
-                        : first.span.start > second.span.start ? first.span.start
-                                                               : second.span.start);
-    report_end(cure_for(first.step, second.step, block));
+    report_end(block, span_common(first.span, second.span).start,
+               cure_for(first.step, second.step, block));
 }
 
 /* Two frees never race: a pool's block remembers the work of its earlier owners. */
-static void check_access(struct step *step, const struct access *access)
+bool check_access(struct step *step, const struct access *access, bool reports)
 {
     const struct history *const history = history_of(access);
     for (int i = history->only_lane == step->lane ? 0 : history->count; i-- > 0;) {
@@ -206,10 +188,49 @@ static void check_access(struct step *step, const struct access *access)
         if (spans_meet(record->span, access->span) && (access->writes || record->access->writes) &&
             !are_ordered(step, record->step) && !(step->is_free && record->step->is_free) &&
             accesses_meet(access, access_of(record, &storage))) {
-            report_race(*record, (struct record){access->span, step, access}, access->block);
-            return;
+            if (reports)
+                report_race(*record, (struct record){access->span, step, access}, access->block);
+            return true;
         }
     }
+    return false;
+}
+
+enum company check_touch(struct step *step, struct span *window, bool minds_strides)
+{
+    enum { WIDEST_VECTOR = 64 };
+    const struct access *const touch = step->accesses;
+    const struct history *const history = history_of(touch);
+    const struct span page = pages_around(touch->span);
+    struct access last = *touch;
+    last.view.data = last.span.start += WIDEST_VECTOR - 1;
+    struct span narrowed = *window;
+    enum company company = ALONE;
+    for (int i = history->count; i-- > 0;) {
+        const struct record *const record = &history->records[i];
+        if (are_ordered(step, record->step))
+            continue;
+        company = company == ALONE ? SHARES_BLOCK : company;
+        struct access storage;
+        const struct access *const other = access_of(record, &storage);
+        if (!touch->writes && !other->writes)
+            continue;
+        /* A compiler's vector may span the gaps of a strided array without using them. */
+        if (accesses_meet(touch, other) && (other->is_dense || accesses_meet(&last, other))) {
+            report_race(*record, (struct record){touch->span, step, touch}, touch->block);
+            return RACES;
+        }
+        const struct span pages = pages_around(record->span);
+        if (!other->is_dense && !minds_strides)
+            continue;
+        company = spans_meet(pages, page) ? SHARES_PAGE : company;
+        narrowed = span_common(narrowed, spans_meet(pages, page) ? page
+                                         : pages.start > page.start
+                                             ? span_between(window->start, pages.start)
+                                             : span_between(span_end(pages), span_end(*window)));
+    }
+    *window = narrowed;
+    return company;
 }
 
 void check_races(struct step *step)
@@ -218,7 +239,7 @@ void check_races(struct step *step)
         return;
     for (int i = 0; i < step->access_count; i++)
         if (!step->accesses[i].is_ignored)
-            check_access(step, &step->accesses[i]);
+            (void)check_access(step, &step->accesses[i], true);
     for (int i = 0; i < step->access_count; i++)
         if (!step->accesses[i].is_ignored)
             history_add(history_of(&step->accesses[i]), step, &step->accesses[i]);
@@ -229,11 +250,7 @@ struct step *check_free(struct block *block, struct lane *lane, const char *call
 {
     struct step *const step = step_mark(lane, call, site);
     step->is_free = true;
-    step->accesses = tool_alloc(sizeof *step->accesses);
-    step->access_count = 1;
-    access_init_range(step->accesses, block->range, block->device, true);
-    step->accesses->block = block;
-    clock_add_gains(&step->clock);
+    (void)step_add_range(step, block, block->range, true);
     /* A callback before it may yet wait for the other streams. */
     if (!step->from_callback && !awaits_step(&step->clock, true))
         check_races(step);

@@ -1,19 +1,14 @@
-#include "sanitize/regions.h"
-
+/* The program's own target regions: whose runtime they call, and where they run. */
 #include <stdarg.h>
 #include <sys/mman.h>
 
-#include "sanitize/arena.h"
-#include "sanitize/blocks.h"
 #include "sanitize/calls.h"
-#include "sanitize/guards.h"
-#include "sanitize/report.h"
-#include "sanitize/threads.h"
+#include "sanitize/kernels.h"
 
 /* A launch that falls back to the host is seen again by its teams. */
 static THREAD_LOCAL bool launch_was_reported;
 
-static struct site site_of(struct region region)
+struct site site_of_region(struct region region)
 {
     const struct {
         int32_t flags[4];
@@ -22,53 +17,6 @@ static struct site site_of(struct region region)
     struct site site = site_here();
     site.region = location ? location->source : NULL;
     return site;
-}
-
-/* A callback, or a construct on a token, may come before a pool's free that was called earlier. */
-static bool follows_free(const struct block *block)
-{
-    if (!block->freeing)
-        return true;
-    if (this_callback)
-        return clock_has(&this_callback->clock, block->freeing);
-    return !may_serve_callback() && !block->freeing->lane->has_token;
-}
-
-static const struct block *freed_argument(struct region region)
-{
-    for (size_t i = 0; i < region.count; i++) {
-        const void *const address = region.arguments[i];
-        const struct block *const block = arena_of(address) == NO_ARENA ? NULL : block_at(address);
-        if (block && block->is_freed && follows_free(block))
-            return block;
-    }
-    return NULL;
-}
-
-void note_users_kernel(struct region region)
-{
-    unseen_writes++;
-    if (this_callback)
-        this_callback->has_launched = true;
-    if (!checks_are_on())
-        return;
-    tool_lock();
-    const bool is_wrong = freed_argument(region) != NULL;
-    tool_unlock();
-    if (!is_wrong)
-        return;
-    const struct site site = site_of(region);
-    tool_lock();
-    const struct block *const block = freed_argument(region);
-    if (block && report_begin(FINDING_POINTER, &site, &block->died)) {
-        report_text("a target region is given ");
-        report_block_name(block);
-        report_text(block->mapped ? " after it was unmapped" : " after it was freed");
-        report_place("the region is", &site);
-        report_block(block, NULL);
-        report_end("release it after its last use, and keep no pointer to it beyond that");
-    }
-    tool_unlock();
 }
 
 /* No count or seed is likely to be an address that is in use, if it is over 32 bits. */
@@ -84,23 +32,21 @@ void check_device_pointer(struct region region, const void *address)
     if (arena_of(address) != NO_ARENA || !checks_are_on() || !library_is_loaded(LIBFERRY) ||
         !is_address(address))
         return;
-    const struct site site = site_of(region);
-    tool_lock();
+    const struct site site = site_of_region(region);
+    LOCKED;
     /* It may point just past the end of a pinned or unified block. */
     const struct block *const block = block_in((struct span){(char *)address - 1, 2});
     if ((!block || block->device == FERRY_HOST) && is_host_memory(address) &&
-        report_begin(FINDING_POINTER, &site, NULL)) {
+        report(FINDING_POINTER, &site, NULL,
+               "a target region is given host memory, at %p, as a device address", address)) {
         const struct block *const copy = mapping_at(address);
-        report_text("a target region is given host memory, at %p, as a device address", address);
         report_place("the region is", &site);
-        if (copy)
-            report_block(copy, NULL);
-        report_end(copy ? "that is the host's side of a mapped array, so leave it out of "
+        report_end(copy, NULL,
+                   copy ? "that is the host's side of a mapped array, so leave it out of "
                           "is_device_ptr, or pass what ferry_mapped_address gives"
                         : "allocate it with ferry_alloc, or map it and leave it out of "
                           "is_device_ptr");
     }
-    tool_unlock();
 }
 
 /* The program's own data constructs are known only to OpenMP's table. */
@@ -123,42 +69,42 @@ void check_region_on_host(struct region region)
 {
     if (!checks_are_on())
         return;
-    const struct site site = site_of(region);
+    const struct site site = site_of_region(region);
     const char *const users = users_copy(region);
-    tool_lock();
+    LOCKED;
     const struct block *copy = users ? block_at(users) : NULL;
     for (size_t i = 0; i < region.count && !copy; i++)
         copy = mapping_at(region.arguments[i]);
     launch_was_reported = copy != NULL;
-    if (copy && report_begin(FINDING_REGION, &site, NULL)) {
-        report_text(
-            "a target region ran on the host, on the host's side of an array that is mapped "
-            "to device %d",
-            copy->device);
+    if (copy && report(FINDING_REGION, &site, NULL,
+                       "a target region ran on the host, on the host's side of an array that is "
+                       "mapped to device %d",
+                       copy->device)) {
         report_place("the region is", &site);
-        report_block(copy, NULL);
-        report_end("compile and link it with the flags of `pkg-config ferry-offload`, and see that "
+        report_end(copy, NULL,
+                   "compile and link it with the flags of `pkg-config ferry-offload`, and see that "
                    "its `if` and `device` clauses choose the array's device");
     }
-    tool_unlock();
 }
 
 #if FERRY_OFFLOAD
-static void report_other_runtime(const char *compiler, const char *runtime, const char *cure)
+static void report_other_runtime(const char *compiler, const char *runtime, const char *choice)
 {
     find_libraries();
     if (!library_is_loaded(LIBFERRY) || !checks_are_on())
         return;
     const struct site site = site_here();
-    tool_lock();
-    if (report_begin(FINDING_REGION, &site, NULL)) {
-        report_text("a target region was built by %s, whose runtime (%s) is not Ferry's, and knows "
-                    "none of its devices, blocks or mappings",
-                    compiler, runtime);
+    LOCKED;
+    if (report(FINDING_REGION, &site, NULL,
+               "a target region was built by %s, whose runtime (%s) is not Ferry's, and knows none "
+               "of its devices, blocks or mappings",
+               compiler, runtime)) {
         report_place("the region is", &site);
-        report_end(cure);
+        report_end(NULL, NULL,
+                   phrase("build it with Ferry's compiler and the flags of `pkg-config "
+                          "ferry-offload`, or configure Ferry with %s",
+                          choice));
     }
-    tool_unlock();
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
@@ -168,9 +114,7 @@ EXPORT void GOMP_target_ext(int device, void (*region)(void *), size_t count, vo
                             size_t *bytes, unsigned short *kinds, unsigned flags, void **depend,
                             void **clauses)
 {
-    report_other_runtime("GCC", "libgomp",
-                         "build it with Ferry's compiler and the flags of `pkg-config "
-                         "ferry-offload`, or configure Ferry with CC=gcc FC=gfortran");
+    report_other_runtime("GCC", "libgomp", "CC=gcc FC=gfortran");
     HIDDEN(GOMP_target_ext, find_hidden(LIBGOMP, __func__, NULL))
     (device, region, count, addresses, bytes, kinds, flags, depend, clauses);
 }
@@ -180,9 +124,7 @@ EXPORT int __tgt_target_kernel(void *location, int64_t device, int32_t teams, in
 {
     /* A third compiler's library may make these calls itself. */
     if (!CALLED_FROM(LIBFERRY) && library_is_loaded(LIBGOMP))
-        report_other_runtime("Clang", "libomptarget",
-                             "build it with Ferry's compiler and the flags of `pkg-config "
-                             "ferry-offload`, or configure Ferry with CC=clang");
+        report_other_runtime("Clang", "libomptarget", "CC=clang");
     return HIDDEN(__tgt_target_kernel, find_hidden(LIBOMPTARGET, __func__, NULL))(
         location, device, teams, threads, kernel, arguments);
 }
@@ -224,7 +166,7 @@ EXPORT void __kmpc_fork_teams(void *location, int32_t count, void *body, ...)
     for (int i = 0; i < count; i++)
         arguments[i] = va_arg(list, void *);
     va_end(list);
-    if (!arena_is_opened_by_this_thread() && !CALLED_FROM(LIBFERRY))
+    if (!arena_is_entered(NO_ARENA) && !CALLED_FROM(LIBFERRY))
         check_teams_on_host(location, arguments, count);
     HIDDEN(__kmpc_fork_teams, find_hidden(LIBOMP, __func__, NULL))
     (location, count, body, SIXTY_FOUR(arguments), SIXTY_FOUR(arguments + 64),

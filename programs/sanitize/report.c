@@ -8,7 +8,6 @@
 #include "core/ranks.h"
 #include "sanitize/blocks.h"
 #include "sanitize/guards.h"
-#include "sanitize/step.h"
 
 enum { MAX_REPORTS = 50, MAX_LEAK_REPORTS = 10 };
 
@@ -25,7 +24,6 @@ static _Atomic pid_t failed_process; /* a child does not inherit its parent's er
 static FILE *out;
 static char *text;
 static size_t length;
-static bool in_sentence;
 
 bool kind_is_skipped(enum finding_kind kind)
 {
@@ -63,7 +61,8 @@ static bool is_new(const struct written *finding)
     return true;
 }
 
-bool report_begin(enum finding_kind kind, const struct site *site, const struct site *other)
+bool report(enum finding_kind kind, const struct site *site, const struct site *other,
+            const char *format, ...)
 {
     strict_state.findings[kind]++;
     if (kind_is_skipped(kind))
@@ -86,113 +85,103 @@ bool report_begin(enum finding_kind kind, const struct site *site, const struct 
     char name[48];
     name_process(name, sizeof name);
     (void)fprintf(out, "%s: %s [%s]: ", name, is_error ? "error" : "warning", finding_names[kind]);
-    in_sentence = true;
-    return true;
-}
-
-void report_text(const char *format, ...)
-{
     va_list arguments;
     va_start(arguments, format);
     (void)vfprintf(out, format, arguments);
     va_end(arguments);
+    (void)fputs(".\n", out);
+    return true;
 }
 
-static void begin_line(void)
+enum { PHRASE_BYTES = 1024 };
+
+const char *phrase(const char *format, ...)
 {
-    report_text(in_sentence ? ".\n    " : "    ");
-    in_sentence = false;
+    static char phrases[16][PHRASE_BYTES];
+    static size_t count;
+    char *const words = phrases[count++ % (sizeof phrases / sizeof *phrases)];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(words, PHRASE_BYTES, format, arguments);
+    va_end(arguments);
+    return words;
 }
 
 /* The user's text stays on its line, and sends the terminal no command. */
-void report_quoted(const char *name)
+const char *quoted(const char *name)
 {
-    if (!name)
-        return;
-    report_text(" \"");
-    for (const unsigned char *c = (const unsigned char *)name; *c; c++)
-        report_text(*c < ' ' || *c == 0x7F    ? "\\x%02x"
-                    : *c == '"' || *c == '\\' ? "\\%c"
-                                              : "%c",
-                    *c);
-    report_text("\"");
+    char plain[PHRASE_BYTES - 128] = "", *end = plain;
+    for (const unsigned char *c = (const unsigned char *)name;
+         c && *c && end + 5 < plain + sizeof plain; c++)
+        end += snprintf(end, 5,
+                        *c < ' ' || *c == 0x7F    ? "\\x%02x"
+                        : *c == '"' || *c == '\\' ? "\\%c"
+                                                  : "%c",
+                        *c);
+    return name ? phrase(" \"%s\"", plain) : "";
 }
 
-void report_device(int device)
+const char *device_name(int device)
 {
-    if (device == FERRY_HOST)
-        report_text("the host");
-    else
-        report_text("device %d", device);
+    return device == FERRY_HOST ? "the host" : phrase("device %d", device);
 }
 
-void report_step_name(const struct step *step)
+const char *step_name(const struct step *step)
 {
     const struct lane *const lane = step->lane;
-    report_text(!step->is_now ? "%s " : step->run ? "%s with FERRY_NOW" : "%s", step->call);
-    if (!lane->stream && step->is_now)
-        return;
-    report_text(step->is_now ? " in a callback on " : "on ");
-    if (lane->is_default) {
-        report_text("the default stream of ");
-        report_device(lane->device);
-    } else {
-        report_text("stream %" PRId64, lane->number);
-    }
-    report_quoted(lane->name);
+    const char *const call =
+        phrase("%s%s", step->call, step->is_now && step->run ? " with FERRY_NOW" : "");
+    const char *const stream = lane->is_default
+                                   ? phrase("the default stream of %s", device_name(lane->device))
+                                   : phrase("stream %" PRId64, lane->number);
+    return lane->stream ? phrase("%s %son %s%s", call, step->is_now ? "in a callback " : "", stream,
+                                 quoted(lane->name))
+                        : call;
 }
 
-void report_block_name(const struct block *block)
+const char *block_name(const struct block *block)
 {
-    report_text(!block          ? "host memory"
-                : block->mapped ? "a mapped array"
-                : block->label  ? "the block"
-                                : "a block");
-    report_quoted(block ? block->label : NULL);
+    return !block ? "host memory"
+                  : phrase("%s%s",
+                           block->mapped  ? "a mapped array"
+                           : block->label ? "the block"
+                                          : "a block",
+                           quoted(block->label));
 }
 
 void report_place(const char *what, const struct site *site)
 {
-    begin_line();
-    report_text("%s\n", what);
+    (void)fprintf(out, "    %s\n", what);
     site_print(out, site);
 }
 
 void report_step(const struct step *step, const char *verb)
 {
-    begin_line();
-    report_step_name(step);
-    report_text(" %s\n", verb);
-    site_print(out, &step->site);
+    report_place(phrase("%s %s", step_name(step), verb), &step->site);
 }
 
-void report_block(const struct block *block, const void *address)
+void report_end(const struct block *block, const void *address, const char *cure)
 {
-    begin_line();
-    if (!block) {
-        report_text("the memory, at %p, is in no block of Ferry's\n", address);
-        return;
+    static const char *const kinds[] = {[FERRY_MEM_DEVICE] = "device",
+                                        [FERRY_MEM_PINNED] = "pinned",
+                                        [FERRY_MEM_UNIFIED] = "unified"};
+    if (block) {
+        const char *const name = block->mapped
+                                     ? phrase("the copy of the array at %p", (void *)block->mapped)
+                                     : "the block";
+        const char *const byte =
+            address ? phrase(", met at byte %td", (const char *)address - block->range.start) : "";
+        report_place(phrase("%s%s is %" PRId64 " bytes of %s memory for %s at %p%s; it was %s",
+                            name, quoted(block->label), block->range.bytes, kinds[block->kind],
+                            device_name(block->device), (void *)block->range.start, byte,
+                            block->mapped ? "mapped" : "allocated"),
+                     &block->born);
+        if (block->is_freed)
+            report_place(block->mapped ? "and unmapped" : "and freed", &block->died);
+    } else if (address) {
+        (void)fprintf(out, "    the memory, at %p, is in no block of Ferry's\n", address);
     }
-    report_text(block->mapped ? "the copy of the array at %p" : "the block", (void *)block->mapped);
-    report_quoted(block->label);
-    report_text(" is %" PRId64 " bytes of %s memory for ", block->range.bytes,
-                block->kind == FERRY_MEM_DEVICE   ? "device"
-                : block->kind == FERRY_MEM_PINNED ? "pinned"
-                                                  : "unified");
-    report_device(block->device);
-    report_text(" at %p", (void *)block->range.start);
-    if (address)
-        report_text(", met at byte %td", (const char *)address - block->range.start);
-    report_text("; it was %s\n", block->mapped ? "mapped" : "allocated");
-    site_print(out, &block->born);
-    if (block->is_freed)
-        report_place(block->mapped ? "and unmapped" : "and freed", &block->died);
-}
-
-void report_end(const char *cure)
-{
-    begin_line();
-    report_text("To mend it: %s.\n", cure);
+    (void)fprintf(out, "    To mend it: %s.\n", cure);
     (void)fclose(out);
     (void)!write(STDERR_FILENO, text, length);
     free(text);

@@ -10,24 +10,24 @@ struct step;
 
 bool kind_is_skipped(enum finding_kind kind);
 
-/* Counts a finding, and says whether to write it: not if it is skipped, or was written for the same
-   places, of which the second may be null. After a yes come its sentence and the calls below. */
-bool report_begin(enum finding_kind kind, const struct site *site, const struct site *other);
+/* Counts a finding, and says whether it has begun a report with this sentence: not if it is
+   skipped, or was written for the same places, of which the second may be null. */
+__attribute__((format(printf, 4, 5))) bool report(enum finding_kind kind, const struct site *site,
+                                                  const struct site *other, const char *format,
+                                                  ...);
 
-__attribute__((format(printf, 1, 2))) void report_text(const char *format, ...);
-
-/* Within the sentence: `ferry_copy on stream 2 "halo"`, and `the block "psi"`. */
-void report_device(int device);
-void report_step_name(const struct step *step);
-void report_block_name(const struct block *block);
-void report_quoted(const char *name); /* after a space; nothing for null */
-
-/* The lines after the sentence. A null block is host memory that is not Ferry's. */
+/* The lines after the sentence. The last names the block and the byte, or either, or neither. */
 void report_place(const char *what, const struct site *site);
 void report_step(const struct step *step, const char *verb);
-void report_block(const struct block *block, const void *address);
+void report_end(const struct block *block, const void *address, const char *cure);
 
-void report_end(const char *cure);
+/* Phrases for the sentence, which last until it is written. They give `ferry_copy on stream 2
+   "halo"` and `the block "psi"`. A null block is host memory that is not Ferry's. */
+__attribute__((format(printf, 1, 2))) const char *phrase(const char *format, ...);
+const char *device_name(int device);
+const char *step_name(const struct step *step);
+const char *block_name(const struct block *block);
+const char *quoted(const char *name); /* after a space; nothing for null */
 
 /* Outside any report, and with no lock. */
 __attribute__((format(printf, 1, 2))) void report_note(const char *format, ...);

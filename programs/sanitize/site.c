@@ -10,7 +10,7 @@
 #include <unistd.h>
 #include <unwind.h>
 
-#include "sanitize/interpose.h"
+#include "sanitize/tool.h"
 
 struct walk {
     struct site site;
@@ -25,6 +25,8 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *ar
     const uintptr_t next = _Unwind_GetIPInfo(context, &interrupted);
     const uintptr_t address = interrupted ? next : next - 1;
     const enum library library = library_of((const void *)address);
+    /* A sanitizer's code may lie between, and looks like the user's. */
+    walk->site.through_libomptarget |= library == LIBOMPTARGET;
     if (!next || (library != USERS_CODE && walk->found))
         return _URC_END_OF_STACK;
     if (library == USERS_CODE)
@@ -40,13 +42,6 @@ struct site site_here(void)
     struct walk walk = {0};
     (void)_Unwind_Backtrace(visit_frame, &walk);
     return walk.site;
-}
-
-struct site site_of_free(void)
-{
-    struct site site = site_here();
-    site.is_free = true;
-    return site;
 }
 
 bool sites_equal(const struct site *a, const struct site *b)
@@ -102,11 +97,8 @@ static bool has_line(const char *place)
 
 static bool is_users_line(const char *place)
 {
-    static const char *const others[] = {"include/ferry/", "/ferry.hpp:", "/bits/", "/c++/"};
-    bool is_users = has_line(place);
-    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
-        is_users &= !strstr(place, others[i]);
-    return is_users;
+    return has_line(place) && !strstr(place, "include/ferry/") && !strstr(place, "/ferry.hpp:") &&
+           !strstr(place, "/bits/") && !strstr(place, "/c++/");
 }
 
 /* Both symbolisers give a function and a place for each inlined call, innermost first. Returns

@@ -15,12 +15,12 @@ struct site {
     const char *region;           /* Clang's ";FILE;FUNCTION;LINE;..." for a launch, or null */
     bool through_ferry;           /* libferry lies between them and the tool */
     bool through_fortran;         /* and so does the Fortran module */
+    bool through_libomptarget;
     bool is_free;
 };
 
 /* Not with the tool's lock held: it may take the loader's. */
 struct site site_here(void);
-struct site site_of_free(void);
 
 bool sites_equal(const struct site *a, const struct site *b);
 

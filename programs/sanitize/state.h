@@ -39,6 +39,7 @@ enum strict_counter {
 enum finding_kind {
     FINDING_HOST_ACCESS,
     FINDING_POINTER,
+    FINDING_BOUNDS,
     FINDING_REFUSED,
     FINDING_RACE,
     FINDING_EARLY,

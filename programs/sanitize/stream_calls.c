@@ -8,11 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sanitize/arena.h"
 #include "sanitize/calls.h"
 #include "sanitize/guards.h"
-#include "sanitize/regions.h"
-#include "sanitize/unwritten.h"
+#include "sanitize/kernels.h"
 
 /* Whether the call has waited. It may return the failure of queued work all the same. */
 static bool has_waited(ferry_status status)
@@ -23,18 +21,19 @@ static bool has_waited(ferry_status status)
 
 static void learn_stream(const ferry_stream *stream, bool with_default_rule)
 {
-    tool_lock();
     struct lane *const lane = lane_of(stream);
     if (lane && lane->is_default && with_default_rule)
         stream_follows(lane, NULL);
     if (lane)
         caller_learns(&lane->clock);
-    tool_unlock();
 }
 
 void learn_all_streams(void)
 {
-    for (const struct lane *lane = NULL; !this_callback && (lane = next_stream_lane(lane));)
+    if (!checks_are_on() || this_callback)
+        return;
+    LOCKED;
+    for (struct lane *lane = NULL; (lane = next_busy_lane(lane));)
         caller_learns(&lane->clock);
 }
 
@@ -45,10 +44,10 @@ static void learn_at_exit(void)
 {
     if (holds_tool_lock || !checks_are_on())
         return;
-    tool_lock();
+    LOCKED;
     guards_abandon(true);
     learn_all_streams();
-    tool_unlock();
+    resume_callbacks();
 }
 
 /* Ferry waits for all work in a handler that its first stream registers. The program's earlier
@@ -60,116 +59,58 @@ static void prepare_for_exit(void)
         (void)atexit(learn_at_exit);
 }
 
-EXPORT ferry_status ferry_stream_create(int device, unsigned flags, ferry_stream **out)
+AFTER(succeeded(status), ferry_stream_create, (int device, unsigned flags, ferry_stream **out),
+      device, flags, out)
 {
-    const ferry_status status = FERRY(ferry_stream_create)(device, flags, out);
-    if (is_checked(status)) {
-        tool_lock();
-        lane_take_for_stream(*out, device, flags);
-        tool_unlock();
-        prepare_for_exit();
-    }
-    return status;
+    lane_take_for_stream(*out, device, flags, false);
+    prepare_for_exit();
 }
 
-EXPORT ferry_status ferry_stream_default(int device, ferry_stream **out)
+AFTER(succeeded(status), ferry_stream_default, (int device, ferry_stream **out), device, out)
 {
-    const ferry_status status = FERRY(ferry_stream_default)(device, out);
-    if (is_checked(status)) {
-        tool_lock();
-        if (!lane_of(*out))
-            lane_take_for_stream(*out, device, FERRY_STREAM_SHARED)->is_default = true;
-        tool_unlock();
-        prepare_for_exit();
-    }
-    return status;
+    if (!lane_of(*out))
+        lane_take_for_stream(*out, device, FERRY_STREAM_SHARED, true);
+    prepare_for_exit();
 }
 
-EXPORT ferry_status ferry_stream_destroy(ferry_stream *stream)
+AFTER(has_waited(status), ferry_stream_destroy, (ferry_stream * stream), stream)
 {
-    const bool checks = checks_are_on();
-    struct lane *lane = NULL;
-    if (checks) {
-        tool_lock();
-        lane = lane_of(stream);
-        tool_unlock();
-    }
-    const ferry_status status = FERRY(ferry_stream_destroy)(stream);
-    if (lane && !lane->is_default && has_waited(status)) {
-        tool_lock();
+    struct lane *const lane = lane_of(stream);
+    if (lane && !lane->is_default) {
         caller_learns(&lane->clock);
         lane_give_back(lane);
-        tool_unlock();
     }
-    return status;
 }
 
-EXPORT ferry_status ferry_stream_set_name(ferry_stream *stream, const char *name)
+AFTER(succeeded(status), ferry_stream_set_name, (ferry_stream * stream, const char *name), stream,
+      name)
 {
-    const ferry_status status = FERRY(ferry_stream_set_name)(stream, name);
-    if (is_checked(status)) {
-        tool_lock();
-        struct lane *const lane = lane_of(stream);
-        if (lane)
-            replace_text(&lane->name, name);
-        tool_unlock();
+    struct lane *const lane = lane_of(stream);
+    if (lane)
+        replace_text(&lane->name, name);
+}
+
+AFTER(succeeded(status), ferry_stream_token, (ferry_stream * stream, UNUSED char **token), stream,
+      token)
+{
+    struct lane *const lane = lane_of(stream);
+    if (lane) {
+        lane->has_token = true;
+        stream_follows(lane, NULL);
     }
-    return status;
 }
 
-EXPORT ferry_status ferry_stream_token(ferry_stream *stream, char **token)
+AFTER(has_waited(status), ferry_stream_sync, (ferry_stream * stream), stream)
 {
-    const ferry_status status = FERRY(ferry_stream_token)(stream, token);
-    if (is_checked(status)) {
-        tool_lock();
-        struct lane *const lane = lane_of(stream);
-        if (lane) {
-            lane->has_token = true;
-            stream_follows(lane, NULL);
-        }
-        tool_unlock();
-    }
-    return status;
+    learn_stream(stream, true);
 }
 
-EXPORT ferry_status ferry_stream_sync(ferry_stream *stream)
+AFTER(has_waited(status), ferry_device_sync, (int device), device)
 {
-    const ferry_status status = FERRY(ferry_stream_sync)(stream);
-    if (has_waited(status))
-        learn_stream(stream, true);
-    return status;
-}
-
-/* A query that is refused leaves `*done` as it was, and so must this. */
-#define QUERY(name, subject, done, answer)                                                         \
-    __extension__({                                                                                \
-        const ferry_status queried = FERRY(name)(subject, (done) ? &(answer) : NULL);              \
-        if ((done) && (answer) >= 0)                                                               \
-            *(done) = (answer);                                                                    \
-        queried;                                                                                   \
-    })
-
-EXPORT ferry_status ferry_stream_query(ferry_stream *stream, int *done)
-{
-    int answer = -1;
-    const ferry_status status = QUERY(ferry_stream_query, stream, done, answer);
-    if (answer > 0 && checks_are_on())
-        learn_stream(stream, false);
-    return status;
-}
-
-EXPORT ferry_status ferry_device_sync(int device)
-{
-    const ferry_status status = FERRY(ferry_device_sync)(device);
-    if (!has_waited(status))
-        return status;
-    tool_lock();
-    for (const struct lane *lane = NULL; (lane = next_stream_lane(lane));)
+    for (struct lane *lane = NULL; (lane = next_busy_lane(lane));)
         if (lane->device == device &&
             (lane->flags & FERRY_STREAM_SHARED || pthread_equal(lane->creator, pthread_self())))
             caller_learns(&lane->clock);
-    tool_unlock();
-    return status;
 }
 
 /* Events */
@@ -181,42 +122,21 @@ struct event {
 
 static void *events;
 
-int compare_handles(const void *a, const void *b)
+/* No handle is given out twice, so this may come after the call. */
+AFTER(succeeded(status), ferry_event_destroy, (ferry_event * event), event)
 {
-    const uintptr_t first = (uintptr_t)*(const void *const *)a;
-    const uintptr_t second = (uintptr_t)*(const void *const *)b;
-    return (first > second) - (first < second);
-}
-
-static struct event *find_event(const ferry_event *handle)
-{
-    struct event *const *const node =
-        (struct event *const *)tfind((const void *)&handle, &events, compare_handles);
-    return node ? *node : NULL;
-}
-
-EXPORT ferry_status ferry_event_destroy(ferry_event *event)
-{
-    if (checks_are_on()) {
-        tool_lock();
-        struct event *const known = find_event(event);
-        if (known) {
-            tdelete(known, &events, compare_handles);
-            clock_free(&known->clock);
-            free(known);
-        }
-        tool_unlock();
+    struct event *const known = handle_find(&events, event);
+    if (known) {
+        tdelete(known, &events, compare_handles);
+        free(known->clock.tick);
+        free(known);
     }
-    return FERRY(ferry_event_destroy)(event);
 }
 
-EXPORT ferry_status ferry_event_record(ferry_event *event, ferry_stream *stream)
+AFTER(succeeded(status), ferry_event_record, (ferry_event * event, ferry_stream *stream), event,
+      stream)
 {
-    const ferry_status status = FERRY(ferry_event_record)(event, stream);
-    if (!is_checked(status))
-        return status;
-    tool_lock();
-    struct event *known = find_event(event);
+    struct event *known = handle_find(&events, event);
     if (!known) {
         known = tool_alloc(sizeof *known);
         known->handle = event;
@@ -226,8 +146,6 @@ EXPORT ferry_status ferry_event_record(ferry_event *event, ferry_stream *stream)
     if (lane)
         stream_follows(lane, NULL);
     clock_assign(&known->clock, lane ? &lane->clock : callers_clock());
-    tool_unlock();
-    return status;
 }
 
 void follow(const ferry_stream *stream, const struct clock *clock)
@@ -241,52 +159,55 @@ void follow(const ferry_stream *stream, const struct clock *clock)
 
 static void follow_event(const ferry_stream *stream, const ferry_event *event)
 {
-    tool_lock();
-    const struct event *const known = find_event(event);
+    const struct event *const known = handle_find(&events, event);
     if (known)
         follow(stream, &known->clock);
-    tool_unlock();
 }
 
-EXPORT ferry_status ferry_stream_wait(ferry_stream *stream, ferry_event *event)
+AFTER(stream == FERRY_NOW ? has_waited(status) : succeeded(status), ferry_stream_wait,
+      (ferry_stream * stream, ferry_event *event), stream, event)
 {
-    const ferry_status status = FERRY(ferry_stream_wait)(stream, event);
-    if (stream == FERRY_NOW ? has_waited(status) : is_checked(status))
-        follow_event(stream, event);
-    return status;
+    follow_event(stream, event);
 }
 
-EXPORT ferry_status ferry_event_sync(ferry_event *event)
+AFTER(has_waited(status), ferry_event_sync, (ferry_event * event), event)
 {
-    const ferry_status status = FERRY(ferry_event_sync)(event);
-    if (has_waited(status))
-        follow_event(FERRY_NOW, event);
-    return status;
+    follow_event(FERRY_NOW, event);
 }
 
-EXPORT ferry_status ferry_event_query(ferry_event *event, int *done)
+AFTER(succeeded(status), ferry_event_elapsed,
+      (ferry_event * start, ferry_event *stop, UNUSED double *seconds), start, stop, seconds)
 {
-    int answer = -1;
-    const ferry_status status = QUERY(ferry_event_query, event, done, answer);
-    if (answer > 0 && checks_are_on())
-        follow_event(FERRY_NOW, event);
-    return status;
+    follow_event(FERRY_NOW, start);
+    follow_event(FERRY_NOW, stop);
 }
 
-EXPORT ferry_status ferry_event_elapsed(ferry_event *start, ferry_event *stop, double *seconds)
+/* Queries. One that gives the failure of queued work has answered too. */
+
+static bool has_answered(ferry_status status, const int *done)
 {
-    const ferry_status status = FERRY(ferry_event_elapsed)(start, stop, seconds);
-    if (is_checked(status)) {
-        follow_event(FERRY_NOW, start);
-        follow_event(FERRY_NOW, stop);
-    }
-    return status;
+    resume_callbacks();
+    return has_waited(status) && done && *done;
+}
+
+AFTER(has_answered(status, done), ferry_stream_query, (ferry_stream * stream, UNUSED int *done),
+      stream, done)
+{
+    learn_stream(stream, false);
+}
+
+AFTER(has_answered(status, done), ferry_event_query, (ferry_event * event, UNUSED int *done), event,
+      done)
+{
+    follow_event(FERRY_NOW, event);
 }
 
 /* Callbacks */
 
 struct wrapped_call {
-    struct step *step;
+    struct step *step; /* null if it runs at once, or there are no checks */
+    bool is_stand_in;
+    int device;
     ferry_callback function;
     const void *uncopied;
     size_t bytes;
@@ -296,33 +217,50 @@ struct wrapped_call {
 static int run_wrapped(void *argument)
 {
     struct wrapped_call *const call = argument;
-    step_begin(call->step);
+    struct kernel kernel = {call->device < ARENA_DEVICES ? call->device : NO_ARENA,
+                            .is_users = true, .is_stand_in = true};
+    if (call->step)
+        step_begin(call->step);
+    if (call->is_stand_in) {
+        kernel.site = call->step ? call->step->site : site_here();
+        kernel_begin(&kernel);
+    }
     const int result = call->function(call->bytes ? call->arguments : (void *)call->uncopied);
-    step_end(call->step);
+    if (call->is_stand_in)
+        kernel_end(&kernel);
+    if (call->step)
+        step_end(call->step);
     return result;
 }
 
-/* Null for a call that runs at once, or that Ferry will refuse. */
-static struct wrapped_call *wrap(const char *name, ferry_callback function, const void *args,
-                                 size_t bytes, ferry_stream *stream)
+/* Null for a call that needs no wrapping, or that Ferry will refuse. */
+static struct wrapped_call *wrap(const char *name, const int *stand_ins_device,
+                                 ferry_callback function, const void *args, size_t bytes,
+                                 ferry_stream *stream)
 {
     enum { MAX_BYTES = (1 << 30) - sizeof(struct wrapped_call) };
-    if (stream == FERRY_NOW || !function || (bytes && !args) || bytes > MAX_BYTES ||
-        !checks_are_on())
+    if (!function || (bytes && !args) || bytes > MAX_BYTES)
+        return NULL;
+    struct step *const step = stream == FERRY_NOW ? NULL : step_open(stream, name);
+    if (!step && !stand_ins_device)
         return NULL;
     struct wrapped_call *const call = tool_resize(NULL, sizeof *call + bytes);
+    *call = (struct wrapped_call){
+        step, stand_ins_device != NULL, stand_ins_device ? *stand_ins_device : 0, function, args,
+        bytes};
     if (bytes)
         memcpy(call->arguments, args, bytes);
-    *call = (struct wrapped_call){callback_queue(stream, name), function, args, bytes};
-    if (call->step)
-        return call;
-    free(call);
-    return NULL;
+    if (step) {
+        step->is_callback = true;
+        step_queue(step);
+    }
+    return call;
 }
 
 static ferry_status unwrap(struct wrapped_call *call, ferry_status status)
 {
-    step_submitted(call->step, status);
+    if (call->step)
+        step_submitted(call->step, status);
     free(call);
     return status;
 }
@@ -331,7 +269,7 @@ EXPORT ferry_status ferry_stream_call(ferry_callback function, const void *args,
                                       ferry_stream *stream)
 {
     __typeof__(ferry_stream_call) *const queue = FERRY(ferry_stream_call);
-    struct wrapped_call *const call = wrap(__func__, function, args, bytes, stream);
+    struct wrapped_call *const call = wrap(__func__, NULL, function, args, bytes, stream);
     return call ? unwrap(call, queue(run_wrapped, call, sizeof *call + bytes, stream))
                 : queue(function, args, bytes, stream);
 }
@@ -340,49 +278,16 @@ EXPORT ferry_status ferry_stream_call_named(const char *name, ferry_callback fun
                                             const void *args, size_t bytes, ferry_stream *stream)
 {
     __typeof__(ferry_stream_call_named) *const queue = FERRY(ferry_stream_call_named);
-    struct wrapped_call *const call = wrap(__func__, function, args, bytes, stream);
+    struct wrapped_call *const call = wrap(__func__, NULL, function, args, bytes, stream);
     return call ? unwrap(call, queue(name, run_wrapped, call, sizeof *call + bytes, stream))
                 : queue(name, function, args, bytes, stream);
-}
-
-struct stand_in {
-    int device;
-    ferry_callback function;
-    const void *uncopied;
-    size_t bytes;
-    _Alignas(16) char arguments[];
-};
-
-/* A library's own threads cannot be told from the program's, so all are let in. */
-static int run_stand_in(void *argument)
-{
-    struct stand_in *const call = argument;
-    const int arena = call->device < ARENA_DEVICES ? call->device : NO_ARENA;
-    note_users_kernel((struct region){0});
-    arena_open(arena);
-    arena_lend(arena, 1);
-    const int result = call->function(call->bytes ? call->arguments : (void *)call->uncopied);
-    arena_lend(arena, -1);
-    arena_close(arena);
-    unseen_writes++;
-    return result;
 }
 
 EXPORT ferry_status ferry_stand_in(int device, ferry_callback function, const void *args,
                                    size_t bytes, ferry_stream *stream)
 {
     __typeof__(ferry_stand_in) *const queue = FERRY(ferry_stand_in);
-    if (!function || (bytes && !args) || bytes > 1 << 30)
-        return queue(device, function, args, bytes, stream);
-    const size_t size = sizeof(struct stand_in) + bytes;
-    struct stand_in *const inner = tool_resize(NULL, size);
-    *inner = (struct stand_in){device, function, args, bytes};
-    if (bytes)
-        memcpy(inner->arguments, args, bytes);
-    struct wrapped_call *const call = wrap(__func__, run_stand_in, inner, size, stream);
-    const ferry_status status =
-        call ? unwrap(call, queue(device, run_wrapped, call, sizeof *call + size, stream))
-             : queue(device, run_stand_in, inner, size, stream);
-    free(inner);
-    return status;
+    struct wrapped_call *const call = wrap(__func__, &device, function, args, bytes, stream);
+    return call ? unwrap(call, queue(device, run_wrapped, call, sizeof *call + bytes, stream))
+                : queue(device, function, args, bytes, stream);
 }

@@ -1,16 +1,18 @@
 #include "sanitize/tool.h"
 
 #include <pthread.h>
+#include <search.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "sanitize/arena.h"
+#include "core/cancel.h"
 #include "sanitize/guards.h"
 
 struct options options;
-THREAD_LOCAL bool holds_tool_lock;
+THREAD_LOCAL volatile int holds_tool_lock;
 
 static bool checking;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -24,6 +26,7 @@ static void stop_in_child(void)
         guards_abandon(true);
     }
     checking = false;
+    pthread_mutex_init(&mutex, NULL);
 }
 
 static void read_options(void)
@@ -66,27 +69,43 @@ bool checks_are_on(void)
     return checking;
 }
 
+/* A signal's handler must never find the mutex held by its own thread with a count of 0. */
 void tool_lock(void)
 {
-    pthread_mutex_lock(&mutex);
-    holds_tool_lock = true;
+    if (holds_tool_lock++ == 0)
+        pthread_mutex_lock(&mutex);
 }
 
 void tool_unlock(void)
 {
-    holds_tool_lock = false;
-    pthread_mutex_unlock(&mutex);
+    if (holds_tool_lock == 1)
+        pthread_mutex_unlock(&mutex);
+    holds_tool_lock--;
 }
 
-void tool_await(int64_t deadline)
+bool tool_await(int64_t deadline)
 {
     const struct timespec until = {deadline / 1000000000, deadline % 1000000000};
-    (void)pthread_cond_timedwait(&changed, &mutex, &until);
+    const int before = cancel_hold();
+    const int error = pthread_cond_timedwait(&changed, &mutex, &until);
+    cancel_restore(before);
+    return !error;
 }
 
 void tool_announce(void)
 {
     pthread_cond_broadcast(&changed);
+}
+
+void violation(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)fputs("ferry-sanitize: error: ", stderr);
+    (void)vfprintf(stderr, format, arguments);
+    (void)fputc('\n', stderr);
+    va_end(arguments);
+    abort();
 }
 
 void *tool_resize(void *memory, size_t bytes)
@@ -102,8 +121,21 @@ void *tool_alloc(size_t bytes)
     return memset(tool_resize(NULL, bytes), 0, bytes);
 }
 
+int compare_handles(const void *a, const void *b)
+{
+    const uintptr_t first = (uintptr_t)*(const void *const *)a;
+    const uintptr_t second = (uintptr_t)*(const void *const *)b;
+    return (first > second) - (first < second);
+}
+
+void *handle_find(void *const *tree, const void *handle)
+{
+    void *const *const node = (void *const *)tfind((const void *)&handle, tree, compare_handles);
+    return node ? *node : NULL;
+}
+
 void replace_text(char **place, const char *text)
 {
     free(*place);
-    *place = text ? memcpy(tool_alloc(strlen(text) + 1), text, strlen(text)) : NULL;
+    *place = text && *text ? memcpy(tool_alloc(strlen(text) + 1), text, strlen(text)) : NULL;
 }

@@ -1,11 +1,10 @@
-#include "sanitize/unwritten.h"
-
+/* Reads of device memory that nothing has written. Ferry's writes are known to the byte. What else
+   may have written, such as the user's kernel, is known by whether the poison is still there. */
 #include <stdlib.h>
 
 #include "core/fp_state.h"
-#include "sanitize/arena.h"
 #include "sanitize/blocks.h"
-#include "sanitize/report.h"
+#include "sanitize/poison.h"
 
 enum { WORD_BITS = 64 };
 
@@ -13,7 +12,7 @@ _Atomic uint64_t unseen_writes;
 
 void shadow_start(struct shadow *shadow, int64_t bytes, bool is_poisoned)
 {
-    *shadow = (struct shadow){bytes, NULL, unseen_writes, is_poisoned};
+    *shadow = (struct shadow){bytes, NULL, unseen_writes, is_poisoned, .passes = 0};
 }
 
 void shadow_stop(struct shadow *shadow)
@@ -63,7 +62,8 @@ static int64_t find_mark(const struct shadow *shadow, int64_t at, int64_t end, b
 struct search {
     struct block *block;
     bool by_poison;
-    bool has_short_elements; /* they are known to be of 4 bytes */
+    bool has_short_elements; /* of 4 bytes, or perhaps padding of so many */
+    bool is_copied;
     const char *found;
 };
 
@@ -80,19 +80,44 @@ static const char *find_poison(struct span run, bool one_is_enough)
     return NULL;
 }
 
+/* A copy of structs takes their padding along, and nothing tells them from numbers. Padding is
+   short, and comes first in no struct. At the very end alone, it is more likely a short loop's. */
+static bool may_be_padding(struct span hole, struct span run, bool is_first_hole)
+{
+    enum { WIDEST_ALIGNMENT = 64, LARGE_STRUCT = 256, HUGE_STRUCT = 4096 };
+    if (hole.start == run.start || hole.bytes >= WIDEST_ALIGNMENT)
+        return false;
+    return !is_first_hole || span_end(hole) != span_end(run) ||
+           run.bytes < (hole.bytes < 8 ? HUGE_STRUCT : LARGE_STRUCT);
+}
+
 static bool run_is_written(struct span run, void *context)
 {
     struct search *const search = context;
     struct block *const block = search->block;
     const int64_t end = span_end(run) - block->range.start;
+    bool is_first_hole = true;
     for (int64_t at = end - run.bytes; (at = find_mark(&block->shadow, at, end, false)) < end;) {
         const int64_t next = find_mark(&block->shadow, at, end, true);
         const struct span gap = {block->range.start + at, next - at};
-        search->found =
-            search->by_poison ? find_poison(gap, search->has_short_elements) : gap.start;
-        if (search->found)
-            return false;
-        mark_written(gap, block);
+        bool is_written = true;
+        for (struct span rest = gap; rest.bytes > 0; is_written = is_first_hole = false) {
+            struct span hole = rest;
+            if (search->by_poison) {
+                hole.start = (char *)find_poison(rest, search->has_short_elements);
+                if (!hole.start)
+                    break;
+                hole.bytes =
+                    poisoned_prefix(STRICT_POISON, span_between(hole.start, span_end(gap)));
+            }
+            if (!search->is_copied || !may_be_padding(hole, run, is_first_hole)) {
+                search->found = hole.start;
+                return false;
+            }
+            rest = span_between(span_end(hole), span_end(gap));
+        }
+        if (is_written)
+            mark_written(gap, block);
         at = next;
     }
     return block->shadow.unwritten > 0;
@@ -102,9 +127,9 @@ static const char *find_unwritten(const struct access *access)
 {
     struct block *const block = access->block;
     const int arena = arena_of(block->range.start);
-    struct search search = {block,
-                            arena == NO_ARENA || block->shadow.unseen_writes != unseen_writes,
-                            access->view.type == FERRY_F32, NULL};
+    struct search search = {
+        block, arena == NO_ARENA || block->shadow.unseen_writes != unseen_writes,
+        access->view.type == FERRY_F32 || access->is_copied, access->is_copied, NULL};
     if (search.by_poison && !block->shadow.is_poisoned) {
         shadow_stop(&block->shadow);
         return NULL;
@@ -112,30 +137,44 @@ static const char *find_unwritten(const struct access *access)
     const int64_t first = access->span.start - block->range.start, end = first + access->span.bytes;
     if (find_mark(&block->shadow, first, end, false) == end)
         return NULL;
-    arena_inspect(search.by_poison ? arena : NO_ARENA);
+    const int visited = search.by_poison ? arena_visit(access->span) : NO_ARENA;
     access_each_run(access, run_is_written, &search);
-    arena_close(search.by_poison ? arena : NO_ARENA);
+    arena_leave(visited);
     return search.found;
 }
 
-static bool is_readable(const void *address)
+static bool open_if_live(const void *number)
 {
-    return arena_of(address) == NO_ARENA || arena_holds(address);
+    arena_open((struct span){(char *)number, sizeof(struct number)}, true);
+    return arena_of(number) == NO_ARENA || arena_holds(number, 1);
 }
 
 static bool is_scaled_by_zero(const struct access *access)
 {
     const struct factor factor = access->factor;
-    if (!access->has_factor || !is_readable(factor.numerator) || !is_readable(factor.denominator))
-        return false;
     const int arena = arena_of(access->span.start);
     const struct fp_state programs = fp_hold();
-    arena_inspect(arena);
-    const struct number value = factor_value(factor);
+    arena_enter(arena);
+    const struct number value =
+        access->has_factor && open_if_live(factor.numerator) && open_if_live(factor.denominator)
+            ? factor_value(factor)
+            : (struct number){1, 0};
     const volatile bool is_zero = value.re == 0 && value.im == 0;
-    arena_close(arena);
+    arena_leave(arena);
     fp_restore(programs);
     return is_zero;
+}
+
+static uint64_t digest_of(const struct access *access)
+{
+    const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
+    const ferry_view *const view = &access->view;
+    uint64_t digest = (uintptr_t)view->data << 8 | (uint64_t)view->type << 1 | access->is_copied;
+    for (int i = 0; i < 2 * view->rank; i++) {
+        digest *= odd;
+        digest ^= digest >> 32 ^ (uint64_t)(i % 2 ? view->stride : view->extent)[i / 2];
+    }
+    return digest;
 }
 
 void check_written(const struct step *step, const struct access *access)
@@ -143,20 +182,27 @@ void check_written(const struct step *step, const struct access *access)
     struct block *const block = access->block;
     if (!block || block->shadow.unwritten == 0 || !span_covers(block->range, access->span))
         return;
+    /* An array whose ghost cells stay unwritten would be searched at every call. */
+    struct shadow *const shadow = &block->shadow;
+    const size_t remembered = sizeof shadow->passed / sizeof *shadow->passed;
+    const uint64_t digest = digest_of(access);
+    for (size_t i = 0; i < remembered && !access->picks; i++)
+        if (shadow->passed[i] == digest)
+            return;
     const char *const found = access->reads ? find_unwritten(access) : NULL;
     if (found && !is_scaled_by_zero(access) &&
-        report_begin(FINDING_UNWRITTEN, &step->site, &block->born)) {
-        report_step_name(step);
-        report_text(" reads bytes of ");
-        report_block_name(block);
-        report_text(" that nothing has written");
+        report(FINDING_UNWRITTEN, &step->site, &block->born,
+               "%s reads bytes of %s that nothing has written", step_name(step),
+               block_name(block))) {
         report_step(step, "reads");
-        report_block(block, found);
-        report_end(block->mapped
+        report_end(block, found,
+                   block->mapped
                        ? "map the array with FERRY_TO_DEVICE, or update or fill its copy first"
                        : "new device memory is not zeroed, so fill or copy to it first, or read "
                          "only the part that was written");
     }
     if (access->writes && block->shadow.unwritten > 0)
         access_each_run(access, mark_written, block);
+    if (!found && !access->picks)
+        shadow->passed[shadow->passes++ % remembered] = digest;
 }

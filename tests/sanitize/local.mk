@@ -1,17 +1,21 @@
-sanitize_tests = tests/sanitize/planted.test tests/sanitize/command.test \
+sanitize_tests = tests/sanitize/planted.test tests/sanitize/right.test tests/sanitize/command.test \
                  tests/sanitize/model.test tests/sanitize/examples.test tests/sanitize/stand_in.test
 EXTRA_DIST += $(sanitize_tests) tests/sanitize/fortran.test tests/sanitize/planted.sh
 
 if FERRY_SANITIZE
-check_PROGRAMS += tests/sanitize/planted tests/sanitize/test_model tests/sanitize/stand_in
+check_PROGRAMS += tests/sanitize/planted tests/sanitize/right tests/sanitize/test_model \
+                  tests/sanitize/stand_in
 TESTS += $(sanitize_tests)
 tests_sanitize_planted_CFLAGS = $(TARGET_CFLAGS) -g
 tests_sanitize_planted_LDFLAGS = $(TARGET_LINK_FLAGS)
+tests_sanitize_right_CFLAGS = $(TARGET_CFLAGS) -g
+tests_sanitize_right_LDFLAGS = $(TARGET_LINK_FLAGS)
+tests/sanitize/right.log: tests/sanitize/right
 tests_sanitize_test_model_LDADD = tests/api/libproperty.la $(TEST_LIBS)
 tests/sanitize/planted.log tests/sanitize/command.log: tests/sanitize/planted
 tests/sanitize/model.log: tests/sanitize/test_model
 tests/sanitize/stand_in.log: tests/sanitize/stand_in
-tests/sanitize/examples.log: $(c_examples) examples/cg examples/coherence
+tests/sanitize/examples.log: $(c_examples) examples/cg examples/coherence examples/conduction
 
 if HAVE_FORTRAN
 check_PROGRAMS += tests/sanitize/planted_fortran

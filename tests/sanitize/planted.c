@@ -417,79 +417,230 @@ static bool race_of_threads(void)
     return holds(x, 0, 2);
 }
 
+/* The program's own kernels */
+
+static bool kernel_after_fill(void)
+{
+    double *const x = filled(0), sum = 0;
+    must(FERRY_FILL(x + N / 2, device, N / 4, 1, first)); /* in kernel-after-fill */
+    if (mended)
+        must(ferry_stream_sync(first));
+#pragma omp target is_device_ptr(x) map(sum) /* in kernel-after-fill */
+    for (int i = 0; i < N; i++)
+        sum += x[i];
+    return holds(x, 0, 0) && 4 * sum == N;
+}
+
+static bool kernel_after_download(void)
+{
+    static double copy[N];
+    double *const x = filled(1);
+    must(FERRY_COPY(copy, FERRY_HOST, x, device, N, first)); /* in kernel-after-download */
+    if (mended)
+        must(ferry_stream_sync(first));
+#pragma omp target teams distribute parallel for is_device_ptr(x) /* in kernel-after-download */
+    for (int i = 0; i < N; i++)
+        x[i] += 1;
+    return holds(x, 0, 2);
+}
+
+static bool kernel_over_halo(void)
+{
+    double *const x = filled(0);
+    const int count = mended ? N - 1 : N;
+    must(FERRY_FILL(x + N - 1, device, 1, 7, first));             /* in kernel-over-halo */
+#pragma omp target teams distribute parallel for is_device_ptr(x) /* in kernel-over-halo */
+    for (int i = 0; i < count; i++)
+        x[i] = 1;
+    return holds(x, N - 1, 7);
+}
+
+static int fill_with_three(void *argument)
+{
+    double *const x = argument;
+#pragma omp target teams distribute parallel for is_device_ptr(x) /* in callback */
+    for (int i = 0; i < N; i++)
+        x[i] = 3;
+    return 0;
+}
+
+static bool callback_after_fill(void)
+{
+    double *const x = filled(0);
+    must(FERRY_FILL(x, device, N, 1, first)); /* in callback-after-fill */
+    if (mended)
+        second_follows_first();
+    must(ferry_stream_call(fill_with_three, x, 0, second));
+    return holds(x, 0, 3);
+}
+
+static bool scale_after_callback(void)
+{
+    double *const x = filled(0);
+    must(ferry_stream_call(fill_with_three, x, 0, first));
+    if (mended)
+        second_follows_first();
+    must(ferry_dscal(device, N, 2, x, 1, second)); /* in scale-after-callback */
+    return holds(x, 0, 6);
+}
+
+/* Unless it is mended, its loop is off by so many in the array that it reads, and that it writes.
+ */
+static bool shifts(int count, int from, int to)
+{
+    void *blocks[2];
+    const size_t bytes = count * sizeof(double);
+    for (int i = 0; i < 2; i++) {
+        must(ferry_alloc(device, FERRY_MEM_DEVICE, bytes, &blocks[i])); /* in shift */
+        must(FERRY_FILL((double *)blocks[i], device, count, i, FERRY_NOW));
+    }
+    double *const x = (double *)blocks[1] + (mended ? 0 : from);
+    double *const y = (double *)blocks[0] + (mended ? 0 : to);
+#pragma omp target teams distribute parallel for is_device_ptr(x, y) /* in shift */
+    for (int i = 0; i < count; i++)
+        y[i] = 2 * x[i];
+    const bool right = holds(blocks[0], 0, 2);
+    return holds(blocks[1], 0, 1) && right;
+}
+
+static bool read_past_end(void)
+{
+    return shifts(N, 1, 0);
+}
+
+static bool read_past_odd_end(void)
+{
+    return shifts(101, 1, 0);
+}
+
+static bool read_before_start(void)
+{
+    return shifts(101, -1, 0);
+}
+
+static bool write_past_end(void)
+{
+    return shifts(N, 0, 1);
+}
+
+static bool write_past_odd_end(void)
+{
+    return shifts(101, 0, 1);
+}
+
+static bool write_before_start(void)
+{
+    return shifts(101, 0, -1);
+}
+
 /* The host before the sync */
 
 static bool early_read(void)
 {
     double *const x = filled(2), *const result = allocate(FERRY_MEM_PINNED, "psi");
-    must(FERRY_COPY(result + 1, FERRY_HOST, x, device, 1, first)); /* in early-read */
-    volatile double *const same_page = result;
-    same_page[0] = same_page[2] = 1;
+    must(FERRY_COPY(result, FERRY_HOST, x, device, N, first)); /* in early-read */
     if (mended)
         must(ferry_stream_sync(first));
-    const double value = same_page[1]; /* in early-read */
+    const double value = ((volatile double *)result)[1]; /* in early-read */
     must(ferry_free(result));
     return holds(x, 0, value);
 }
 
-/* Copies of every length and offset that stop short of the result, and then one that does not. */
 static bool early_wide_read(void)
 {
-    enum { AT = 19 };
-    double *const x = filled(2), *const result = allocate(FERRY_MEM_PINNED, "psi"), copy[2 * AT];
-    void *(*volatile const copy_bytes)(void *, const void *, size_t) = memcpy;
-    must(FERRY_COPY(result + AT, FERRY_HOST, x, device, 1, first)); /* in early-wide-read */
-    for (int count = 1; count <= AT; count++) {
-        copy_bytes(copy, result + AT - count, count * sizeof *copy);
-        copy_bytes(result + AT - count, copy, count * sizeof *copy);
-    }
+    enum { COUNT = 19 };
+    double *const x = filled(2), copy[COUNT];
+    void *result = NULL, *(*volatile const copy_bytes)(void *, const void *, size_t) = memcpy;
+    must(ferry_alloc(device, FERRY_MEM_PINNED, sizeof copy, &result));
+    double *const numbers = result;
+    must(FERRY_COPY(numbers, FERRY_HOST, x, device, COUNT, first)); /* in early-wide-read */
     if (mended)
         must(ferry_stream_sync(first));
     copy_bytes(copy, result, sizeof copy); /* in early-wide-read */
     must(ferry_free(result));
-    return holds(x, 0, copy[AT]);
+    return holds(x, 0, copy[COUNT - 1]);
 }
 
-static bool early_read_of_scatter(void)
-{
-    double *const x = allocate(FERRY_MEM_PINNED, "psi"), values[] = {1, 2};
-    int32_t index[] = {9, 3};
-    ferry_stream *on_host = NULL;
-    must(ferry_stream_create(FERRY_HOST, FERRY_STREAM_SHARED, &on_host));
-    x[4] = 5;
-    const ferry_view to = *FERRY_ARRAY(x, FERRY_HOST, N),
-                     from = *FERRY_ARRAY(values, FERRY_HOST, 2);
-    const ferry_view picks = *FERRY_ARRAY(index, FERRY_HOST, 2);
-    must(ferry_scatter(&to, &from, 0, &picks, 0, NULL, 0, on_host)); /* in early-read-of-scatter */
-    const double between = ((volatile double *)x)[4];
-    if (mended)
-        must(ferry_stream_sync(on_host));
-    const double picked = ((volatile double *)x)[3]; /* in early-read-of-scatter */
-    must(ferry_stream_destroy(on_host));
-    must(ferry_free(x));
-    return between == 5 && picked == 2;
-}
-
-static int await_host(void *unused)
-{
-    (void)unused;
-    while (stage == 0)
-        usleep(100);
-    return 0;
-}
-
-static bool early_write_behind_callback(void)
+static bool early_write(void)
 {
     double *const x = filled(0), *const source = allocate(FERRY_MEM_PINNED, "psi");
     source[0] = 2;
-    must(ferry_stream_call(await_host, NULL, 0, first));
-    must(FERRY_COPY(x, device, source, FERRY_HOST, 1, first)); /* in early-write-behind-callback */
+    must(FERRY_COPY(x, device, source, FERRY_HOST, N, first)); /* in early-write */
     const double read_is_no_harm = *(volatile double *)source;
-    if (!mended)
-        *(volatile double *)source = 3; /* in early-write-behind-callback */
-    stage = 1;
+    if (mended)
+        must(ferry_stream_sync(first));
+    *(volatile double *)source = 3; /* in early-write */
     must(ferry_free(source));
     return holds(x, 0, read_is_no_harm);
+}
+
+static bool early_write_of_part(void)
+{
+    double *const x = filled(2), *const result = allocate(FERRY_MEM_PINNED, "psi");
+    must(FERRY_COPY(result + 1, FERRY_HOST, x, device, 1, first)); /* in early-write-of-part */
+    result[0] = result[2] = 1;
+    if (mended)
+        must(ferry_stream_sync(first));
+    result[1] = 3;
+    must(ferry_free(result));
+    return holds(x, 0, 2);
+}
+
+/* A sum, as the host finds it. */
+static double queued_sum(const double *x)
+{
+    static double sum;
+    must(ferry_dasum(device, 4, x, 1, &sum, FERRY_HOST, first)); /* in sum */
+    if (mended)
+        must(ferry_stream_sync(first));
+    const double seen = *(volatile double *)&sum;
+    must(ferry_stream_sync(first));
+    return seen;
+}
+
+static bool early_factor(void)
+{
+    double *const x = filled(2);
+    const float factor = (float)(-1 / queued_sum(x));
+    must(ferry_dscal(device, N, factor, x, 1, first)); /* in early-factor */
+    return holds(x, 0, -0.25);
+}
+
+static bool early_fill(void)
+{
+    double *const x = filled(2);
+    const double sum = queued_sum(x);
+    must(FERRY_FILL(x, device, N, sum, first)); /* in early-fill */
+    return holds(x, 0, 8);
+}
+
+static bool early_upload(void)
+{
+    double *const x = filled(2);
+    const double half = queued_sum(x) / 2;
+    must(FERRY_COPY(x, device, &half, FERRY_HOST, 1, first)); /* in early-upload */
+    return holds(x, 0, 4);
+}
+
+static bool early_argument(void)
+{
+    double *const x = filled(2);
+    const double sum = queued_sum(x);
+#pragma omp target is_device_ptr(x) /* in early-argument */
+    x[0] = sum;
+    return holds(x, 0, 8);
+}
+
+static bool early_kernel(void)
+{
+    double *const x = allocate(FERRY_MEM_UNIFIED, "psi");
+    must(FERRY_FILL(x, device, N, 1, first)); /* in early-kernel */
+    if (mended)
+        must(ferry_stream_sync(first));
+#pragma omp target teams distribute parallel for is_device_ptr(x) /* in early-kernel */
+    for (int i = 0; i < N; i++)
+        x[i] += 1;
+    return holds(x, 0, 2);
 }
 
 static bool early_read_of_heap(void)
@@ -587,6 +738,18 @@ static bool unwritten_times_ratio(void)
     must(ferry_free(r));
     must(ferry_free(top));
     return holds(x, 0, 2);
+}
+
+static bool unwritten_through_where(void)
+{
+    double *const x = allocate(FERRY_MEM_DEVICE, "psi"), copy[N];
+    double *const mask = filled(1);
+    must(FERRY_FILL(mask + N - 1, device, 1, mended, FERRY_NOW));
+    must(FERRY_EVAL(FERRY_NOW, "x = where(m, 1, x)", FERRY_ARRAY(x, device, N),
+                    FERRY_ARRAY(mask, device, N)));
+    must(ferry_free(mask));
+    must(FERRY_COPY(copy, FERRY_HOST, x, device, N, FERRY_NOW)); /* in unwritten-through-where */
+    return holds(x, 0, copy[N - 1]);
 }
 
 static bool unwritten_by_routine(void)
@@ -790,8 +953,25 @@ static const struct {
     {"race-of-threads", race_of_threads},
     {"early-read", early_read},
     {"early-wide-read", early_wide_read},
-    {"early-read-of-scatter", early_read_of_scatter},
-    {"early-write-behind-callback", early_write_behind_callback},
+    {"early-write", early_write},
+    {"early-write-of-part", early_write_of_part},
+    {"early-factor", early_factor},
+    {"early-fill", early_fill},
+    {"early-upload", early_upload},
+    {"early-argument", early_argument},
+    {"early-kernel", early_kernel},
+    {"kernel-after-fill", kernel_after_fill},
+    {"kernel-after-download", kernel_after_download},
+    {"kernel-over-halo", kernel_over_halo},
+    {"callback-after-fill", callback_after_fill},
+    {"scale-after-callback", scale_after_callback},
+    {"read-past-end", read_past_end},
+    {"read-past-odd-end", read_past_odd_end},
+    {"read-before-start", read_before_start},
+    {"write-past-end", write_past_end},
+    {"write-past-odd-end", write_past_odd_end},
+    {"write-before-start", write_before_start},
+    {"unwritten-through-where", unwritten_through_where},
     {"early-read-of-heap", early_read_of_heap},
     {"early-realloc", early_realloc},
     {"early-munmap", early_munmap},

@@ -25,8 +25,10 @@ is_silent() {
     fi
 }
 
-# names CASE: the report has each line of the source that is marked for it.
+# names CASE: the report has each line of the source that is marked for it, unless this build had
+# to leave the case out.
 names() {
+    [ -s "$said" ] || return 0
     grep -n -E "(/\*|!) in $1( \*/)?\$" "${source:?}" | cut -d: -f1 >"$scratch/lines"
     while read -r line; do
         says "${source##*/}:$line in "
@@ -36,6 +38,7 @@ names() {
 # planted NEED KIND CASE [WORDS...]: NEED is a CPU device, one whose mappings have copies, memory on
 # the host, or nothing.
 planted() {
+    : >"$said"
     case $1:$FERRY_TARGETS in
     copies:cpu) ! shares_host_memory || return 0 ;;
     nothing:* | *:cpu | memory:host) ;;

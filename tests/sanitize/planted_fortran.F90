@@ -65,6 +65,12 @@ program planted_fortran
     call own_loop(plain) ! ferry_map would refuse this program
 #endif
     if (mended .and. plain(1) /= 2) stop 2
+#ifdef SHARES_RUNTIME
+  case ('own-kernel')
+    call ferry_fill(x, 2, stream=first) ! in own-kernel
+    if (mended) call ferry_stream_sync(first)
+    call double_on_device(x)
+#endif
   case ('leak')
     if (.not. mended) nullify (x)
   case default
@@ -74,6 +80,17 @@ program planted_fortran
   if (associated(x)) call ferry_free(x)
 
 contains
+
+#ifdef SHARES_RUNTIME
+  subroutine double_on_device(y)
+    real(8), intent(inout) :: y(2*n)
+    integer :: i
+    !$omp target teams distribute parallel do is_device_ptr(y) ! in own-kernel
+    do i = 1, 2*n
+      y(i) = 2*y(i)
+    end do
+  end subroutine
+#endif
 
   ! Where this compiler's regions are another runtime's, the cure is to have none.
   subroutine own_loop(y)

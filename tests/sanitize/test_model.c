@@ -117,9 +117,11 @@ static void random_call(struct world *world)
     } else if (call < 10 && graph->recorded[event] != NONE) {
         assert_ok(ferry_stream_wait(stream, world->event[event]));
         add_edge(graph, add_node(graph, line), graph->recorded[event]);
-    } else if (call < 11) {
+    } else if (call < 11 && !getenv("FERRY_SANITIZE")) {
+        /* It may tell the host that it has run. With --overlap, when that is would be chance. */
         assert_ok(ferry_stream_call(do_nothing, NULL, 0, stream));
-        add_node(graph, line);
+        const int callback = add_node(graph, line);
+        add_edge(graph, add_node(graph, HOST), callback);
     } else {
         assert_ok(ferry_stream_sync(stream));
         const int end = line == DEFAULT ? add_node(graph, line) : graph->last[line];
@@ -223,6 +225,30 @@ static void memory_stays_flat(void **state)
     close_world(&world);
 }
 
+/* Each record has a clock, which would take 8 KB if it had room for every stream. */
+static void idle_streams_take_no_room(void **state)
+{
+    (void)state;
+    enum { IDLE = 1000, RECORDS = 1000 };
+    static ferry_stream *idle[IDLE];
+    struct world world;
+    open_world(&world);
+    double *const x = device_alloc(world.device, sizeof *x * 2 * RECORDS);
+    for (int i = 0; i < IDLE; i++) {
+        assert_ok(ferry_stream_create(world.device, FERRY_STREAM_SHARED, &idle[i]));
+        assert_ok(FERRY_FILL(x, world.device, 1, 1, idle[i]));
+        assert_ok(ferry_stream_sync(idle[i]));
+    }
+    const size_t before = heap_bytes();
+    for (int64_t i = 0; i < RECORDS; i++)
+        assert_ok(FERRY_FILL(x + 2 * i, world.device, 1, 1, world.stream[ORDERED]));
+    assert_true(heap_bytes() < before + (size_t)RECORDS * 2048);
+    for (int i = 0; i < IDLE; i++)
+        assert_ok(ferry_stream_destroy(idle[i]));
+    assert_ok(ferry_free(x));
+    close_world(&world);
+}
+
 /* More accesses than a block's history holds, of which the very first races. */
 static void a_long_loop_is_remembered(void **state)
 {
@@ -246,6 +272,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_graphs_get_the_models_verdict),
         cmocka_unit_test(memory_stays_flat),
+        cmocka_unit_test(idle_streams_take_no_room),
         cmocka_unit_test(a_long_loop_is_remembered),
     };
     return RUN_TESTS(tests);
