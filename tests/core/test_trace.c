@@ -588,6 +588,87 @@ static void ranks_have_a_file_each_and_merge_on_one_clock(void **state)
     leave_folder();
 }
 
+static void work_for_a_summary(int unused)
+{
+    (void)unused;
+    static float host[1000];
+    const int device = ferry_default_device();
+    ferry_stream *const stream = new_stream(device, FERRY_STREAM_SHARED);
+    float *const there = device_alloc(device, sizeof host);
+    assert_ok(ferry_range_begin("a \"step\""));
+    assert_ok(FERRY_COPY(there, device, host, FERRY_HOST, 1000, FERRY_NOW));
+    for (int i = 0; i < 3; i++)
+        assert_ok(FERRY_EVAL(stream, "x += 1\nx *= x", FERRY_ARRAY(there, device, 1000)));
+    assert_ok(ferry_range_end());
+    assert_ok(ferry_map(device, host, sizeof host, FERRY_TO_DEVICE));
+    assert_ok(ferry_unmap(device, host, sizeof host, FERRY_NO_COPY));
+    assert_ok(ferry_free(there));
+
+    int64_t counts[FERRY_COUNT_WAITS + 1];
+    for (int key = 1; key <= FERRY_COUNT_WAITS; key++)
+        assert_ok(ferry_counter_get(device, key, &counts[key]));
+    (void)dprintf(open("totals", O_WRONLY | O_CREAT, 0600),
+                  "launches: %d\ntransfers: %d, of %d bytes\n", (int)counts[FERRY_COUNT_LAUNCHES],
+                  (int)counts[FERRY_COUNT_TRANSFERS], (int)counts[FERRY_COUNT_BYTES]);
+}
+
+static void summarize(int unused)
+{
+    (void)unused;
+    unsetenv("LD_PRELOAD");
+    execlp("sh", "sh", "-c",
+           "set -e; summary=$top_srcdir/programs/ferry-trace-summary; \"$summary\" t.json >summary;"
+           "\"$top_srcdir/programs/ferry-trace-merge\" t.json | \"$summary\" - | cmp - summary;"
+           "test \"$(grep -e ^launches -e ^transfers summary)\" = \"$(cat totals)\";"
+           "grep '^waits: [0-9]*, for [0-9.]* ms$' summary;"
+           "grep -E '^ +3 +[0-9.]+ +24000 +[0-9.]+  formula +x [+]= 1; x [*]= x$' summary;"
+           "grep -E '^ +1 +[0-9.]+ +(28|32)000 +[0-9.]+  range +a \"step\"$' summary;"
+           "grep -E '^ +1 +[0-9.]+ +[48]000 +[0-9.]+  operation +ferry_copy, ' summary;"
+           "if \"$summary\" totals; then exit 1; fi; rm t.json summary totals",
+           NULL);
+    _exit(3);
+}
+
+static void a_summary_adds_up_to_the_counters(void **state)
+{
+    (void)state;
+    CONTINUE_IN_CHILD(NULL);
+    enter_folder();
+    in_fork(work_for_a_summary, 0);
+    in_fork(summarize, 0);
+    leave_folder();
+}
+
+static int64_t waits_of(int device)
+{
+    int64_t waits = 0;
+    assert_ok(ferry_counter_get(device, FERRY_COUNT_WAITS, &waits));
+    return waits;
+}
+
+/* It gives up on the host, which has no counts. */
+static int outlast_a_wait(void *before)
+{
+    const int device = ferry_default_device();
+    while (device != FERRY_HOST && waits_of(device) == *(const int64_t *)before)
+        usleep(100);
+    return 0;
+}
+
+static void a_wait_counts_only_if_it_blocks(void **state)
+{
+    (void)state;
+    const int device = test_device();
+    ferry_stream *const stream = new_stream(device, FERRY_STREAM_SHARED);
+    const int64_t before = waits_of(device);
+    assert_ok(ferry_stream_call(outlast_a_wait, &before, sizeof before, stream));
+    assert_ok(ferry_stream_sync(stream));
+    assert_ok(ferry_stream_sync(stream));
+    assert_ok(ferry_stream_destroy(stream));
+    assert_int_equal(waits_of(device) - before, device != FERRY_HOST);
+    assert_int_equal(waits_of(FERRY_HOST), 0);
+}
+
 enum { KEYS = FERRY_COUNT_ALLOCATIONS + 1 };
 
 /* Gives each count less what `counts` held. */
@@ -656,6 +737,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_pipe_gets_json_and_may_close),
         cmocka_unit_test(threads_and_other_processes_leave_the_trace_whole),
         cmocka_unit_test(ranks_have_a_file_each_and_merge_on_one_clock),
+        cmocka_unit_test(a_summary_adds_up_to_the_counters),
+        cmocka_unit_test(a_wait_counts_only_if_it_blocks),
         cmocka_unit_test(counters_count_each_devices_own_work),
     };
     return RUN_TESTS(tests);
