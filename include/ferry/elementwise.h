@@ -13,7 +13,8 @@
  *
  * - On a CPU, an operation rounds and flushes to zero as the thread that submitted it did,
  *   whichever threads compute it. The exception is a GPU build's plain shape on the host, where
- *   each thread keeps its own mode. A GPU always rounds to nearest.
+ *   each thread keeps its own mode. A GPU always rounds to nearest, and so does a formula's pass
+ *   that has a maths function.
  * - Kernels never trap and leave no exception flag raised, so `-ffpe-trap` does not fire in them,
  *   even on a real overflow. The exception is a call from blas.h on short, dense vectors, on the
  *   host and with #FERRY_NOW. That computes under the caller's traps, as a BLAS library would.

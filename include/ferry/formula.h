@@ -44,11 +44,12 @@
  * complex numbers, with C's branch cuts. Where a part is NaN, or `exp` has an infinite angle, the
  * value may be NaN where C's is not. A real argument gives a real value, so `sqrt(-1)` is NaN.
  *
- * - With rounding to nearest, a value is within 4 units in its last place. For a complex one, the
+ * - A value is within 4 units in its last place. For a complex one, the
  *   unit is that of its modulus. One exception is known: glibc's `cos` and `tan` are up to 15 units
  *   off at 5.3e255, the double that is nearest to a multiple of π/2.
  * - `x**n`, with a whole constant under 2^31 in size, is repeated multiplication, as in Fortran. It
  *   takes a complex `x`, and its error grows with `n`. `pow(x, n)` keeps the 4 units.
+ * - A pass that has one rounds to nearest, whatever the caller's mode.
  * - The last bits depend on the device, the shape, the width of vectors and the maths library.
  * - A device that has no maths library gives #FERRY_ERR_UNSUPPORTED. `x**n` and the `sqrt` of a
  *   real number need none.

@@ -4,6 +4,7 @@
 #include "api/observed.h"
 #include "api/operands.h"
 #include "core/entry.h"
+#include "core/fp_state.h"
 #include "core/trace.h"
 #include "formula/cache.h"
 #include "kernels/shape.h"
@@ -14,6 +15,7 @@
 #include "stream/stream.h"
 #include "transfer/pass_run.h"
 
+#include <fenv.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -128,7 +130,22 @@ static ferry_status check_and_hold(const char *formula, int origin, int count,
     return FAIL(FERRY_ERR_ARGUMENT, "an operand changed, or its memory did, during the call");
 }
 
-/* Where a side's kernels say that an indirect subscript was out of range. */
+/* With any other rounding, libmvec's sine can be wrong in its third digit. */
+static ferry_status run_to_nearest(const struct pass *pass)
+{
+    const struct fp_state before = fp_save();
+    (void)fesetround(FE_TONEAREST);
+    const ferry_status status = pass_run(pass);
+    fp_restore(before);
+    return status;
+}
+
+static ferry_status run_pass(const struct pass *pass)
+{
+    return pass->program->functions ? run_to_nearest(pass) : pass_run(pass);
+}
+
+/* Where a device's kernels say that an indirect subscript was out of range. */
 struct failure_flag {
     struct scratch memory;
     int device; /* FERRY_HOST if the host can use it */
@@ -156,7 +173,7 @@ static ferry_status run_checked(const struct pass_template *template, union argu
     arguments[FAILURE_FLAG].address = is_near ? (char *)&failed : flag->memory.data;
     pass_instantiate(pass, template, arguments);
     arguments[FAILURE_FLAG].address = NULL;
-    TRY(pass_run(pass));
+    TRY(run_pass(pass));
     if (!is_near)
         TRY(raw_transfer(&failed, FERRY_HOST, flag->memory.data, flag->device, sizeof failed));
     return failed ? FERRY_ERR_INDEX : FERRY_OK;
@@ -172,7 +189,7 @@ static ferry_status run_passes(const struct cached_formula *formula, union argum
             continue;
         if (!formula->fetches || !template->program->fetches) {
             pass_instantiate(&storage.pass, template, arguments);
-            TRY(pass_run(&storage.pass));
+            TRY(run_pass(&storage.pass));
             continue;
         }
         const ferry_status status = run_checked(template, arguments, flag, &storage.pass);

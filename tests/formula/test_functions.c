@@ -1,6 +1,7 @@
 /* The maths functions, against those of long double. */
 #include "formula/cases.h"
 
+#include <fenv.h>
 #include <float.h>
 #include <stdio.h>
 #include <string.h>
@@ -221,12 +222,28 @@ CASE_ON_BOTH(a_function_of_scalars_is_worked_out_in_doubles)
     assert_near(at(x, 0), sinl(123456789.25L), FLT_EPSILON);
 }
 
+CASE_ON_BOTH(functions_are_right_whatever_the_caller_rounds_to)
+{
+    enum { COUNT = 200 };
+    const ferry_view *const y = ARRAY(device, FERRY_F64, COUNT);
+    assert_int_equal(fesetround(FE_UPWARD), 0);
+    const ferry_status status = FERRY_EVAL(FERRY_NOW, "y(i) = sin(i/16)", y);
+    const int after = fegetround();
+    assert_int_equal(fesetround(FE_TONEAREST), 0);
+    assert_ok(status);
+    assert_int_equal(after, FE_UPWARD);
+    fetch(y);
+    for (int i = 0; i < COUNT; i++)
+        assert_near(at(y, i), sinl(i / 16.0L), 2 * DBL_EPSILON);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(real_functions_are_within_4_ulps),
         cmocka_unit_test(complex_functions_are_within_4_ulps_of_their_modulus),
         cmocka_unit_test(functions_have_both_spellings_and_work_anywhere),
+        cmocka_unit_test(functions_are_right_whatever_the_caller_rounds_to),
         cmocka_unit_test(pow_is_accurate_for_whole_constants_too),
         cmocka_unit_test(a_function_of_scalars_is_worked_out_in_doubles),
     };
