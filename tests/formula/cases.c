@@ -97,6 +97,20 @@ int count_passes(const char *formula, int count, const ferry_operand *operands)
     return passes;
 }
 
+bool has_maths(int device)
+{
+    void *const number = device_alloc(device, sizeof(double));
+    char text[8];
+    const ferry_status status = ferry_eval_explain(
+        "x = exp(x)", OPERANDS(FERRY_ARRAY((double *)number, device, 1)), text, sizeof text);
+    if (status != FERRY_OK) {
+        assert_false(FERRY_DEVICE_MATHS);
+        assert_fails(status, FERRY_ERR_UNSUPPORTED, "build Ferry again");
+    }
+    assert_ok(ferry_free(number));
+    return status == FERRY_OK;
+}
+
 int64_t counter(int device, int key)
 {
     int64_t value = 0;

@@ -66,6 +66,9 @@ int count_passes(const char *formula, int count, const ferry_operand *operands);
         FERRY_OPERANDS_##count(__VA_ARGS__)                                                        \
     }
 
+/* False where a formula with a maths function is refused, as it must be, with the cure. */
+bool has_maths(int device);
+
 int64_t counter(int device, int key);
 
 #endif

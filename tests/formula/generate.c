@@ -573,7 +573,8 @@ static void choose_extents(struct generator *g, int64_t room)
         t->extent[below(g, t->indices)] = 0;
 }
 
-void generate_trial(struct trial *trial, struct rng *rng, int64_t positions, bool has_device)
+void generate_trial(struct trial *trial, struct rng *rng, int64_t positions, bool has_device,
+                    bool has_maths)
 {
     static const int palettes[][4] = {
         {FERRY_F32, FERRY_F32, FERRY_F32, FERRY_F32}, {FERRY_F64, FERRY_F64, FERRY_F64, FERRY_F64},
@@ -590,7 +591,7 @@ void generate_trial(struct trial *trial, struct rng *rng, int64_t positions, boo
         const int deepest = positions > 5000 ? 2 : 4; /* the naive evaluator is slow */
         trial->has_temporaries = one_in(&g, 3);
         trial->ranged = !g.regular && one_in(&g, 2) ? random_subset(&g, all_indices(&g)) : 0;
-        trial->has_functions = one_in(&g, 3);
+        trial->has_functions = one_in(&g, 3) && has_maths;
         trial->has_long_sums = trial->ranged && positions <= 5000 && one_in(&g, 2);
         trial->whole = NONE;
         if (trial->ranged && one_in(&g, 2))

@@ -26,7 +26,7 @@ tests_formula_test_random_SOURCES = \
     tests/formula/print.c \
     tests/formula/test_random.c \
     tests/formula/trial.h
-tests_formula_test_random_LDADD = tests/api/libproperty.la $(blas_test_libs)
+tests_formula_test_random_LDADD = tests/api/libproperty.la $(formula_test_libs)
 
 # For `make check-fuzz`; tests/layout/local.mk has the rules.
 fuzzers += tests/formula/fuzz_formulas

@@ -8,6 +8,15 @@
 
 enum { MOST_ULPS = 4 };
 
+#define CASE_WITH_MATHS(name)                                                                      \
+    static void name##_with_maths(int device);                                                     \
+    CASE_ON_BOTH(name)                                                                             \
+    {                                                                                              \
+        if (has_maths(device))                                                                     \
+            name##_with_maths(device);                                                             \
+    }                                                                                              \
+    static void name##_with_maths(int device)
+
 /* No double is nearer to a multiple of pi/2. glibc's cosine and tangent of it are up to 15 units
  * off. */
 #define HARDEST_ANGLE 0x1.6ac5b262ca1ffp849
@@ -129,7 +138,7 @@ static void check_real_functions(int device, int type)
     assert_int_equal(failures, 0);
 }
 
-CASE_ON_BOTH(real_functions_are_within_4_ulps)
+CASE_WITH_MATHS(real_functions_are_within_4_ulps)
 {
     check_real_functions(device, FERRY_F64);
     check_real_functions(device, FERRY_F32);
@@ -172,7 +181,7 @@ static void check_complex_function(int device, int type, const char *text, exact
     array_free(&result);
 }
 
-CASE_ON_BOTH(complex_functions_are_within_4_ulps_of_their_modulus)
+CASE_WITH_MATHS(complex_functions_are_within_4_ulps_of_their_modulus)
 {
     for (int i = 0; i < 2; i++) {
         const int type = i ? FERRY_C32 : FERRY_C64;
@@ -182,7 +191,7 @@ CASE_ON_BOTH(complex_functions_are_within_4_ulps_of_their_modulus)
     }
 }
 
-CASE_ON_BOTH(functions_have_both_spellings_and_work_anywhere)
+CASE_WITH_MATHS(functions_have_both_spellings_and_work_anywhere)
 {
     const ferry_view *const x = VECTOR(device, FERRY_F64, -7.5, 4, 9);
     const ferry_view *const y = VECTOR(device, FERRY_F64, 0, 0, 0), *const s = VECTOR(device,
@@ -204,7 +213,7 @@ CASE_ON_BOTH(functions_have_both_spellings_and_work_anywhere)
     assert_values(s, 3);
 }
 
-CASE_ON_BOTH(pow_is_accurate_for_whole_constants_too)
+CASE_WITH_MATHS(pow_is_accurate_for_whole_constants_too)
 {
     const ferry_view *const x = VECTOR(device, FERRY_F64, 1.0000001), *const y = VECTOR(
                                                                           device, FERRY_F64, 0);
@@ -214,7 +223,7 @@ CASE_ON_BOTH(pow_is_accurate_for_whole_constants_too)
 }
 
 /* In floats, the angle would have no digit left. */
-CASE_ON_BOTH(a_function_of_scalars_is_worked_out_in_doubles)
+CASE_WITH_MATHS(a_function_of_scalars_is_worked_out_in_doubles)
 {
     const ferry_view *const x = VECTOR(device, FERRY_F32, 1);
     RUN("x *= sin(a)", x, 123456789.25);
@@ -222,7 +231,7 @@ CASE_ON_BOTH(a_function_of_scalars_is_worked_out_in_doubles)
     assert_near(at(x, 0), sinl(123456789.25L), FLT_EPSILON);
 }
 
-CASE_ON_BOTH(functions_are_right_whatever_the_caller_rounds_to)
+CASE_WITH_MATHS(functions_are_right_whatever_the_caller_rounds_to)
 {
     enum { COUNT = 200 };
     const ferry_view *const y = ARRAY(device, FERRY_F64, COUNT);

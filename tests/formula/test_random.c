@@ -1,5 +1,6 @@
 /* Random formulas on random views, against a naive evaluator and against the plain shape. */
 #include "api/property.h"
+#include "formula/cases.h"
 #include "formula/trial.h"
 #include "support/child.h"
 
@@ -7,6 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* On the host. The plain shape must get the same trials as the other. */
+#define ALL_SHAPES_HAVE_MATHS (FERRY_DEVICE_MATHS || !FERRY_OFFLOAD_CUSTOM)
 
 /* What shows that the trials were worth running. */
 static struct {
@@ -132,10 +136,11 @@ static bool is_right(struct trial_array *array)
     return true;
 }
 
-static void run_trial(struct rng *rng, int device, int64_t positions, ferry_stream *stream)
+static void run_trial(struct rng *rng, int device, int64_t positions, bool with_maths,
+                      ferry_stream *stream)
 {
     static struct trial trial;
-    generate_trial(&trial, rng, positions, device != FERRY_HOST);
+    generate_trial(&trial, rng, positions, device != FERRY_HOST, with_maths);
     const bool coarse = rng_next(rng) % 3 == 0;
     for (int i = 0; i < trial.arrays; i++)
         allocate(rng, &trial.array[i], device, coarse);
@@ -180,13 +185,14 @@ static void run_trials(int trials, int64_t fewest, int64_t most)
     struct rng rng = rng_seeded((uint64_t)most);
     const int devices[] = {FERRY_HOST, test_device()};
     for (int d = 0; d < 2; d++) {
+        const bool with_maths = ALL_SHAPES_HAVE_MATHS && has_maths(devices[d]);
         ferry_stream *streams[3] = {FERRY_NOW};
         assert_ok(ferry_stream_create(devices[d], FERRY_STREAM_TASKS, &streams[1]));
         assert_ok(ferry_stream_create(devices[d], FERRY_STREAM_SHARED, &streams[2]));
         for (int n = 0; n < scaled_trials(trials); n++) {
             const int64_t positions = (int64_t)((double)fewest * pow((double)most / (double)fewest,
                                                                      fabs(rng_real(&rng))));
-            run_trial(&rng, devices[d], positions, streams[n % 4 < 3 ? n % 4 : 0]);
+            run_trial(&rng, devices[d], positions, with_maths, streams[n % 4 < 3 ? n % 4 : 0]);
         }
         assert_ok(ferry_stream_destroy(streams[1]));
         assert_ok(ferry_stream_destroy(streams[2]));
@@ -204,7 +210,7 @@ static void small_trials(void)
         assert_true(tally.kinds[kind] > 0 || (kind >= EXP && kind < SUM));
         missing += tally.kinds[kind] == 0;
     }
-    assert_true(missing <= 3);
+    assert_true(missing <= 3 || !ALL_SHAPES_HAVE_MATHS);
     assert_true(tally.with_ranges > 0);
 }
 

@@ -89,7 +89,8 @@ struct trial {
 
 /* All but the arrays' memory and models. The product of the extents is at most `positions`. With
    `has_device`, some reductions have their targets on the host. */
-void generate_trial(struct trial *trial, struct rng *rng, int64_t positions, bool has_device);
+void generate_trial(struct trial *trial, struct rng *rng, int64_t positions, bool has_device,
+                    bool has_maths);
 
 struct spelling {
     char text[16385];
