@@ -329,19 +329,27 @@ static uint32_t fence_word(const struct slot *slot)
     return FENCE_POISON | (uint8_t)(slot - arenas[arena_of(slot->room.start)].slots);
 }
 
-static const char *tend_fence(struct span range, bool sets)
+enum task { SET, CHECK, CHECK_LENIENTLY };
+
+/* The fence of a block's part may lie over the block's own, so that one is checked leniently. */
+static const char *tend_fence(struct span range, enum task task)
 {
     const struct slot *const slot = slot_at(range.start);
-    const struct span sides[] = {{range.start - FENCE_BYTES, FENCE_BYTES},
-                                 {span_end(range), FENCE_BYTES}};
-    for (int i = 1; i >= 0; i--) {
+    const uint32_t word = fence_word(slot), first_word = word & ~(uint32_t)QUIET_FLOAT;
+    const struct span sides[] = {{span_end(range), FENCE_BYTES},
+                                 {range.start - FENCE_BYTES, FENCE_BYTES}};
+    for (int i = 0; i < 2; i++) {
         const struct span side = span_common(sides[i], slot->room);
         if (side.bytes > 0)
             open_pages(arena_of(range.start), side, true);
-        if (sets)
-            poison_with(fence_word(slot), side);
-        else if (poisoned_prefix(fence_word(slot), side) < side.bytes)
-            return side.start + poisoned_prefix(fence_word(slot), side);
+        for (char *at = side.start; at < span_end(side); at++) {
+            const char usual = poison_byte(word, at), first = poison_byte(first_word, at);
+            const char right = i == 0 && at < side.start + sizeof word ? first : usual;
+            if (task == SET)
+                *at = right;
+            else if (*at != right && (task == CHECK || (*at != usual && *at != first)))
+                return at;
+        }
     }
     return NULL;
 }
@@ -349,7 +357,7 @@ static const char *tend_fence(struct span range, bool sets)
 const char *arena_fence(struct span range, bool sets)
 {
     ARENAS_LOCKED;
-    return tend_fence(range, sets);
+    return tend_fence(range, sets ? SET : CHECK);
 }
 
 uint32_t arena_fence_word(const void *address)
@@ -445,7 +453,7 @@ void *arena_alloc(int device, size_t bytes)
     show_to_sanitizer(with_guard(slot, slot->block.start - FENCE_BYTES), false);
     show_to_sanitizer(slot->block, true);
     poison(slot->block);
-    (void)tend_fence(slot->block, true);
+    (void)tend_fence(slot->block, SET);
     leave(device);
     return slot->block.start;
 }
@@ -459,7 +467,7 @@ void arena_free(void *pointer)
     if (block.start != pointer || !block.bytes)
         violation("%p is freed, and is not the start of a live block", pointer);
     enter(device);
-    if (tend_fence(block, false))
+    if (tend_fence(block, CHECK_LENIENTLY))
         violation("a kernel wrote outside the block of %zu bytes at %p", (size_t)block.bytes,
                   pointer);
     if (slot->room.bytes < LARGE_SLOT) {

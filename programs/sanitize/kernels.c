@@ -5,6 +5,7 @@
 
 #include "sanitize/blocks.h"
 #include "sanitize/faults.h"
+#include "sanitize/poison.h"
 
 /* A close call costs a fault for one page, so a kernel has only so many. */
 enum { CLOSE_CALLS_WITH_STRIDES = 32, MAX_CLOSE_CALLS = 256 };
@@ -72,7 +73,7 @@ static void report_freed(const struct kernel *kernel, const struct block *block)
 }
 
 /* Whether a word at either end is this one, as where a loop is off by one and has stored what it
-   read of a fence. Arithmetic may have changed the sign. */
+   read of a fence. Arithmetic may have changed the sign, and made it quiet. */
 static bool ends_hold(struct span range, uint32_t word)
 {
     if (range.bytes < 4 || (range.bytes | (intptr_t)range.start) % 4)
@@ -80,7 +81,8 @@ static bool ends_hold(struct span range, uint32_t word)
     const uint32_t *const ends[] = {(uint32_t *)range.start, (uint32_t *)span_end(range) - 1};
     for (int i = 0; i < 2; i++)
         arena_open((struct span){(char *)ends[i], 4}, true);
-    return *ends[0] << 1 == word << 1 || *ends[1] << 1 == word << 1;
+    const uint32_t kept = INT32_MAX & ~(QUIET_FLOAT | QUIET_DOUBLE);
+    return !((*ends[0] ^ word) & kept) || !((*ends[1] ^ word) & kept);
 }
 
 static void check_fences(const struct kernel *kernel, const struct block *written)

@@ -5,19 +5,13 @@
 #include "core/arithmetic.h"
 #include "sanitize/tool.h"
 
-static char byte_at(uint32_t word, const char *address)
-{
-    return ((const char *)&word)[(uintptr_t)address % sizeof word];
-}
-
 enum { FIRST_BYTES = 64, CACHED_BYTES = 16 << 10 };
 
-/* A fence fits in the first bytes, and so meets no function that a sanitizer watches. */
 void poison_with(uint32_t word, struct span memory)
 {
     int64_t done = 0;
     for (; done < min64(memory.bytes, FIRST_BYTES); done++)
-        memory.start[done] = byte_at(word, memory.start + done);
+        memory.start[done] = poison_byte(word, memory.start + done);
     for (int64_t part = 0; done < memory.bytes; done += part) {
         part = min64(min64(done, CACHED_BYTES), memory.bytes - done);
         memcpy(memory.start + done, memory.start, (size_t)part);
@@ -27,7 +21,7 @@ void poison_with(uint32_t word, struct span memory)
 int64_t poisoned_prefix(uint32_t word, struct span memory)
 {
     int64_t done = 0;
-    while (done < memory.bytes && memory.start[done] == byte_at(word, memory.start + done))
+    while (done < memory.bytes && memory.start[done] == poison_byte(word, memory.start + done))
         done++;
     return done;
 }

@@ -9,8 +9,15 @@
 /* In a queued result until the sync, as STRICT_POISON is in new memory. */
 #define EARLY_POISON 0xFFFEB6D5U
 
-/* Just outside a block. Its low byte tells blocks apart. */
-#define FENCE_POISON 0xFFFC5A00U
+/* Just outside a block. Its low byte tells blocks apart. Two make a signalling NaN, which
+   arithmetic in place changes. So does one alone, once its bit for floats is cleared. */
+#define FENCE_POISON 0xFFF45A00U
+enum { QUIET_FLOAT = 1 << 22, QUIET_DOUBLE = 1 << 19 };
+
+static inline char poison_byte(uint32_t word, const char *address)
+{
+    return ((const char *)&word)[(uintptr_t)address % sizeof word];
+}
 
 /* Every aligned word gets `word`, and a part of one its part. */
 void poison_with(uint32_t word, struct span memory);

@@ -533,6 +533,19 @@ static bool write_before_start(void)
     return shifts(101, 0, -1);
 }
 
+static bool write_in_place_past_end(void)
+{
+    void *x = NULL;
+    must(ferry_pool_alloc(device, FERRY_MEM_DEVICE, 101 * sizeof(float), &x, FERRY_NOW));
+    float *const numbers = x;
+    const int count = mended ? 101 : 102;
+    must(FERRY_FILL(numbers, device, 101, 1, FERRY_NOW));
+#pragma omp target is_device_ptr(numbers) /* in write-in-place-past-end */
+    for (int i = 0; i < count; i++)
+        numbers[i] += 1;
+    return ferry_free(x) == FERRY_OK;
+}
+
 /* The host before the sync */
 
 static bool early_read(void)
@@ -970,6 +983,7 @@ static const struct {
     {"read-before-start", read_before_start},
     {"write-past-end", write_past_end},
     {"write-past-odd-end", write_past_odd_end},
+    {"write-in-place-past-end", write_in_place_past_end},
     {"write-before-start", write_before_start},
     {"unwritten-through-where", unwritten_through_where},
     {"early-read-of-heap", early_read_of_heap},
