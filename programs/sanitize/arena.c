@@ -344,7 +344,8 @@ static const char *tend_fence(struct span range, enum task task)
             open_pages(arena_of(range.start), side, true);
         for (char *at = side.start; at < span_end(side); at++) {
             const char usual = poison_byte(word, at), first = poison_byte(first_word, at);
-            const char right = i == 0 && at < side.start + sizeof word ? first : usual;
+            const char right =
+                poison_byte(i == 0 && at < side.start + sizeof word ? first_word : word, at);
             if (task == SET)
                 *at = right;
             else if (*at != right && (task == CHECK || (*at != usual && *at != first)))

@@ -337,6 +337,7 @@ static void judge(struct step *step)
         }
         if (CHECKS_CONTENTS && access->view.device == FERRY_HOST && !access->writes &&
             access->is_dense && !access->has_factor && !access->is_ignored &&
+            !(access->block && access->block->kind == FERRY_MEM_DEVICE) &&
             (access->span.bytes == sizeof(float) || access->span.bytes == sizeof(double)) &&
             arena_of(access->span.start) == NO_ARENA)
             guards_check_value(access->span.start, (int)access->span.bytes, step->call,
