@@ -61,6 +61,9 @@ EXPORT void ferry_gomp_device_free(int device, void *block)
 
 /* Launches */
 
+/* It is 0 if the region was deferred. Unwinding the stack would cost more than a short kernel. */
+static THREAD_LOCAL uintptr_t launch_address;
+
 EXPORT void GOMP_target_ext(int device, void (*region)(void *), size_t count, void **addresses,
                             size_t *bytes, unsigned short *kinds, unsigned flags, void **depend,
                             void **clauses)
@@ -72,14 +75,15 @@ EXPORT void GOMP_target_ext(int device, void (*region)(void *), size_t count, vo
     if (is_users && !is_device(device == DEFAULT_DEVICE ? NEXT(omp_get_default_device)() : device))
         check_region_on_host(users);
     enum { FIRSTPRIVATE = 0xC }; /* as a floating number is passed, by its address */
-    const struct site site =
-        is_users && checks_are_on() ? site_here() : (struct site){.frame = {0}};
-    for (size_t i = 0; site.frame[0] && i < count; i++)
+    launch_address = (uintptr_t)__builtin_return_address(0) - 1;
+    const struct site site = {.frame = {launch_address}};
+    for (size_t i = 0; is_users && checks_are_on() && i < count; i++)
         if ((uint8_t)kinds[i] == FIRSTPRIVATE && addresses[i] && (bytes[i] == 4 || bytes[i] == 8))
             guards_check_value(addresses[i], (int)bytes[i], "a target region", &site);
     const enum call outer = enter(TARGET_REGION);
     NEXT(GOMP_target_ext)(device, region, count, addresses, bytes, kinds, flags, depend, clauses);
     current_call = outer;
+    launch_address = 0;
     if (is_users)
         callback_goes_on();
 }
@@ -88,11 +92,10 @@ EXPORT void ferry_gomp_device_run(int device, void (*region)(void *), void *vari
                                   int thread_limit)
 {
     begin_launch();
-    struct kernel kernel = {device,
-                            .is_users = !is_in_library(LIBFERRY, (const void *)(uintptr_t)region) &&
-                                        !this_operation};
-    if (kernel.is_users && checks_are_on())
-        kernel.site = site_here();
+    struct kernel kernel = {
+        device,
+        .is_users = !is_in_library(LIBFERRY, (const void *)(uintptr_t)region) && !this_operation,
+        .site = {.frame = {launch_address ? launch_address : (uintptr_t)region}}};
     kernel_begin(&kernel);
     NEXT(ferry_gomp_device_run)(device, region, variables, thread_limit);
     kernel_end(&kernel);

@@ -47,7 +47,8 @@ struct region {
     size_t count;
 };
 
-struct site site_of_region(struct region region);
+/* As struct site has it. */
+const char *source_of(struct region region);
 
 /* It is given this as a device address, or as a `firstprivate` number, which looks the same. */
 void check_device_pointer(struct region region, const void *address);

@@ -143,7 +143,8 @@ EXPORT int __tgt_target_kernel(void *location, int64_t device, int32_t teams, in
     const struct region region = {location, launch->starts, launch->count};
     struct kernel running = {arena, .is_users = is_users};
     if (is_users && arena != NO_ARENA && checks_are_on()) {
-        running.site = site_of_region(region);
+        running.site = (struct site){{(uintptr_t)__builtin_return_address(0) - 1},
+                                     .region = source_of(region)};
         check_arguments(region, &running.site, launch);
     }
     kernel_begin(&running);

@@ -135,6 +135,9 @@ int main(int argc, char **argv)
     /* Open MPI 4 and 5 would have the kernel copy between ranks, which fails on a guarded page. */
     (void)setenv("OMPI_MCA_btl_vader_single_copy_mechanism", "none", 0);
     (void)setenv("OMPI_MCA_smsc", "^cma", 0);
+    /* Each change of protection would interrupt the threads that spin, and cost four times as much.
+     */
+    (void)setenv("OMP_WAIT_POLICY", "passive", 0);
     if (blind_spots)
         (void)fprintf(stderr, "ferry-sanitize: note: %s. A build with --with-offload=cpu can.\n",
                       blind_spots);

@@ -8,14 +8,19 @@
 /* A launch that falls back to the host is seen again by its teams. */
 static THREAD_LOCAL bool launch_was_reported;
 
-struct site site_of_region(struct region region)
+const char *source_of(struct region region)
 {
     const struct {
         int32_t flags[4];
         const char *source;
     } *const location = region.location;
+    return location ? location->source : NULL;
+}
+
+static struct site site_of_region(struct region region)
+{
     struct site site = site_here();
-    site.region = location ? location->source : NULL;
+    site.region = source_of(region);
     return site;
 }
 
@@ -69,17 +74,19 @@ void check_region_on_host(struct region region)
 {
     if (!checks_are_on())
         return;
-    const struct site site = site_of_region(region);
     const char *const users = users_copy(region);
     LOCKED;
     const struct block *copy = users ? block_at(users) : NULL;
     for (size_t i = 0; i < region.count && !copy; i++)
         copy = mapping_at(region.arguments[i]);
     launch_was_reported = copy != NULL;
-    if (copy && report(FINDING_REGION, &site, NULL,
-                       "a target region ran on the host, on the host's side of an array that is "
-                       "mapped to device %d",
-                       copy->device)) {
+    if (!copy)
+        return;
+    const struct site site = site_of_region(region);
+    if (report(FINDING_REGION, &site, NULL,
+               "a target region ran on the host, on the host's side of an array that is "
+               "mapped to device %d",
+               copy->device)) {
         report_place("the region is", &site);
         report_end(copy, NULL,
                    "compile and link it with the flags of `pkg-config ferry-offload`, and see that "
