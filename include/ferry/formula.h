@@ -29,7 +29,8 @@
  * array with an index, so the names of the maths functions of C, Fortran and NumPy that Ferry lacks
  * are refused before `(`. Those that arrays often have, such as `y0`, `mean` and `scale`, are
  * allowed if another array has the same first index. A name that `with` lists is always an array. A
- * target may have any name too, and is an array wherever subscripts follow it.
+ * target may have any name too, and is an array wherever subscripts follow it, even in an earlier
+ * statement. If a target has a function's name, its indirect subscript needs `with`.
  *
  * **Expressions.** All arithmetic is floating, so `1/2` is 0.5. `**` groups from the right. A sign
  * may follow an operator, and `-x**2` is `-(x**2)`. Comparisons give 0 or 1 and do not chain; only
@@ -42,13 +43,15 @@
  * **Maths functions** are C's, and so are their values at infinities, zeros and NaNs. `mod` is
  * `fmod`, and `sign(a, b)` is `copysign`. They take reals, but `exp`, `log` and `sqrt` also take
  * complex numbers, with C's branch cuts. Where a part is NaN, or `exp` has an infinite angle, the
- * value may be NaN where C's is not. A real argument gives a real value, so `sqrt(-1)` is NaN.
+ * value may be NaN where C's is not. A real argument gives a real value, so `sqrt(-1)` is NaN. A
+ * scalar is real whenever its imaginary part is zero, so write `sqrt(cmplx(real(a), imag(a)))`.
  *
  * - A value is within 4 units in its last place. For a complex one, the
  *   unit is that of its modulus. One exception is known: glibc's `cos` and `tan` are up to 15 units
  *   off at 5.3e255, the double that is nearest to a multiple of π/2.
- * - `x**n`, with a whole constant under 2^31 in size, is repeated multiplication, as in Fortran. It
- *   takes a complex `x`, and its error grows with `n`. `pow(x, n)` keeps the 4 units.
+ * - A power with a whole constant from -3 to 6 is repeated multiplication, which is quick. So is
+ *   `x**n` with any whole constant under 2^31 in size, if `x` is complex, or if the build has a
+ *   device without a maths library. Its error then grows with `n`.
  * - A pass that has one rounds to nearest, whatever the caller's mode.
  * - The last bits depend on the device, the shape, the width of vectors and the maths library.
  * - A device that has no maths library gives #FERRY_ERR_UNSUPPORTED. `x**n` and the `sqrt` of a
@@ -69,8 +72,8 @@
  *
  * **Ranges.** Positions count from 0, but in Fortran from 1 whatever the declared bounds. The
  * statement `i = first:last` includes both ends, and holds until `i` is given another range. It is
- * empty if `last < first`. A range that no subscript uses is refused if a statement that follows it
- * has no range either, as in `i = 1:n; y = x`.
+ * empty if `last < first`. A range that no subscript uses is refused unless a statement that
+ * follows it has another, or only constant subscripts. That catches `i = 1:n; y = x`.
  *
  * **Subscripts** are `m*i + c` in any spelling, or `c` alone, on either side of an assignment. The
  * index needs a range unless it stands bare. `m`, `c` and the ends of ranges are made of constants
@@ -111,6 +114,7 @@
  * - It has more arrays or scalars than a pass holds.
  * - It has a ratio, whose size is not known beforehand.
  * - A number or a scalar, or a product of them, is outside a float's range or may be so.
+ * - It has a constant exponent over 2^24 in size.
  * - It adds, subtracts or compares two values that have no array, as in `x*(1 - a)`. A written 0
  *   does not count. Or it takes a maths function of such a value, as in `x*sin(a)`.
  * - A reduction's term has a product, a quotient or a power of arrays. Two terms of `sum` do not
@@ -119,7 +123,7 @@
  *
  * Otherwise it computes in floats, to which its numbers and scalars are rounded. All that is
  * outside a reduction, in a statement that has one, is in doubles and does not count for the last
- * four rules. A sum has the range of doubles, and so have those two terms. A later statement sees
+ * five rules. A sum has the range of doubles, and so have those two terms. A later statement sees
  * the rounded value that an earlier one stored.
  *
  * **Places.** The views are on one device, except that the target of a statement that reduces may

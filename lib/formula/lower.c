@@ -7,6 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef FERRY_DEVICE_MATHS /* as in the generator of steps, which has no config.h */
+#define FERRY_DEVICE_MATHS 1
+#endif
+
 enum { MAX_VALUES = 1 << 17 };
 
 struct term {
@@ -455,6 +459,9 @@ static struct term power(struct lowering *lowering, struct term base, int32_t ex
 {
     if (exponent == 0)
         return pair(literal(lowering, 1), is_complex(base) ? literal(lowering, 0) : NO_VALUE);
+    /* Products stay within 4 units in the last place only so far. */
+    if (FERRY_DEVICE_MATHS && !is_complex(base) && (exponent < -3 || exponent > 6))
+        return real(with_number(lowering, OP_POW, base.re, exponent));
     /* The inverse goes first, since the power itself might overflow. */
     if (exponent < 0)
         base = divide(lowering, OP_DIVIDE, (struct term[]){real(literal(lowering, 1)), base});

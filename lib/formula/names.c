@@ -190,6 +190,10 @@ static bool same_subscript(const struct formula *formula, const struct subscript
         if (x->kind != y->kind || x->code != y->code || x->reference != y->reference ||
             x->number != y->number)
             return false;
+        /* Constants that were worked out stay among the nodes, so their order does not tell all. */
+        for (int i = 0; i < x->children; i++)
+            if (x->child[i] - a->position.first != y->child[i] - b->position.first)
+                return false;
     }
     return true;
 }

@@ -335,7 +335,7 @@ static ferry_status parse_call(struct parser *parser, struct word name, enum opc
     if (given < wanted)
         return refuse_arguments(parser, name, wanted, chains);
     /* So few products stay within 4 units in the last place. */
-    *out = op == OP_POW ? add_power(parser, name, child, -2, 4)
+    *out = op == OP_POW ? add_power(parser, name, child, -3, 6)
                         : add_operator(parser, op, name, child);
     return FERRY_OK;
 }
@@ -368,6 +368,14 @@ static ferry_status parse_reduction(struct parser *parser, struct word name, enu
     return FERRY_OK;
 }
 
+static bool is_ever_target(const struct parser *parser, struct word name)
+{
+    for (int i = 0; i < parser->targets; i++)
+        if (same_word(parser->formula, name, parser->target[i]))
+            return true;
+    return false;
+}
+
 /* At the parenthesis after a function's name: whether that is an array all the same. A target is
    one if what follows can be its subscripts, so abs(i) = abs(x(i)) calls the function. */
 static bool is_array(const struct parser *parser, struct word name)
@@ -375,12 +383,7 @@ static bool is_array(const struct parser *parser, struct word name)
     const struct formula *const formula = parser->formula;
     if (is_listed(parser, name))
         return true;
-    bool is_indexed_target = false;
-    for (int s = 0; s < formula->statements; s++)
-        is_indexed_target |= formula->statement[s].references &&
-                             formula->statement[s].reference->subscripts &&
-                             same_word(formula, name, formula->statement[s].reference->name);
-    if (!is_indexed_target)
+    if (!is_ever_target(parser, name))
         return false;
 
     struct parser ahead = *parser;
@@ -485,8 +488,11 @@ static ferry_status parse_signed(struct parser *parser, uint16_t *out)
     int nots = 0;
     while (accept_symbol(parser, "!"))
         nots++;
-    if (nots && at_symbol(parser, "+ -"))
-        return refuse_token(parser, "a name, a number or '(' after '!'");
+    /* A sign changes no truth. */
+    for (; nots && at_symbol(parser, "+ - !"); next_token(parser)) {
+        TRY(refuse_increments(parser));
+        nots += at_symbol(parser, "!");
+    }
     TRY(parse_power(parser, out));
     if (nots)
         *out = compare_with_zero(parser, nots % 2 ? OP_EQUAL : OP_UNEQUAL, mark, *out);
@@ -629,6 +635,24 @@ static bool is_range(const struct parser *parser)
     return ahead.kind != TOKEN_END;
 }
 
+/* A target is an array even before its own statement. Too many of them are refused later. */
+static void list_targets(struct parser *parser)
+{
+    struct parser ahead = *parser;
+    do {
+        next_token(&ahead);
+        if (ahead.kind == TOKEN_NAME) {
+            const struct word name = ahead.token;
+            next_token(&ahead);
+            if (at_symbol(&ahead, "( = += -= *= /=") && !is_range(&ahead) &&
+                !is_ever_target(parser, name) && parser->targets < MAX_OPERANDS)
+                parser->target[parser->targets++] = name;
+        }
+        while (ahead.kind != TOKEN_END)
+            next_token(&ahead);
+    } while (ahead.token.length);
+}
+
 static ferry_status parse_statement(struct parser *parser, bool is_first)
 {
     const struct word name = parser->token;
@@ -679,8 +703,8 @@ static bool is_limited(const struct statement *statement)
     return statement->reference->subscripts && !statement->indices;
 }
 
-/* Formulas often share a first line of ranges. But in i = 1:n; y = x, the range was meant to
-   limit the statement. */
+/* Formulas often share a first line of ranges. But in i = 1:n; y = x, where nothing that follows
+   is limited, the range was meant for that. */
 static bool is_spare(const struct parser *parser, const struct range *range)
 {
     const struct formula *const formula = parser->formula;
@@ -689,11 +713,11 @@ static bool is_spare(const struct parser *parser, const struct range *range)
         end = same_word(formula, later->index, range->index) ? later->index.start : end;
     for (int s = 0; s < formula->statements && formula->statement[s].whole.start < end; s++)
         if (formula->statement[s].whole.start > range->index.start) {
-            if (!is_limited(&formula->statement[s]))
-                return false;
+            if (is_limited(&formula->statement[s]))
+                return true;
             followers++;
         }
-    return followers > 0 || end < MAX_TEXT_BYTES;
+    return followers == 0 && end < MAX_TEXT_BYTES;
 }
 
 static ferry_status refuse_unused_ranges(const struct parser *parser)
@@ -716,6 +740,7 @@ static ferry_status parse_text(struct parser *parser)
 {
     const struct formula *const formula = parser->formula;
     TRY(allocate(parser));
+    list_targets(parser);
     bool is_first = true;
     do {
         next_token(parser);

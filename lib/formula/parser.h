@@ -20,6 +20,8 @@ struct parser {
     struct subscript *subscript; /* the one in hand */
     bool internal, in_reduction;
     bool has_list; /* the text starts with `with` */
+    int targets;   /* of the whole text */
+    struct word target[MAX_OPERANDS];
     int nodes, nodes_aside, subscripts, ranges, nesting, powers;
 
     enum token_kind kind; /* the next token; TOKEN_END is the end of a statement */

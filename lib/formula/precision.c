@@ -98,6 +98,14 @@ static bool may_cancel(const struct node *node, const struct node *nodes)
            (node->code >= OP_LESS && node->code <= OP_UNEQUAL);
 }
 
+/* A float would make it even, and so lose the sign of the power. */
+static bool has_long_exponent(const struct node *node, const struct node *nodes)
+{
+    const struct node *const exponent = is_operator(node, OP_POW) ? &nodes[node->child[1]] : node;
+    return (node->kind == NODE_POWER || exponent->kind == NODE_LITERAL) &&
+           __builtin_fabs(exponent->number) > 0x1p24;
+}
+
 /* How far a node's numbers and scalars can scale a value, given that of the earlier nodes. */
 static int64_t node_reach(const struct statement *statement, const ferry_operand *operands,
                           const struct node *node, const struct node *nodes)
@@ -110,7 +118,7 @@ static int64_t node_reach(const struct statement *statement, const ferry_operand
         const struct factor factor = scalar ? factor_of(scalar) : (struct factor){0};
         return scalar ? scalar_reach(&factor) : 0;
     }
-    if (may_cancel(node, nodes))
+    if (may_cancel(node, nodes) || has_long_exponent(node, nodes))
         return BEYOND_FLOATS;
     int64_t most = 0, all = 0;
     for (int i = 0; i < node->children; i++) {

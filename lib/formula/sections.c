@@ -273,19 +273,13 @@ static ferry_status cut_by_role(const struct cutter *cutter, struct reference *r
     return FERRY_OK;
 }
 
-static bool is_empty(const struct cutter *cutter, const struct reference *reference)
-{
-    const ferry_view *const view = reference_view(reference, cutter->operands);
-    return view && view_count(view) == 0;
-}
-
 /* Nothing is touched in a reduction that has an empty array, or outside those if the target is
    empty. */
 static void find_touched(const struct cutter *cutter, const struct statement *statement,
                          bool *touched)
 {
     const struct node *const nodes = cutter->formula->node;
-    touched[0] = !is_empty(cutter, statement->reference);
+    touched[0] = !is_empty(statement->reference, cutter->operands);
     const bool writes = touched[0];
     for (int n = statement->root; n >= first_node(cutter->formula, statement); n--) {
         if (nodes[n].kind == NODE_REFERENCE)
@@ -295,7 +289,7 @@ static void find_touched(const struct cutter *cutter, const struct statement *st
         bool has_terms = true;
         for (int k = nodes[n].first; k < n; k++)
             has_terms &= nodes[k].kind != NODE_REFERENCE ||
-                         !is_empty(cutter, &statement->reference[nodes[k].reference]);
+                         !is_empty(&statement->reference[nodes[k].reference], cutter->operands);
         for (int k = nodes[n].first; k < n; k++)
             if (nodes[k].kind == NODE_REFERENCE)
                 touched[nodes[k].reference] |= has_terms;
@@ -361,11 +355,40 @@ static ferry_status refuse_numbers_as_indices(const struct formula *formula,
     return FERRY_OK;
 }
 
+/* In cos(i) = cos(x(i)); y(i) = cos(c(i)), the last could be a call or a look-up. */
+static ferry_status refuse_calls_like_lookups(const struct formula *formula,
+                                              const ferry_operand *operands)
+{
+    const uint32_t targets = formula_targets(formula);
+    for (const struct statement *s = formula->statement;
+         s < formula->statement + formula->statements; s++)
+        for (int n = first_node(formula, s); n <= s->root; n++) {
+            const struct node *const node = &formula->node[n];
+            const bool is_call = node->kind == NODE_REDUCTION || node->kind == NODE_POWER ||
+                                 (node->kind == NODE_OPERATOR && node->code != OP_PLACE);
+            const int named = is_call ? find_operand(formula, node->word) : -1;
+            if (named < 0 || !(targets >> named & 1) ||
+                formula->node[node->child[0]].kind != NODE_REFERENCE)
+                continue;
+            const struct reference *const first =
+                &s->reference[formula->node[node->child[0]].reference];
+            const ferry_view *const view = operands[first->operand].view;
+            if (first->role <= FETCHED && first->subscripts && view &&
+                !type_is_floating(view->type))
+                return REFUSE(formula, node->word,
+                              "%.*s is a target and a function, so this could be a look-up or a "
+                              "call; list the array in `with`, or give it another name",
+                              SPELL(formula, node->word));
+        }
+    return FERRY_OK;
+}
+
 ferry_status formula_cut_sections(struct formula *formula, const ferry_operand *operands,
                                   ferry_view **storage)
 {
     *storage = NULL;
     TRY(refuse_numbers_as_indices(formula, operands));
+    TRY(refuse_calls_like_lookups(formula, operands));
     size_t sections = 0;
     for (int s = 0; s < formula->statements; s++)
         for (int r = 0; r < formula->statement[s].references; r++)

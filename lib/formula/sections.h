@@ -16,6 +16,12 @@ static inline const ferry_view *reference_view(const struct reference *reference
                                 : operands[reference->operand].view;
 }
 
+static inline bool is_empty(const struct reference *reference, const ferry_operand *operands)
+{
+    const ferry_view *const view = reference_view(reference, operands);
+    return view && view_count(view) == 0;
+}
+
 /* Sets the references' `section`, and refuses a position outside its array. The operands are
    checked, and have NO_MEMORY and FAILURE_FLAG among them. The sections are in `*storage`; free it
    whether or not this succeeds. */

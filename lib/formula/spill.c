@@ -26,6 +26,7 @@ struct needs {
     int16_t part;            /* 1 more than the number of the part that it is the root of, or 0 */
     uint16_t indices;        /* of its value */
     const ferry_view *shape; /* of its value, if that has no indices but several elements */
+    const struct reference *hollow; /* an empty one, because of which nothing needs its value */
 };
 
 struct spiller {
@@ -61,6 +62,7 @@ static void find_needs(const struct spiller *spiller, int n)
     const struct statement *const statement = spiller->statement;
     const struct node *const node = &spiller->whole->node[n];
     struct needs own = {.is_inside = spiller->needs[n].is_inside,
+                        .hollow = spiller->needs[n].hollow,
                         .is_place = node->kind == NODE_OPERATOR && node->code == OP_PLACE};
     for (int i = 0; i < node->children; i++) {
         const struct needs *const child = &spiller->needs[node->child[i]];
@@ -163,6 +165,11 @@ static ferry_status new_part(struct spiller *spiller, int n)
     if (spiller->parts == MAX_PARTS)
         return REFUSE(spiller->whole, statement->whole,
                       "the formula's long statements need over %d passes; split it", MAX_PARTS);
+    /* Its positions were not checked, so it must not run. */
+    if (needs->hollow) {
+        needs->indices |= indices_of(needs->hollow);
+        needs->shape = statement->indices ? NULL : reference_view(needs->hollow, spiller->operands);
+    }
     const int side = spiller->bound.device == FERRY_HOST ? ON_HOST : ON_DEVICE;
     ferry_view *const view = &spiller->out->totals[spiller->parts];
     struct reference *const value = &spiller->value[spiller->parts];
@@ -248,6 +255,19 @@ static ferry_status add_statement(struct spiller *spiller, int root, const struc
     return FERRY_OK;
 }
 
+/* What the children of a node inherit. */
+static const struct reference *find_hollow(const struct spiller *spiller, int n)
+{
+    const struct node *const nodes = spiller->whole->node;
+    if (nodes[n].kind != NODE_REDUCTION)
+        return spiller->needs[n].hollow;
+    for (int k = nodes[n].first; k < n; k++)
+        if (nodes[k].kind == NODE_REFERENCE &&
+            is_empty(&spiller->statement->reference[nodes[k].reference], spiller->operands))
+            return &spiller->statement->reference[nodes[k].reference];
+    return spiller->needs[n].hollow;
+}
+
 static ferry_status spill_statement(struct spiller *spiller, const struct statement *statement,
                                     bool is_too_long)
 {
@@ -255,10 +275,14 @@ static ferry_status spill_statement(struct spiller *spiller, const struct statem
     const int first = first_node(spiller->whole, statement);
     spiller->statement = statement;
     spiller->bytes = spiller->first_byte;
+    if (is_empty(statement->reference, spiller->operands))
+        spiller->needs[statement->root].hollow = statement->reference;
     for (int n = statement->root; n >= first; n--)
-        for (int i = 0; i < nodes[n].children; i++)
-            spiller->needs[nodes[n].child[i]].is_inside =
-                spiller->needs[n].is_inside || nodes[n].kind == NODE_REDUCTION;
+        for (int i = 0; i < nodes[n].children; i++) {
+            struct needs *const child = &spiller->needs[nodes[n].child[i]];
+            child->is_inside = spiller->needs[n].is_inside || nodes[n].kind == NODE_REDUCTION;
+            child->hollow = find_hollow(spiller, n);
+        }
     mark_complex(spiller->whole, statement, spiller->operands, first, statement->root);
     for (int n = first; is_too_long && n <= statement->root; n++)
         for (int child = 0; child >= 0;) {

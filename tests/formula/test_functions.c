@@ -213,13 +213,62 @@ CASE_WITH_MATHS(functions_have_both_spellings_and_work_anywhere)
     assert_values(s, 3);
 }
 
-CASE_WITH_MATHS(pow_is_accurate_for_whole_constants_too)
+static void check_whole_powers(int device, int type, const char *start)
 {
-    const ferry_view *const x = VECTOR(device, FERRY_F64, 1.0000001), *const y = VECTOR(
-                                                                          device, FERRY_F64, 0);
-    RUN("y = pow(x, 10000000)", y, x);
-    fetch(y);
-    assert_near(at(y, 0), powl(creall(at(x, 0)), 1e7L), 8 * DBL_EPSILON);
+    static const int exponents[] = {-100, -7, -4, -3, -2, 3, 4, 5, 6, 7, 8, 12, 101};
+    struct rng rng = rng_seeded((uint64_t)type);
+    const int64_t count = scaled_trials(3001);
+    struct array x = dense_array(&rng, device, type, count, 0);
+    struct array y = dense_array(&rng, device, type, count, 0);
+    for (int64_t i = 0; i < count; i++)
+        array_set(&x, i, (i % 2 ? -1 : 1) * (1 + fabs(rng_real(&rng))));
+    array_upload(&x);
+    for (size_t e = 0; e < COUNT_OF(exponents); e++) {
+        char text[64];
+        snprintf(text, sizeof text, "y = %s%d)", start, exponents[e]);
+        RUN(text, &y.view, &x.view);
+        array_download(&y);
+        for (int64_t i = 0; i < count; i++) {
+            const long double wanted = powl(creall(array_get(&x, i)), exponents[e]);
+            const long double error = ulps(type, creall(array_get(&y, i)), wanted, fabsl(wanted));
+            if (error > MOST_ULPS)
+                fail_msg("%s in type %d is %.2Lf ulps off", text, type, error);
+        }
+    }
+    array_free(&x);
+    array_free(&y);
+}
+
+CASE_WITH_MATHS(whole_powers_are_within_4_ulps)
+{
+    for (int type = FERRY_F32; type <= FERRY_F64; type++) {
+        check_whole_powers(device, type, "pow(x, ");
+        if (FERRY_DEVICE_MATHS)
+            check_whole_powers(device, type, "x**(");
+    }
+    /* As a float, this exponent would be even. */
+    const ferry_view *const x = VECTOR(device, FERRY_F32, -1);
+    RUN("x = x**16777217", x);
+    RUN("x += pow(x, 16777217)", x);
+    assert_values(x, -2);
+}
+
+CASE_ON_BOTH(a_target_is_an_array_in_the_whole_text)
+{
+    const ferry_view *const x = VECTOR(device, FERRY_F64, 5, 7);
+    const ferry_view *const y = VECTOR(device, FERRY_F64, 0, 0);
+    RUN("y(i) = cos(i); cos(i) = 1 - i", y, x);
+    assert_values(y, 5, 7);
+    RUN("exp = 2*y; y(i) = exp(i) + exp(0)", x, y);
+    assert_values(y, 20, 24);
+    RUN("abs = abs(-y)", x, y);
+    assert_values(x, 20, 24);
+
+    const ferry_view *const c = VECTOR(device, FERRY_I32, 1, 0);
+    assert_fails(FERRY_EVAL(FERRY_NOW, "log(i) = i; y(i) = log(c(i))", x, y, c), FERRY_ERR_ARGUMENT,
+                 "look-up or a call");
+    RUN("with log, y, c; log(i) = i; y(i) = log(c(i))", x, y, c);
+    assert_values(y, 1, 0);
 }
 
 /* In floats, the angle would have no digit left. */
@@ -253,7 +302,8 @@ int main(void)
         cmocka_unit_test(complex_functions_are_within_4_ulps_of_their_modulus),
         cmocka_unit_test(functions_have_both_spellings_and_work_anywhere),
         cmocka_unit_test(functions_are_right_whatever_the_caller_rounds_to),
-        cmocka_unit_test(pow_is_accurate_for_whole_constants_too),
+        cmocka_unit_test(whole_powers_are_within_4_ulps),
+        cmocka_unit_test(a_target_is_an_array_in_the_whole_text),
         cmocka_unit_test(a_function_of_scalars_is_worked_out_in_doubles),
     };
     return RUN_TESTS(tests);

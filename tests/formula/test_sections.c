@@ -45,6 +45,8 @@ CASE_ON_BOTH(logic_gives_zero_or_one)
     RUN("y = (1.lt.b) + 2*(b.ge..5) + 4*(0.eq.b) + 8*(3.e0.ne.b) + 16*(b.le.0.) + 32*(b.gt.1)", y,
         b);
     assert_values(y, 28, 35, 28, 10);
+    RUN("y = !-b + 2*!-!+b", y, b);
+    assert_values(y, 1, 2, 1, 2);
     /* Each negation binds as it does in its own language. */
     RUN("y = (!b < 2) + 2*(.not. b < 2)", y, b);
     assert_values(y, 1, 3, 1, 1);
@@ -201,6 +203,37 @@ CASE_ON_BOTH(positions_change_from_call_to_call)
         assert_near(at(x, n), n, 0);
 }
 
+CASE_ON_BOTH(subscripts_that_have_the_same_constants_may_differ)
+{
+    const ferry_view *const y = REALS(0), *const x = REALS(1, 2, 4);
+    RUN("i = 0:0; y(i) = x(2 - 1 + (2 + 3)*i) - x(2 + (1 + 1 + 3)*i)", y, x);
+    assert_values(y, -2);
+}
+
+CASE_ON_BOTH(formulas_may_share_a_line_of_ranges)
+{
+    const ferry_view *const y = REALS(0, 0), *const s = REALS(0);
+    RUN("j = 1:1; i = 0:9; y(j) = 3; s = sum(y)", y, s);
+    assert_values(s, 3);
+}
+
+/* Such a statement runs in parts, and those lack the index that is empty. */
+CASE_ON_BOTH(a_long_statement_of_no_positions_reads_nothing)
+{
+    static const char *const starts[] = {"y(i) = e(i)*(0", "y = e*(0", "s = sum(e(i)*(0",
+                                         "s = sum(e*(0"};
+    const ferry_view *const empty = FERRY_ARRAY((double *)NULL, device, 0), *const s = REALS(1);
+    for (size_t k = 0; k < COUNT_OF(starts); k++) {
+        char text[1024];
+        int used = sprintf(text, "with y, s, e, x; %s", starts[k]);
+        for (int position = 0; position < 60; position++)
+            used += sprintf(text + used, " + x(%d)", position);
+        sprintf(text + used, "%s", starts[k][0] == 's' ? "))" : ")");
+        RUN(text, empty, s, empty, empty);
+    }
+    assert_values(s, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -214,6 +247,9 @@ int main(void)
         cmocka_unit_test(a_position_outside_its_array_is_refused),
         cmocka_unit_test(sections_overlap_only_if_they_share_an_element),
         cmocka_unit_test(positions_change_from_call_to_call),
+        cmocka_unit_test(subscripts_that_have_the_same_constants_may_differ),
+        cmocka_unit_test(formulas_may_share_a_line_of_ranges),
+        cmocka_unit_test(a_long_statement_of_no_positions_reads_nothing),
     };
     return RUN_TESTS(tests);
 }
