@@ -5,7 +5,8 @@ dist_check_SCRIPTS += examples/fortran/bubble.test
 if HAVE_FORTRAN
 fortran_examples = examples/fortran/bands examples/fortran/memcpy_async examples/fortran/saxpy
 noinst_PROGRAMS += $(fortran_examples) examples/fortran/bubble
-TESTS += $(fortran_examples) examples/fortran/bubble.test
+# tests/fortran/bands.test runs bands.
+TESTS += examples/fortran/memcpy_async examples/fortran/saxpy examples/fortran/bubble.test
 examples/fortran/bubble.log: examples/fortran/bubble
 
 examples_fortran_bands_SOURCES = examples/fortran/example_support.f90 examples/fortran/bands.f90

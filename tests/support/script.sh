@@ -17,6 +17,12 @@ skip() {
     exit 77
 }
 
+# Skips the test if the output in a file says that the device has no maths library.
+skip_without_maths() {
+    grep -q 'FERRY_DEVICE_MATHS 0' "${top_builddir:?}/config.h" || return 0
+    ! grep -q 'the formula has a maths function' "$1" || skip 'the device has no maths library'
+}
+
 # Prints what configure substituted for a variable.
 setting() {
     sed -n "s/^$1 = *//p" "${top_builddir:?}/Makefile"
