@@ -74,7 +74,7 @@ isa_tests =
 # objects are built: libtool would link the archive with --whole-archive, and Clang then pulls all
 # of it, host code too, into the image for the CPU device.
 library_cflags = $(AM_CFLAGS) -fvisibility=hidden
-cpu_kernel_cflags = $(library_cflags) $(BRANCH_CFLAGS) -ffp-contract=fast
+cpu_kernel_cflags = $(library_cflags) $(BRANCH_CFLAGS)
 
 lib_LTLIBRARIES = $(gomp_device_library) libferry.la
 EXTRA_LTLIBRARIES += lib/libdevice.la lib/libbase.la lib/libavx2.la lib/libavx512.la
@@ -100,7 +100,8 @@ endif
 
 lib_libdevice_la_SOURCES = $(device_sources)
 lib_libdevice_la_CFLAGS = $(library_cflags) $(OFFLOAD_CFLAGS) $(MATHS_OFFLOAD_CFLAGS) \
-                          -include runtime/requires.h $(LIBRARY_OFFLOAD_CFLAGS)
+                          -include runtime/requires.h -include kernels/device_maths.h \
+                          $(LIBRARY_OFFLOAD_CFLAGS)
 if FERRY_GPU_SHAPE
 lib_libdevice_la_SOURCES += $(gpu_kernel_sources)
 endif
@@ -120,6 +121,9 @@ without_fast_math = $(filter-out -ffast-math -funsafe-math-optimizations -mdaz-f
 override CFLAGS := $(call without_fast_math,$(CFLAGS)) $(IEEE_CFLAGS)
 override FCFLAGS := $(call without_fast_math,$(FCFLAGS))
 override LDFLAGS := $(call without_fast_math,$(LDFLAGS))
+
+# formula/scalar_lanes.h says why. It must follow the -fno-fast-math in CFLAGS, which would undo it.
+$(library_parts) $(libferry_la_OBJECTS): private override CFLAGS += -ffp-contract=off
 
 # CFLAGS comes last on the command line, so its usual -O2 would undo an -O3 given above.
 $(cpu_kernel_objects): override CFLAGS := $(patsubst -O2,-O3,$(CFLAGS))
@@ -176,6 +180,7 @@ include lib/layout/local.mk
 include lib/formula/local.mk
 include lib/runtime/local.mk
 include lib/kernels/local.mk
+include lib/kernels/compile/local.mk
 include lib/kernels/plain/local.mk
 include lib/kernels/cpu/local.mk
 include lib/kernels/gpu/local.mk

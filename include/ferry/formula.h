@@ -180,7 +180,10 @@ typedef struct ferry_operand {
  * uploads nothing, even with other addresses and other values of its other scalars. The exceptions
  * are a value that a device reads from the host, and a pass with more addresses and scalars than
  * its kernel has arguments. The GPU shape has 47, of which an array takes 1, a number 2 and a
- * ratio 5. The plain shape has 54, and any scalar takes 5.
+ * ratio 5. The plain shape has 54, and a compiled kernel there also counts its axes.
+ *
+ * A formula that has run for a while is compiled in the background, which allocates host memory.
+ * Its results keep their bits. docs/compiling.md has the settings.
  */
 FERRY_API ferry_status ferry_eval(const char *formula, int count, const ferry_operand *operands,
                                   ferry_stream *stream);
@@ -188,6 +191,7 @@ FERRY_API ferry_status ferry_eval(const char *formula, int count, const ferry_op
 /**
  * Checks a formula as ferry_eval() does, runs nothing, and describes its passes, a line for each.
  *
+ * Each line says whether the pass runs compiled, and if not, why.
  * The text is for people, is cut to fit `capacity`, and may change in any release.
  */
 FERRY_API ferry_status ferry_eval_explain(const char *formula, int count,

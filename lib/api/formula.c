@@ -7,6 +7,7 @@
 #include "core/fp_state.h"
 #include "core/trace.h"
 #include "formula/cache.h"
+#include "kernels/compile/choice.h"
 #include "kernels/shape.h"
 #include "memory/loan.h"
 #include "memory/memory.h"
@@ -173,7 +174,7 @@ static ferry_status run_checked(const struct pass_template *template, union argu
     arguments[FAILURE_FLAG].address = is_near ? (char *)&failed : flag->memory.data;
     pass_instantiate(pass, template, arguments);
     arguments[FAILURE_FLAG].address = NULL;
-    TRY(run_pass(pass));
+    TRY(kernel_run(template->kernel, pass, run_pass));
     if (!is_near)
         TRY(raw_transfer(&failed, FERRY_HOST, flag->memory.data, flag->device, sizeof failed));
     return failed ? FERRY_ERR_INDEX : FERRY_OK;
@@ -189,7 +190,7 @@ static ferry_status run_passes(const struct cached_formula *formula, union argum
             continue;
         if (!formula->fetches || !template->program->fetches) {
             pass_instantiate(&storage.pass, template, arguments);
-            TRY(run_pass(&storage.pass));
+            TRY(kernel_run(template->kernel, &storage.pass, run_pass));
             continue;
         }
         const ferry_status status = run_checked(template, arguments, flag, &storage.pass);
@@ -277,17 +278,42 @@ static void note_formula(struct step *step, const void *args)
     }
 }
 
+static void set_arguments(struct formula_op *op, int count, const ferry_operand *operands)
+{
+    for (int k = 0; k < count; k++)
+        if (operands[k].view)
+            op->argument[k].address = operands[k].view->data;
+        else
+            op->argument[k].factor = factor_of(operands[k].scalar);
+}
+
+__attribute__((noinline)) static ferry_status prepare_kernels(const struct formula_op *op)
+{
+    union pass_storage storage;
+    union argument arguments[ALL_OPERANDS];
+    copy_arguments(arguments, op);
+    for (const struct pass_template *template = op->formula->passes; template;
+         template = template->next) {
+        if (template->is_idle)
+            continue;
+        pass_instantiate(&storage.pass, template, arguments);
+        TRY(kernel_prepare(template->kernel, &storage.pass));
+    }
+    return FERRY_OK;
+}
+
 static ferry_status submit_from(int origin, const char *text, int count,
                                 const ferry_operand *operands, ferry_stream *stream)
 {
     struct formula_op op;
     int device;
     TRY(check_and_hold(text, origin, count, operands, &device, &op.formula));
-    for (int k = 0; k < count; k++)
-        if (operands[k].view)
-            op.argument[k].address = operands[k].view->data;
-        else
-            op.argument[k].factor = factor_of(operands[k].scalar);
+    set_arguments(&op, count, operands);
+    const ferry_status prepared = kernels_need_preparing() ? prepare_kernels(&op) : FERRY_OK;
+    if (prepared != FERRY_OK) {
+        formula_release(op.formula);
+        return prepared;
+    }
     const ferry_status status = submit_operation(stream, device, run_formula, &op,
                                                  offsetof(struct formula_op, argument) +
                                                      (size_t)count * sizeof *op.argument,
@@ -344,9 +370,14 @@ __attribute__((format(printf, 3, 4))) static void append(char *text, size_t capa
     va_end(arguments);
 }
 
-static void describe_pass(const struct pass_template *template, char *text, size_t capacity)
+static void describe_pass(const struct pass_template *template, const struct formula_op *op,
+                          char *text, size_t capacity)
 {
-    const struct pass *const pass = template->pass;
+    union pass_storage storage;
+    union argument arguments[ALL_OPERANDS];
+    copy_arguments(arguments, op);
+    pass_instantiate(&storage.pass, template, arguments);
+    const struct pass *const pass = &storage.pass;
     const struct program *const program = pass->program;
     if (template->is_idle) {
         append(text, capacity, "nothing to do");
@@ -367,6 +398,9 @@ static void describe_pass(const struct pass_template *template, char *text, size
         append(text, capacity, " (%d transposed)", transposed);
     append(text, capacity, ", operations in %s: %d, bytes: %" PRId64,
            program->single ? "floats" : "doubles", program->loop.instructions, pass_traffic(pass));
+    append(text, capacity, ", ");
+    const size_t used = strlen(text);
+    kernel_describe(template->kernel, pass, text + used, capacity - used);
 }
 
 static ferry_status explain_from(int origin, const char *formula, int count,
@@ -378,6 +412,8 @@ static ferry_status explain_from(int origin, const char *formula, int count,
     struct cached_formula *held = NULL;
     int device, number = 0;
     TRY(check_and_hold(formula, origin, count, operands, &device, &held));
+    struct formula_op op = {.formula = held};
+    set_arguments(&op, count, operands);
     text[0] = '\0';
     for (const struct pass_template *template = held->passes; template; template = template->next) {
         append(text, capacity, "pass %d: ", ++number);
@@ -386,7 +422,7 @@ static ferry_status explain_from(int origin, const char *formula, int count,
                formula + template->statements.start);
         for (char *end = own; (end = strpbrk(end, "\r\n"));)
             *end = *end == '\n' && !strchr("+-*/<>=&|,(", end[-1]) ? ';' : ' ';
-        describe_pass(template, text, capacity);
+        describe_pass(template, &op, text, capacity);
         append(text, capacity, "\n");
     }
     formula_release(held);

@@ -3,9 +3,12 @@
 #include "core/error.h"
 #include "core/size.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #define KIB ((int64_t)1 << 10)
 #define MIB ((int64_t)1 << 20)
@@ -106,29 +109,60 @@ static ferry_status read_isa(void)
     return FERRY_OK;
 }
 
-/* A switch is not a file's name. */
-static const char *read_trace_path(void)
+enum position { SWITCHED_OFF, SWITCHED_ON, NO_SWITCH };
+
+static enum position position_of(const char *text)
 {
     static const char *const switches[][2] = {
         {"off", "on"},   {"no", "yes"},         {"false", "true"},     {"n", "y"},
         {"f", "t"},      {".false.", ".true."}, {"disable", "enable"}, {"disabled", "enabled"},
         {"none", "all"},
     };
-    static const char default_path[] = "ferry-trace.json";
-    const char *const text = variable("FERRY_TRACE");
-    if (!text)
-        return NULL;
-    for (size_t i = 0; i < sizeof switches / sizeof *switches; i++) {
-        if (is_word(text, switches[i][0]))
-            return NULL;
-        if (is_word(text, switches[i][1]))
-            return default_path;
-    }
+    for (size_t i = 0; i < sizeof switches / sizeof *switches; i++)
+        for (enum position position = SWITCHED_OFF; position < NO_SWITCH; position++)
+            if (is_word(text, switches[i][position]))
+                return position;
     char *end = NULL;
     const long number = strtol(text, &end, 10);
-    if (*skip_spaces(end))
-        return text;
-    return number ? default_path : NULL;
+    return *skip_spaces(end) ? NO_SWITCH : number ? SWITCHED_ON : SWITCHED_OFF;
+}
+
+/* A switch is not a file's name. */
+static const char *read_path(const char *name, const char *default_path)
+{
+    const char *const text = variable(name);
+    const enum position position = text ? position_of(text) : SWITCHED_OFF;
+    return position == NO_SWITCH ? text : position == SWITCHED_ON ? default_path : NULL;
+}
+
+/* For a path that is used later, when the program may be in another folder. */
+static const char *from_root(const char *path, char *room)
+{
+    if (!path || *path == '/' || !getcwd(room, PATH_MAX))
+        return path;
+    const size_t used = strlen(room);
+    return snprintf(room + used, PATH_MAX - used, "/%s", path) < (int)(PATH_MAX - used) ? room
+                                                                                        : path;
+}
+
+static ferry_status read_compiling(void)
+{
+    static char record_path[PATH_MAX], temporary_folder[PATH_MAX];
+    const char *const text = variable("FERRY_COMPILE"), *const folder = variable("TMPDIR");
+    settings.compiler = variable("FERRY_CC");
+    settings.record_path = from_root(read_path("FERRY_RECORD", "ferry-kernels.c"), record_path);
+    settings.temporary_folder = from_root(folder ? folder : "/tmp", temporary_folder);
+    settings.compile = COMPILE_AUTO;
+    if (!text || is_word(text, "auto"))
+        return FERRY_OK;
+    if (is_word(text, "always"))
+        settings.compile = COMPILE_ALWAYS;
+    else if (is_word(text, "never") || position_of(text) == SWITCHED_OFF)
+        settings.compile = COMPILE_OFF;
+    else
+        return FAIL(FERRY_ERR_SETTING, "FERRY_COMPILE is \"%.100s\"; it takes auto, always or off",
+                    text);
+    return FERRY_OK;
 }
 
 ferry_status settings_read(void)
@@ -138,9 +172,10 @@ ferry_status settings_read(void)
     /* A result is worth keeping while it and its source leave a quarter of the cache to others. */
     settings.streaming_bytes = settings.caches.last / 8 * 3;
     settings.staging_bytes = 64 * MIB;
-    settings.trace_path = read_trace_path();
+    settings.trace_path = read_path("FERRY_TRACE", "ferry-trace.json");
     TRY(read_shape());
     TRY(read_isa());
+    TRY(read_compiling());
     TRY(read_number("FERRY_STREAMING_BYTES", 0, INT64_MAX, &settings.streaming_bytes));
     TRY(read_number("FERRY_STAGING_BYTES", KIB, 64 * MIB, &settings.staging_bytes));
     TRY(read_number("FERRY_GPU_THREADS", 0, 1024, &settings.gpu_threads));

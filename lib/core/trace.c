@@ -26,8 +26,9 @@ struct entry {
     char text[TRACE_ENTRY_BYTES];
 };
 
-_Static_assert(6 * (NAME_TEXT_BYTES + FORMULA_TEXT_BYTES) + 330 < TRACE_ENTRY_BYTES,
-               "an entry holds a name and a formula, escaped, and its numbers");
+_Static_assert(6 * NAME_TEXT_BYTES + 330 < TRACE_ENTRY_BYTES &&
+                   6 * FORMULA_TEXT_BYTES + KERNEL_TEXT_BYTES + 500 < TRACE_ENTRY_BYTES,
+               "an entry holds a user's name, or else a formula and its kernel, and its numbers");
 
 /* Numbers are printed as integers, which no locale changes. */
 __attribute__((format(printf, 2, 3))) static void print(struct entry *entry, const char *format,
@@ -287,6 +288,17 @@ void trace_note_transfer(int dst_device, int src_device, size_t bytes)
         add_counts(0, 1, (int64_t)bytes);
 }
 
+void trace_note_kernel(const char *text)
+{
+    if (!running || strncmp(running->kernel, "interpreted", strlen("interpreted")) == 0)
+        return;
+    (void)snprintf(running->kernel, sizeof running->kernel, "%s", text);
+    /* It may quote a compiler, and there is no room for escapes. */
+    for (char *at = running->kernel; *at; at++)
+        if (*at < ' ' || *at > '~' || *at == '"' || *at == '\\')
+            *at = '?';
+}
+
 static void print_direction(struct entry *entry, const struct trace_slice *slice)
 {
     print(entry, "\"direction\":\"");
@@ -308,6 +320,8 @@ void trace_operation_end(struct trace_slice *slice, int64_t bytes, ferry_status 
     struct entry entry;
     const int64_t duration = print_slice(&entry, "operation", slice->call, slice->start);
     running = slice->outer;
+    if (slice->kernel[0])
+        print(&entry, "\"kernel\":\"%s\",", slice->kernel);
     if (slice->formula[0]) {
         print(&entry, "\"formula\":\"");
         const bool whole = print_text(&entry, slice->formula, FORMULA_TEXT_BYTES);

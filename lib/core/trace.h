@@ -5,7 +5,7 @@
 
 #include "core/settings.h"
 
-enum { NAME_TEXT_BYTES = 127, FORMULA_TEXT_BYTES = 500 };
+enum { NAME_TEXT_BYTES = 127, FORMULA_TEXT_BYTES = 500, KERNEL_TEXT_BYTES = 200 };
 
 ferry_status trace_open(const char *path);
 
@@ -27,6 +27,7 @@ struct trace_slice {
     int64_t launches, transfers, transferred; /* the last in bytes */
     int directions, dst_device, src_device;   /* none, one, or more */
     char formula[FORMULA_TEXT_BYTES + 5];     /* room to end a character, and to see a cut */
+    char kernel[KERNEL_TEXT_BYTES + 1];
 };
 
 /* It is named after caller.call. */
@@ -36,6 +37,7 @@ void trace_operation_end(struct trace_slice *slice, int64_t bytes, ferry_status 
 /* These add to the running operation's slice, if there is one. */
 void trace_note_direction(int dst_device, int src_device);
 void trace_note_formula(const char *text);
+void trace_note_kernel(const char *text); /* how a pass runs; an interpreted one stays noted */
 
 /* As the counters count them. Outside an operation each is an event of its own. */
 void trace_note_launch(void);

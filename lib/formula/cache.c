@@ -238,8 +238,7 @@ static ferry_status make_entry(const struct key *key, const char *text, int coun
     for (const struct pass_template *template = entry->passes; template;
          template = template->next) {
         entry->bytes += (size_t)template->lookups * sizeof *template->lookup + sizeof *template +
-                        pass_bytes(template->pass) + (size_t)program_bytes(template->program) +
-                        template->program->twin;
+                        pass_bytes(template->pass) + (size_t)program_bytes(template->program);
         if (!template->is_idle && entry->traffic < VIEW_MAX_BYTES)
             entry->traffic += pass_traffic(template->pass);
         for (int side = 0; side < SIDES; side++)

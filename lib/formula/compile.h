@@ -47,10 +47,6 @@ struct blueprint {
 /* It refuses types that do not go together. The caller frees the program. */
 ferry_status program_compile(const struct blueprint *blueprint, struct program **out);
 
-/* Gives the program a twin, if it treats the two parts of every complex number alike. It may move.
- */
-ferry_status program_add_twin(const struct blueprint *blueprint, struct program **program);
-
 /* Between the two steps. */
 
 enum { VALUE_REGISTER = OP_TAKE_MINUS_PRODUCT + 1, VALUE_SCALAR, VALUE_LITERAL, NO_VALUE = -1 };

@@ -4,13 +4,23 @@
 #include "layout/view.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
+
+/* A value that is an integer port's element less `origin`; or, with a `stride` port, its place. */
+struct listed {
+    int port, origin, stride;
+};
+
+enum { NO_PORT = -1 };
 
 struct emitter {
     FILE *out;
     const struct program *program;
     const struct stage *stage;
+    bool is_kernel;              /* so its bits must be those of an interpreter */
     int32_t holds[PREVIOUS + 1]; /* the instruction that last set each register, or -1 */
+    struct listed listed[PREVIOUS + 1];
 };
 
 static struct instruction instruction_at(const struct emitter *emitter, int i)
@@ -18,12 +28,12 @@ static struct instruction instruction_at(const struct emitter *emitter, int i)
     return emitter->program->cell[emitter->stage->first_cell + i].instruction;
 }
 
-static const char *part_type(struct port port)
+static const char *part_type(int type)
 {
-    return type_is_single(port.type) ? "float"
-           : port.type == FERRY_I32  ? "int32_t"
-           : port.type == FERRY_I64  ? "int64_t"
-                                     : "double";
+    return type_is_single(type) ? "float"
+           : type == FERRY_I32  ? "int32_t"
+           : type == FERRY_I64  ? "int64_t"
+                                : "double";
 }
 
 static int parts_of(struct port port)
@@ -31,16 +41,23 @@ static int parts_of(struct port port)
     return 1 + type_is_complex(port.type);
 }
 
+/* Not by %a, whose point is the locale's. */
+static void print_literal(FILE *out, double literal)
+{
+    int power = 0;
+    const double digits = ldexp(frexp(fabs(literal), &power), __DBL_MANT_DIG__);
+    fprintf(out, "NUMBER(%s", signbit(literal) ? "-" : "");
+    if (isfinite(literal))
+        fprintf(out, "0x%" PRIx64 "p%d)", (uint64_t)digits, power - __DBL_MANT_DIG__);
+    else
+        fputs(isnan(literal) ? "__builtin_nan(\"\"))" : "__builtin_inf())", out);
+}
+
 static void print_input(const struct emitter *emitter, int input)
 {
     FILE *const out = emitter->out;
     if (input >= FIRST_LITERAL) {
-        const double literal = emitter->program->cell[input - FIRST_LITERAL].literal;
-        if (isfinite(literal))
-            fprintf(out, "NUMBER(%a)", literal);
-        else
-            fprintf(out, "NUMBER(%s%s)", signbit(literal) ? "-" : "",
-                    isnan(literal) ? "__builtin_nan(\"\")" : "__builtin_inf()");
+        print_literal(out, emitter->program->cell[input - FIRST_LITERAL].literal);
     } else if (input >= FIRST_SCALAR) {
         fprintf(out, "SCALAR(%d)", input - FIRST_SCALAR);
     } else if (emitter->holds[input] >= 0) {
@@ -57,13 +74,54 @@ static void print_value(const struct emitter *emitter, struct instruction instru
 {
     static const char *const values[] = {OPERATORS(VALUE_TEXT)};
     const char *const value = values[instruction.op];
+    const bool hides = is_function((enum opcode)instruction.op);
+    const bool rounds =
+        emitter->is_kernel && (instruction.op == OP_MULTIPLY || instruction.op == OP_ABS2);
+    fputs(rounds ? "ROUNDED(" : "", emitter->out);
     for (const char *at = value; *at; at++) {
         const bool alone = (at == value || !isalpha(at[-1])) && !isalpha(at[1]);
-        if (alone && *at >= 'a' && *at <= 'c')
-            print_input(emitter, instruction_input(instruction, *at - 'a'));
-        else
+        if (!alone || *at < 'a' || *at > 'c') {
             fputc(*at, emitter->out);
+            continue;
+        }
+        fputs(hides ? "ARGUMENT(" : "", emitter->out);
+        print_input(emitter, instruction_input(instruction, *at - 'a'));
+        fputs(hides ? ")" : "", emitter->out);
     }
+    fputs(rounds ? ")" : "", emitter->out);
+}
+
+static struct listed listed_in(const struct emitter *emitter, int input)
+{
+    return input <= PREVIOUS ? emitter->listed[input] : (struct listed){NO_PORT, 0, NO_PORT};
+}
+
+static struct listed listed_after(const struct emitter *emitter, struct instruction instruction)
+{
+    const struct listed from = listed_in(emitter, instruction.a);
+    const bool is_subscript = from.port != NO_PORT && from.stride == NO_PORT &&
+                              emitter->program->port[from.port].kind == PORT_ARRAY;
+    if (is_subscript && instruction.op == OP_SUBTRACT && instruction.b >= FIRST_LITERAL &&
+        emitter->program->cell[instruction.b - FIRST_LITERAL].literal == 1)
+        return (struct listed){from.port, from.origin + 1, NO_PORT};
+    const int stride = listed_in(emitter, instruction.c).port;
+    if (is_subscript && instruction.op == OP_PLACE && stride != NO_PORT)
+        return (struct listed){from.port, from.origin, stride};
+    return (struct listed){NO_PORT, 0, NO_PORT};
+}
+
+static void print_fetch(const struct emitter *emitter, struct instruction instruction)
+{
+    const struct fetch from = fetch_of(instruction);
+    const struct listed listed = listed_in(emitter, instruction.a);
+    const bool is_listed = listed.stride != NO_PORT;
+    fprintf(emitter->out, "FETCH%s(%d, %d, %d, %d, ", is_listed ? "_LISTED" : "", from.port,
+            from.failure, from.type, from.part);
+    print_input(emitter, instruction.a);
+    if (is_listed)
+        fprintf(emitter->out, ", %d, %s, %d, %d", listed.port,
+                part_type(emitter->program->port[listed.port].type), listed.origin, listed.stride);
+    fputc(')', emitter->out);
 }
 
 static void print_instruction(struct emitter *emitter, int i)
@@ -72,7 +130,9 @@ static void print_instruction(struct emitter *emitter, int i)
     const struct instruction instruction = instruction_at(emitter, i);
     if (instruction.op < OP_TAKE) {
         fprintf(out, "    const lane v%d = ", i);
-        print_value(emitter, instruction);
+        (instruction.op == OP_FETCH ? print_fetch : print_value)(emitter, instruction);
+        emitter->listed[instruction.to] = emitter->listed[PREVIOUS] =
+            listed_after(emitter, instruction);
         emitter->holds[instruction.to] = emitter->holds[PREVIOUS] = i;
     } else {
         fprintf(out, "    TAKE%s(k, %d, %s", instruction.op == OP_TAKE ? "" : "_PRODUCT",
@@ -87,8 +147,9 @@ static void print_instruction(struct emitter *emitter, int i)
     fputs("; \\\n", out);
 }
 
-/* Whether an instruction reads what the register or scalar's part holds at the start. */
-static bool is_read(const struct emitter *emitter, int number)
+/* Whether what the register or scalar's part holds at the start is read, or is left to be stored.
+ */
+static bool is_read(const struct emitter *emitter, int number, bool is_stored)
 {
     for (int i = 0; i < emitter->stage->instructions; i++) {
         const struct instruction instruction = instruction_at(emitter, i);
@@ -98,57 +159,57 @@ static bool is_read(const struct emitter *emitter, int number)
         if (instruction.op < OP_TAKE && instruction.to == number)
             return false;
     }
-    return false;
+    return is_stored;
 }
 
-static void print_heading(const struct emitter *emitter, struct step_heading heading)
+#define FOR_PORTS(p, stage)                                                                        \
+    for (int p = (stage)->first_port; (p) < (stage)->first_port + (stage)->ports; (p)++)
+
+static void print_ports(const struct emitter *emitter, const char *prefix)
 {
-#define KIND_TEXT(name, ...) #name,
-    static const char *const kinds[] = {REDUCTIONS(KIND_TEXT)};
-    const struct program *const program = emitter->program;
-    int scalars = 0;
-    for (int part = 0; part < 2 * program->scalars; part++)
-        scalars = is_read(emitter, FIRST_SCALAR + part) ? part / 2 + 1 : scalars;
-    fprintf(emitter->out,
-            "#define STEP_NAME %s\n#define STEP_NUMBER %d\n#define STEP_BYTES %d\n"
-            "#define STEP_SCALARS %d\n#define STEP_REDUCTIONS %d\n#define STEP_KIND REDUCE_%s\n"
-            "#define STEP_PARTS %d\n#define STEP_SEARCHES %d\n#define STEP_FOR_MATRICES "
-            "%d\n#define STEP_PORTS(X)",
-            heading.name, heading.number,
-            emitter->stage == &program->loop && program->single ? 4 : 8, scalars,
-            program->reductions, kinds[program->reduction[0]], program_parts(program),
-            program->reduction[0] == REDUCE_LARGEST, heading.for_matrices);
-    for (int p = 0; p < emitter->stage->ports; p++) {
-        const struct port port = program->port[emitter->stage->first_port + p];
-        fprintf(emitter->out, " X(%d, %s, %d, %d, %d)", p, part_type(port), parts_of(port),
-                port.reads, port.writes);
+    bool writes = false;
+    fprintf(emitter->out, "#define %s_PORTS(X)", prefix);
+    FOR_PORTS(p, emitter->stage)
+    {
+        const struct port port = emitter->program->port[p];
+        fprintf(emitter->out, " X(%d, %s, %d, %d, %d)", p, part_type(port.type), parts_of(port),
+                port.reads && port.kind == PORT_ARRAY, port.writes);
+        writes |= port.writes;
     }
+    fprintf(emitter->out, "\n#define %s_WRITES %d\n", prefix, writes);
 }
 
 static void print_loads(const struct emitter *emitter)
 {
     const struct program *const program = emitter->program;
-    fputs("\n#define STEP_LOAD(k)", emitter->out);
     for (int r = 0; emitter->stage == &program->finish && r < program->reductions; r++)
-        if (is_read(emitter, r))
+        if (is_read(emitter, r, false))
             fprintf(emitter->out, " \\\n    const lane r%d_##k = TOTAL(%d);", r, r);
-    for (int p = 0; p < emitter->stage->ports; p++) {
-        const struct port port = program->port[emitter->stage->first_port + p];
-        for (int part = 0; part < parts_of(port); part++)
-            if (is_read(emitter, port.first_register + part))
-                fprintf(emitter->out, " \\\n    const lane r%d_##k = LOAD(k, %d, %s, %d, %d);",
-                        port.first_register + part, p, part_type(port), parts_of(port), part);
+    FOR_PORTS(p, emitter->stage)
+    {
+        const struct port port = program->port[p];
+        for (int part = 0; port.reads && part < parts_of(port); part++) {
+            if (!is_read(emitter, port.first_register + part, port.writes))
+                continue;
+            fprintf(emitter->out, " \\\n    const lane r%d_##k = ", port.first_register + part);
+            if (port.kind == PORT_POSITION)
+                fprintf(emitter->out, "POSITION(k, %d);", p);
+            else
+                fprintf(emitter->out, "LOAD(k, %d, %s, %d, %d);", p, part_type(port.type),
+                        parts_of(port), part);
+        }
     }
 }
 
 /* Port 0 goes last: it decides a swap of an array with itself. */
 static void print_stores(const struct emitter *emitter)
 {
-    for (int p = emitter->stage->ports - 1; p >= 0; p--) {
-        const struct port port = emitter->program->port[emitter->stage->first_port + p];
+    const struct stage *const stage = emitter->stage;
+    for (int p = stage->first_port + stage->ports - 1; p >= stage->first_port; p--) {
+        const struct port port = emitter->program->port[p];
         if (!port.writes)
             continue;
-        fprintf(emitter->out, "    STORE(k, %d, %s, %d, ", p, part_type(port), parts_of(port));
+        fprintf(emitter->out, "    STORE(k, %d, %s, %d, ", p, part_type(port.type), parts_of(port));
         print_input(emitter, port.first_register);
         fputs(", ", emitter->out);
         print_input(emitter, port.first_register + parts_of(port) - 1);
@@ -156,23 +217,77 @@ static void print_stores(const struct emitter *emitter)
     }
 }
 
+static void print_stage(struct emitter emitter, const char *prefix)
+{
+    for (int r = 0; r <= PREVIOUS; r++) {
+        emitter.holds[r] = -1;
+        emitter.listed[r] = (struct listed){NO_PORT, 0, NO_PORT};
+    }
+    FOR_PORTS(p, emitter.stage)
+    {
+        const struct port port = emitter.program->port[p];
+        if (port.reads && !type_is_floating(port.type))
+            emitter.listed[port.first_register].port = p;
+    }
+    print_ports(&emitter, prefix);
+    fprintf(emitter.out, "#define %s_LOAD(k)", prefix);
+    print_loads(&emitter);
+    fprintf(emitter.out, "\n#define %s_WORK(k) { \\\n", prefix);
+    for (int i = 0; i < emitter.stage->instructions; i++)
+        print_instruction(&emitter, i);
+    print_stores(&emitter);
+    fputs("}\n", emitter.out);
+}
+
+#define KIND_TEXT(name, ...) #name,
+static const char *const kinds[] = {REDUCTIONS(KIND_TEXT)};
+
 void emit_step(FILE *out, const struct program *program, const struct stage *stage,
                struct step_heading heading)
 {
-    static const char *const macros[] = {"NAME",         "NUMBER", "BYTES", "SCALARS",
-                                         "REDUCTIONS",   "KIND",   "PARTS", "SEARCHES",
-                                         "FOR_MATRICES", "PORTS",  "LOAD",  "WORK"};
-    struct emitter emitter = {out, program, stage, {0}};
-    for (int r = 0; r <= PREVIOUS; r++)
-        emitter.holds[r] = -1;
-    print_heading(&emitter, heading);
-    print_loads(&emitter);
-    fputs("\n#define STEP_WORK(k) { \\\n", out);
-    for (int i = 0; i < stage->instructions; i++)
-        print_instruction(&emitter, i);
-    print_stores(&emitter);
-    fputs("}\n#include SKELETON // NOLINT\n", out);
+    static const char *const macros[] = {
+        "NAME",     "NUMBER",       "BYTES", "SCALARS", "REDUCTIONS", "KIND", "PARTS",
+        "SEARCHES", "FOR_MATRICES", "PORTS", "WRITES",  "LOAD",       "WORK"};
+    const struct emitter emitter = {out, program, stage, .is_kernel = false};
+    int scalars = 0;
+    for (int part = 0; part < 2 * program->scalars; part++)
+        scalars = is_read(&emitter, FIRST_SCALAR + part, false) ? part / 2 + 1 : scalars;
+    fprintf(out,
+            "#define STEP_NAME %s\n#define STEP_NUMBER %d\n#define STEP_BYTES %d\n"
+            "#define STEP_SCALARS %d\n#define STEP_REDUCTIONS %d\n#define STEP_KIND REDUCE_%s\n"
+            "#define STEP_PARTS %d\n#define STEP_SEARCHES %d\n#define STEP_FOR_MATRICES %d\n",
+            heading.name, heading.number, stage == &program->loop && program->single ? 4 : 8,
+            scalars, program->reductions, kinds[program->reduction[0]], program_parts(program),
+            program->reduction[0] == REDUCE_LARGEST, heading.for_matrices);
+    print_stage(emitter, "STEP");
+    fputs("#include SKELETON // NOLINT\n", out);
     for (size_t i = 0; i < sizeof macros / sizeof *macros; i++)
         fprintf(out, "#undef STEP_%s\n", macros[i]);
     fputc('\n', out);
+}
+
+void emit_kernel(FILE *out, const struct program *program, const struct layout_class *layout,
+                 uint32_t ratios)
+{
+    int loads = 0;
+    FOR_PORTS(p, &program->loop)
+    loads += program->port[p].reads * parts_of(program->port[p]);
+    fprintf(out,
+            "#define KERNEL_RANK %" PRId32 "\n#define KERNEL_REDUCED %" PRIu32
+            "U\n#define KERNEL_ALONG \"%s\"\n#define KERNEL_ACROSS \"%s\"\n"
+            "#define KERNEL_LEADERS \"%s\"\n#define KERNEL_RATIOS %" PRIu32
+            "U\n#define KERNEL_LOADS %d\n#define KERNEL_OPERATIONS %d\n#define KERNEL_FUNCTIONS "
+            "%d\n#define KERNEL_SCALARS(X)",
+            layout->rank, layout->reduced, layout->along, layout->across, layout->leader, ratios,
+            loads, program->loop.instructions, program->functions);
+    for (int k = 0; k < program->scalars; k++)
+        fprintf(out, " X(%d, %d, %d)", k, 2 * k, 2 * k + 1);
+    fprintf(out, "\n#define KERNEL_FIXED %" PRIu32 "U\n#define KERNEL_TOTALS(X)", layout->fixed);
+    for (int r = 0; r < program->reductions; r++)
+        fprintf(out, " X(%d, REDUCE_%s)", r, kinds[program->reduction[r]]);
+    fprintf(out, "\n#define STEP_BYTES %d\n#define STEP_SCALARS %d\n#define STEP_REDUCTIONS %d\n",
+            program->single ? 4 : 8, program->scalars, program->reductions);
+    print_stage((struct emitter){out, program, &program->loop, .is_kernel = true}, "STEP");
+    if (program->reductions)
+        print_stage((struct emitter){out, program, &program->finish, .is_kernel = true}, "FINISH");
 }

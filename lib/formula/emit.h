@@ -11,6 +11,7 @@
  *     #define STEP_SEARCHES 0                 1 if that is REDUCE_LARGEST
  *     #define STEP_FOR_MATRICES 0             1 if it is worth loops of its own for many results
  *     #define STEP_PORTS(X) X(0, float, 1, 1, 1) X(1, float, 1, 1, 0)
+ *     #define STEP_WRITES 1
  *     #define STEP_LOAD(k) \
  *         const lane r0_##k = LOAD(k, 0, float, 1, 0); \
  *         const lane r1_##k = LOAD(k, 1, float, 1, 0);
@@ -31,7 +32,7 @@
 #ifndef FERRY_FORMULA_EMIT_H
 #define FERRY_FORMULA_EMIT_H
 
-#include "formula/program.h"
+#include "formula/kernel.h"
 
 #include <stdio.h>
 
@@ -43,5 +44,26 @@ struct step_heading {
 
 void emit_step(FILE *out, const struct program *program, const struct stage *stage,
                struct step_heading heading);
+
+/* A whole program, for one class of layout. It has STEP_BYTES, STEP_SCALARS and STEP_REDUCTIONS;
+ * the loop's STEP_PORTS, STEP_WRITES, STEP_LOAD and STEP_WORK; the finish's, as FINISH_PORTS and so
+ * on; and these:
+ *
+ *     KERNEL_RANK, KERNEL_REDUCED, KERNEL_FIXED, KERNEL_ALONG, KERNEL_ACROSS, KERNEL_LEADERS: the
+ * class KERNEL_RATIOS                     a bit for each scalar that is one KERNEL_LOADS,
+ * KERNEL_OPERATIONS   how long the loop is KERNEL_FUNCTIONS                  as in struct program
+ *     KERNEL_SCALARS(X)                 X(scalar, real part, imaginary part)
+ *     KERNEL_TOTALS(X)                  X(reduction, kind)
+ *
+ * Its skeleton also defines:
+ *
+ *     POSITION(k, port)                 FETCH(port, failure, type, part, place)
+ *     FETCH_LISTED(port, failure, type, part, place, list, its type, origin, stride)
+ *                                       the same, where the place is (list - origin) * stride
+ *     ROUNDED(product)                  no compiler may fuse it with a sum
+ *     ARGUMENT(x)                       no compiler may work out a function of it in its own way
+ */
+void emit_kernel(FILE *out, const struct program *program, const struct layout_class *layout,
+                 uint32_t ratios);
 
 #endif

@@ -5,7 +5,11 @@ libferry_la_SOURCES += \
     lib/formula/cache.c \
     lib/formula/cache.h \
     lib/formula/compile.h \
+    lib/formula/emit.c \
+    lib/formula/emit.h \
     lib/formula/factor.h \
+    lib/formula/kernel.c \
+    lib/formula/kernel.h \
     lib/formula/lower.c \
     lib/formula/missing_functions.c \
     lib/formula/named.c \
@@ -32,13 +36,11 @@ libferry_la_SOURCES += \
     lib/formula/split.h \
     lib/formula/steps.c \
     lib/formula/steps.h \
-    lib/formula/tokens.c \
-    lib/formula/twin.c
-EXTRA_DIST += lib/formula/scalar_lanes.inc lib/formula/emit.h $(emitter_sources)
+    lib/formula/tokens.c
+EXTRA_DIST += lib/formula/scalar_lanes.inc lib/formula/generate.c
 
 # The steps of the compiled kernels. Their generator runs on the machine that builds.
-emitter_sources = lib/formula/emit.c lib/formula/generate.c
-generator_sources = $(emitter_sources) lib/layout/nest.c lib/layout/overlap.c lib/layout/span.c \
+generator_sources = lib/formula/generate.c lib/layout/nest.c lib/layout/overlap.c lib/layout/span.c \
     lib/layout/view.c $(filter-out %/cache.c,$(filter lib/formula/%.c,$(libferry_la_SOURCES)))
 emitted = emitted/finishes.inc emitted/keys.c emitted/loops.inc emitted/steps.h
 nodist_libferry_la_SOURCES = emitted/keys.c
@@ -46,7 +48,7 @@ CLEANFILES += emitted/generate $(emitted)
 
 emitted/generate: $(generator_sources) $(wildcard $(srcdir)/lib/formula/*.h)
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC_FOR_BUILD) -std=gnu11 -D_GNU_SOURCE $(CFLAGS_FOR_BUILD) \
-	    -I$(srcdir)/include -I$(srcdir)/lib $(filter %.c,$^) -o $@ -lm
+	    -I$(srcdir)/include -I$(srcdir)/lib $(filter %.c,$^) -o $@ -lm -pthread
 
 $(emitted): emitted/generate
 	$(AM_V_GEN)emitted/generate $(@F) >$@.new && mv $@.new $@

@@ -475,28 +475,50 @@ static struct term power(struct lowering *lowering, struct term base, int32_t ex
     return result;
 }
 
+struct takes {
+    int count;
+    struct {
+        enum opcode op;
+        int32_t a, b;
+    } each[MAX_TAKES];
+};
+
 /* Products go to a sum as such, for the shapes that can add them exactly or at no cost. Nothing
    cancels among squares, so those go one by one, and none has to fit a float. */
-// NOLINTNEXTLINE(misc-no-recursion): MAX_SQUARES bounds it
-static void take(struct lowering *lowering, int reduction, int32_t number, bool negative)
+// NOLINTNEXTLINE(misc-no-recursion): MAX_TAKES bounds it
+static void list_takes(struct lowering *lowering, struct takes *takes, bool is_sum, int32_t number,
+                       bool negative, int room)
 {
     negative ^= strip_sign(lowering, &number);
     const struct value value = lowering->list->value[number];
-    const bool splits = lowering->header->reduction[reduction] == REDUCE_SUM && !value.was_stored;
-    if (lowering->status)
-        return;
-    if (splits && (value.of_products || (value.squares > 1 && lowering->blueprint->single))) {
-        take(lowering, reduction, value.input[0], negative);
-        take(lowering, reduction, value.input[1], negative != (value.code == OP_SUBTRACT));
+    const bool splits = is_sum && !value.was_stored;
+    if (splits && room - takes->count > 1 &&
+        (value.of_products || (value.squares > 1 && lowering->blueprint->single))) {
+        list_takes(lowering, takes, is_sum, value.input[0], negative, room - 1);
+        list_takes(lowering, takes, is_sum, value.input[1], negative != (value.code == OP_SUBTRACT),
+                   room);
         return;
     }
-    const int32_t taken =
-        splits && value.code == OP_MULTIPLY
-            ? emit_as_is(lowering, negative ? OP_TAKE_MINUS_PRODUCT : OP_TAKE_PRODUCT,
-                         value.input[0], value.input[1], 0)
-            : emit_as_is(lowering, OP_TAKE, negative ? emit1(lowering, OP_NEGATE, number) : number,
-                         0, 0);
-    lowering->list->value[taken].number = (uint8_t)reduction;
+    const bool is_product = splits && value.code == OP_MULTIPLY;
+    const int i = takes->count++;
+    takes->each[i].op = !is_product ? OP_TAKE : negative ? OP_TAKE_MINUS_PRODUCT : OP_TAKE_PRODUCT;
+    takes->each[i].a = is_product ? value.input[0]
+                       : negative ? emit1(lowering, OP_NEGATE, number)
+                                  : number;
+    takes->each[i].b = is_product ? value.input[1] : 0;
+}
+
+static void take(struct lowering *lowering, int reduction, int32_t number)
+{
+    struct takes takes = {0};
+    if (!lowering->status)
+        list_takes(lowering, &takes, lowering->header->reduction[reduction] == REDUCE_SUM, number,
+                   false, MAX_TAKES);
+    for (int i = 0; i < takes.count; i++) {
+        const int32_t taken =
+            emit_as_is(lowering, takes.each[i].op, takes.each[i].a, takes.each[i].b, 0);
+        lowering->list->value[taken].number = (uint8_t)reduction;
+    }
 }
 
 /* Gives the result as the finish sees it. */
@@ -511,9 +533,9 @@ static int32_t reduce_parts(struct lowering *lowering, enum reduction kind, stru
     const int reduction = header->reductions++;
     header->reduction[reduction] = (uint8_t)kind;
     lowering->list = &lowering->lists[LOOP];
-    take(lowering, reduction, term.re, false);
+    take(lowering, reduction, term.re);
     if (is_complex(term))
-        take(lowering, reduction, term.im, false);
+        take(lowering, reduction, term.im);
     lowering->list = &lowering->lists[FINISH];
     return append(lowering, (struct value){VALUE_REGISTER, .number = (uint8_t)reduction});
 }

@@ -53,11 +53,6 @@ INLINE bool named_writes(enum named name, int port)
     return port == 0 ? name <= NAMED_AXPY_SQNORM : port == 1 && name == NAMED_SWAP;
 }
 
-INLINE int type_of_parts(int type)
-{
-    return type_is_single(type) ? FERRY_F32 : FERRY_F64;
-}
-
 INLINE bool is_real(const struct factor *factor)
 {
     return factor->imag == 0 && !(factor->numerator && type_is_complex(factor->numerator_type)) &&

@@ -10,7 +10,7 @@ enum {
     NODES_PER_BYTE = 2, /* the most that a text makes by itself, as a&&b; does */
     MAX_NODES = (NODES_PER_BYTE + 1) * MAX_TEXT_BYTES, /* with the copies of temporaries */
     MAX_NESTING = 32,
-    MAX_SQUARES = 16,           /* in a term that a sum takes one by one */
+    MAX_SQUARES = MAX_TAKES,    /* in a term that a sum takes one by one */
     MAX_ARRAY_REFERENCES = 128, /* in a statement */
     MAX_REFERENCES = 188,       /* with its scalars, and those of other roles */
 };

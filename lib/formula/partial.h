@@ -167,6 +167,12 @@ INLINE double partial_result(enum reduction kind, struct partial total)
     FOR_REDUCTION(kind, RESULT_CASE);
 }
 
+/* The term is a b. Only a sum takes such terms. */
+INLINE struct partial partial_take_product(struct partial sofar, double a, double b)
+{
+    return (struct partial){operate_double(OP_PLUS_PRODUCT, sofar.first, a, b), 0, 0};
+}
+
 /* Whether `first` is all of its partial. */
 INLINE bool reduction_folds(enum reduction kind)
 {

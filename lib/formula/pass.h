@@ -8,6 +8,9 @@
 
 enum { MAX_AXES = 16 };
 
+/* A formula's compiled kernel. Each skeleton has a struct for its arguments. */
+typedef void kernel_code(const void *arguments);
+
 /* The nest is simplified, with port 0 for its lead, so axis 0 is the one to run fastest. It has at
    least one axis. No extent is 0, but that of the one reduced axis of a reduction of nothing.
 
@@ -15,12 +18,14 @@ enum { MAX_AXES = 16 };
    is a result for each position of the other axes, which are the kept ones. */
 struct pass {
     const struct program *program;
+    kernel_code *code; /* in the skeleton that the shape asked for, or null */
     int32_t device;
     uint32_t host_ports; /* a bit for each that is on the host, though the device is not */
     uint16_t reduced;    /* a bit for each reduced axis */
     uint16_t rank : 5, ports : 6;
     uint16_t serial : 1; /* a written port repeats one element, so the positions go in order */
-    int64_t word[];      /* the ports' addresses, then the axes, then the program's scalars */
+    uint16_t is_formula : 1;
+    int64_t word[]; /* the ports' addresses, then the axes, then the program's scalars */
 };
 
 struct pass_axis {
@@ -91,6 +96,9 @@ static inline size_t pass_bytes(const struct pass *pass)
 {
     return sizeof *pass + (size_t)pass_factor_word(pass, pass->program->scalars) * sizeof(int64_t);
 }
+
+/* How a port steps along an axis. */
+enum { IS_DENSE = 'd', IS_STILL = 's', IS_TRANSPOSED = 't', IS_STRIDED = 'a' };
 
 /* Simplifies the nest, before the factors are set. `result` is a port that a finish writes, by
    which it finds the reduced axes, or else negative. */

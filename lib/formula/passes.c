@@ -192,7 +192,7 @@ static void order_ports(const struct bound_statement *all, struct blueprint *blu
 static void lay_out_nest(const struct bound_statement *all, const uint8_t *use_of_port,
                          struct pass *pass)
 {
-    *pass = (struct pass){.device = all->device, .ports = (uint16_t)all->ports};
+    *pass = (struct pass){.device = all->device, .ports = (uint16_t)all->ports, .is_formula = true};
     int result = -1;
     for (int p = 0; p < all->ports; p++) {
         const struct use *const use = &all->use[use_of_port[p]];
@@ -297,6 +297,17 @@ static int list_lookups(const struct planner *planner, struct lookup *out)
     return count;
 }
 
+static uint32_t find_ratios(const struct planner *planner, const struct pass_template *template)
+{
+    uint32_t ratios = 0;
+    for (int k = 0; k < template->program->scalars; k++) {
+        const struct factor factor =
+            factor_of(planner->operands[template->scalar_operand[k]].scalar);
+        ratios |= (uint32_t)!is_constant(&factor) << k;
+    }
+    return ratios;
+}
+
 static ferry_status close_group(struct planner *planner, struct pass_template ***end)
 {
     const struct group *const group = &planner->group;
@@ -328,8 +339,9 @@ static ferry_status close_group(struct planner *planner, struct pass_template **
     }
     TRY(program_compile(&blueprint, &made.program));
     program_find_steps(made.program);
-    const ferry_status status = program_add_twin(&blueprint, &made.program);
     pass->program = made.program;
+    const ferry_status status =
+        made.is_idle ? FERRY_OK : kernel_hold(pass, find_ratios(planner, &made), &made.kernel);
 
     const size_t bytes = sizeof *pass + (size_t)pass_factor_word(pass, 0) * sizeof(int64_t);
     made.lookups = list_lookups(planner, NULL);
@@ -337,6 +349,7 @@ static ferry_status close_group(struct planner *planner, struct pass_template **
         status ? NULL
                : malloc(sizeof *template + bytes + (size_t)made.lookups * sizeof *made.lookup);
     if (!template) {
+        kernel_release(made.kernel);
         free(made.program);
         return status ? status : FAIL(FERRY_ERR_MEMORY, "no host memory to plan a formula");
     }
@@ -447,6 +460,7 @@ void passes_free(struct pass_template *first)
 {
     while (first) {
         struct pass_template *const next = first->next;
+        kernel_release(first->kernel);
         free(first->program);
         free(first);
         first = next;

@@ -2,6 +2,7 @@
 #ifndef FERRY_FORMULA_PASSES_H
 #define FERRY_FORMULA_PASSES_H
 
+#include "formula/kernel.h"
 #include "formula/split.h"
 
 /* What changes from call to call, for each operand, and for the totals of each side. */
@@ -22,6 +23,7 @@ struct lookup {
 struct pass_template {
     struct pass_template *next;
     struct program *program;
+    struct kernel *kernel;  /* null if it is idle, or too long to compile */
     bool is_idle;           /* it has no element to write */
     struct word statements; /* its part of the text */
     uint8_t port_operand[MAX_PORTS], scalar_operand[MAX_SCALARS];

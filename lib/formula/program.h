@@ -18,6 +18,7 @@ enum {
     MAX_SCALARS = 16,    /* of a pass: a kernel holds them all at once */
     MAX_PORTS = 32,      /* of both stages together */
     MAX_REDUCTIONS = 32, /* a complex sum is two */
+    MAX_TAKES = 16,
     MAX_REGISTERS = 128, /* programs use the first few */
 };
 
@@ -31,7 +32,8 @@ enum {
 /* As `to`: only the next instruction needs the result. */
 enum { NOWHERE = PREVIOUS };
 
-/* For the OP_TAKE codes `to` is the number of a reduction, and the next has no PREVIOUS. */
+/* For the OP_TAKE codes `to` is the number of a reduction, and the next has no PREVIOUS. A sum may
+   have up to MAX_TAKES of them, which then follow each other. */
 struct instruction {
     uint8_t op, to;
     uint16_t a, b, c;
@@ -89,9 +91,6 @@ struct program {
     /* `loop` runs at every position, in floats if `single`. `finish` runs once for each result,
        when all its terms are in, in doubles; reduction r's value is then in register r. */
     struct stage loop, finish;
-    /* 0, or the bytes from here to a twin program that takes each complex array as twice as many
-       reals, and so needs each element of a real array twice. A shape may run either. */
-    uint32_t twin;
     uint16_t literals;  /* they are the first cells */
     uint16_t functions; /* of its instructions, those that are rows of FUNCTIONS */
     bool has_positions, fetches;

@@ -44,17 +44,13 @@ INLINE float with_signf(float size, float sign)
     return (float)with_sign(size, sign);
 }
 
-#if FERRY_OFFLOAD && !FERRY_OFFLOAD_CPU && !defined(__clang__)
-/* The pow of GCC's newlib forgets the sign of a negative number if the exponent is huge. */
-INLINE double signed_pow(double x, double y)
-{
-    const double size = pow(fabs(x), y);
-    if (floor(y) != y)
-        return x < 0 && x > -__builtin_inf() ? __builtin_nan("") : size;
-    return floor(y / 2) == y / 2 ? size : with_sign(size, x);
-}
-#define pow(x, y) signed_pow(x, y)
+/* Compilers are told to fuse nothing, so that a kernel and an interpreter round alike. FUSED is one
+   operation where that is known to be quick: on GPUs, on Arm, and in the CPU shape's wider code. */
+#if !defined(LANES_FUSE) &&                                                                        \
+    (defined(__aarch64__) || (defined(CPU_ISA) && defined(__AVX2__) && defined(__FMA__)))
+#define LANES_FUSE 1
 #endif
+#define FUSED_EXACTLY(x, y, z) _Generic((z), float: __builtin_fmaf, double: __builtin_fma)(x, y, z)
 
 #include "formula/scalar_lanes.inc"
 

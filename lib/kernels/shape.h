@@ -2,7 +2,7 @@
 #ifndef FERRY_KERNELS_SHAPE_H
 #define FERRY_KERNELS_SHAPE_H
 
-#include "formula/pass.h"
+#include "formula/kernel.h"
 #include "kernels/indexed.h"
 #include "layout/move.h"
 
@@ -43,6 +43,8 @@ struct shape {
     size_t (*table_bytes)(int count);
     int64_t (*fill_table)(void *table, const struct move *moves, int count);
 
+    /* In which a formula's pass wants its `code`. */
+    enum skeleton (*skeleton_for)(const struct pass *pass);
     /* For programs without reductions, and with them. */
     ferry_status (*map)(const struct pass *pass, struct lender *lender);
     ferry_status (*reduce)(const struct pass *pass, struct lender *lender);

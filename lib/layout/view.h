@@ -47,6 +47,12 @@ static inline bool type_is_single(int type)
     return type == FERRY_F32 || type == FERRY_C32;
 }
 
+/* Of a floating type. */
+static inline int type_of_parts(int type)
+{
+    return type_is_single(type) ? FERRY_F32 : FERRY_F64;
+}
+
 const char *type_name(int type);
 
 /* All that can be known without asking about its device. The rest need checked views. */

@@ -4,6 +4,7 @@
 #include "runtime/context.h"
 #include "runtime/extensions.h"
 #include "runtime/libomp.h"
+#include "runtime/loading.h"
 
 #include <ferry/memory.h>
 
@@ -14,6 +15,7 @@
 /* No OpenMP call names a device, but the image that runs there knows what it was compiled for. */
 static int ask_device_its_kind(int device)
 {
+    IN_CONSTRUCT;
     int kind = FERRY_KIND_UNKNOWN;
     count_launch(device);
     context_enter(device);
@@ -39,12 +41,14 @@ void llvm_omp_target_free_shared(void *ptr, int device);
 
 static void *alloc_host_visible(int device, int kind, size_t bytes)
 {
+    IN_CONSTRUCT;
     return kind == FERRY_MEM_PINNED ? llvm_omp_target_alloc_host(bytes, device)
                                     : llvm_omp_target_alloc_shared(bytes, device);
 }
 
 static void free_host_visible(int device, int kind, void *base)
 {
+    IN_CONSTRUCT;
     if (kind == FERRY_MEM_PINNED)
         llvm_omp_target_free_host(base, device);
     else
@@ -54,6 +58,7 @@ static void free_host_visible(int device, int kind, void *base)
 /* Of OpenMP 5.1, which not every runtime has. */
 static char *mapped_address(int device, const char *host)
 {
+    IN_CONSTRUCT;
     return omp_get_mapped_ptr(host, device);
 }
 
@@ -74,6 +79,7 @@ enum {
 
 static void change_hold(data_construct *construct, int device, const char *host, size_t bytes)
 {
+    IN_CONSTRUCT;
     void *base = (void *)host, *start = (void *)host;
     int64_t size = (int64_t)bytes, flags = MAP_IMPLICIT | MAP_CLOSE | MAP_HOLD;
     construct(NULL, device, 1, &base, &start, &size, &flags, NULL, NULL);
@@ -100,6 +106,7 @@ static bool hold_mapping(int device, const char *host, size_t bytes)
 /* On a device, omp_get_device_num gives the driver's number, and not OpenMP's. */
 static void store_cuda_number(int device, int *number)
 {
+    IN_CONSTRUCT;
 #pragma omp target device(device) is_device_ptr(number)
     {
 #if defined(__NVPTX__)
@@ -125,6 +132,7 @@ __attribute__((noinline)) static void init_and_destroy_interop(int device)
 
 static void open_interop(int device)
 {
+    IN_CONSTRUCT;
     const bool guarded = registration_begin();
     init_and_destroy_interop(device);
     registration_end(guarded);

@@ -14,6 +14,8 @@ libferry_la_SOURCES += \
     lib/runtime/libgomp.h \
     lib/runtime/libomp.c \
     lib/runtime/libomp.h \
+    lib/runtime/loading.c \
+    lib/runtime/loading.h \
     lib/runtime/one_image.h \
     lib/runtime/other_runtime.c \
     lib/runtime/other_runtime.h \
@@ -58,7 +60,6 @@ EXTRA_DIST += lib/runtime/kernel_slots.c
 if FERRY_ONE_IMAGE
 libferry_la_SOURCES += lib/runtime/one_image.c
 libferry_la_LDFLAGS += -Wl,--wrap=GOMP_offload_register_ver,--wrap=GOMP_offload_unregister_ver
-libferry_la_LIBADD += $(DL_LIBS)
 kernels_archive = lib/runtime/libferry-kernels.a
 kernels_archivedir = $(libdir)
 kernels_archive_DATA = $(kernels_archive)

@@ -1,5 +1,7 @@
 #include "runtime/standard.h"
 
+#include "runtime/loading.h"
+
 #include <omp.h>
 
 int standard_device_count(void)
@@ -24,21 +26,25 @@ void standard_set_default_device(int device)
 
 void *standard_alloc(int device, size_t bytes)
 {
+    IN_CONSTRUCT;
     return omp_target_alloc(bytes, device);
 }
 
 void standard_free(int device, void *base)
 {
+    IN_CONSTRUCT;
     omp_target_free(base, device);
 }
 
 bool standard_copy(void *dst, int dst_device, const void *src, int src_device, size_t bytes)
 {
+    IN_CONSTRUCT;
     return omp_target_memcpy(dst, src, bytes, 0, 0, dst_device, src_device) == 0;
 }
 
 char *standard_mapped_address(int device, const char *host)
 {
+    IN_CONSTRUCT;
     char *copy = NULL;
     if (omp_target_is_present(host, device)) {
 #pragma omp target data use_device_ptr(host) device(device)
@@ -49,6 +55,7 @@ char *standard_mapped_address(int device, const char *host)
 
 char *standard_try_association(int device, const char *host, size_t bytes, const char *memory)
 {
+    IN_CONSTRUCT;
     if (omp_target_associate_ptr(host, memory, bytes, 0, device) != 0)
         return NULL;
     char *const last = standard_mapped_address(device, host + bytes - 1);
@@ -59,24 +66,28 @@ char *standard_try_association(int device, const char *host, size_t bytes, const
 /* GCC 12 takes a pointer that only these constructs name for unused, hence the casts. */
 void standard_enter_data(int device, const char *host, size_t bytes)
 {
+    IN_CONSTRUCT;
     (void)host;
 #pragma omp target enter data map(alloc : host[0 : bytes]) device(device)
 }
 
 void standard_release_data(int device, const char *host, size_t bytes)
 {
+    IN_CONSTRUCT;
     (void)host;
 #pragma omp target exit data map(release : host[0 : bytes]) device(device)
 }
 
 void standard_delete_data(int device, const char *host, size_t bytes)
 {
+    IN_CONSTRUCT;
     (void)host;
 #pragma omp target exit data map(delete : host[0 : bytes]) device(device)
 }
 
 void standard_update(int device, char *host, size_t bytes, bool to_device)
 {
+    IN_CONSTRUCT;
     (void)host;
     if (to_device) { // NOLINT(bugprone-branch-clone): the clauses differ
 #pragma omp target update to(host[0 : bytes]) device(device)
@@ -87,6 +98,8 @@ void standard_update(int device, char *host, size_t bytes, bool to_device)
 
 void standard_update_nowait(char *token, int device, char *host, size_t bytes, bool to_device)
 {
+    IN_CONSTRUCT;
+    loading_forbid();
     (void)token, (void)host;
     if (to_device) { // NOLINT(bugprone-branch-clone): the clauses differ
 #pragma omp target update to(host[0 : bytes]) device(device) nowait depend(inout : token[0])

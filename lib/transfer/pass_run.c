@@ -79,6 +79,15 @@ static ferry_status move_mirrors(const struct pass *pass, const struct pass *mir
     return FERRY_OK;
 }
 
+/* A kernel knows how the ports of its loop step. */
+static bool of_one_class(const struct pass *a, const struct pass *b)
+{
+    struct layout_class classes[2];
+    layout_class_of(&classes[0], a);
+    layout_class_of(&classes[1], b);
+    return memcmp(&classes[0], &classes[1], sizeof *classes) == 0;
+}
+
 static ferry_status run_mirrored(const struct shape *shape, const struct pass *pass,
                                  struct scratch *memory)
 {
@@ -94,6 +103,8 @@ static ferry_status run_mirrored(const struct shape *shape, const struct pass *p
     for (int p = 0; p < pass->ports; p++)
         mirrored->word[p] += pass->host_ports >> p & 1 ? (int64_t)(uintptr_t)memory->data : 0;
     mirrored->host_ports = 0;
+    if (pass->code && !only_results && !of_one_class(pass, mirrored))
+        mirrored->code = NULL;
     TRY(move_mirrors(pass, mirrored, side, false));
     TRY(run_in_shape(shape, mirrored));
     return move_mirrors(pass, mirrored, side, true);

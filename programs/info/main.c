@@ -5,13 +5,15 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char usage[] =
-    "Usage: ferry-info [--check | --program FILE]\n"
+    "Usage: ferry-info [--check] [--compile] | [--program FILE]\n"
     "Prints the targets that Ferry was built for, the devices, and what each supports.\n"
     "\n"
     "  --check    also run kernels on each; fail on a wrong result, or if a build for\n"
     "             devices has none\n"
+    "  --compile  also run a formula on each until it is compiled, or that has failed\n"
     "  --program  list the device images in FILE, a program or library of yours; fail if\n"
     "             they are for another kind of device than Ferry's\n"
     "  --version  print the library's version\n"
@@ -48,6 +50,28 @@ static bool describe(int device)
         printf("  kernels:        %s shape, %" PRId64 "-byte vectors\n",
                shape == FERRY_SHAPE_GPU ? "GPU" : "CPU", vector_bytes);
     return true;
+}
+
+/* What becomes of a formula that Ferry's build has no kernel for. */
+static bool describe_formulas(int device, bool until_compiled)
+{
+    enum { LENGTH = 1000 };
+    static const char text[] = "x = x*x*x + x";
+    char passes[1000] = "";
+    double *x = NULL;
+    if (!succeeded(ferry_alloc(device, FERRY_MEM_DEVICE, LENGTH * sizeof *x, (void **)&x)))
+        return false;
+    const ferry_operand operand = {FERRY_ARRAY(x, device, LENGTH), NULL};
+    ferry_status status =
+        until_compiled ? ferry_fill(operand.view, &(double){0}, FERRY_NOW) : FERRY_OK;
+    do {
+        status = status || !until_compiled ? status : ferry_eval(text, 1, &operand, FERRY_NOW);
+        status = status ? status : ferry_eval_explain(text, 1, &operand, passes, sizeof passes);
+    } while (!status && until_compiled && strstr(passes, "interpreted: it is"));
+    const char *const bytes = strstr(passes, "bytes: ");
+    if (succeeded(status) && bytes)
+        printf("  formulas:      %s", strchr(bytes, ',') + 1);
+    return succeeded(ferry_free(x)) && status == FERRY_OK;
 }
 
 /* The check */
@@ -125,7 +149,7 @@ static bool print_runtime(void)
     return true;
 }
 
-static bool report(bool with_check)
+static bool report(bool with_check, bool with_compiler)
 {
     print_version();
     printf("targets: %s\n", ferry_build_targets());
@@ -139,7 +163,8 @@ static bool report(bool with_check)
     printf("devices: %d\n", count);
 
     for (int device = FERRY_HOST; device < count; device++)
-        good = describe(device) && (!with_check || check(device)) && good;
+        good = describe(device) && describe_formulas(device, with_compiler) &&
+               (!with_check || check(device)) && good;
     if (count == 0)
         explain_no_device();
     else if (FERRY_LIBOMP)
@@ -161,10 +186,12 @@ static int report_program(const char *path)
 int main(int argc, char **argv)
 {
     setvbuf(stdout, NULL, _IOLBF, 0); /* a driver's crash must not take the earlier lines with it */
-    bool with_check = false;
+    bool with_check = false, with_compiler = false;
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "--check") == 0) {
             with_check = true;
+        } else if (strcmp(argv[i], "--compile") == 0) {
+            with_compiler = true;
         } else if (strcmp(argv[i], "--program") == 0) {
             return report_program(argv[i + 1]);
         } else if (strncmp(argv[i], "--program=", strlen("--program=")) == 0) {
@@ -180,5 +207,5 @@ int main(int argc, char **argv)
             return 2;
         }
     }
-    return report(with_check) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return report(with_check, with_compiler) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -9,24 +9,25 @@
 static FILE *record;
 static void *recorded;
 
-static FILE *run_plain_child(const char *test)
+static FILE *run_recording_child(const char *test, const char *own)
 {
     FILE *const file = tmpfile();
     if (!file)
         return NULL;
     char setting[64];
     snprintf(setting, sizeof setting, "FERRY_TEST_RECORD=%d", fileno(file));
-    run_child(test, (const char *const[]){"FERRY_SHAPE=plain", setting, NULL});
+    run_child(test, (const char *const[]){own, setting, NULL});
     assert_int_equal(fseek(file, 0, SEEK_SET), 0);
     return file;
 }
 
-void against_plain_shape(const char *test, void (*trials)(void))
+void against_child(const char *test, const char *setting, void (*trials)(void))
 {
     const char *const inherited = getenv("FERRY_TEST_RECORD");
-    record = inherited ? fdopen((int)strtol(inherited, NULL, 10), "w") : run_plain_child(test);
+    record = inherited ? fdopen((int)strtol(inherited, NULL, 10), "w")
+                       : run_recording_child(test, setting);
     if (!record) {
-        fail_msg("there is no file for the plain shape's results");
+        fail_msg("there is no file for the child's results");
         return;
     }
     trials();
@@ -36,7 +37,7 @@ void against_plain_shape(const char *test, void (*trials)(void))
     record = NULL;
 }
 
-const void *plain_result(const void *result, size_t bytes)
+const void *child_result(const void *result, size_t bytes)
 {
     if (!record || bytes == 0)
         return result;

@@ -97,7 +97,7 @@ static void assert_same_as_plain(const struct array *array)
 {
     void *const found = test_malloc(array->bytes);
     download(array->device, found, array->data, array->bytes);
-    const bool same = memcmp(found, plain_result(found, array->bytes), array->bytes) == 0;
+    const bool same = memcmp(found, child_result(found, array->bytes), array->bytes) == 0;
     test_free(found);
     assert_true(same);
 }

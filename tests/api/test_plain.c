@@ -24,7 +24,7 @@ static void compare_and_free(struct array *array, long double relative_tolerance
 {
     array_download(array);
     struct array plain = *array;
-    plain.image = (char *)(uintptr_t)plain_result(array->image, array->bytes);
+    plain.image = (char *)(uintptr_t)child_result(array->image, array->bytes);
     for (int64_t i = 0; i < array->count; i++) {
         const exact expected = array_get(&plain, i);
         assert_near(array_get(array, i), expected, relative_tolerance * magnitude(expected));

@@ -349,6 +349,8 @@ static void one_formula_runs_on_several_devices(void **state)
 
 int main(void)
 {
+    /* A compilation allocates, and would start at a moment that no test chooses. */
+    setenv("FERRY_COMPILE", "off", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(neighbours_over_the_same_extents_share_a_pass),
         cmocka_unit_test(a_reduction_an_overlap_or_other_extents_end_a_pass),

@@ -1,4 +1,4 @@
-/* Random formulas on random views, against a naive evaluator and against the plain shape. */
+/* Random formulas on random views, against a naive evaluator, the plain shape and their kernels. */
 #include "api/property.h"
 #include "formula/cases.h"
 #include "formula/trial.h"
@@ -111,19 +111,34 @@ static bool within(exact got, exact expected, long double error)
     return fabsl(creall(got - expected)) <= error && fabsl(cimagl(got - expected)) <= error;
 }
 
+static bool wants_same_bits;
+
+/* A NaN's sign and payload may differ. */
+static bool same_bits(long double a, long double b)
+{
+    return isnan(a) ? isnan(b) : a == b && !signbit(a) == !signbit(b);
+}
+
 static bool is_right(struct trial_array *array)
 {
     struct array *const memory = &array->memory;
     array_download(memory);
     struct array plain = *memory;
-    plain.image = (char *)(uintptr_t)plain_result(memory->image, memory->bytes);
+    plain.image = (char *)(uintptr_t)child_result(memory->image, memory->bytes);
     int64_t sharp = 0;
     for (int64_t i = 0; i < memory->count; i++) {
         const struct estimate expected = array->model[i];
         const exact got = array_get(memory, i);
+        const exact other = array_get(&plain, i);
+        if (wants_same_bits &&
+            !(same_bits(creall(got), creall(other)) && same_bits(cimagl(got), cimagl(other)))) {
+            fprintf(stderr, "element %" PRId64 " is (%La, %La), but compiled (%La, %La)\n", i,
+                    creall(got), cimagl(got), creall(other), cimagl(other));
+            return false;
+        }
         sharp += expected.error <= 1e-2L * magnitude(expected.value) + 1e-6L;
-        if (!(expected.error < INFINITY) || (within(got, expected.value, expected.error) &&
-                                             within(got, array_get(&plain, i), 2 * expected.error)))
+        if (!(expected.error < INFINITY) ||
+            (within(got, expected.value, expected.error) && within(got, other, 2 * expected.error)))
             continue;
         fprintf(stderr,
                 "element %" PRId64 " at %p is (%.17Lg, %.17Lg), not (%.17Lg, %.17Lg) +- %Lg\n", i,
@@ -237,6 +252,20 @@ static void formulas_for_several_threads_match(void **state)
     run_trials(4, 70000, 140000);
 }
 
+/* Each pass takes a compiler some tenths of a second. */
+static void trials_of_all_sizes(void)
+{
+    run_trials(6, 1, 40001);
+}
+
+static void compiled_formulas_have_the_same_bits(void **state)
+{
+    (void)state;
+    require_compiler();
+    wants_same_bits = true;
+    AGAINST_COMPILED(trials_of_all_sizes);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -245,6 +274,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(small_formulas_match_the_naive_evaluator),
         cmocka_unit_test(formulas_of_several_blocks_and_tiles_match),
         cmocka_unit_test(formulas_for_several_threads_match),
+        cmocka_unit_test(compiled_formulas_have_the_same_bits),
     };
     return RUN_TESTS(tests);
 }

@@ -7,6 +7,10 @@ check_PROGRAMS += tests/kernels/test_plain_teams
 TESTS += tests/kernels/test_plain_teams
 tests_kernels_test_plain_teams_LDADD = $(TEST_LIBS)
 
+check_PROGRAMS += tests/kernels/test_compiling
+TESTS += tests/kernels/test_compiling
+tests_kernels_test_compiling_LDADD = $(TEST_LIBS)
+
 if FERRY_GPU_SHAPE
 check_PROGRAMS += tests/kernels/test_gpu_index
 TESTS += tests/kernels/test_gpu_index

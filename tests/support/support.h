@@ -40,6 +40,9 @@ void require_strict(void);
 #define require_own_memory()                                                                       \
     (FERRY_UNIFIED_SHARED_MEMORY ? skip_because("this build's devices share the host's memory")    \
                                  : (void)0)
+/* Skips the case in a build that cannot load a kernel for its device while it runs. */
+#define require_compiler()                                                                         \
+    (FERRY_ONE_IMAGE ? skip_because("this build's GPUs hold only one image") : (void)0)
 void skip_because(const char *reason);
 
 #define assert_ok(call) check_status(call, FERRY_OK, NULL, #call, __FILE__, __LINE__)

@@ -32,7 +32,8 @@ static inline int64_t from_memory_bytes(void)
    function as 32. */
 static inline int64_t cpu_work(const struct pass *pass, int64_t positions)
 {
-    int64_t each = pass->program->step ? 0 : pass->program->loop.instructions;
+    int64_t each =
+        pass->program->step ? 0 : pass->program->loop.instructions >> (pass->code ? 1 : 0);
     each += INT64_C(32) * pass->program->functions;
     for (int p = 0; p < pass->program->loop.ports; p++)
         each += type_width(pass->program->port[p].type);
@@ -44,6 +45,7 @@ void cpu_move_batch(int device, const struct move_batch *batch);
 int cpu_move_variants(const struct move *move);
 void cpu_move_describe(const struct move *move, char *text, size_t capacity);
 
+enum skeleton cpu_skeleton_for(const struct pass *pass);
 ferry_status cpu_map(const struct pass *pass, struct lender *lender);
 ferry_status cpu_reduce(const struct pass *pass, struct lender *lender);
 

@@ -5,7 +5,9 @@ libferry_la_SOURCES += \
     lib/kernels/cpu/launch.c \
     lib/kernels/cpu/launch.h \
     lib/kernels/cpu/arithmetic/interpreter.h \
+    lib/kernels/cpu/arithmetic/box.h \
     lib/kernels/cpu/arithmetic/map.c \
+    lib/kernels/cpu/arithmetic/step_rows.c \
     lib/kernels/cpu/move/move.c \
     lib/kernels/cpu/move/bytes.h \
     lib/kernels/cpu/move/kernels.h \
@@ -39,7 +41,10 @@ EXTRA_DIST += \
     lib/kernels/cpu/arithmetic/matrix.inc \
     lib/kernels/cpu/arithmetic/reduce.inc \
     lib/kernels/cpu/arithmetic/skeleton.inc \
-    lib/kernels/cpu/arithmetic/step_ports.inc \
+    lib/kernels/cpu/arithmetic/blocks.inc \
+    lib/kernels/cpu/arithmetic/box.inc \
+    lib/kernels/cpu/arithmetic/ports.inc \
+    lib/kernels/cpu/arithmetic/strands.inc \
     lib/kernels/cpu/arithmetic/step_terms.inc \
     lib/kernels/cpu/arithmetic/steps.inc \
     lib/kernels/cpu/arithmetic/strided.inc \

@@ -8,14 +8,22 @@
 
 /* To an aligned address. Elsewhere than on x86 the hardware sees for itself that lines are whole.
  */
-#if defined(__AVX512F__)
-#define STORE_STREAMING(to, value) _mm512_stream_si512((void *)(to), (__m512i)(value))
-#elif defined(__AVX2__)
-#define STORE_STREAMING(to, value) _mm256_stream_si256((__m256i *)(void *)(to), (__m256i)(value))
-#elif defined(__x86_64__)
-#define STORE_STREAMING(to, value) _mm_stream_si128((__m128i *)(void *)(to), (__m128i)(value))
+#define STREAMING_64(to, value) _mm512_stream_si512((void *)(to), (__m512i)(value))
+#define STREAMING_32(to, value) _mm256_stream_si256((__m256i *)(void *)(to), (__m256i)(value))
+#ifdef __x86_64__
+#define STREAMING_16(to, value) _mm_stream_si128((__m128i *)(void *)(to), (__m128i)(value))
 #else
-#define STORE_STREAMING(to, value) __builtin_memcpy(to, &(value), sizeof(value))
+#define STREAMING_16(to, value) __builtin_memcpy(to, &(value), sizeof(value))
+#endif
+#define STREAMING_PASTE(bytes) STREAMING_##bytes
+#define STREAMING_OF(bytes)    STREAMING_PASTE(bytes)
+
+#if defined(__AVX512F__)
+#define STORE_STREAMING STREAMING_64
+#elif defined(__AVX2__)
+#define STORE_STREAMING STREAMING_32
+#else
+#define STORE_STREAMING STREAMING_16
 #endif
 
 /* Streaming stores are not ordered by the barrier that ends a kernel. */

@@ -13,13 +13,6 @@ typedef uint32_t half_word __attribute__((vector_size(GPU_WORD / 2), may_alias))
 
 #define TEAM_BARRIER() _Pragma("omp barrier")
 
-/* An address made from an integer would otherwise take the slower path that can reach any space. */
-#if GPU_CODE
-#define IN_DEVICE_MEMORY __attribute__((address_space(1)))
-#else
-#define IN_DEVICE_MEMORY
-#endif
-
 #define DEVICE_OBJECT(type, address)                                                               \
     (*(type IN_DEVICE_MEMORY *)(uintptr_t)gpu_aligned((const void *)(address), sizeof(type)))
 

@@ -3,6 +3,7 @@
  *     const int threads = gpu_team_size(256);
  *     const struct gpu_grid grid = gpu_launch_grid(device, divide_up(count, threads), threads);
  *     GPU_NEST_SPLIT(nest);
+ *     IN_CONSTRUCT;
  *     #pragma omp target teams GPU_GRID(device, grid) is_device_ptr(x)
  *     #pragma omp parallel default(firstprivate)
  *     {
@@ -21,6 +22,7 @@
 
 #include "core/settings.h"
 #include "kernels/gpu/nest.h"
+#include "runtime/loading.h"
 
 #include <omp.h>
 

@@ -4,6 +4,7 @@ libferry_la_SOURCES += \
     lib/kernels/gpu/arithmetic/arithmetic.h \
     lib/kernels/gpu/arithmetic/arrival.h \
     lib/kernels/gpu/arithmetic/compiled.c \
+    lib/kernels/gpu/arithmetic/delivery.h \
     lib/kernels/gpu/arithmetic/factor.h \
     lib/kernels/gpu/arithmetic/job.h \
     lib/kernels/gpu/arithmetic/step_totals.h \
@@ -34,6 +35,7 @@ gpu_kernel_sources += \
     lib/kernels/gpu/arithmetic/steps.c \
     lib/kernels/gpu/arithmetic/pass.c
 EXTRA_DIST += \
+    lib/kernels/gpu/arithmetic/formula.inc \
     lib/kernels/gpu/arithmetic/indexed.inc \
     lib/kernels/gpu/move/tiled.inc \
     lib/kernels/gpu/arithmetic/skeleton.inc \
@@ -44,7 +46,8 @@ EXTRA_DIST += \
 # and with them a whole kernel. So locals stay private, and that optimiser runs only at the link.
 if FERRY_GPU_SHAPE
 if !FERRY_OFFLOAD_CPU
-lib_libdevice_la_CFLAGS += -fopenmp-cuda-mode -mllvm -openmp-opt-disable
+gpu_compile_flags = -fopenmp-cuda-mode -Xclang -mllvm -Xclang -openmp-opt-disable
+lib_libdevice_la_CFLAGS += $(gpu_compile_flags)
 # For AMD, LLVM inlines nothing into a kernel of over 1,100 basic blocks. One such kernel leaves the
 # runtime's state and a stack frame in all the others.
 gpu_link_flags = $(if $(findstring amd:,$(FERRY_TARGETS)),$(inline_without_limit))

@@ -3,16 +3,10 @@
 #define FERRY_KERNELS_GPU_NEST_H
 
 #include "core/inline.h"
+#include "kernels/gpu_code.h"
 #include "layout/nest.h"
 
 #include <stdbool.h>
-
-/* Whether this pass of the compiler makes code for a GPU. */
-#if defined(__NVPTX__) || defined(__AMDGCN__)
-#define GPU_CODE 1
-#else
-#define GPU_CODE 0
-#endif
 
 /* Before a loop over a local array, which stays in registers only under constant indices. */
 #if GPU_CODE

@@ -21,6 +21,7 @@ const struct shape gpu_shape = {
     .move_batch = move_batch,
     .table_bytes = gpu_batch_table_bytes,
     .fill_table = fill_table,
+    .skeleton_for = gpu_skeleton_for,
     .map = gpu_map,
     .reduce = gpu_reduce,
     .find_bad_index = gpu_find_bad_index,

@@ -2,6 +2,7 @@
 #ifndef FERRY_KERNELS_PLAIN_ANY_NEST_H
 #define FERRY_KERNELS_PLAIN_ANY_NEST_H
 
+#include "kernels/plain/kernels.h"
 #include "kernels/plain/loop.h"
 
 /* The threads for so many positions, and then the positions of one. */

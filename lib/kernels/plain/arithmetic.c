@@ -1,4 +1,4 @@
-/* Gives a pass to its compiled loop, or else to the interpreter. */
+/* Gives a pass to its step's loop, or else to its own kernel or the interpreter. */
 #include "core/error.h"
 #include "emitted/steps.h"
 #include "kernels/arrivals.h"
@@ -48,10 +48,38 @@ static bool is_dense(const struct program *program, const struct block_axis *axi
     return is;
 }
 
+/* A CPU vectorises a step only where it is dense, and a formula's own kernel wherever it can. */
+static bool suits_steps(const struct pass *pass)
+{
+    enum { LONG_ROW = 256 };
+    const struct block_axis row = axis_of(pass, 0);
+    const bool across = pass->program->reductions && !pass_reduces_axis(pass, 0);
+    return PLAIN_FOR_GPU || !pass->is_formula ||
+           (is_dense(pass->program, &row, across ? 1 : STEP_MAX_PORTS) &&
+            (!across || is_for_matrices[pass->program->step]) &&
+            (pass->rank == 1 || row.extent >= LONG_ROW));
+}
+
+static bool uses_step(const struct pass *pass)
+{
+    const int reduced = __builtin_popcount(pass->reduced);
+    if (!pass->program->step || !suits_steps(pass))
+        return false;
+    if (!pass->program->reductions)
+        return pass->rank <= BLOCK_DIGITS && !pass->serial;
+    return has_compiled_finish(pass) && reduced >= 1 && reduced < BLOCK_DIGITS &&
+           pass->rank <= reduced + 1 && pass_positions(pass, pass->reduced);
+}
+
+enum skeleton plain_skeleton_for(const struct pass *pass)
+{
+    return uses_step(pass) ? HAS_STEP : SKELETON_PLAIN;
+}
+
 ferry_status plain_map(const struct pass *pass, struct lender *lender)
 {
-    if (!pass->program->step || pass->rank > BLOCK_DIGITS || pass->serial)
-        return plain_interpret_map(pass, lender);
+    if (!uses_step(pass))
+        return (pass->code ? plain_run_kernel : plain_interpret)(pass, lender);
     struct job job = job_of(pass);
     struct block_axis axes[BLOCK_DIGITS];
     for (int i = 0; i < pass->rank; i++)
@@ -106,9 +134,8 @@ ferry_status plain_reduce(const struct pass *pass, struct lender *lender)
 {
     const struct program *const program = pass->program;
     const int reduced = __builtin_popcount(pass->reduced), port = program->finish.first_port;
-    if (!program->step || !has_compiled_finish(pass) || reduced < 1 || reduced >= BLOCK_DIGITS ||
-        pass->rank > reduced + 1 || !pass_positions(pass, pass->reduced))
-        return plain_interpret_reduce(pass, lender);
+    if (!uses_step(pass))
+        return (pass->code ? plain_run_kernel : plain_interpret)(pass, lender);
 
     struct job job = job_of(pass);
     struct block_axis axes[BLOCK_DIGITS] = {{0}}, *const kept = &axes[reduced];

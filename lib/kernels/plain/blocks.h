@@ -3,6 +3,7 @@
 #ifndef FERRY_KERNELS_PLAIN_BLOCKS_H
 #define FERRY_KERNELS_PLAIN_BLOCKS_H
 
+#include "kernels/plain/kernels.h"
 #include "kernels/plain/loop.h"
 
 enum { BLOCK_PORTS = 3, BLOCK_DIGITS = 4 };
@@ -40,11 +41,6 @@ struct block {
     int64_t first, second, third, fourth; /* its digits */
     int64_t start, count;                 /* its elements, in their row */
 };
-
-INLINE int64_t quotient(int64_t n, int64_t divisor)
-{
-    return n < divisor ? 0 : n / divisor;
-}
 
 INLINE struct block find_block(const struct blocks *blocks, int64_t number)
 {

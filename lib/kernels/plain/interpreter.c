@@ -5,17 +5,14 @@
 #include "formula/partial.h"
 #include "kernels/plain/any_nest.h"
 #include "kernels/plain/fp.h"
+#include "kernels/plain/partition.h"
 
-/* The words of a pass that change from call to call: its addresses, and then its scalars. */
-struct changing {
-    int64_t word[SENT_WORDS];
-};
-
-/* What a kernel has. The words of the pass that are in `changing` are zero. */
+/* What a kernel has. `changing` has the words of the pass that change from call to call, which are
+   zero in `pass`: its addresses, and then its scalars. */
 struct context {
     const struct program *program;
     const struct pass *pass;
-    const struct changing *changing;
+    const struct sent_words *changing;
     const double *scalar; /* their parts */
     bool has_functions;   /* a constant */
 };
@@ -84,7 +81,8 @@ INLINE double input(const struct context *context, struct registers registers, d
 
 enum { PARTIAL_DOUBLES = sizeof(struct partial) / sizeof(double) };
 
-/* The register at which a reduction's total starts. */
+/* The register at which a reduction's total starts. After the last come as many more, for a CPU to
+   join a chunk's strands in. */
 INLINE int total_register(const struct program *program, int reduction)
 {
     return (int)max64(program->loop.registers, program->finish.registers) +
@@ -125,10 +123,12 @@ INLINE void run_stage(const struct context *context, const struct stage *stage,
         const double c = inputs_of(op) > 2 ? input(context, registers, 0, step.c, single) : 1;
         if (op >= OP_TAKE) {
             const int at = total_register(program, step.to);
-            keep_total(registers, at,
-                       partial_take((enum reduction)program->reduction[step.to],
-                                    total_in(registers, at),
-                                    op == OP_TAKE_MINUS_PRODUCT ? -a * b : a * b, term));
+            const struct partial sofar = total_in(registers, at);
+            keep_total(
+                registers, at,
+                op == OP_TAKE
+                    ? partial_take((enum reduction)program->reduction[step.to], sofar, a, term)
+                    : partial_take_product(sofar, op == OP_TAKE_PRODUCT ? a : -a, b));
             continue;
         }
         const struct fetch from = fetch_of(step);
@@ -155,92 +155,126 @@ INLINE void run_stage(const struct context *context, const struct stage *stage,
     }
 }
 
-/* The program and the rest of the pass, on the device. */
-struct tables {
-    uintptr_t program, pass;
+INLINE int registers_of_lane(const struct program *program)
+{
+    return total_register(program, (PLAIN_FOR_GPU ? 1 : 2) * program->reductions);
+}
+
+/* What does not change from call to call. */
+struct stable {
+    struct partition partition;
+    union pass_storage rest;
 };
 
-static ferry_status prepare(const struct pass *pass, struct lender *lender, struct tables *tables,
-                            struct changing *changing)
+/* The program and a struct stable, on the device. */
+struct tables {
+    uintptr_t program, stable;
+};
+
+/* The partition is set. */
+static ferry_status prepare(const struct pass *pass, struct lender *lender, struct stable *stable,
+                            struct tables *tables, struct sent_words *changing)
 {
-    union pass_storage stable;
-    memcpy(&stable, pass, pass_bytes(pass));
-    memset(&stable, 0, offsetof(struct pass, word)); /* the padding would spoil a comparison */
-    stable.pass.rank = pass->rank;
-    stable.pass.ports = pass->ports;
-    stable.pass.reduced = pass->reduced;
-    *changing = (struct changing){{0}};
+    struct pass *const rest = memcpy(&stable->rest, pass, pass_bytes(pass));
+    memset(rest, 0, offsetof(struct pass, word)); /* the padding would spoil a comparison */
+    rest->rank = pass->rank;
+    rest->ports = pass->ports;
+    rest->reduced = pass->reduced;
+    *changing = (struct sent_words){{0}};
     for (int i = 0; i < min64(pass->ports + pass->program->scalars * FACTOR_WORDS, SENT_WORDS);
          i++) {
         changing->word[i] = pass->word[place_in_pass(pass, i)];
-        stable.pass.word[place_in_pass(pass, i)] = 0;
+        rest->word[place_in_pass(pass, i)] = 0;
     }
-    const void *program = pass->program, *rest = pass;
+    const void *program = pass->program, *copy = stable;
     if (pass->device != FERRY_HOST) {
         TRY(lender->constant(lender, pass->device, program, (size_t)program_bytes(program),
                              &program));
-        TRY(lender->constant(lender, pass->device, &stable, pass_bytes(pass), &rest));
+        TRY(lender->constant(lender, pass->device, stable,
+                             offsetof(struct stable, rest) + pass_bytes(pass), &copy));
     }
-    *tables = (struct tables){(uintptr_t)program, (uintptr_t)rest};
+    *tables = (struct tables){(uintptr_t)program, (uintptr_t)copy};
     return FERRY_OK;
 }
 
-struct work {
-    int64_t terms, chunks;
-    struct partial *partials; /* of each reduction, of each chunk of each result */
-};
-
-INLINE void take_chunk(const struct context *context, struct work work, struct registers registers,
-                       int64_t item)
+INLINE void clear_totals(const struct program *program, struct registers registers, int first)
 {
-    const struct program *const program = context->program;
     for (int r = 0; r < program->reductions; r++)
-        keep_total(registers, total_register(program, r),
+        keep_total(registers, total_register(program, first + r),
                    partial_empty((enum reduction)program->reduction[r]));
-    const int64_t length = divide_up(work.terms, work.chunks), first = item % work.chunks * length;
-    for (int64_t term = first; term < min64(first + length, work.terms); term++)
-        run_stage(context, &program->loop, registers,
-                  program->reductions ? item / work.chunks : item + term, term);
-    for (int r = 0; work.chunks > 1 && r < program->reductions; r++)
-        work.partials[item * program->reductions + r] =
-            total_in(registers, total_register(program, r));
 }
 
-INLINE void finish(const struct context *context, struct work work, struct registers registers,
-                   int64_t result)
+INLINE void take_chunk(const struct context *context, struct partition partition,
+                       struct registers registers, struct item item)
+{
+    const struct program *const program = context->program;
+    const struct chunk chunk = chunk_of(partition, item);
+    const int64_t columns =
+        program->reductions ? columns_of_terms(context->pass) : partition.block_length;
+    const bool joins = !PLAIN_FOR_GPU && chunk.strands > 1;
+    const int count = program->reductions;
+    if (joins)
+        clear_totals(program, registers, count);
+    for (int64_t strand = chunk.strand; strand < (joins ? chunk.strands : chunk.strand + 1);
+         strand++) {
+        clear_totals(program, registers, 0);
+        for (int64_t number = chunk.first_block; number < chunk.end_block; number++) {
+            const struct terms_block block = terms_block_at(partition, columns, number);
+            const int64_t first = block.row * columns + block.first;
+            for (int64_t term = first + strand; term < first + block.count; term += chunk.strands)
+                run_stage(context, &program->loop, registers, item.result + (count ? 0 : term),
+                          term);
+        }
+        for (int r = 0; joins && r < count; r++) {
+            const int own = total_register(program, r), all = total_register(program, count + r);
+            keep_total(registers, all,
+                       partial_join((enum reduction)program->reduction[r], total_in(registers, all),
+                                    total_in(registers, own)));
+            keep_total(registers, own, total_in(registers, all));
+        }
+    }
+}
+
+/* Joins what the round before left, if there was one. Then leaves partials, or finishes. */
+INLINE void settle(const struct context *context, struct partition partition, struct round round,
+                   struct partial *partials, struct registers registers, struct item item)
 {
     const struct program *const program = context->program;
     for (int r = 0; r < program->reductions; r++) {
         const enum reduction kind = (enum reduction)program->reduction[r];
         struct partial total =
-            work.chunks > 1 ? partial_empty(kind) : total_in(registers, total_register(program, r));
-        for (int64_t chunk = 0; work.chunks > 1 && chunk < work.chunks; chunk++) {
-            const struct partial next =
-                work.partials[(result * work.chunks + chunk) * program->reductions + r];
+            round.before ? partial_empty(kind) : total_in(registers, total_register(program, r));
+        for (int64_t number = item.number; number < round.before; number += round.after) {
+            const int64_t place = place_of_partials(partition, (struct item){item.result, number});
+            const struct partial next = partials[place * program->reductions + r];
             total = partial_join(kind, total, next);
         }
-        REGISTER(r) = partial_result(kind, total);
+        if (round.after > 1)
+            partials[place_of_partials(partition, item) * program->reductions + r] = total;
+        else
+            REGISTER(r) = partial_result(kind, total);
     }
-    run_stage(context, &program->finish, registers, result, 0);
+    if (round.after == 1)
+        run_stage(context, &program->finish, registers, item.result, 0);
 }
 
 /* A GPU's neighbouring lanes take neighbouring items and registers, and a CPU's keep apart. */
-INLINE void run_lane(const struct context *context, double *file, struct partial *partials,
-                     int64_t terms, int64_t chunks, int64_t items, int64_t lane, int64_t lanes,
-                     bool finishes)
+INLINE void run_lane(const struct context *context, const struct stable *stable, double *file,
+                     struct partial *partials, struct round round, int64_t items, int64_t lane,
+                     int64_t lanes)
 {
     const struct program *const program = context->program;
-    const struct work work = {terms, chunks, partials};
+    const struct partition partition = stable->partition;
     const struct registers registers = {
-        file + lane * (PLAIN_FOR_GPU ? 1 : total_register(program, program->reductions)),
-        PLAIN_FOR_GPU ? lanes : 1};
+        file + lane * (PLAIN_FOR_GPU ? 1 : registers_of_lane(program)), PLAIN_FOR_GPU ? lanes : 1};
     const int64_t each = PLAIN_FOR_GPU ? 1 : divide_up(items, lanes);
     const int64_t end = PLAIN_FOR_GPU ? items : min64((lane + 1) * each, items);
-    for (int64_t item = lane * each; item < end; item += PLAIN_FOR_GPU ? lanes : 1) {
-        if (!finishes)
-            take_chunk(context, work, registers, item);
-        if (finishes || (program->reductions && chunks == 1))
-            finish(context, work, registers, item);
+    for (int64_t position = lane * each; position < end; position += PLAIN_FOR_GPU ? lanes : 1) {
+        const struct item item = item_at(partition, round, position);
+        if (!round.before)
+            take_chunk(context, partition, registers, item);
+        if (program->reductions)
+            settle(context, partition, round, partials, registers, item);
     }
 }
 
@@ -249,7 +283,6 @@ enum {
     MAX_LANES = PLAIN_FOR_GPU ? 1 << 15 : ENOUGH_BLOCKS,
     REGISTER_BYTES = PLAIN_FOR_GPU ? 2 << 20 : 128 << 10
 };
-enum { MAX_PARTIALS = 1 << 14, LEAST_CHUNK = 64 };
 
 #define INTERPRET     plain_interpret_arithmetic
 #define HAS_FUNCTIONS false
@@ -259,45 +292,26 @@ enum { MAX_PARTIALS = 1 << 14, LEAST_CHUNK = 64 };
 #define HAS_FUNCTIONS true
 #include "kernels/plain/interpreter.inc" // NOLINT(readability-duplicate-include)
 
-static void plain_interpret(const struct pass *pass, struct tables tables,
-                            const struct changing *changing, void *scratch, struct work work,
-                            int64_t items, bool finishes)
+/* A map is taken for results that have one term each, or for one result if it is serial. */
+ferry_status plain_interpret(const struct pass *pass, struct lender *lender)
 {
-    (pass->program->functions ? plain_interpret_functions : plain_interpret_arithmetic)(
-        pass, tables, changing, scratch, work, items, finishes);
-}
-
-ferry_status plain_interpret_map(const struct pass *pass, struct lender *lender)
-{
+    struct stable stable;
     struct tables tables;
-    struct changing changing;
-    void *scratch;
-    TRY(prepare(pass, lender, &tables, &changing));
-    TRY(lender->scratch(lender, pass->device, REGISTER_BYTES, &scratch));
+    struct sent_words changing;
+    char *scratch;
+    const bool reduces = pass->program->reductions;
     const int64_t count = pass_positions(pass, ~0U), in_turn = pass->serial ? count : 1;
-    plain_interpret(pass, tables, &changing, scratch, (struct work){in_turn, 1, NULL},
-                    count / in_turn, false);
-    return FERRY_OK;
-}
-
-/* A result's terms are cut into chunks by the extents alone, so the bits do not depend on the
-   threads. If there are several, a second launch joins them. */
-ferry_status plain_interpret_reduce(const struct pass *pass, struct lender *lender)
-{
-    struct tables tables;
-    struct changing changing;
-    void *scratch;
-    TRY(prepare(pass, lender, &tables, &changing));
+    if (reduces)
+        partition_terms(&stable.partition, pass);
+    else
+        stable.partition = (struct partition){count / in_turn, 0, in_turn, 1, 1, 1, 1, 0};
+    TRY(prepare(pass, lender, &stable, &tables, &changing));
     TRY(lender->scratch(lender, pass->device,
-                        REGISTER_BYTES + MAX_PARTIALS * sizeof(struct partial), &scratch));
-    const int64_t terms = pass_positions(pass, pass->reduced);
-    const int64_t results = pass_positions(pass, ~(unsigned)pass->reduced);
-    const struct work work = {
-        terms,
-        max64(min64(terms / LEAST_CHUNK, MAX_PARTIALS / pass->program->reductions / results), 1),
-        (struct partial *)((char *)scratch + REGISTER_BYTES)};
-    plain_interpret(pass, tables, &changing, scratch, work, results * work.chunks, false);
-    if (work.chunks > 1)
-        plain_interpret(pass, tables, &changing, scratch, work, results, true);
+                        REGISTER_BYTES + (reduces ? MAX_PARTIALS * sizeof(struct partial) : 0),
+                        (void **)&scratch));
+    for (struct round round = first_round(&stable.partition); round.before != 1;
+         round = next_round(round))
+        (pass->program->functions ? plain_interpret_functions : plain_interpret_arithmetic)(
+            pass, tables, &changing, scratch, round, stable.partition.results * round.after);
     return FERRY_OK;
 }

@@ -8,10 +8,14 @@ libferry_la_SOURCES += \
     lib/kernels/plain/join.h \
     lib/kernels/plain/kernels.h \
     lib/kernels/plain/loop.h \
+    lib/kernels/plain/message.h \
+    lib/kernels/plain/partition.c \
+    lib/kernels/plain/partition.h \
     lib/kernels/plain/send.h \
     lib/kernels/plain/shape.c \
     lib/kernels/plain/step.h
 device_sources += \
+    lib/kernels/plain/formula.c \
     lib/kernels/plain/indexed.c \
     lib/kernels/plain/interpreter.c \
     lib/kernels/plain/map.c \
@@ -20,6 +24,9 @@ device_sources += \
     lib/kernels/plain/reduce.c
 EXTRA_DIST += \
     lib/kernels/plain/interpreter.inc \
+    lib/kernels/plain/formula.inc \
+    lib/kernels/plain/formula_cpu.inc \
+    lib/kernels/plain/formula_gpu.inc \
     lib/kernels/plain/map.inc \
     lib/kernels/plain/search.inc \
     lib/kernels/plain/sum.inc \

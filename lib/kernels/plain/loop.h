@@ -24,10 +24,11 @@
 #define FERRY_KERNELS_PLAIN_LOOP_H
 
 #include "core/arithmetic.h"
-#include "kernels/plain/kernels.h"
+#include "formula/pass.h"
 #include "kernels/plain/send.h"
 #include "runtime/context.h"
 #include "runtime/device.h"
+#include "runtime/loading.h"
 #include "runtime/threads.h"
 
 /* A device of unknown make is taken for a GPU. The loops are right on anything. */
@@ -122,8 +123,15 @@ enum { GOMP_TEAMS = 128, GOMP_THREADS = 8 };
 #define PLAIN_LAUNCH(number)                                                                       \
     __attribute__((unused)) const bool on_nvidia =                                                 \
         FERRY_OFFLOAD_NVIDIA && !FERRY_LIBOMP && device_kind(number) == FERRY_KIND_NVIDIA;         \
+    IN_CONSTRUCT;                                                                                  \
     count_launch(number);                                                                          \
     context_enter(number)
+
+/* A GPU's division is long, and most quotients are 0. */
+INLINE int64_t quotient(int64_t n, int64_t divisor)
+{
+    return n < divisor ? 0 : n / divisor;
+}
 
 /* The elements of a block, for work that keeps no totals. A CPU's thread gets one block of a long
    row. A GPU's must repay their set-up, but not before there are blocks for all. */

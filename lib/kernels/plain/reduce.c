@@ -22,9 +22,7 @@ enum { RUN_DEPTH = 256 };
 
 /* A CPU would spend half its time on making doubles of floats. So it first adds the terms in flight
    as floats, and goes over the block again if the sum shows that they left their range. */
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it is one term
-#define PORT_WRITES(port, type, parts, reads, writes) || (writes)
-#define TRIES_FLOATS                                  (!PLAIN_FOR_GPU && STEP_BYTES == 4 && !(0 STEP_PORTS(PORT_WRITES)))
+#define TRIES_FLOATS (!PLAIN_FOR_GPU && STEP_BYTES == 4 && !STEP_WRITES)
 
 /* A lane first adds up the terms that it has in flight. Adding to minus zero costs nothing. */
 #define OPEN_TERMS(type)         __attribute__((unused)) type term_0 = -0.0F, term_1 = -0.0F, term_2 = -0.0F

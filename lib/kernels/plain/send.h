@@ -8,6 +8,10 @@
 /* LLVM's GPU runtime passes a loop at most 64 values, and a kernel has a few of its own. */
 enum { SENT_WORDS = 54 };
 
+struct sent_words {
+    int64_t word[SENT_WORDS];
+};
+
 // NOLINTBEGIN(bugprone-macro-parentheses): they are a type and a name
 #if FERRY_OFFLOAD_CPU || !FERRY_OFFLOAD
 

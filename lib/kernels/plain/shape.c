@@ -23,6 +23,7 @@ const struct shape plain_shape = {
     .move_batch = plain_move_batch,
     .table_bytes = plain_table_bytes,
     .fill_table = plain_fill_table,
+    .skeleton_for = plain_skeleton_for,
     .map = plain_map,
     .reduce = plain_reduce,
     .find_bad_index = plain_find_bad_index,

@@ -2,6 +2,30 @@
 
 #include "kernels/cpu/kernels.h"
 
+/* A step has no loop over rows, so a formula's own kernel is quicker on shorter ones. */
+enum { LONG_MAP_ROW = 256 };
+
+bool cpu_uses_step(const struct pass *pass)
+{
+    const struct program *const program = pass->program;
+    if (!program->step || !pass->is_formula)
+        return program->step;
+    const struct pass_axis *const row = pass_axis(pass, 0);
+    const bool across = program->reductions && !pass_reduces_axis(pass, 0);
+    for (int p = 0; p < program->loop.ports; p++)
+        if (row->stride[p] != type_width(program->port[p].type) &&
+            !(across && p && !row->stride[p]))
+            return false;
+    if (across)
+        return row->extent >= FEW_RESULTS && step_kernels_of(program, settings.isa)->across;
+    return pass->rank == 1 || row->extent >= (program->reductions ? FEW_TERMS : LONG_MAP_ROW);
+}
+
+enum skeleton cpu_skeleton_for(const struct pass *pass)
+{
+    return cpu_uses_step(pass) ? HAS_STEP : SKELETON_CPU;
+}
+
 void step_inputs_of(struct step_inputs *inputs, const struct pass *pass)
 {
     const struct program *const program = pass->program;

@@ -80,6 +80,14 @@ INLINE void join_totals(const struct program *program, double *totals, int64_t p
     *(struct partial *)totals = partial_join(kind, *(struct partial *)totals, *more);
 }
 
+enum {
+    FEW_RESULTS = 16, /* the widest vector of floats */
+    FEW_TERMS = 48,   /* too few for a call of their own */
+};
+
+/* Whether it runs as its step. A formula does so only on a layout that suits steps. */
+bool cpu_uses_step(const struct pass *pass);
+
 /* It reads the pass's ratios, which only a kernel may do on a device. */
 void step_inputs_of(struct step_inputs *inputs, const struct pass *pass);
 

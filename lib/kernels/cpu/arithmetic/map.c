@@ -29,24 +29,6 @@ static int64_t share_edge(const struct map_work *work, int part, int parts)
                  work->count);
 }
 
-/* A large array that is only written bypasses the cache, once its address is on a line. */
-static int64_t prepare_for_memory(struct sweep *sweep, const struct pass_cursor *cursor,
-                                  int64_t count)
-{
-    struct interpreter *const interpreter = &sweep->interpreter;
-    int64_t head = 0;
-    for (int c = interpreter->channels - 1; c >= 0; c--) {
-        struct channel *const channel = &interpreter->channel[c];
-        channel->streamed = !channel->port.reads && channel->port.writes &&
-                            !(sweep->packed >> c & 1) &&
-                            count * channel->width > settings.streaming_bytes;
-        if (channel->streamed)
-            head = (int64_t)(-(uintptr_t)cursor->at[c] % MAX_VECTOR_BYTES) / channel->width;
-    }
-    sweep_expect_memory(sweep);
-    return head;
-}
-
 __attribute__((noinline)) static void sweep_share(const struct map_work *work, int part,
                                                   int64_t first, int64_t end)
 {
@@ -59,11 +41,9 @@ __attribute__((noinline)) static void sweep_share(const struct map_work *work, i
     struct sweep sweep;
     space_of(&space, pass, ~0U);
     cursor_seek(&cursor, &space, thread.origin, first);
-    sweep_prepare(&sweep, &thread, &pass->program->loop, &space, false);
-    sweep_prefer_twin(&sweep);
-    const int64_t head = min64(prepare_for_memory(&sweep, &cursor, work->count), end - first);
-    sweep_map(&sweep, &cursor, head);
-    sweep_map(&sweep, &cursor, end - first - head);
+    sweep_prepare(&sweep, &thread, &pass->program->loop, &space, ONE_TOTAL);
+    sweep_expect_memory(&sweep);
+    sweep_map(&sweep, &cursor, end - first);
 }
 
 static void do_share(const void *args, int part, int parts)
@@ -84,14 +64,14 @@ ferry_status cpu_map(const struct pass *pass, struct lender *lender)
     work.pass = pass;
     work.count = pass_positions(pass, ~0U);
     work.lead_width = type_width(pass->program->port[0].type);
-    work.streams = work.count > settings.streaming_bytes / 16;
+    work.streams = work.count > settings.streaming_bytes / 16 / pass->ports;
     dense_row_of(&work.row, pass);
     const int threads =
         pass->serial ? 1 : cpu_threads_for(cpu_work(pass, work.count), thread_bytes());
     if (pass->rank > 1 && tiles_are_worthwhile(pass))
         return map_in_tiles(pass, threads, lender);
     void *nothing;
-    work.room.slots = pass_thread_slots(pass->program);
+    work.room.slots = pass->code ? 1 : pass_thread_slots(pass->program);
     TRY(room_borrow(&work.room, threads, lender, 0, &nothing));
     cpu_launch(pass->device, do_share, &work, threads);
     return FERRY_OK;

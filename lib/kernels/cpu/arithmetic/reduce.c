@@ -6,6 +6,7 @@
 #include "kernels/cpu/arithmetic/room.h"
 #include "kernels/cpu/arithmetic/sweep.h"
 #include "kernels/cpu/kernels.h"
+#include "kernels/cpu/streaming.h"
 #include "kernels/finish.h"
 
 #include <stdatomic.h>
@@ -13,10 +14,9 @@
 enum {
     MAX_PIECES = 512,            /* groups times chunks, if there are several chunks */
     MAX_PIECES_ACROSS = 64,      /* those have many totals each */
-    CHUNK_UNIT = 1024,           /* terms along a row */
+    CHUNK_UNIT = 128,            /* terms along a row */
     GROUP_TOTALS = 2048,         /* they stay in the first-level cache */
-    FEW_RESULTS = 16,            /* the widest vector of floats */
-    FEW_TERMS = 48,              /* too few to fill vectors */
+    FEWEST_TERMS = 4,            /* that are worth joining the lanes of a vector for */
     FEW_PARTIAL_BYTES = 4 << 10, /* they stay on the caller's stack */
     PARTIAL_TOTALS = sizeof(struct partial) / sizeof(double),
 };
@@ -32,6 +32,7 @@ struct reducing {
     double *partials; /* of all pieces, if there are several chunks */
     struct room room; /* a thread's slots, and then its own totals */
     bool across;      /* a vector holds one term each of several results */
+    bool by_rows;     /* a row is all the terms of one result, so many rows make a box */
     bool finish_is_compiled;
     _Alignas(64) atomic_int arrived[MAX_PIECES / 2];
 };
@@ -40,7 +41,7 @@ struct reducing {
 struct reducer {
     struct reducing *shared;
     struct pass_thread *thread;
-    struct space kept, reduced;
+    struct space kept, reduced, all; /* the last has the reduced axis, and then the kept ones */
     struct sweep loop, finish;
     matrix_kernel *matrix; /* or null */
 };
@@ -75,7 +76,7 @@ static matrix_kernel *matrix_kernel_for(const struct reducer *reducer)
     const struct program *const program = reducer->shared->program;
     const bool across = reducer->shared->across;
     const int64_t *const inner = reducer->loop.space->axis[0]->stride;
-    if (!program->step || reducer->loop.rows_share)
+    if (!cpu_uses_step(reducer->shared->pass) || reducer->shared->results == 1)
         return NULL;
     for (int p = 0; p < program->loop.ports; p++) {
         const bool is_dense = inner[p] == type_width(program->port[p].type);
@@ -91,18 +92,22 @@ static void take_across(struct reducer *reducer, int64_t group, int64_t first, i
                         double *totals)
 {
     const struct reducing *const shared = reducer->shared;
+    const int64_t most_rows = pass_reduces_axis(shared->pass, 0)
+                                  ? FEW_TERMS
+                                  : matrix_rows_across(shared->program->single);
     struct pass_cursor outer, inner;
     cursor_seek(&outer, &reducer->reduced, reducer->thread->origin, first);
     for (int64_t rows = 1; first < end;
          first += rows, cursor_advance(&outer, &reducer->reduced, rows)) {
         cursor_seek(&inner, &reducer->kept, outer.at, group * shared->group_size);
-        if (reducer->matrix) {
-            rows = min64(min64(matrix_rows_across(shared->program->single), end - first),
-                         reducer->reduced.axis[0]->extent - outer.index[0]);
+        rows =
+            min64(min64(most_rows, end - first), reducer->reduced.axis[0]->extent - outer.index[0]);
+        reducer->loop.box.extent[ROWS] = rows;
+        reducer->loop.box.stride[ROWS] = reducer->reduced.axis[0]->stride;
+        if (reducer->matrix)
             sweep_matrix(reducer, &inner, results_in(shared, group), rows, totals);
-        } else {
+        else
             sweep_totals(&reducer->loop, &inner, results_in(shared, group), totals, shared->pitch);
-        }
     }
 }
 
@@ -112,6 +117,12 @@ static void take_along(struct reducer *reducer, int64_t group, int64_t first, in
     const struct reducing *const shared = reducer->shared;
     const int64_t results = results_in(shared, group);
     struct pass_cursor outer, inner;
+    if (shared->by_rows) {
+        cursor_seek(&outer, &reducer->all, reducer->thread->origin,
+                    group * shared->group_size * shared->terms);
+        sweep_totals(&reducer->loop, &outer, results * shared->terms, totals, shared->pitch);
+        return;
+    }
     cursor_seek(&outer, &reducer->kept, reducer->thread->origin, group * shared->group_size);
     for (int64_t i = 0, rows; i < results;
          i += rows, cursor_advance(&outer, &reducer->kept, rows)) {
@@ -228,14 +239,26 @@ __attribute__((noinline)) static void sweep_pieces(struct reducer *reducer, int 
     reducer->thread = &thread;
     space_of(&reducer->kept, pass, ~(unsigned)pass->reduced);
     space_of(&reducer->reduced, pass, pass->reduced);
+    if (shared->by_rows) {
+        reducer->all = (struct space){1, pass->ports, {reducer->reduced.axis[0]}};
+        for (int i = 0; i < reducer->kept.rank; i++)
+            reducer->all.axis[reducer->all.rank++] = reducer->kept.axis[i];
+    }
     sweep_prepare(&reducer->loop, &thread, &pass->program->loop,
-                  shared->across ? &reducer->kept : &reducer->reduced, shared->across);
+                  shared->across    ? &reducer->kept
+                  : shared->by_rows ? &reducer->all
+                                    : &reducer->reduced,
+                  shared->across    ? TOTAL_A_COLUMN
+                  : shared->by_rows ? TOTAL_A_ROW
+                                    : ONE_TOTAL);
     if (!shared->finish_is_compiled)
-        sweep_prepare(&reducer->finish, &thread, &pass->program->finish, &reducer->kept, false);
+        sweep_prepare(&reducer->finish, &thread, &pass->program->finish, &reducer->kept, ONE_TOTAL);
     reducer->matrix = matrix_kernel_for(reducer);
     sweep_expect_memory(&reducer->loop);
     do_pieces(reducer, first, end, (double *)(slots + pass_thread_slots(pass->program)));
     reducer->thread = NULL;
+    if (reducer->loop.box.streams)
+        finish_streaming();
 }
 
 static void do_share(const void *args, int part, int parts)
@@ -262,7 +285,9 @@ static void cut_into_pieces(struct reducing *shared)
         PIECE_BYTES >> __builtin_ctz(type_width(pass->program->port[0].type));
     const int64_t most = GROUP_TOTALS >> (32 - __builtin_clz(2 * reductions - 1) - 1);
     const bool terms_are_fast = pass_reduces_axis(pass, 0);
-    shared->across = results >= FEW_RESULTS && (!terms_are_fast || terms < FEW_TERMS);
+    const bool is_one_row = __builtin_popcount(pass->reduced) == 1;
+    shared->across = results >= FEW_RESULTS &&
+                     (!terms_are_fast || terms < (is_one_row ? FEWEST_TERMS : FEW_TERMS));
     if (shared->across) {
         /* Short rows of terms are read once for each term, so a group's must stay in the cache. */
         const int64_t groups =
@@ -293,12 +318,18 @@ static void cut_into_pieces(struct reducing *shared)
     } else {
         const int64_t most_chunks =
             results == 1 ? MAX_PIECES : max64(MAX_PIECES / shared->groups, 1);
-        shared->chunk_length =
+        /* A power of two of them divides evenly among the usual numbers of threads. */
+        const int64_t wanted =
             terms <= worthwhile
-                ? worthwhile
-                : max64(worthwhile, round_up(divide_up(terms, most_chunks), CHUNK_UNIT));
+                ? 1
+                : (int64_t)2 << (63 - __builtin_clzll((uint64_t)((terms - 1) / worthwhile)));
+        shared->chunk_length =
+            wanted == 1 ? worthwhile
+                        : round_up(divide_up(terms, min64(wanted, most_chunks)), CHUNK_UNIT);
     }
     shared->chunks = terms <= shared->chunk_length ? 1 : divide_up(terms, shared->chunk_length);
+    shared->by_rows = !shared->across && is_one_row && results > 1 && terms > 0 &&
+                      shared->chunks == 1 && !cpu_uses_step(pass);
 }
 
 ferry_status cpu_reduce(const struct pass *pass, struct lender *lender)

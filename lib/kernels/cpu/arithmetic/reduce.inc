@@ -108,7 +108,7 @@ STEP_NAMED(sum_in_range)(const struct step_inputs *inputs, char *const *at, int6
 static void STEP_NAMED(row)(const struct step_inputs *inputs, char *const *at, int64_t count,
                             struct partial *totals)
 {
-    if (REAL_BYTES == 4 && WRITES) { /* it cannot run twice */
+    if (REAL_BYTES == 4 && STEP_WRITES) { /* it cannot run twice */
         STEP_NAMED(sum_in_range)(inputs, at, count, totals, 1);
         return;
     }

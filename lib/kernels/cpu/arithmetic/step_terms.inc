@@ -60,8 +60,10 @@ INLINE void take(const struct row *row, struct terms *terms, enum reduction kind
         return;
     }
     for (int half = 0; half < 8 / REAL_BYTES; half++)
-        terms->wide[r][half] +=
-            is_product ? half_widened(a, half) * half_widened(b, half) : half_widened(a, half);
+        terms->wide[r][half] =
+            is_product ? multiply_add_doubles(half_widened(a, half), half_widened(b, half),
+                                              terms->wide[r][half])
+                       : terms->wide[r][half] + half_widened(a, half);
 }
 
 /* A lane adds at most this many terms in its own precision before they join a sum of doubles. That

@@ -6,16 +6,13 @@
 
 typedef vector lane;
 
-#define EACH_OF(i, count) _Pragma("GCC unroll 16") for (int64_t i = 0; (i) < (count); (i)++)
-
-#include "kernels/cpu/arithmetic/step_ports.inc"
+#include "kernels/cpu/arithmetic/ports.inc"
 #include "kernels/cpu/arithmetic/step_terms.inc"
 #include "kernels/cpu/arithmetic/vector_lanes.inc"
 
 /* Facts of the step in hand. */
 // NOLINTBEGIN(bugprone-macro-parentheses): each is one term of a sum
 #define PORT_IS_COMPLEX(port, type, parts, reads, writes) || (parts) == 2
-#define PORT_WRITES(port, type, parts, reads, writes)     || (writes)
 #define PORT_COUNTS(port, type, parts, reads, writes)     +1
 #define LEAD_BYTES(port, type, parts, reads, writes)                                               \
     +((port) == 0) * (int64_t)sizeof(type) * (parts)
@@ -23,7 +20,6 @@ typedef vector lane;
     || ((port) == 0 && !(reads) && sizeof(type) == REAL_BYTES)
 // NOLINTEND(bugprone-macro-parentheses)
 #define HAS_PAIRS  (0 STEP_PORTS(PORT_IS_COMPLEX))
-#define WRITES     (0 STEP_PORTS(PORT_WRITES))
 #define PORTS      (0 STEP_PORTS(PORT_COUNTS))
 #define LEAD_WIDTH (0 STEP_PORTS(LEAD_BYTES))
 #define CAN_STREAM (0 STEP_PORTS(LEAD_STREAMS))
@@ -34,9 +30,9 @@ typedef vector lane;
 #define LOAD(k, port, type, parts, part)                                                           \
     ((port) && row->others_are_still                                                               \
          ? splat(((const type *)row->at[port])[part])                                              \
-         : load_part(ADDRESS(port, type, parts), sizeof(type), parts, part, count, HAS_PAIRS))
+         : load_part(ADDRESS(port, type, parts), TYPE_CODE(type), parts, part, count, HAS_PAIRS))
 #define STORE(k, port, type, parts, re, im)                                                        \
-    store_parts(ADDRESS(port, type, parts), sizeof(type), parts, re, im, count, HAS_PAIRS,         \
+    store_parts(ADDRESS(port, type, parts), TYPE_CODE(type), parts, re, im, count, HAS_PAIRS,      \
                 (port) == 0 && row->streams)
 #define TAKE_AS(r, a, b, is_product)                                                               \
     take(row, terms, STEP_KIND, r, a, b, is_product, elements_of_lanes(HAS_PAIRS), first, count)

@@ -1,6 +1,5 @@
-/* Takes one stage over any part of a pass's nest, in runs of adjacent elements. An array that is
-   not dense along a run goes through a buffer. A run is done by the interpreter, or by a compiled
-   kernel. */
+/* Takes one stage over any part of a pass's nest. A step of Ferry's build gets it row by row. A
+   formula's kernel, or else the interpreter, gets it box by box. */
 #ifndef FERRY_KERNELS_CPU_ARITHMETIC_SWEEP_H
 #define FERRY_KERNELS_CPU_ARITHMETIC_SWEEP_H
 
@@ -34,7 +33,6 @@ struct pass_thread {
     char *origin[MAX_PORTS];
     double scalars[2 * MAX_SCALARS];
     struct slot *slots;
-    _Alignas(MAX_VECTOR_BYTES) char buffer[8 << 10];
 };
 
 static inline int pass_thread_slots(const struct program *program)
@@ -46,35 +44,40 @@ static inline int pass_thread_slots(const struct program *program)
 void pass_thread_open(struct pass_thread *thread, const struct pass *pass, struct slot *slots);
 
 struct sweep {
-    struct pass_thread *thread;
+    const struct pass *pass;
     const struct space *space;
-    /* At most one is set. With neither, the interpreter does the work. */
+    struct interpreter interpreter;
+    kernel_code *code; /* or null */
+    struct box box;    /* what all its boxes share */
+    int64_t ahead[MAX_PORTS];
+
+    /* For a step, one of these is set. */
     row_kernel *row;
     strided_kernel *strided;
     struct step_inputs inputs;
     bool rows_share;  /* rows are so short that several make a run */
-    uint32_t packed;  /* a bit for each channel that goes through the buffer */
+    uint32_t packed;  /* a bit for each port that goes through a buffer, to be dense */
     int64_t longest;  /* run */
     int64_t position; /* of the next term, for a search; the caller sets it with the cursor */
-    struct interpreter interpreter;
 };
 
-/* `across` is as in struct interpreter. */
-void sweep_prepare(struct sweep *sweep, struct pass_thread *thread, const struct stage *stage,
-                   const struct space *space, bool across);
-
-/* For a map: runs the program's twin, if it has one that suits the arrays. */
-void sweep_prefer_twin(struct sweep *sweep);
+/* With TOTAL_A_COLUMN the space is that of the results, and the caller sets the box's ROWS. */
+void sweep_prepare(struct sweep *sweep, const struct pass_thread *thread, const struct stage *stage,
+                   const struct space *space, enum totalling totalling);
 
 /* For a loop stage that goes through all of the pass: prefetches the arrays that no cache holds. */
 void sweep_expect_memory(struct sweep *sweep);
 
-/* Each does `count` positions from the cursor on, and moves it past them. */
+/* Each does `count` positions from the cursor on, and uses the cursor up. */
 void sweep_map(struct sweep *sweep, struct pass_cursor *cursor, int64_t count);
 
-/* The totals of reduction r start at totals[r * pitch], and are as struct interpreter says. A
-   finish reads them, one for each position. */
+/* The totals are as struct box says. A finish reads them, one for each position. */
 void sweep_totals(struct sweep *sweep, struct pass_cursor *cursor, int64_t count, double *totals,
                   int64_t pitch);
+
+/* In step_rows.c, for those above. */
+void choose_step_kernel(struct sweep *sweep);
+void sweep_step_rows(struct sweep *sweep, struct pass_cursor *cursor, int64_t count, double *totals,
+                     int64_t pitch);
 
 #endif

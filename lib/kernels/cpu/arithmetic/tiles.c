@@ -206,12 +206,11 @@ static void do_share(const void *args, int part, int parts)
     for (int p = 0; p < pass->ports; p++)
         row_axis[1 + p] = tiler.table[p] ? width_of(map, p) : pass_axis(pass, 0)->stride[p];
     const struct space space = {1, pass->ports, {(const struct pass_axis *)row_axis}};
-    sweep_prepare(&tiler.sweep, &thread, &pass->program->loop, &space, false);
-    sweep_prefer_twin(&tiler.sweep);
-    for (int p = 0; tiler.prefetches && p < pass->ports; p++)
-        if (!tiler.table[p] && !(tiler.sweep.packed >> p & 1))
-            tiler.sweep.interpreter.channel[p].ahead =
-                ROWS_AHEAD * pass_axis(pass, map->axis)->stride[p];
+    sweep_prepare(&tiler.sweep, &thread, &pass->program->loop, &space, ONE_TOTAL);
+    for (int p = 0; p < pass->ports; p++)
+        tiler.sweep.ahead[p] =
+            tiler.table[p] ? 0 : ROWS_AHEAD * pass_axis(pass, map->axis)->stride[p];
+    tiler.sweep.box.ahead = tiler.prefetches ? tiler.sweep.ahead : NULL;
 
     const int64_t end = share_start(map->tiles, part + 1, parts);
     int64_t number = share_start(map->tiles, part, parts);

@@ -1,5 +1,6 @@
 /* Vectors of `real`, as wide as this file is being compiled for. Complex numbers fill pairs of
    lanes. */
+#include "core/arithmetic.h"
 #include "formula/factor.h"
 #include "formula/scalar_lanes.h"
 #include "kernels/cpu/shuffle.h"
@@ -7,7 +8,8 @@
 
 #include <string.h>
 
-#if defined(__AVX512F__)
+#ifdef VECTOR_BYTES /* a formula's kernel chooses its own */
+#elif defined(__AVX512F__)
 #define VECTOR_BYTES 64
 #elif defined(__AVX2__) && defined(__FMA__)
 #define VECTOR_BYTES 32
@@ -52,11 +54,37 @@ typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
 
 static const int64_t lanes = VECTOR_BYTES / REAL_BYTES;
 
+#define EACH_OF(i, count) _Pragma("GCC unroll 16") for (int64_t i = 0; (i) < (count); (i)++)
+
+/* Whether to do without a mask. AVX-512's costs less than the test. */
+#define IS_WHOLE(count) ((VECTOR_BYTES < 64 || __builtin_constant_p(count)) && (count) == lanes)
+
+/* So many words of 4 bytes, and then zeros. */
+INLINE vector load_words(const void *from, int64_t words)
+{
+#if VECTOR_BYTES == 64
+    return (vector)_mm512_maskz_loadu_epi32((__mmask16)((1U << words) - 1), from);
+#elif VECTOR_BYTES == 32
+    const __m256i inside = _mm256_cmpgt_epi32(_mm256_set1_epi32((int)words),
+                                              _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+    return (vector)_mm256_maskload_epi32(from, inside);
+#else
+    int32_t word __attribute__((vector_size(VECTOR_BYTES))) = {0};
+    for (int i = 0; i < 4; i++) {
+        int32_t own = 0;
+        if (i < words)
+            memcpy(&own, (const int32_t *)from + i, sizeof own);
+        word[i] = own;
+    }
+    return (vector)word;
+#endif
+}
+
 /* The first `count` lanes, 1 to all; the rest read as zero, and their memory is not touched. */
 INLINE vector load(const real *from, int64_t count)
 {
     vector v = {0};
-    if (count == lanes) {
+    if (IS_WHOLE(count)) {
         memcpy(&v, from, sizeof v);
         return v;
     }
@@ -73,7 +101,7 @@ INLINE vector load(const real *from, int64_t count)
 
 INLINE void store(real *to, vector v, int64_t count)
 {
-    if (count == lanes) {
+    if (IS_WHOLE(count)) {
         memcpy(to, &v, sizeof v);
         return;
     }
@@ -87,16 +115,32 @@ INLINE void store(real *to, vector v, int64_t count)
 #endif
 }
 
-/* Spelled out, so that the ends of a row round as its middle does. */
+/* Spelled out, so that all kernels round alike: none lets its compiler fuse. */
+#if VECTOR_BYTES == 64
+#define MULTIPLY_ADD(suffix, a, b, c) return _mm512_fmadd_##suffix(a, b, c)
+#elif VECTOR_BYTES == 32
+#define MULTIPLY_ADD(suffix, a, b, c) return _mm256_fmadd_##suffix(a, b, c)
+#elif defined(__aarch64__)
+#define MULTIPLY_ADD(suffix, a, b, c)                                                              \
+    EACH_OF (i, (int64_t)(sizeof(c) / sizeof((c)[0])))                                             \
+        (c)[i] = FUSED_EXACTLY((a)[i], (b)[i], (c)[i]);                                            \
+    return c
+#else
+#define MULTIPLY_ADD(suffix, a, b, c) return (a) * (b) + (c)
+#endif
+
 INLINE vector multiply_add(vector a, vector b, vector c)
 {
-#if VECTOR_BYTES == 64
-    return INTRINSIC(_mm512_fmadd)(a, b, c);
-#elif VECTOR_BYTES == 32
-    return INTRINSIC(_mm256_fmadd)(a, b, c);
+#if REAL_BYTES == 4
+    MULTIPLY_ADD(ps, a, b, c);
 #else
-    return a * b + c;
+    MULTIPLY_ADD(pd, a, b, c);
 #endif
+}
+
+INLINE doubles multiply_add_doubles(doubles a, doubles b, doubles c)
+{
+    MULTIPLY_ADD(pd, a, b, c);
 }
 
 INLINE vector splat(double value)
@@ -233,7 +277,7 @@ INLINE void store_as(char *array, int64_t index, vector v, int type, bool stream
         const as_many_floats narrow = CONVERT(v, as_many_floats);
         memcpy(array + index * (int64_t)sizeof narrow, &narrow, sizeof narrow);
     } else if (streaming) {
-        STORE_STREAMING(array + index * VECTOR_BYTES, v);
+        STREAMING_OF(VECTOR_BYTES)(array + index * VECTOR_BYTES, v);
     } else {
         memcpy(array + index * VECTOR_BYTES, &v, sizeof v);
     }

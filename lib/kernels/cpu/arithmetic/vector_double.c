@@ -6,3 +6,5 @@ typedef double real;
 #include "kernels/cpu/arithmetic/vector.inc"
 
 #include "kernels/cpu/arithmetic/interpreter.inc"
+
+#include "kernels/cpu/arithmetic/blocks.inc"

@@ -2,6 +2,11 @@
    libm's on each lane in turn. No lane's result depends on its neighbours. */
 #include <math.h>
 
+/* A file of formulas' kernels has these functions many times, under names of their own. */
+#ifndef SCOPED
+#define SCOPED(name) name
+#endif
+
 #if REAL_BYTES == 4
 #define IN_LIBM(name) name##f
 #else
@@ -24,14 +29,14 @@
 #endif
 
 #define LANE_BY_LANE(name)                                                                         \
-    INLINE vector vector_##name(vector x)                                                          \
+    INLINE vector SCOPED(vector_##name)(vector x)                                                  \
     {                                                                                              \
         for (int i = 0; i < lanes; i++)                                                            \
             x[i] = IN_LIBM(name)(x[i]);                                                            \
         return x;                                                                                  \
     }
 #define LANE_BY_LANE2(name)                                                                        \
-    INLINE vector vector_##name(vector x, vector y)                                                \
+    INLINE vector SCOPED(vector_##name)(vector x, vector y)                                        \
     {                                                                                              \
         for (int i = 0; i < lanes; i++)                                                            \
             x[i] = IN_LIBM(name)(x[i], y[i]);                                                      \
@@ -39,13 +44,13 @@
     }
 #define AT_ONCE(name)                                                                              \
     __attribute__((const)) vector IN_LIBMVEC(v_##name)(vector);                                    \
-    INLINE vector vector_##name(vector x)                                                          \
+    INLINE vector SCOPED(vector_##name)(vector x)                                                  \
     {                                                                                              \
         return IN_LIBMVEC(v_##name)(x);                                                            \
     }
 #define AT_ONCE2(name)                                                                             \
     __attribute__((const)) vector IN_LIBMVEC(vv_##name)(vector, vector);                           \
-    INLINE vector vector_##name(vector x, vector y)                                                \
+    INLINE vector SCOPED(vector_##name)(vector x, vector y)                                        \
     {                                                                                              \
         return IN_LIBMVEC(vv_##name)(x, y);                                                        \
     }
@@ -75,7 +80,7 @@ LANE_BY_LANE2(fmod)
 LANE_BY_LANE(close_exp) LANE_BY_LANE(close_log) LANE_BY_LANE(close_sin) LANE_BY_LANE(close_cos)
     // clang-format on
 
-    INLINE vector vector_with_sign(vector x, vector y)
+    INLINE vector SCOPED(vector_with_sign)(vector x, vector y)
 {
     return (vector)(((bits)x & MAGNITUDE_BITS) | ((bits)y & ~MAGNITUDE_BITS));
 }
@@ -90,12 +95,12 @@ LANE_BY_LANE(ceil)
 #define WHOLE(x, direction) INTRINSIC(_mm256_round)(x, (direction) | _MM_FROUND_NO_EXC)
 #endif
 
-INLINE vector vector_floor(vector x)
+INLINE vector SCOPED(vector_floor)(vector x)
 {
     return WHOLE(x, _MM_FROUND_TO_NEG_INF);
 }
 
-INLINE vector vector_ceil(vector x)
+INLINE vector SCOPED(vector_ceil)(vector x)
 {
     return WHOLE(x, _MM_FROUND_TO_POS_INF);
 }

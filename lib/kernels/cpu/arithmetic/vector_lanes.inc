@@ -9,5 +9,5 @@
 #define FUSED(x, y, z) ((lane)multiply_add((vector)(x), (vector)(y), (vector)(z)))
 #undef FUNCTION
 #undef FUNCTION2
-#define FUNCTION(name, x)     ((lane)vector_##name((vector)(x)))
-#define FUNCTION2(name, x, y) ((lane)vector_##name((vector)(x), (vector)(y)))
+#define FUNCTION(name, x)     ((lane)SCOPED(vector_##name)((vector)(x)))
+#define FUNCTION2(name, x, y) ((lane)SCOPED(vector_##name)((vector)(x), (vector)(y)))

@@ -1,9 +1,10 @@
-/* Gives a pass to its compiled kernel, or else to the interpreter. */
+/* Gives a pass to its step's kernel, or else to its own or the interpreter. */
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "kernels/gpu/arithmetic/arithmetic.h"
 #include "kernels/gpu/arithmetic/arrival.h"
 #include "kernels/gpu/arithmetic/job.h"
+#include "kernels/plain/kernels.h"
 
 enum {
     ENOUGH_CHUNKS = 3 * 132, /* in all: what an H100 holds at once */
@@ -47,10 +48,35 @@ static struct gpu_job job_of(const struct pass *pass, const struct pass_axis *ro
     return job;
 }
 
+static bool uses_step(const struct pass *pass)
+{
+    const int row = !pass_reduces_axis(pass, 0);
+    if (!pass->program->step || !pass->program->reductions)
+        return pass->program->step && pass->rank == 1 && !pass->serial;
+    return has_compiled_finish(pass) && pass->rank <= 2 && pass->reduced == 1 << row &&
+           pass_axis(pass, row)->extent;
+}
+
+/* A map needs no shared memory, so the plain loop is as good as any. But a transposition does, and
+   the interpreter has that. */
+enum skeleton gpu_skeleton_for(const struct pass *pass)
+{
+    enum { LEAST_SIDE = 8 };
+    if (uses_step(pass) || pass->program->reductions)
+        return uses_step(pass) ? HAS_STEP : SKELETON_GPU;
+    for (int p = 0; p < pass->ports && pass_axis(pass, 0)->extent >= LEAST_SIDE; p++) {
+        const int axis = pass_transposed_axis(pass, p);
+        if (axis && pass_axis(pass, axis)->extent >= LEAST_SIDE &&
+            pass_port_bytes(pass, p) >= pass_port_bytes(pass, 0) / 4)
+            return BEST_INTERPRETED;
+    }
+    return SKELETON_PLAIN;
+}
+
 ferry_status gpu_map(const struct pass *pass, struct lender *lender)
 {
-    if (!pass->program->step || pass->rank > 1 || pass->serial)
-        return gpu_interpret_map(pass, lender);
+    if (!uses_step(pass))
+        return (pass->code ? plain_run_kernel : gpu_interpret_map)(pass, lender);
     struct gpu_job job = job_of(pass, pass_axis(pass, 0), NULL);
     const int threads = gpu_team_size(TEAM_LANES);
     job.grid = gpu_launch_grid(pass->device, divide_up(job.flights, threads), threads);
@@ -81,9 +107,8 @@ ferry_status gpu_reduce(const struct pass *pass, struct lender *lender)
 {
     const struct program *const program = pass->program;
     const int row = !pass_reduces_axis(pass, 0), port = program->finish.first_port;
-    if (!program->step || !has_compiled_finish(pass) || pass->rank > 2 ||
-        pass->reduced != 1 << row || !pass_axis(pass, row)->extent)
-        return gpu_interpret_reduce(pass, lender);
+    if (!uses_step(pass))
+        return gpu_reduce_in_tiles(pass, lender);
 
     const struct pass_axis *const kept = pass->rank > 1 ? pass_axis(pass, !row) : NULL;
     struct gpu_job job = job_of(pass, pass_axis(pass, row), kept);

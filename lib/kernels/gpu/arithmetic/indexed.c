@@ -131,6 +131,7 @@ ferry_status gpu_find_bad_index(const struct indexed *op, struct lender *lender,
     const int64_t chunks =
         max64(1, min64(divide_up(count, TEAM_THREADS * CHECKS_A_THREAD), MAX_CHECKING_TEAMS));
     const struct gpu_grid grid = gpu_launch_grid(op->device, chunks, gpu_team_size(TEAM_THREADS));
+    IN_CONSTRUCT;
 #pragma omp target teams GPU_GRID(op->device, grid) is_device_ptr(index, firsts)
     {
         /* The bus has no atomic minimum. */

@@ -15,6 +15,7 @@ static void LAUNCH_INDEXED(const struct indexed *op, struct gpu_grid grid)
     const struct gpu_nest plan = gpu_nest_of(&op->nest), *const nest = &plan;
     FACTOR_SPLIT(alpha);
     GPU_NEST_SPLIT(nest);
+    IN_CONSTRUCT;
 #pragma omp target teams GPU_GRID(op->device, grid) is_device_ptr(index)
 #pragma omp parallel default(firstprivate)
     {

@@ -1,50 +1,19 @@
 /* Launches a pass: one kernel, with the start of its message for arguments. */
 #include "core/error.h"
 #include "kernels/gpu/arithmetic/arithmetic.h"
+#include "kernels/gpu/arithmetic/delivery.h"
 #include "kernels/gpu/arithmetic/pass_loop.h"
 
 enum {
     WARP = 32,
+    MAX_THREADS = 256,
     /* A team has a message to read first, so in a large map it does several tiles. */
     ENOUGH_TEAMS = 4096,
     MAX_TEAM_TILES = 8,
 };
 
-/* For AMD, Clang would leave registers for 1,024 threads in a team, and spill. */
-#ifdef __AMDGCN__
-#define REGISTER_BUDGET ompx_attribute(__attribute__((amdgpu_flat_work_group_size(1, 256))))
-#else
-#define REGISTER_BUDGET
-#endif
-
-/* A message, and what of it is on the device. Small programs need neither pointer. */
-struct delivery {
-    union pass_message message;
-    const void *later_entries, *cells;
-};
-
-union pass_arguments {
-    struct pass_schedule schedule;
-    uint64_t entry[PASS_ARGUMENTS];
-};
-
-_Static_assert(PASS_ARGUMENTS == 60, "these macros spell out every argument");
-#define TEN_ARGUMENTS(F, n)                                                                        \
-    F(n##0) F(n##1) F(n##2) F(n##3) F(n##4) F(n##5) F(n##6) F(n##7) F(n##8) F(n##9)
-#define EACH_ARGUMENT(F)                                                                           \
-    TEN_ARGUMENTS(F, )                                                                             \
-    TEN_ARGUMENTS(F, 1)                                                                            \
-    TEN_ARGUMENTS(F, 2) TEN_ARGUMENTS(F, 3) TEN_ARGUMENTS(F, 4) TEN_ARGUMENTS(F, 5)
-#define ARGUMENT_SPLIT(i) const uint64_t entry##i = delivery->message.entry[i];
-#define ARGUMENT_JOIN(i)  entry##i,
-
-/* Arguments cannot be indexed where they arrive. */
-INLINE void share_arguments(const struct team *team, const union pass_arguments *arguments)
-{
-    GPU_UNROLL
-    for (uint32_t i = 0; i < PASS_ARGUMENTS; i++)
-        ENTRY(uint64_t, team, i, 0) = arguments->entry[i];
-}
+#define RUN_TEAM(team, number, teams)                                                              \
+    (REDUCES ? run_reduce(team, number, teams) : run_map(team, number, teams))
 
 #define LAUNCH_PASS map_tiled_words_float
 #define SINGLE      true
@@ -94,6 +63,33 @@ INLINE void share_arguments(const struct team *team, const union pass_arguments 
 #define EXTENDED    true
 #include "kernels/gpu/arithmetic/pass.inc" // NOLINT(readability-duplicate-include)
 
+#if FERRY_OFFLOAD_CPU
+#undef RUN_TEAM
+#define RUN_TEAM(team, number, teams)                                                              \
+    ((kernel_code *)code)(&(struct team_call){team, number, teams})
+#define LAUNCH_PASS reduce_by_formula_kernel
+#define SINGLE      false
+#define REDUCES     true
+#define EXTENDED    false
+#include "kernels/gpu/arithmetic/pass.inc" // NOLINT(readability-duplicate-include)
+#endif
+
+/* It has a thread for each quarter of a tile's elements. */
+static void launch_formula_kernel(const struct pass *pass, const struct delivery *delivery)
+{
+    const struct pass_schedule *const s = &delivery->message.schedule;
+    const int strands = 1 << (s->column_bits + s->kept_bits + s->term_bits - 2);
+    const int threads = (int)min64(max64(strands, WARP), MAX_THREADS);
+    const struct gpu_grid grid = gpu_launch_grid(pass->device, schedule_blocks(s) * s->chunks,
+                                                 (int)min64(gpu_team_size(threads), threads));
+#if FERRY_OFFLOAD_CPU
+    reduce_by_formula_kernel(pass->device, grid, delivery);
+#else
+    IN_CONSTRUCT;
+    pass->code(&(struct gpu_call){pass->device, grid, delivery});
+#endif
+}
+
 static ferry_status prepare(struct delivery *delivery, const struct pass *pass,
                             struct lender *lender)
 {
@@ -101,10 +97,11 @@ static ferry_status prepare(struct delivery *delivery, const struct pass *pass,
     gpu_schedule_pass(&delivery->message, pass);
     const int later = delivery->message.schedule.entries - PASS_ARGUMENTS;
     delivery->later_entries = delivery->cells = NULL;
+    delivery->code = pass->code;
     if (later > 0)
         TRY(lender->constant(lender, pass->device, delivery->message.entry + PASS_ARGUMENTS,
                              (size_t)later * sizeof(uint64_t), &delivery->later_entries));
-    if (program_cells(program) > MAX_SENT_CELLS)
+    if (program_cells(program) > MAX_SENT_CELLS && !pass->code)
         TRY(lender->constant(lender, pass->device, program->cell,
                              (size_t)program_cells(program) * sizeof(union cell),
                              &delivery->cells));
@@ -143,7 +140,7 @@ ferry_status gpu_interpret_map(const struct pass *pass, struct lender *lender)
     return FERRY_OK;
 }
 
-ferry_status gpu_interpret_reduce(const struct pass *pass, struct lender *lender)
+ferry_status gpu_reduce_in_tiles(const struct pass *pass, struct lender *lender)
 {
     struct delivery delivery;
     struct pass_schedule *const s = &delivery.message.schedule;
@@ -155,7 +152,7 @@ ferry_status gpu_interpret_reduce(const struct pass *pass, struct lender *lender
         s->partials = (uintptr_t)partials;
         s->counters = (uint8_t)take_counters();
     }
-    launch(pass, &delivery);
+    (pass->code ? launch_formula_kernel : launch)(pass, &delivery);
     if (s->chunks > 1)
         return_counters(s->counters);
     return FERRY_OK;

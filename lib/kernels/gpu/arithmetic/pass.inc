@@ -1,28 +1,27 @@
 /* Defines LAUNCH_PASS, for programs in floats if SINGLE is true, and with reductions if REDUCES.
-   Only a kernel that is EXTENDED has functions, positions and fetches. */
+   Only a kernel that is EXTENDED has functions, positions and fetches. Its threads call RUN_TEAM.
+ */
 static void LAUNCH_PASS(int device, struct gpu_grid grid, const struct delivery *delivery)
 {
     const uint64_t *const later_entries = delivery->later_entries;
     const union cell *const cells = delivery->cells;
+    __attribute__((unused)) const uintptr_t code = (uintptr_t)delivery->code;
     EACH_ARGUMENT(ARGUMENT_SPLIT)
+    IN_CONSTRUCT;
 #pragma omp target teams GPU_GRID(device, grid) REGISTER_BUDGET is_device_ptr(later_entries, cells)
     {
-        struct pass_memory memory;
-        GPU_TEAM_SHARED(memory)
+        DECLARE_TEAM_MEMORY
 #pragma omp parallel default(firstprivate) GPU_SHARES(memory)
         {
             const struct gpu_thread self = gpu_this_thread();
             const union pass_arguments arguments = {.entry = {EACH_ARGUMENT(ARGUMENT_JOIN)}};
             const struct team team = {
-                arguments.schedule, &memory, later_entries, cells,   self.thread,
-                self.threads,       SINGLE,  REDUCES,       EXTENDED};
+                arguments.schedule, TEAM_MEMORY, later_entries, cells,   self.thread,
+                self.threads,       SINGLE,      REDUCES,       EXTENDED};
             if (self.thread == 0)
                 share_arguments(&team, &arguments);
             receive_message(&team);
-            if (REDUCES)
-                run_reduce(&team, self.team, self.teams);
-            else
-                run_map(&team, self.team, self.teams);
+            RUN_TEAM(&team, self.team, self.teams);
         }
     }
 }

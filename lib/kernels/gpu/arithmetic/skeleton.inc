@@ -24,7 +24,7 @@ INLINE void STEP_NAMED(flight)(const struct row *row, bool in_words, int64_t fir
     for (int u = 0; u < items; u++) {
         /* Work that only reads is undone, not skipped: ptxas moves loads down into a branch. */
         const bool needed = !u || first + u * apart < end;
-        if (!needed && 0 STEP_PORTS(PORT_WRITES) > 0)
+        if (!needed && STEP_WRITES)
             continue;
         __attribute__((unused)) const struct partial before = *total;
         __attribute__((unused)) const int64_t index =

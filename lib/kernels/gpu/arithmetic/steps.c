@@ -39,14 +39,13 @@ struct place {
 // NOLINTBEGIN(bugprone-macro-parentheses): they are types, or terms of a sum
 
 /* Facts of the step in hand. */
-#define WIDTH(type, parts)                         ((parts) * (int64_t)sizeof(type))
-#define PORT_WIDTH(p, type, parts, ...)            | WIDTH(type, parts)
-#define PORT_COUNTS(...)                           +1
-#define PORT_WRITES(p, type, parts, reads, writes) +(writes)
-#define GROUP_ELEMENTS                             STEP_NAMED(GROUP_OF)
-#define PORT_BYTES(p, type, parts, ...)            +WIDTH(type, parts)
-#define GROUPS_IN_FLIGHT                           items_in_flight(GROUP_ELEMENTS * (0 STEP_PORTS(PORT_BYTES)))
-#define ELEMENTS_IN_FLIGHT                         items_in_flight(0 STEP_PORTS(PORT_BYTES))
+#define WIDTH(type, parts)              ((parts) * (int64_t)sizeof(type))
+#define PORT_WIDTH(p, type, parts, ...) | WIDTH(type, parts)
+#define PORT_COUNTS(...)                +1
+#define GROUP_ELEMENTS                  STEP_NAMED(GROUP_OF)
+#define PORT_BYTES(p, type, parts, ...) +WIDTH(type, parts)
+#define GROUPS_IN_FLIGHT                items_in_flight(GROUP_ELEMENTS * (0 STEP_PORTS(PORT_BYTES)))
+#define ELEMENTS_IN_FLIGHT              items_in_flight(0 STEP_PORTS(PORT_BYTES))
 
 /* An item is a group if `in_words`, and else an element. These see item `u`, at `index`. */
 #define HOLD_PORT(p, type, parts, ...)                                                             \
@@ -115,6 +114,7 @@ void gpu_map_words(const struct gpu_job *job)
 {
     JOB_SPLIT(job);
     const struct gpu_grid grid = job->grid;
+    IN_CONSTRUCT;
 #pragma omp target teams GPU_GRID(job->device, grid)
 #pragma omp parallel default(firstprivate)
     {
@@ -145,6 +145,7 @@ void gpu_reduce_words(const struct gpu_job *job)
     const uint32_t result_bits = (uint32_t)job->result_bits;
     const bool across = job->across;
     FINISH_SPLIT(job->finish);
+    IN_CONSTRUCT;
 #pragma omp target teams GPU_GRID(job->device, grid) REGISTER_BUDGET
     {
         struct lane_totals lanes;

@@ -46,6 +46,7 @@ void gpu_batch_launch(int device, const struct gpu_batch *batch, const void *tab
     const int32_t count = batch->count;
     const int64_t teams = batch->units;
 
+    IN_CONSTRUCT;
 #pragma omp target teams GPU_GRID(device, grid) is_device_ptr(schedules)
     {
         struct tile tile;

@@ -18,6 +18,7 @@ static void move_contiguous(int device, const struct gpu_schedule *schedule)
     const int64_t words = schedule->contiguous.words;
     const int32_t head = schedule->contiguous.head, tail = schedule->contiguous.tail;
 
+    IN_CONSTRUCT;
 #pragma omp target teams GPU_GRID(device, grid)
 #pragma omp parallel default(firstprivate)
     {
@@ -37,6 +38,7 @@ static void move_strided(int device, const struct gpu_schedule *schedule)
     const int64_t dst_step = schedule->strided.dst_step, src_step = schedule->strided.src_step;
     const int64_t index_step = schedule->strided.index_step, extent = schedule->strided.extent;
 
+    IN_CONSTRUCT;
 #pragma omp target teams GPU_GRID(device, grid)
 #pragma omp parallel default(firstprivate)
     {

@@ -15,6 +15,7 @@ static void LAUNCH_TILED(int device, const struct gpu_schedule *schedule)
     const uint32_t column_pitch = t->column_pitch, row_pitch = t->row_pitch;
     const uint32_t column_skew = t->column_skew, row_skew = t->row_skew, plane = t->plane;
 
+    IN_CONSTRUCT;
 #pragma omp target teams GPU_GRID(device, grid)
     {
         struct tile tile;

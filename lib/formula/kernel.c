@@ -1,0 +1,124 @@
+#include "formula/kernel.h"
+
+#include "core/error.h"
+#include "formula/emit.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char stepping_of(const struct pass *pass, int port, int axis)
+{
+    const struct port own = pass->program->port[port];
+    if (axis >= pass->rank || port >= pass->program->loop.ports || own.kind != PORT_ARRAY)
+        return IS_STRIDED;
+    const int64_t stride = pass_axis(pass, axis)->stride[port];
+    if (!stride && !own.writes)
+        return IS_STILL;
+    if (stride == type_width(own.type))
+        return IS_DENSE;
+    return !pass->program->reductions && pass_transposed_axis(pass, port) ? IS_TRANSPOSED
+                                                                          : IS_STRIDED;
+}
+
+static bool step_alike(const struct pass *pass, int a, int b)
+{
+    const struct port *const port = pass->program->port;
+    bool alike = port[a].type == port[b].type && port[a].kind == port[b].kind;
+    for (int i = 0; i < pass->rank; i++)
+        alike &= pass_axis(pass, i)->stride[a] == pass_axis(pass, i)->stride[b];
+    return alike;
+}
+
+void layout_class_of(struct layout_class *layout, const struct pass *pass)
+{
+    memset(layout, 0, sizeof *layout);
+    layout->rank = pass->rank;
+    layout->reduced = pass->reduced;
+    const bool reduces = pass->program->reductions;
+    const int along = reduces ? __builtin_ctz(pass->reduced | 1U << MAX_AXES) : 0;
+    const int across = reduces ? __builtin_ctz(~(unsigned)pass->reduced) : MAX_AXES;
+    for (int p = 0; p < pass->ports; p++) {
+        int leader = p < pass->program->loop.ports ? 0 : p;
+        while (!step_alike(pass, leader, p))
+            leader++;
+        bool is_fixed = pass->program->port[p].kind != PORT_ARRAY;
+        for (int i = 0; i < pass->rank; i++)
+            is_fixed &= !pass_axis(pass, i)->stride[p];
+        layout->fixed |= (uint32_t)is_fixed << p;
+        layout->along[p] = stepping_of(pass, p, along);
+        layout->across[p] = stepping_of(pass, p, across);
+        layout->leader[p] = (char)('A' + leader);
+    }
+}
+
+/* FNV-1a, of 128 bits. */
+static ferry_status set_key(struct kernel *kernel, const struct program *program)
+{
+    char *text = NULL;
+    size_t bytes = 0;
+    FILE *const out = open_memstream(&text, &bytes);
+    if (out)
+        emit_kernel(out, program, &kernel->layout, kernel->ratios);
+    const bool is_whole = out && !(ferror(out) | fclose(out));
+    unsigned __int128 hash = (unsigned __int128)0x6c62272e07bb0142U << 64 | 0x62b821756295c58dU;
+    for (size_t i = 0; is_whole && i < bytes; i++) {
+        hash ^= (unsigned char)text[i];
+        hash = hash * 0x13b + (hash << 88);
+    }
+    free(text);
+    kernel->key[0] = (uint64_t)(hash >> 64);
+    kernel->key[1] = (uint64_t)hash;
+    return is_whole ? FERRY_OK : FAIL(FERRY_ERR_MEMORY, "no host memory to plan a formula");
+}
+
+enum { BUCKETS = 509 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct kernel *buckets[BUCKETS];
+
+static struct kernel **link_to(const uint64_t *key)
+{
+    struct kernel **link = &buckets[key[0] % BUCKETS];
+    while (*link && memcmp((*link)->key, key, sizeof(*link)->key) != 0)
+        link = &(*link)->same_bucket;
+    return link;
+}
+
+ferry_status kernel_hold(const struct pass *pass, uint32_t ratios, struct kernel **out)
+{
+    *out = NULL;
+    if (program_cells(pass->program) > MAX_KERNEL_INSTRUCTIONS)
+        return FERRY_OK;
+    struct kernel wanted = {.ratios = ratios};
+    layout_class_of(&wanted.layout, pass);
+    TRY(set_key(&wanted, pass->program));
+
+    pthread_mutex_lock(&lock);
+    struct kernel **const link = link_to(wanted.key);
+    if (!*link && (*link = malloc(sizeof wanted)))
+        memcpy(*link, &wanted, sizeof wanted);
+    if ((*out = *link))
+        (*out)->holders++;
+    pthread_mutex_unlock(&lock);
+    return *out ? FERRY_OK : FAIL(FERRY_ERR_MEMORY, "no host memory to plan a formula");
+}
+
+void kernel_keep_for_ever(struct kernel *kernel)
+{
+    pthread_mutex_lock(&lock);
+    kernel->holders++;
+    pthread_mutex_unlock(&lock);
+}
+
+void kernel_release(struct kernel *kernel)
+{
+    if (!kernel)
+        return;
+    pthread_mutex_lock(&lock);
+    if (--kernel->holders == 0) {
+        *link_to(kernel->key) = kernel->same_bucket;
+        free(kernel);
+    }
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,185 @@
+/* How vectors come from arrays and go to them. A vector holds one part of `lanes`
+   elements. Only the first `count` elements are touched, and the other lanes read as zero. */
+
+/* Complex numbers are parted by shuffles within each 16 bytes, which are the cheap ones. That
+   leaves the elements out of order, so a step that is `shuffled` takes all its ports in that order.
+ */
+enum { LANES = VECTOR_BYTES / REAL_BYTES, PAIRS_TOGETHER = 8 / REAL_BYTES };
+
+#define ELEMENT_IN(lane)                                                                           \
+    ((lane) / PAIRS_TOGETHER % 2 * (LANES / 2) + (lane) / PAIRS_TOGETHER / 2 * PAIRS_TOGETHER +    \
+     (lane) % PAIRS_TOGETHER)
+#define LANE_OF(element)                                                                           \
+    ((element) % (LANES / 2) / PAIRS_TOGETHER * 2 * PAIRS_TOGETHER +                               \
+     (element) / (LANES / 2) * PAIRS_TOGETHER + (element) % PAIRS_TOGETHER)
+#define SHUFFLED(pair)     ELEMENT_IN(2 * (pair)), ELEMENT_IN(2 * (pair) + 1)
+#define UNSHUFFLED(pair)   LANE_OF(2 * (pair)), LANE_OF(2 * (pair) + 1)
+#define REAL_PARTS(pair)   2 * ELEMENT_IN(2 * (pair)), 2 * ELEMENT_IN(2 * (pair) + 1)
+#define IMAG_PARTS(pair)   2 * ELEMENT_IN(2 * (pair)) + 1, 2 * ELEMENT_IN(2 * (pair) + 1) + 1
+#define FIRST_PAIRS(pair)  LANE_OF(pair), LANE_OF(pair) + LANES
+#define SECOND_PAIRS(pair) FIRST_PAIRS((pair) + LANES / 2)
+
+#define TYPE_CODE(type)                                                                            \
+    _Generic((type)0, float: FERRY_F32, double: FERRY_F64, int32_t: FERRY_I32, default: FERRY_I64)
+
+/* Here `type` is that of a part: a stage in doubles may have floats and integers. */
+INLINE int64_t bytes_of_part(int type)
+{
+    return type == FERRY_F32 || type == FERRY_I32 ? 4 : 8;
+}
+
+INLINE vector load_reals(const char *from, int type, int64_t count)
+{
+    if (type == REAL_TYPE)
+        return load((const real *)from, count);
+    if (IS_WHOLE(count))
+        return load_as(from, 0, type);
+    const vector raw = load_words(from, count * bytes_of_part(type) / 4);
+    return load_as((const char *)&raw, 0, type);
+}
+
+INLINE void store_reals(char *to, int type, vector v, int64_t count, bool streams)
+{
+    if (count == lanes)
+        store_as(to, 0, v, type, streams);
+    else if (type == REAL_TYPE)
+        store((real *)to, v, count);
+    else
+        for (int i = 0; i < count; i++)
+            ((float *)to)[i] = (float)v[i];
+}
+
+INLINE vector load_part(const char *from, int type, int parts, int part, int64_t count,
+                        bool shuffled)
+{
+    if (parts == 1) {
+        const vector v = load_reals(from, type, count);
+        return shuffled ? SHUFFLE(v, SHUFFLED) : v;
+    }
+    const vector low = load_reals(from, type, min64(2 * count, lanes));
+    const vector high =
+        2 * count > lanes ? load_reals(from + lanes * bytes_of_part(type), type, 2 * count - lanes)
+                          : (vector){0};
+    if (!shuffled)
+        return part ? MERGE(low, high, ODD_LANES) : MERGE(low, high, EVEN_LANES);
+    return part ? MERGE(low, high, IMAG_PARTS) : MERGE(low, high, REAL_PARTS);
+}
+
+INLINE void store_parts(char *to, int type, int parts, vector re, vector im, int64_t count,
+                        bool shuffled, bool streams)
+{
+    if (parts == 1) {
+        store_reals(to, type, shuffled ? SHUFFLE(re, UNSHUFFLED) : re, count, streams);
+        return;
+    }
+    store_reals(to, type, shuffled ? MERGE(re, im, FIRST_PAIRS) : MERGE(re, im, LOW_JOINED),
+                min64(2 * count, lanes), streams);
+    if (2 * count > lanes)
+        store_reals(to + lanes * bytes_of_part(type), type,
+                    shuffled ? MERGE(re, im, SECOND_PAIRS) : MERGE(re, im, HIGH_JOINED),
+                    2 * count - lanes, streams);
+}
+
+INLINE real real_at(uintptr_t address, int type, int part)
+{
+    return type == FERRY_F32   ? (real)((const float *)address)[part]
+           : type == FERRY_F64 ? (real)((const double *)address)[part]
+           : type == FERRY_I32 ? (real)((const int32_t *)address)[part]
+                               : (real)((const int64_t *)address)[part];
+}
+
+/* Here the idle lanes repeat the first element. */
+INLINE vector load_strided(uintptr_t at, int64_t stride, int type, int part, int64_t count)
+{
+#define STRIDED_LANE(i)    real_at(at + (uintptr_t)((i) < count ? (i) * stride : 0), type, part)
+#define STRIDED_PAIR(pair) STRIDED_LANE(2 * (pair)), STRIDED_LANE(2 * (pair) + 1)
+    return (vector){EACH_PAIR(STRIDED_PAIR)};
+}
+
+INLINE void store_strided(uintptr_t at, int64_t stride, int type, int parts, vector re, vector im,
+                          int64_t count)
+{
+    EACH_OF (i, lanes)
+        for (int part = parts - 1; i < count && part >= 0; part--) {
+            void *const element = (void *)(at + (uintptr_t)(i * stride));
+            if (type == FERRY_F32)
+                ((float *)element)[part] = (float)(part ? im[i] : re[i]);
+            else
+                ((double *)element)[part] = part ? im[i] : re[i];
+        }
+}
+
+/* Of a PORT_POSITION. */
+INLINE vector load_positions(uintptr_t at, int64_t stride)
+{
+    if (__builtin_constant_p(stride) && !stride)
+        return splat((double)(int64_t)at);
+    return splat((double)(int64_t)at) + (vector){EACH_PAIR(IN_ORDER)} * splat((double)stride);
+}
+
+INLINE vector first_lanes(vector v, int64_t count, vector others)
+{
+    if (IS_WHOLE(count))
+        return v;
+    const bits inside = (bits){EACH_PAIR(IN_ORDER)} < (real_bits)count;
+    return (vector)(((bits)v & inside) | ((bits)others & ~inside));
+}
+
+/* Whether all places are inside their array. If not, it sets the flag. */
+INLINE bool are_inside(vector place, uintptr_t failure, int64_t count)
+{
+#if VECTOR_BYTES == 64 && REAL_BYTES == 8
+    const bool are =
+        !_mm512_mask_cmp_pd_mask((__mmask8)((1U << count) - 1), place, place, _CMP_UNORD_Q);
+#else
+    place = first_lanes(place, count, (vector){0});
+    const bool are = all_lanes(place == place); // NOLINT(misc-redundant-expression)
+#endif
+    if (__builtin_expect(!are, 0))
+        *(volatile int32_t *)failure = 1;
+    return are;
+}
+
+/* What OP_FETCH does. Here `type` is that of a whole element. */
+INLINE vector fetch_lanes(uintptr_t array, vector place, int type, int part, uintptr_t failure,
+                          int64_t count)
+{
+    if (!are_inside(place, failure, count))
+        return (vector){0};
+    place = first_lanes(place, count, splat(place[0]));
+    const int own = type_is_complex(type) ? type_of_parts(type) : type;
+    as_many_int64s offset = CONVERT(place, as_many_int64s);
+    __asm__("" : "+m"(offset)); /* from memory, a lane takes one load and no shuffle */
+#define FETCHED_LANE(i)    real_at(array + (uintptr_t)offset[i], own, part)
+#define FETCHED_PAIR(pair) FETCHED_LANE(2 * (pair)), FETCHED_LANE(2 * (pair) + 1)
+    return (vector){EACH_PAIR(FETCHED_PAIR)};
+}
+
+/* The same for places that are inside, from their subscripts in memory, which is twice as quick.
+   `array` is where subscript 0 would be. */
+INLINE vector fetch_listed(uintptr_t array, int64_t stride, uintptr_t list, int64_t list_stride,
+                           int list_type, int type, int part, int64_t count)
+{
+    const int own = type_is_complex(type) ? type_of_parts(type) : type;
+#define LISTED_AT(i) (list + (uintptr_t)((i) < count ? (i) * list_stride : 0))
+#define LISTED_LANE(i)                                                                             \
+    real_at(array +                                                                                \
+                (uintptr_t)(stride * (list_type == FERRY_I32 ? *(const int32_t *)LISTED_AT(i)      \
+                                                             : *(const int64_t *)LISTED_AT(i))),   \
+            own, part)
+#define LISTED_PAIR(pair) LISTED_LANE(2 * (pair)), LISTED_LANE(2 * (pair) + 1)
+    return (vector){EACH_PAIR(LISTED_PAIR)};
+}
+
+/* Which element each lane has. */
+INLINE bits elements_of_lanes(bool shuffled)
+{
+    return shuffled ? (bits){EACH_PAIR(SHUFFLED)} : (bits){EACH_PAIR(IN_ORDER)};
+}
+
+INLINE void prefetch_ahead(const char *block, int64_t bytes)
+{
+    enum { AHEAD_BYTES = 4096 }; /* the next page, which the hardware's prefetcher does not enter */
+    for (int64_t line = 0; line < bytes; line += 64)
+        __builtin_prefetch(block + AHEAD_BYTES + line);
+}

@@ -1,0 +1,129 @@
+/* The plain skeleton's loops on a CPU: one thread's share of a round. */
+#define SIMD _Pragma("omp simd")
+
+// NOLINTBEGIN(bugprone-macro-parentheses): they are names
+#if !STEP_REDUCTIONS
+
+#define FIND_ROW(p, ...)                                                                           \
+    const int64_t step_##p = STRIDE(0, p);                                                         \
+    const uintptr_t at_##p =                                                                       \
+        ADDRESS_AT(p, KEPT_AXES & ~3U, plane) + (uintptr_t)(row * STRIDE(1, p));
+#define OFFSET(k, p, width) (i * STEP_OF(KERNEL_ALONG[p], step_##p, width))
+
+static void SCOPED(kernel)(const void *arguments)
+{
+    const struct plain_call *const call = arguments;
+    const struct sent_words *const here = call->message;
+    const int64_t *const table = call->table;
+    OPEN_STAGE(STEP_BYTES)
+    const int64_t columns = EXTENT(0), rows = KERNEL_RANK > 1 ? EXTENT(1) : 1;
+    int64_t first = call->first % columns, row = call->first / columns % rows;
+    for (int64_t plane = call->first / columns / rows, left = call->end - call->first; left > 0;
+         plane++, row = 0)
+        for (; row < rows && left > 0; row++, first = 0) {
+            const int64_t end = min64(columns, first + left);
+            STEP_PORTS(FIND_ROW)
+            SIMD for (int64_t i = first; i < end; i++){STEP_LOAD(0) STEP_WORK(0)} left -=
+                end - first;
+        }
+}
+
+#else
+
+#define SUM(r)                sums_##r[own]
+#define OPEN_SUMS(r, kind)    double sums_##r[SUMS];
+#define CLEAR_SUM(r, kind)    SUM(r) = partial_empty(kind).first;
+#define JOIN_SUM(r, kind)     total_##r = JOINED(kind, total_##r, SUM(r));
+#define SUM_AS_TOTAL(r, kind) const double total_##r = SUM(r);
+#define OFFSET(k, p, width)   ((i + own) * STEP_OF(KERNEL_ALONG[p], step_##p, width))
+
+/* One item, whose strands are the lanes of a vector. */
+INLINE void SCOPED(along)(MESSAGE, uintptr_t partials, struct round round, int64_t position)
+{
+    enum { SUMS = VECTOR_STRANDS };
+    const struct partition partition = PARTITION;
+    const struct item item = item_at(partition, round, position);
+    const struct chunk chunk = chunk_of(partition, item);
+    OPEN_STAGE(STEP_BYTES)
+    KERNEL_TOTALS(OPEN_SUMS)
+    for (int64_t own = 0; own < SUMS; own++) {
+        KERNEL_TOTALS(CLEAR_SUM)
+    }
+    FOR_BLOCKS
+    {
+        FIND_TERMS_BLOCK
+        int64_t i = 0;
+        for (; i + SUMS <= block.count; i += SUMS)
+            SIMD for (int64_t own = 0; own < SUMS; own++)
+            {
+                STEP_LOAD(0)
+                STEP_WORK(0)
+            }
+        for (int64_t own = 0; i + own < block.count; own++) {
+            STEP_LOAD(0)
+            STEP_WORK(0)
+        }
+    }
+    KERNEL_TOTALS(OPEN_TOTAL)
+    for (int64_t own = 0; own < SUMS; own++) {
+        KERNEL_TOTALS(JOIN_SUM)
+    }
+    SETTLE(item);
+}
+
+#undef OFFSET
+#define OFFSET(k, p, width)                                                                        \
+    (i * step_##p + own * STEP_OF(KERNEL_ACROSS[p], STRIDE(ACROSS_AXIS, p), width))
+
+/* Some of the `most` items from `position` on, as far as their results are in one row. Gives how
+   many. */
+INLINE int64_t SCOPED(across)(MESSAGE, uintptr_t partials, struct round round, int64_t position,
+                              int64_t most)
+{
+    enum { SUMS = 2048 / STEP_REDUCTIONS };
+    const struct partition partition = PARTITION;
+    const struct item item = item_at(partition, round, position);
+    const struct chunk chunk = chunk_of(partition, item);
+    const int64_t row = EXTENT(ACROSS_AXIS),
+                  count = min64(min64(most, SUMS), row - item.result % row);
+    OPEN_STAGE(STEP_BYTES)
+    KERNEL_TOTALS(OPEN_SUMS)
+    for (int64_t own = 0; own < count; own++) {
+        KERNEL_TOTALS(CLEAR_SUM)
+    }
+    FOR_BLOCKS
+    {
+        FIND_TERMS_BLOCK
+        for (int64_t i = 0; i < block.count; i++)
+            SIMD for (int64_t own = 0; own < count; own++)
+            {
+                STEP_LOAD(0)
+                STEP_WORK(0)
+            }
+    }
+    for (int64_t own = 0; own < count; own++) {
+        KERNEL_TOTALS(SUM_AS_TOTAL)
+        SETTLE(((struct item){item.result + own, item.number}));
+    }
+    return count;
+}
+
+static void SCOPED(kernel)(const void *arguments)
+{
+    const struct plain_call *const call = arguments;
+    const struct sent_words *const here = call->message;
+    const int64_t *const table = call->table, end = call->end;
+    const struct partition partition = PARTITION;
+    const struct round round = call->round;
+    const uintptr_t partials = (uintptr_t)call->partials;
+    int64_t position = call->first;
+    while (!(KERNEL_REDUCED & 1) && !round.before && partition.across && position < end)
+        position += SCOPED(across)(here, table, partials, round, position, end - position);
+    while (!round.before && partition.strand_bits && position < end)
+        SCOPED(along)(here, table, partials, round, position++);
+    while (position < end)
+        SCOPED(item)(here, table, partials, round, position++);
+}
+
+#endif
+// NOLINTEND(bugprone-macro-parentheses)
