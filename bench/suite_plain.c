@@ -1,6 +1,7 @@
 /* The plain shape against the loops that its users would have written, as the textbook has them.
    The shape is chosen when a process starts, so run it as FERRY_SHAPE=plain ferry-bench plain. */
 #include "harness.h"
+#include "textbook.h"
 
 #include <stdio.h>
 
@@ -70,15 +71,7 @@ static void run_ferry(void *work, int64_t repeats)
         CHECK(call_ferry(work));
 }
 
-#define PRAGMA(text) _Pragma(#text)
-#define TEXTBOOK_LOOP(...) PRAGMA(omp target teams distribute parallel for simd ONE_TEAM device(work->device) is_device_ptr(x, y) __VA_ARGS__)
-
-/* On a CPU, several teams would only compete for its threads. */
-#if FERRY_OFFLOAD_CPU
-#define ONE_TEAM num_teams(1)
-#else
-#define ONE_TEAM
-#endif
+#define TEXTBOOK_LOOP(...) TEXTBOOK(simd device(work->device) is_device_ptr(x, y) __VA_ARGS__)
 
 // NOLINTBEGIN(bugprone-branch-clone): it does not look inside OpenMP's loops
 static void loop_on_floats(struct work *work)
