@@ -1,6 +1,5 @@
 #include "sanitize/access.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -93,26 +92,6 @@ struct span pages_around(struct span range)
     const uintptr_t mask = (uintptr_t)getpagesize() - 1;
     return span_between(range.start - ((uintptr_t)range.start & mask),
                         span_end(range) + (-(uintptr_t)span_end(range) & mask));
-}
-
-int compare_spans(const void *a, const void *b)
-{
-    const struct span *const first = a, *const second = b;
-    return ((uintptr_t)first->start >= (uintptr_t)span_end(*second)) -
-           ((uintptr_t)span_end(*first) <= (uintptr_t)second->start);
-}
-
-void *span_find(void *const *tree, struct span range)
-{
-    void *const *const node =
-        range.bytes > 0 ? (void *const *)tfind(&range, tree, compare_spans) : NULL;
-    return node ? *node : NULL;
-}
-
-void span_insert(void **tree, void *entry)
-{
-    if (!tsearch(entry, tree, compare_spans))
-        violation("no memory is left for the checks' records");
 }
 
 /* All of the view from its pick number `first` to that before `end`, picked or not. */

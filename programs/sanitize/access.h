@@ -2,6 +2,7 @@
 #ifndef FERRY_SANITIZE_ACCESS_H
 #define FERRY_SANITIZE_ACCESS_H
 
+#include "core/tree.h"
 #include "core/observer.h"
 #include "formula/factor.h"
 #include "layout/view.h"
@@ -62,12 +63,11 @@ static inline bool span_covers(struct span outer, struct span inner)
            (uintptr_t)span_end(inner) <= (uintptr_t)span_end(outer);
 }
 
-/* For tsearch: a span that meets another is equal to it. */
-int compare_spans(const void *a, const void *b);
-
-/* For such a tree, of records that start with a span. The first gives null if none meets it. */
-void *span_find(void *const *tree, struct span range);
-void span_insert(void **tree, void *entry);
+/* In a tree of records that start with their nodes: the first that meets the range, or null. */
+static inline void *span_find(const struct tree *tree, struct span range)
+{
+    return range.bytes > 0 ? tree_find_bytes(tree, range.start, range.bytes) : NULL;
+}
 
 bool accesses_meet(const struct access *a, const struct access *b);
 

@@ -1,6 +1,5 @@
 /* Memory that comes and goes outside Ferry's public calls. */
 #include <malloc.h>
-#include <search.h>
 #include <stdlib.h>
 
 #include "sanitize/blocks.h"
@@ -10,7 +9,7 @@
 
 _Atomic unsigned devices_with_foreign_blocks;
 
-static void *runtime_memory;
+static struct tree runtime_memory;
 
 void blocks_note_arena_alloc(struct span range, int device)
 {
@@ -49,8 +48,8 @@ bool is_runtime_memory(const void *address)
 
 static void forget_runtime_memory(struct span range)
 {
-    for (struct span *known; (known = span_find(&runtime_memory, range));) {
-        tdelete(known, &runtime_memory, compare_spans);
+    for (struct tree_node *known; (known = span_find(&runtime_memory, range));) {
+        tree_drop(&runtime_memory, known);
         free(known);
     }
 }
@@ -61,9 +60,7 @@ void blocks_note_runtime_alloc(struct span range)
         return;
     LOCKED;
     forget_runtime_memory(range);
-    struct span *const known = tool_alloc(sizeof *known);
-    *known = range;
-    span_insert(&runtime_memory, known);
+    tree_add_bytes(&runtime_memory, tool_alloc(sizeof(struct tree_node)), range.start, range.bytes);
 }
 
 static bool keep_in_quarantine(struct span memory)

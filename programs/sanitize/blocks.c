@@ -1,6 +1,5 @@
 #include "sanitize/blocks.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -8,11 +7,11 @@
 #include "sanitize/guards.h"
 
 struct mapping {
-    struct span host;
+    struct tree_node node; /* covers the host array */
     struct block *copy;
 };
 
-static void *blocks, *mappings;
+static struct tree blocks, mappings;
 
 struct block *block_hold(struct block *block)
 {
@@ -56,8 +55,8 @@ void block_set_mapped(struct block *block, char *host)
     if (span_find(&mappings, range))
         return;
     struct mapping *const mapping = tool_alloc(sizeof *mapping);
-    *mapping = (struct mapping){range, block};
-    span_insert(&mappings, mapping);
+    mapping->copy = block;
+    tree_add_bytes(&mappings, &mapping->node, range.start, range.bytes);
 }
 
 static void end_mapping(const struct block *block)
@@ -65,7 +64,7 @@ static void end_mapping(const struct block *block)
     struct mapping *const mapping =
         block->mapped ? span_find(&mappings, (struct span){block->mapped, 1}) : NULL;
     if (mapping && mapping->copy == block) {
-        tdelete(mapping, &mappings, compare_spans);
+        tree_drop(&mappings, &mapping->node);
         free(mapping);
     }
 }
@@ -86,7 +85,7 @@ void blocks_forget(struct span range)
     for (struct block *block; (block = block_in(range));) {
         end_mapping(block);
         block_set_sealed(block, false);
-        tdelete(block, &blocks, compare_spans);
+        tree_drop(&blocks, &block->node);
         block_release(block);
     }
 }
@@ -102,7 +101,7 @@ struct block *block_add(struct span range, int device, int kind, const struct si
                             .kind = kind,
                             .born = *site,
                             .serial = this_callback ? 0 : latest_serial};
-    span_insert(&blocks, block);
+    tree_add_bytes(&blocks, &block->node, range.start, range.bytes);
     return block;
 }
 
@@ -119,10 +118,7 @@ void block_mark_freed(struct block *block, const struct site *site)
 
 struct block *next_block(char **from)
 {
-    struct block *first = NULL;
-    for (struct block *lower;
-         (lower = block_in(span_between(*from, first ? first->range.start : (char *)INTPTR_MAX)));)
-        first = lower;
+    struct block *const first = block_in(span_between(*from, (char *)INTPTR_MAX));
     *from = first ? span_end(first->range) : *from;
     return first;
 }

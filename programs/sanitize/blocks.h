@@ -30,7 +30,8 @@ struct shadow {
 };
 
 struct block {
-    struct span range; /* first, as the key of the tree */
+    struct tree_node node;
+    struct span range;
     int references;
     int device, kind;
     char *label;

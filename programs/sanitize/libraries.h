@@ -11,9 +11,8 @@ enum library {
     LIBOMPTARGET,
     LIBOMP,
     LIBGOMP,
-    LIBFERRY_FORTRAN,
     THIS_LIBRARY, /* of the rest, a report leaves out the frames, and no more is asked */
-    LIBRARIES = THIS_LIBRARY + 9
+    LIBRARIES = THIS_LIBRARY + 10
 };
 
 extern struct code_range {

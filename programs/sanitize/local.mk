@@ -14,7 +14,7 @@ programs_sanitize_ferry_sanitize_LDADD =
 EXTRA_programs_sanitize_ferry_sanitize_DEPENDENCIES = $(pkglib_LTLIBRARIES)
 
 programs_sanitize_libferry_sanitize_la_SOURCES = \
-    lib/core/ranks.c lib/layout/nest.c lib/layout/overlap.c lib/layout/span.c \
+    lib/core/ranks.c lib/core/tree.c lib/layout/nest.c lib/layout/overlap.c lib/layout/span.c \
     programs/sanitize/access.c programs/sanitize/access.h \
     programs/sanitize/allocators.c \
     programs/sanitize/arena.c programs/sanitize/arena.h \

@@ -1,13 +1,13 @@
 /* An acquire is taken to follow every conflicting release of its array, whatever their ranges. */
 #include <ferry/managed.h>
 
-#include <search.h>
 #include <stdlib.h>
 
 #include "core/list.h"
 #include "sanitize/calls.h"
 
 struct array {
+    struct tree_node node, home_node;
     const ferry_managed *handle;
     struct link link; /* the latest to be acquired is the first */
     struct span home; /* as far as the program has seen it */
@@ -19,7 +19,7 @@ struct array {
     struct clock written, used; /* by those that are released */
 };
 
-static void *arrays, *homes;
+static struct tree arrays, homes;
 static struct link all = EMPTY_LIST(all);
 
 bool is_managed_home(struct span range)
@@ -29,20 +29,20 @@ bool is_managed_home(struct span range)
 
 static void enlist(struct array *array)
 {
-    (void)tsearch(array, &arrays, compare_handles);
+    tree_add_bytes(&arrays, &array->node, array->handle, 1);
     link_after(&all, &array->link);
     if (array->home.bytes > 0)
-        (void)tsearch(&array->home, &homes, compare_spans);
+        tree_add_bytes(&homes, &array->home_node, array->home.start, array->home.bytes);
 }
 
 static struct array *delist(struct array *array)
 {
     if (!array)
         return NULL;
-    tdelete(array, &arrays, compare_handles);
+    tree_drop(&arrays, &array->node);
     link_remove(&array->link);
     if (array->home.bytes > 0)
-        tdelete(&array->home, &homes, compare_spans);
+        tree_drop(&homes, &array->home_node);
     return array;
 }
 
@@ -52,7 +52,7 @@ static ferry_status add_array(ferry_status status, ferry_managed *const *out, vo
     if (!succeeded(status))
         return status;
     struct array *const array = tool_alloc(sizeof *array);
-    *array = (struct array){*out, .home = {host, host ? count * type_width(type) : 0},
+    *array = (struct array){.handle = *out, .home = {host, host ? count * type_width(type) : 0},
                             .born = site_here()};
     LOCKED;
     enlist(array);

@@ -96,7 +96,6 @@ static struct block *hold_live_block(const void *start)
 static void end_block(struct block *block, const struct site *site)
 {
     block_mark_freed(block, site);
-    block->died.is_free = true;
     const bool stays_known = CHECKS_CONTENTS
                                  ? heap_is_plain || arena_of(block->range.start) != NO_ARENA
                                  : block->freeing && block->kind == FERRY_MEM_DEVICE;
@@ -174,9 +173,7 @@ EXPORT ferry_status ferry_pool_alloc(int device, int kind, size_t bytes, void **
 
 static void return_to_pool(struct block *block, struct lane *lane, const struct site *site)
 {
-    struct site freeing = *site;
-    freeing.is_free = true;
-    block->freeing = check_free(block, lane, "ferry_pool_free", &freeing);
+    block->freeing = check_free(block, lane, "ferry_pool_free", site);
     end_block(block, site);
     /* Another thread may have had it from the pool already, and earlier work may use it yet. */
     if (CHECKS_CONTENTS && block->kind == FERRY_MEM_PINNED && !kind_is_skipped(FINDING_POINTER) &&

@@ -1,13 +1,11 @@
 #include "sanitize/order.h"
 
-#include <search.h>
-
 #include "core/counters.h"
 #include "sanitize/tool.h"
 
 struct clock host_clock;
 
-static void *streams;
+static struct tree streams;
 static struct lane *busy_lanes, *default_lanes[1 + MAX_DEVICES];
 
 /* A lane keeps to its kind, so that an old step is still named rightly. */
@@ -85,13 +83,15 @@ void lane_take_for_stream(ferry_stream *stream, int device, unsigned flags, bool
     lane->has_token = lane->is_held_up = false;
     if (is_default)
         default_lanes[1 + device] = lane;
-    (void)tsearch(lane, &streams, compare_handles);
+    tree_add_bytes(&streams, &lane->node, stream, 1);
 }
 
 void lane_give_back(struct lane *lane)
 {
-    if (lane->stream && !tdelete(lane, &streams, compare_handles))
+    if (lane->stream && lane_of(lane->stream) != lane)
         return;
+    if (lane->stream)
+        tree_drop(&streams, &lane->node);
     lane->next_free = free_lanes[lane->stream != NULL];
     free_lanes[lane->stream != NULL] = lane;
 }

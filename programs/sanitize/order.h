@@ -10,6 +10,8 @@
 #include <pthread.h>
 #include <stdbool.h>
 
+#include "core/tree.h"
+
 /* For each lane, how many of its steps come before. It leaves out those that are settled, so an
    idle stream costs nothing. */
 struct clock {
@@ -21,7 +23,8 @@ struct clock {
 };
 
 struct lane {
-    ferry_stream *stream; /* or null; first, as the key of the tree */
+    struct tree_node node;
+    ferry_stream *stream; /* or null */
     struct clock clock;   /* of its last step, and of what it has waited for since */
     uint64_t steps;
     uint64_t settled; /* so many come before every step that is yet to be judged */

@@ -32,7 +32,6 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *ar
     if (library == USERS_CODE)
         walk->site.frame[walk->found++] = address;
     walk->site.through_ferry |= library == LIBFERRY;
-    walk->site.through_fortran |= library == LIBFERRY_FORTRAN;
     return walk->found == SITE_FRAMES || ++walk->seen == DEEPEST ? _URC_END_OF_STACK
                                                                  : _URC_NO_REASON;
 }
@@ -127,37 +126,9 @@ static bool print_places(struct printing *printing, const char *const *words)
     return knows;
 }
 
-/* gfortran 12 gives a call of ferry_free the line of its scope. Unoptimised, the statement's is
-   that of the branch just before, which tests the pointer. Returns an offset there, or else the
-   same. */
-static uintptr_t statement_of_free(const char *file, uintptr_t offset)
-{
-    enum { PROBES = 12, STEP = 4, OPTIONS = 3 };
-    char numbers[PROBES][24];
-    const char *words[OPTIONS + PROBES + 1] = {"addr2line", "-e", file};
-    for (uintptr_t i = 0; i < PROBES; i++) {
-        (void)snprintf(numbers[i], sizeof *numbers, "%#jx", (uintmax_t)(offset - i * STEP));
-        words[OPTIONS + i] = numbers[i];
-    }
-    pid_t child = 0;
-    FILE *const in = start_program(words, &child);
-    if (!in)
-        return offset;
-    char own[PATH_MAX] = "", place[PATH_MAX] = "";
-    uintptr_t before = offset - STEP;
-    (void)read_line(in, own, sizeof own);
-    while (read_line(in, place, sizeof place) && strcmp(place, own) == 0)
-        before -= STEP;
-    (void)fclose(in);
-    (void)waitpid(child, NULL, 0);
-    return strcmp(place, own) != 0 && strstr(place, " (discriminator") ? before : offset;
-}
-
 /* Leaves in `unknown` what can be said of a frame that has no lines. */
-static void print_frame(struct printing *printing, const struct site *site, int depth,
-                        char *unknown, size_t room)
+static void print_frame(struct printing *printing, uintptr_t address, char *unknown, size_t room)
 {
-    const uintptr_t address = site->frame[depth];
     Dl_info info;
     const struct link_map *object = NULL;
     if (!dladdr1((const void *)address, &info, (void **)&object, RTLD_DL_LINKMAP))
@@ -166,10 +137,7 @@ static void print_frame(struct printing *printing, const struct site *site, int 
     const char *const file = *object->l_name                       ? object->l_name
                              : realpath("/proc/self/exe", program) ? program
                                                                    : info.dli_fname;
-    uintptr_t asked = address - object->l_addr;
-    if (depth == 0 && site->is_free && site->through_fortran)
-        asked = statement_of_free(file, asked);
-    (void)snprintf(offset, sizeof offset, "%#jx", (uintmax_t)asked);
+    (void)snprintf(offset, sizeof offset, "%#jx", (uintmax_t)(address - object->l_addr));
     const char *const commands[][9] = {
         {"addr2line", "-f", "-i", "-C", "-e", file, offset},
         {"llvm-symbolizer", "--output-style=GNU", "-f", "-i", "-C", "-e", file, offset}};
@@ -199,7 +167,7 @@ void site_print(FILE *out, const struct site *site)
     struct printing printing = {.out = out};
     char unknown[4096] = "";
     for (int i = 0; i < SITE_FRAMES && site->frame[i] && printing.lines < MOST_LINES; i++)
-        print_frame(&printing, site, i, unknown, sizeof unknown);
+        print_frame(&printing, site->frame[i], unknown, sizeof unknown);
     if (printing.lines > 0)
         return;
     (void)fputs(*unknown ? unknown : "      at a place that is not known\n", out);

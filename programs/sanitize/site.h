@@ -14,9 +14,7 @@ struct site {
     uintptr_t frame[SITE_FRAMES]; /* an address within each instruction, and then zeros */
     const char *region;           /* Clang's ";FILE;FUNCTION;LINE;..." for a launch, or null */
     bool through_ferry;           /* libferry lies between them and the tool */
-    bool through_fortran;         /* and so does the Fortran module */
     bool through_libomptarget;
-    bool is_free;
 };
 
 /* Not with the tool's lock held: it may take the loader's. */

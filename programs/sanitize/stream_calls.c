@@ -4,7 +4,6 @@
 #include <ferry/event.h>
 #include <ferry/trace.h>
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -116,18 +115,18 @@ AFTER(has_waited(status), ferry_device_sync, (int device), device)
 /* Events */
 
 struct event {
-    const ferry_event *handle;
+    struct tree_node node;
     struct clock clock; /* of its latest record */
 };
 
-static void *events;
+static struct tree events;
 
 /* No handle is given out twice, so this may come after the call. */
 AFTER(succeeded(status), ferry_event_destroy, (ferry_event * event), event)
 {
     struct event *const known = handle_find(&events, event);
     if (known) {
-        tdelete(known, &events, compare_handles);
+        tree_drop(&events, &known->node);
         free(known->clock.tick);
         free(known);
     }
@@ -139,8 +138,7 @@ AFTER(succeeded(status), ferry_event_record, (ferry_event * event, ferry_stream 
     struct event *known = handle_find(&events, event);
     if (!known) {
         known = tool_alloc(sizeof *known);
-        known->handle = event;
-        (void)tsearch(known, &events, compare_handles);
+        tree_add_bytes(&events, &known->node, event, 1);
     }
     struct lane *const lane = lane_of(stream);
     if (lane)

@@ -1,7 +1,6 @@
 #include "sanitize/tool.h"
 
 #include <pthread.h>
-#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -119,19 +118,6 @@ void *tool_resize(void *memory, size_t bytes)
 void *tool_alloc(size_t bytes)
 {
     return memset(tool_resize(NULL, bytes), 0, bytes);
-}
-
-int compare_handles(const void *a, const void *b)
-{
-    const uintptr_t first = (uintptr_t)*(const void *const *)a;
-    const uintptr_t second = (uintptr_t)*(const void *const *)b;
-    return (first > second) - (first < second);
-}
-
-void *handle_find(void *const *tree, const void *handle)
-{
-    void *const *const node = (void *const *)tfind((const void *)&handle, tree, compare_handles);
-    return node ? *node : NULL;
 }
 
 void replace_text(char **place, const char *text)

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 
+#include "core/tree.h"
 #include "sanitize/libraries.h"
 #include "sanitize/options.h"
 
@@ -52,9 +53,11 @@ __attribute__((returns_nonnull)) void *tool_resize(void *memory, size_t bytes);
                                                          sizeof(__typeof__(*(array))));            \
     } while (0)
 
-/* For tsearch, of records that start with a handle. The second gives null if there is none. */
-int compare_handles(const void *a, const void *b);
-void *handle_find(void *const *tree, const void *handle);
+/* In a tree of records that start with their nodes, each of which covers a byte at its handle. */
+static inline void *handle_find(const struct tree *tree, const void *handle)
+{
+    return tree_find_bytes(tree, handle, 1);
+}
 
 /* Puts a copy of `text`, which may be null, in the place of the last. An empty one is null. */
 void replace_text(char **place, const char *text);
