@@ -2,8 +2,8 @@
 #ifndef FERRY_SANITIZE_ACCESS_H
 #define FERRY_SANITIZE_ACCESS_H
 
-#include "core/tree.h"
 #include "core/observer.h"
+#include "core/tree.h"
 #include "formula/factor.h"
 #include "layout/view.h"
 

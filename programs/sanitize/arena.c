@@ -14,6 +14,7 @@
 #include "sanitize/tool.h"
 
 #define ARENA_BYTES   (INT64_C(1) << 37)
+#define TIGHT_LIMIT   (UINT64_C(1) << 41)
 #define LARGEST_BLOCK (INT64_C(1) << 36)
 
 enum {
@@ -49,10 +50,11 @@ static struct arena {
     struct span opened; /* holds every page that is open */
 } arenas[ARENA_DEVICES];
 
+_Atomic int stand_ins[ARENA_DEVICES];
 static THREAD_LOCAL int entered[ARENA_DEVICES];
 
 static char *_Atomic arenas_start;
-static bool is_reserved;
+static bool is_reserved, is_far;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 /* With these, AddressSanitizer sees a kernel read outside a block. */
@@ -78,14 +80,7 @@ static void unlock(void)
     pthread_mutex_unlock(&mutex);
 }
 
-static void unlock_at_end(const bool *locked)
-{
-    (void)locked;
-    unlock();
-}
-
-#define ARENAS_LOCKED                                                                              \
-    __attribute__((cleanup(unlock_at_end), unused)) const bool locked = (lock(), true)
+#define ARENAS_LOCKED UNTIL_END(lock, unlock)
 
 __attribute__((constructor)) static void survive_forks(void)
 {
@@ -109,18 +104,21 @@ static char *map(char *hint, size_t bytes)
     return start;
 }
 
-/* Under `ulimit -v` the arenas are only a range of addresses, further below the libraries than that
-   limit lets other mappings spread, and each slot is mapped when it is needed. */
+/* The arenas lie further below the libraries than a tight `ulimit -v` lets other mappings spread.
+   Under one they are only a range of addresses, and each slot is mapped when it is needed. A
+   sanitizer may refuse the place, but then it allows no such limit either. */
 static void place_arenas(void)
 {
     const size_t bytes = ARENA_DEVICES * ARENA_BYTES + HUGE_PAGE;
+    char *const far = (char *)(((uintptr_t)&mutex - 8 * bytes) / HUGE_PAGE * HUGE_PAGE);
     struct rlimit limit;
-    const bool is_limited = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < 4 * bytes;
-    uintptr_t start = is_limited ? 0 : (uintptr_t)map(NULL, bytes);
-    is_reserved = start != 0;
-    if (!is_reserved)
-        start = (uintptr_t)&mutex - 8 * bytes;
-    arenas_start = (char *)(start + -start % HUGE_PAGE);
+    char *start = NULL;
+    if (getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur >= TIGHT_LIMIT) {
+        is_far = map(far, bytes) != NULL;
+        start = is_far ? far : map(NULL, bytes);
+    }
+    is_reserved = start != NULL;
+    arenas_start = start ? start + -(uintptr_t)start % HUGE_PAGE : far;
 }
 
 static bool claim(struct span pages)
@@ -197,6 +195,25 @@ struct span arena_slot(const void *address)
     return extent_at(address);
 }
 
+void arena_mind_limit(uint64_t bytes)
+{
+    ARENAS_LOCKED;
+    if (!is_reserved || !is_far || bytes >= TIGHT_LIMIT)
+        return;
+    is_reserved = false;
+    for (int device = 0; device < ARENA_DEVICES; device++) {
+        const struct span cut = pages_around(cut_part(device));
+        give_up(span_between(span_end(cut), cut.start + ARENA_BYTES));
+        for (int i = 0; i < arenas[device].slot_count; i++) {
+            const struct slot *const slot = &arenas[device].slots[i];
+            if (slot->room.bytes >= LARGE_SLOT)
+                give_up(slot->block.bytes > 0
+                            ? span_between(slot->room.start, used_pages(slot).start)
+                            : with_guard(slot, slot->room.start));
+        }
+    }
+}
+
 /* Opening and closing */
 
 static bool protect_mapped(struct span pages, int protection)
@@ -210,9 +227,9 @@ static bool protect(struct span pages, int protection)
     const struct arena *const arena = &arenas[arena_of(pages.start)];
     char *from = pages.start;
     bool done = true;
-    for (const struct slot *slot = is_reserved ? NULL : slot_at(from);
-         slot && slot < arena->slots + arena->slot_count && slot->room.start < span_end(pages);
-         slot++) {
+    const struct slot *slot = slot_at(from)->room.bytes > 0 ? slot_at(from) : arena->slots;
+    const struct slot *const end = arena->slots + arena->slot_count;
+    for (; !is_reserved && slot < end && slot->room.start < span_end(pages); slot++) {
         if (slot->room.bytes < LARGE_SLOT)
             continue;
         done &= protect_mapped(span_between(from, slot->room.start), protection);
@@ -290,6 +307,13 @@ void arena_open(struct span range, bool for_writing)
         open_pages(arena_of(range.start), range, for_writing);
 }
 
+void stand_ins_open_all(void)
+{
+    for (int device = 0; device < ARENA_DEVICES; device++)
+        if (stand_ins[device] > 0 && !holds_tool_lock)
+            arena_open((struct span){arenas_start + device * ARENA_BYTES, ARENA_BYTES}, true);
+}
+
 int arena_visit(struct span range)
 {
     arena_enter(arena_of(range.start));
@@ -352,6 +376,16 @@ static const char *tend_fence(struct span range, enum task task)
                 return at;
         }
     }
+    /* A stencil that strays by a row skips those bytes. */
+    const uint64_t pair = word * UINT64_C(0x100000001);
+    for (uint64_t *at = (uint64_t *)pages_around(sides[1]).start;
+         slot->has_guard && (char *)at >= slot->room.start && (char *)(at + 1) <= sides[1].start;
+         at++) {
+        if (task == SET)
+            *at = pair;
+        else if (*at != pair)
+            return (char *)at;
+    }
     return NULL;
 }
 
@@ -374,12 +408,13 @@ static struct slot *cut_slot(int device, int size_class, int64_t bytes)
     struct arena *const arena = &arenas[device];
     const int64_t page = getpagesize(), claimed = round_up(arena->cut_bytes, page);
     const bool has_guard = arena->slot_count < PAGED_SLOTS || bytes >= page;
-    const int64_t start = has_guard ? claimed : arena->cut_bytes;
+    /* The first slot has a guard page before it too. */
+    const int64_t start = has_guard ? max64(claimed, page) : arena->cut_bytes;
     const int64_t room = has_guard ? round_up(bytes, page) : bytes;
     const int64_t end = start + room + (has_guard ? page : 0);
     char *const base = cut_part(device).start;
-    if (end > ARENA_BYTES ||
-        (room < LARGE_SLOT && !claim(span_between(base + claimed, base + round_up(end, page)))))
+    const int64_t to_claim = room < LARGE_SLOT ? round_up(end, page) : start;
+    if (end > ARENA_BYTES || !claim(span_between(base + claimed, base + to_claim)))
         return NULL;
     arena->cut_bytes = end;
     GROW(arena->slots, arena->slot_count);

@@ -22,12 +22,20 @@ bool arena_holds(const void *address, size_t bytes);
 /* The room of one block, with its guard page. It is empty beyond them all. */
 struct span arena_slot(const void *address);
 
+/* Is told of a new limit of address space, which the arenas' reservation would count against. */
+void arena_mind_limit(uint64_t bytes);
+
 /* NO_ARENA is ignored. With the checks off nothing mends a fault, so entering opens every page. */
 void arena_enter(int device);
 void arena_leave(int device);
 bool arena_is_entered(int device); /* by this thread; with NO_ARENA, whether any is */
 
 void arena_open(struct span range, bool for_writing);
+
+/* How many run on each device. The system does not fault on a page, so it may need all of theirs.
+ */
+extern _Atomic int stand_ins[ARENA_DEVICES];
+void stand_ins_open_all(void);
 
 /* Enters the range's arena, if it is in one, and opens it. Returns the device to leave. */
 int arena_visit(struct span range);
@@ -39,8 +47,9 @@ int arena_users(int device, uint64_t *entries);
    It is empty where there is no memory. */
 struct span arena_window(const void *address);
 
-/* A fence is poison on both sides of a block, or of the part of one that the program was given.
-   From within the arena, this sets one, or else gives its first changed byte or null. */
+/* A fence is poison on both sides of a block, or of the part of one that the program was given. The
+   one before it reaches back to the start of a page. From within the arena, this sets one, or else
+   gives its first changed byte or null. */
 enum { FENCE_BYTES = 64 };
 const char *arena_fence(struct span range, bool sets);
 uint32_t arena_fence_word(const void *address);

@@ -6,11 +6,6 @@
 #include "sanitize/faults.h"
 #include "sanitize/guards.h"
 
-struct mapping {
-    struct tree_node node; /* covers the host array */
-    struct block *copy;
-};
-
 static struct tree blocks, mappings;
 
 struct block *block_hold(struct block *block)
@@ -43,30 +38,21 @@ struct block *block_at(const void *address)
 
 struct block *mapping_at(const void *host)
 {
-    const struct mapping *const mapping = span_find(&mappings, (struct span){(char *)host, 1});
-    return mapping ? mapping->copy : NULL;
+    return RECORD_OF(tree_find_bytes(&mappings, host, 1), struct block, host_node);
 }
 
-/* An array that is mapped to several devices is listed for the first. */
 void block_set_mapped(struct block *block, char *host)
 {
-    const struct span range = {host, block->range.bytes};
     block->mapped = host;
-    if (span_find(&mappings, range))
-        return;
-    struct mapping *const mapping = tool_alloc(sizeof *mapping);
-    mapping->copy = block;
-    tree_add_bytes(&mappings, &mapping->node, range.start, range.bytes);
+    block->is_listed = true;
+    tree_add_bytes(&mappings, &block->host_node, host, block->range.bytes);
 }
 
-static void end_mapping(const struct block *block)
+static void end_mapping(struct block *block)
 {
-    struct mapping *const mapping =
-        block->mapped ? span_find(&mappings, (struct span){block->mapped, 1}) : NULL;
-    if (mapping && mapping->copy == block) {
-        tree_drop(&mappings, &mapping->node);
-        free(mapping);
-    }
+    if (block->is_listed)
+        tree_drop(&mappings, &block->host_node);
+    block->is_listed = false;
 }
 
 void block_set_sealed(struct block *block, bool sealed)

@@ -30,7 +30,7 @@ struct shadow {
 };
 
 struct block {
-    struct tree_node node;
+    struct tree_node node, host_node;
     struct span range;
     int references;
     int device, kind;
@@ -38,6 +38,7 @@ struct block {
     char *mapped;    /* the host array whose copy it is, or null */
     bool is_foreign; /* OpenMP gave it to the program, and not Ferry */
     bool is_freed;
+    bool is_listed;     /* by its host array, among the live mappings */
     bool was_guarded;   /* when it went back to its pool */
     bool is_sealed;     /* freed host memory, which is protected until Ferry touches it */
     bool is_fenced;     /* device memory */
@@ -138,7 +139,8 @@ extern _Atomic uint64_t unseen_writes;
 void shadow_start(struct shadow *shadow, int64_t bytes, bool is_poisoned);
 void shadow_stop(struct shadow *shadow);
 
-/* Checks what the access reads, and marks what it writes. */
-void check_written(const struct step *step, const struct access *access);
+/* Checks what the access reads, and marks what it writes. A step that copies some unwritten bytes
+   becomes unsure. */
+void check_written(struct step *step, const struct access *access);
 
 #endif

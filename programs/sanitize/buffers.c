@@ -1,24 +1,12 @@
-/* The calls that hand a buffer to the kernel, which does not fault on a protected page. */
-#undef _FORTIFY_SOURCE /* it would define some of them in the headers */
-#undef _FILE_OFFSET_BITS
-
-#include <stdio.h>
-#include <sys/socket.h>
-#include <sys/uio.h>
+/* The C library's calls that hand memory to the system, which does not fault on a protected page.
+   One form serves all: six words in, and one out. */
+#include <sys/resource.h>
 #include <unistd.h>
-
-#undef fread_unlocked
-#undef fwrite_unlocked
 
 #include "sanitize/guards.h"
 #include "sanitize/kernels.h"
 
-/* Only the address of read's buffer is looked at, but GCC takes that for a use of its contents. */
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-
-static void check(uintptr_t address, size_t bytes, enum deed deed)
+static void check(size_t address, size_t bytes, enum deed deed)
 {
     const struct span buffer = {(char *)address, (int64_t)bytes};
     if (arena_of(buffer.start) == NO_ARENA)
@@ -27,45 +15,53 @@ static void check(uintptr_t address, size_t bytes, enum deed deed)
         (void)*(const volatile char *)buffer.start; /* the fault makes the report */
 }
 
-static void check_parts(const struct iovec *parts, int count, enum deed deed)
+static void check_parts(size_t address, int count, enum deed deed)
 {
-    for (int i = 0; parts && i < count; i++)
-        check((uintptr_t)parts[i].iov_base, parts[i].iov_len, deed);
+    const size_t *const iovec = (const size_t *)address;
+    for (int i = 0; iovec && i < 2 * count; i += 2)
+        check(iovec[i], iovec[i + 1], deed);
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define CHECKED(type, name, parameters, arguments, test)                                           \
-    EXPORT type name parameters                                                                    \
+static void check_limit(int process, int resource, size_t limit)
+{
+    if (resource == RLIMIT_AS && limit && (process == 0 || process == getpid()))
+        arena_mind_limit(((const struct rlimit *)limit)->rlim_cur);
+}
+
+#define WORDS size_t a, size_t b, size_t c, size_t d, size_t e, size_t f
+#define BEFORE(name, action)                                                                       \
+    EXPORT size_t any_##name(WORDS) __asm__(#name);                                                \
+    size_t any_##name(WORDS)                                                                       \
     {                                                                                              \
-        test;                                                                                      \
-        return LIBC(name) arguments;                                                               \
+        action;                                                                                    \
+        return HIDDEN(any_##name, dlsym(RTLD_NEXT, #name))(a, b, c, d, e, f);                      \
     }
+#define WITH(suffix, name, action) BEFORE(name, action) BEFORE(name##suffix, action)
 
-#define PLAIN(name, pointer, deed)                                                                 \
-    CHECKED(ssize_t, name, (int file, pointer buffer, size_t bytes), (file, buffer, bytes),        \
-            check((uintptr_t)buffer, bytes, deed))
-#define WITH(extra, name, pointer, deed)                                                           \
-    CHECKED(ssize_t, name, (int file, pointer buffer, size_t bytes, extra last),                   \
-            (file, buffer, bytes, last), check((uintptr_t)buffer, bytes, deed))
-#define IN_PARTS(name, deed)                                                                       \
-    CHECKED(ssize_t, name, (int file, const struct iovec *parts, int count), (file, parts, count), \
-            check_parts(parts, count, deed))
-#define STDIO(name, pointer, deed)                                                                 \
-    CHECKED(size_t, name, (pointer restrict buffer, size_t size, size_t n, FILE *restrict file),   \
-            (buffer, size, n, file), check((uintptr_t)buffer, (size) * (n), deed))
-/* NOLINTEND(bugprone-macro-parentheses) */
+BEFORE(read, check(b, c, WRITES))
+BEFORE(write, check(b, c, READS))
+WITH(64, pread, check(b, c, WRITES))
+WITH(64, pwrite, check(b, c, READS))
+WITH(from, recv, check(b, c, WRITES))
+WITH(to, send, check(b, c, READS))
+WITH(_unlocked, fread, check(a, (b) * (c), WRITES))
+WITH(_unlocked, fwrite, check(a, (b) * (c), READS))
+BEFORE(readv, check_parts(b, (int)c, WRITES))
+BEFORE(writev, check_parts(b, (int)c, READS))
+WITH(64, preadv, check_parts(b, (int)c, WRITES))
+WITH(64, pwritev, check_parts(b, (int)c, READS))
+BEFORE(preadv2, check_parts(b, (int)c, WRITES))
+BEFORE(pwritev2, check_parts(b, (int)c, READS))
+BEFORE(preadv64v2, check_parts(b, (int)c, WRITES))
+BEFORE(pwritev64v2, check_parts(b, (int)c, READS))
+BEFORE(getrandom, check(a, b, WRITES))
+BEFORE(munmap, guards_check((struct span){(char *)a, (int64_t)b}, FREES))
+WITH(64, aio_read, stand_ins_open_all())
+WITH(64, aio_write, stand_ins_open_all())
+WITH(64, lio_listio, stand_ins_open_all())
+BEFORE(recvmsg, stand_ins_open_all())
+BEFORE(sendmsg, stand_ins_open_all())
 
-PLAIN(read, void *, WRITES)
-PLAIN(write, const void *, READS)
-WITH(off_t, pread, void *, WRITES)
-WITH(off_t, pwrite, const void *, READS)
-WITH(off64_t, pread64, void *, WRITES)
-WITH(off64_t, pwrite64, const void *, READS)
-WITH(int, recv, void *, WRITES)
-WITH(int, send, const void *, READS)
-IN_PARTS(readv, WRITES)
-IN_PARTS(writev, READS)
-STDIO(fread, void *, WRITES)
-STDIO(fwrite, const void *, READS)
-STDIO(fread_unlocked, void *, WRITES)
-STDIO(fwrite_unlocked, const void *, READS)
+/* And those that limit the address space. */
+WITH(64, setrlimit, check_limit(0, (int)a, b))
+WITH(64, prlimit, check_limit((int)a, (int)b, c))

@@ -12,9 +12,22 @@
 
 THREAD_LOCAL bool believes_faults_blocked;
 
+/* The real mask when that belief began. A jump or a handler's return restores an older one unseen.
+ */
+static THREAD_LOCAL sigset_t mask_of_belief;
+static THREAD_LOCAL bool is_pending; /* the signal was sent meanwhile */
+
+static char spare_stack[256 << 10];
 static struct sigaction programs; /* what the program has asked for */
 static _Atomic bool installed, guards_a_stack;
 static _Atomic int expecting_threads;
+
+static bool is_believed_blocked(const sigset_t *mask)
+{
+    for (int number = 1; believes_faults_blocked && number < NSIG; number++)
+        believes_faults_blocked = sigismember(&mask_of_belief, number) <= sigismember(mask, number);
+    return believes_faults_blocked;
+}
 
 /* Judging a fault */
 
@@ -108,6 +121,10 @@ static void pass_on(siginfo_t *info, ucontext_t *context)
     struct sigaction action = programs;
     if (action.sa_handler == SIG_IGN && info->si_code <= 0)
         return;
+    if (info->si_code <= 0 && is_believed_blocked(&context->uc_sigmask)) {
+        is_pending = true;
+        return;
+    }
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
         die();
         return;
@@ -169,38 +186,45 @@ void faults_prepare(void)
     }
 }
 
-void faults_unblock(void)
+/* Returns whether the signal was blocked. */
+static bool change_mask(int how)
 {
     sigset_t fault, old;
     sigemptyset(&fault);
     sigaddset(&fault, SIGSEGV);
-    if (CHECKS_CONTENTS && LIBC(pthread_sigmask)(SIG_UNBLOCK, &fault, &old) == 0)
-        believes_faults_blocked |= sigismember(&old, SIGSEGV) == 1;
+    return LIBC(pthread_sigmask)(how, &fault, &old) == 0 && sigismember(&old, SIGSEGV) == 1;
+}
+
+void faults_unblock(void)
+{
+    believes_faults_blocked |= CHECKS_CONTENTS && change_mask(SIG_UNBLOCK);
 }
 
 void faults_expect(int change)
 {
     static THREAD_LOCAL int depth;
+    static THREAD_LOCAL bool was_blocked;
     depth += change;
     if (!CHECKS_CONTENTS || depth != (change > 0))
         return;
     expecting_threads += change;
-    if (change > 0)
-        faults_unblock();
+    if (change > 0 || was_blocked)
+        was_blocked = change_mask(change > 0 ? SIG_UNBLOCK : SIG_BLOCK);
     if (change > 0 || needs_other_stack())
         install();
 }
 
 void faults_mind_stack(struct span array)
 {
-    static char room[256 << 10];
     stack_t stack;
     if (!CHECKS_CONTENTS || guards_a_stack || array.start < (char *)&stack ||
         pages_within(array).bytes == 0 || syscall(SYS_gettid) != getpid() ||
-        sigaltstack(NULL, &stack))
+        LIBC(sigaltstack)(NULL, &stack))
         return;
-    guards_a_stack = stack.ss_flags & SS_DISABLE &&
-                     sigaltstack(&(stack_t){.ss_sp = room, .ss_size = sizeof room}, NULL) == 0;
+    guards_a_stack =
+        stack.ss_flags & SS_DISABLE &&
+        LIBC(sigaltstack)(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL) ==
+            0;
 }
 
 /* The program's calls. Fortran's runtime and MPI install handlers too. */
@@ -228,22 +252,41 @@ EXPORT sighandler_t signal(int number, sighandler_t handler)
     return old.sa_handler;
 }
 
+EXPORT int sigaltstack(const stack_t *restrict stack, stack_t *restrict old)
+{
+    const int failure = LIBC(sigaltstack)(stack, old);
+    if (!failure && old && old->ss_sp == spare_stack)
+        *old = (stack_t){.ss_flags = SS_DISABLE};
+    return failure;
+}
+
 EXPORT int pthread_sigmask(int how, const sigset_t *restrict set, sigset_t *restrict old)
 {
     if (!CHECKS_CONTENTS)
         return LIBC(pthread_sigmask)(how, set, old);
-    const bool believed = believes_faults_blocked, named = set && sigismember(set, SIGSEGV) == 1;
-    sigset_t allowed;
-    if (named && how != SIG_UNBLOCK) {
+    sigset_t allowed, now;
+    const bool believed = believes_faults_blocked &&
+                          !LIBC(pthread_sigmask)(SIG_BLOCK, NULL, &now) &&
+                          is_believed_blocked(&now);
+    const bool named = set && sigismember(set, SIGSEGV) == 1, blocks = named && how != SIG_UNBLOCK;
+    if (blocks) {
         allowed = *set;
         sigdelset(&allowed, SIGSEGV);
     }
-    const int error = LIBC(pthread_sigmask)(how, named && how != SIG_UNBLOCK ? &allowed : set, old);
-    if (!error && set && (named || how == SIG_SETMASK))
-        believes_faults_blocked = named && how != SIG_UNBLOCK;
-    if (!error && old && believed)
+    const int error = LIBC(pthread_sigmask)(how, blocks ? &allowed : set, old);
+    if (error)
+        return error;
+    if (set && (named || how == SIG_SETMASK))
+        believes_faults_blocked = blocks;
+    if (set && believes_faults_blocked)
+        LIBC(pthread_sigmask)(SIG_BLOCK, NULL, &mask_of_belief);
+    if (old && believed)
         sigaddset(old, SIGSEGV);
-    return error;
+    if (is_pending && !believes_faults_blocked) {
+        is_pending = false;
+        (void)raise(SIGSEGV);
+    }
+    return 0;
 }
 
 EXPORT int sigprocmask(int how, const sigset_t *restrict set, sigset_t *restrict old)

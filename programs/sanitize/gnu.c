@@ -42,17 +42,23 @@ EXPORT void omp_target_free(void *pointer, int device)
     NEXT(omp_target_free)(pointer, device);
 }
 
+static THREAD_LOCAL struct span regions_block;
+
 /* A region's block holds its arguments, and goes with it. It is neither guarded nor counted. */
 EXPORT void *ferry_gomp_device_alloc(int device, size_t bytes)
 {
-    if (current_call == TARGET_REGION || bytes == 0)
-        return NEXT(ferry_gomp_device_alloc)(device, bytes);
+    if (current_call == TARGET_REGION || bytes == 0) {
+        regions_block = (struct span){NEXT(ferry_gomp_device_alloc)(device, bytes), (int64_t)bytes};
+        return regions_block.start;
+    }
     return current_call == ROUTINE ? device_alloc_on_request(device, bytes)
                                    : device_alloc(device, bytes);
 }
 
 EXPORT void ferry_gomp_device_free(int device, void *block)
 {
+    if (block == regions_block.start)
+        regions_block.bytes = 0;
     if (arena_of(block) == NO_ARENA)
         NEXT(ferry_gomp_device_free)(device, block);
     else
@@ -98,6 +104,8 @@ EXPORT void ferry_gomp_device_run(int device, void (*region)(void *), void *vari
         .site = {.frame = {launch_address ? launch_address : (uintptr_t)region}}};
     kernel_begin(&kernel);
     NEXT(ferry_gomp_device_run)(device, region, variables, thread_limit);
+    if (launch_address && span_covers(regions_block, (struct span){variables, 1}))
+        kernel_returns((struct span){regions_block.start, regions_block.bytes / 4 * 4});
     kernel_end(&kernel);
 }
 

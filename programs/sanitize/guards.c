@@ -1,8 +1,11 @@
 #include "sanitize/guards.h"
 
+#include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "core/arithmetic.h"
 #include "sanitize/blocks.h"
@@ -182,11 +185,20 @@ static bool make_way(const struct access *access)
     return is_needed;
 }
 
+/* Lifting a guard would make read-only pages writable. This adds 0 to a word, or fails. */
+static bool is_writable(struct span pages)
+{
+    static int unused;
+    return pages.bytes == 0 || syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0, pages.start,
+                                       FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
+}
+
 void guards_add(struct step *step, const struct access *access, struct block *block)
 {
     /* Picks may repeat, so they can have no snapshot. */
     if (!CHECKS_CONTENTS || kind_is_skipped(FINDING_EARLY) || access->is_ignored || access->picks ||
-        arena_of(access->span.start) != NO_ARENA || !make_way(access))
+        arena_of(access->span.start) != NO_ARENA || !make_way(access) ||
+        (!block && !access->writes && access->is_dense && !is_writable(pages_within(access->span))))
         return;
     const struct span span = access->span;
     struct guard guard = {step_hold(step), access, block_hold(block), .reach = span,

@@ -3,7 +3,6 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "sanitize/blocks.h"
 #include "sanitize/device.h"
@@ -65,28 +64,13 @@ EXPORT void *realloc(void *pointer, size_t bytes)
     return FAILS() ? NULL : LIBC(realloc)(pointer, bytes);
 }
 
-EXPORT int munmap(void *start, size_t bytes)
-{
-    guards_check((struct span){start, (int64_t)bytes}, FREES);
-    return LIBC(munmap)(start, bytes);
-}
+#define MAY_FAIL(failure, type, name, parameters, ...)                                             \
+    EXPORT type name parameters                                                                    \
+    {                                                                                              \
+        return FAILS() ? (failure) : LIBC(name)(__VA_ARGS__);                                      \
+    }
 
-EXPORT void *calloc(size_t count, size_t bytes)
-{
-    return FAILS() ? NULL : LIBC(calloc)(count, bytes);
-}
-
-EXPORT void *aligned_alloc(size_t alignment, size_t bytes)
-{
-    return FAILS() ? NULL : LIBC(aligned_alloc)(alignment, bytes);
-}
-
-EXPORT int posix_memalign(void **out, size_t alignment, size_t bytes)
-{
-    return FAILS() ? ENOMEM : LIBC(posix_memalign)(out, alignment, bytes);
-}
-
-EXPORT char *strdup(const char *text)
-{
-    return FAILS() ? NULL : LIBC(strdup)(text);
-}
+MAY_FAIL(NULL, void *, calloc, (size_t count, size_t bytes), count, bytes)
+MAY_FAIL(NULL, void *, aligned_alloc, (size_t align, size_t bytes), align, bytes)
+MAY_FAIL(ENOMEM, int, posix_memalign, (void **out, size_t align, size_t bytes), out, align, bytes)
+MAY_FAIL(NULL, char *, strdup, (const char *text), text)

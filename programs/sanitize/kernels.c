@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/arithmetic.h"
 #include "sanitize/blocks.h"
 #include "sanitize/faults.h"
 #include "sanitize/poison.h"
@@ -12,7 +13,6 @@ enum { CLOSE_CALLS_WITH_STRIDES = 32, MAX_CLOSE_CALLS = 256 };
 
 static THREAD_LOCAL struct kernel *this_kernel;
 static struct kernel *latest_kernel[ARENA_DEVICES];
-static _Atomic int stand_ins[ARENA_DEVICES];
 
 /* A helper does not say whom it helps, so that is known only if there is no other. */
 static struct kernel *users_kernel_on(int device)
@@ -72,17 +72,48 @@ static void report_freed(const struct kernel *kernel, const struct block *block)
     report_end(block, NULL, "release it after its last use, and keep no pointer to it beyond that");
 }
 
-/* Whether a word at either end is this one, as where a loop is off by one and has stored what it
-   read of a fence. Arithmetic may have changed the sign, and made it quiet. */
-static bool ends_hold(struct span range, uint32_t word)
+static bool are_alike(uint32_t a, uint32_t b)
 {
-    if (range.bytes < 4 || (range.bytes | (intptr_t)range.start) % 4)
-        return false;
-    const uint32_t *const ends[] = {(uint32_t *)range.start, (uint32_t *)span_end(range) - 1};
-    for (int i = 0; i < 2; i++)
-        arena_open((struct span){(char *)ends[i], 4}, true);
-    const uint32_t kept = INT32_MAX & ~(QUIET_FLOAT | QUIET_DOUBLE);
-    return !((*ends[0] ^ word) & kept) || !((*ends[1] ^ word) & kept);
+    return !((a ^ b) & INT32_MAX & ~(uint32_t)(QUIET_FLOAT | QUIET_DOUBLE));
+}
+
+/* The word of a fence that a loop has read and stored near either end, or 0. Arithmetic may have
+   changed the sign, and made it quiet. It takes two in a row, as over enough launches one word of
+   real data looks like anything. Only at first does one at the very end count. */
+static uint32_t find_fence_word(struct span range)
+{
+    enum { NEAR_WORDS = 512, TRUSTED_SEARCHES = 1 << 13 };
+    static int64_t searches;
+    const int64_t count = range.bytes / 4, near = min64(count, NEAR_WORDS);
+    if (count == 0 || (range.bytes | (intptr_t)range.start) % 4)
+        return 0;
+    for (int end = 0; end < 2; end++) {
+        const uint32_t *const words = (uint32_t *)range.start + end * (count - near);
+        arena_open((struct span){(char *)words, 4 * near}, true);
+        const uint32_t outermost = words[end * (near - 1)];
+        if (searches++ / 2 < TRUSTED_SEARCHES && are_alike(outermost & ~0xFFU, FENCE_POISON))
+            return outermost;
+        for (int64_t i = 1; i < near; i += 2)
+            if (are_alike(words[i] & ~0xFFU, FENCE_POISON) && are_alike(words[i - 1], words[i]))
+                return words[i];
+    }
+    return 0;
+}
+
+static void check_result(const struct kernel *kernel, struct span result)
+{
+    const uint32_t word = kernel->touched_count > 0 ? find_fence_word(result) : 0;
+    for (int i = 0; word && i < kernel->touched_count; i++)
+        if (are_alike(word, arena_fence_word(kernel->touched[i].block->range.start)))
+            report_outside(kernel, kernel->touched[i].block, NULL, false);
+}
+
+void kernel_returns(struct span result)
+{
+    if (!this_kernel || this_kernel->is_stand_in)
+        return;
+    LOCKED;
+    check_result(this_kernel, result);
 }
 
 static void check_fences(const struct kernel *kernel, const struct block *written)
@@ -92,11 +123,7 @@ static void check_fences(const struct kernel *kernel, const struct block *writte
         report_outside(kernel, written, changed, true);
         (void)arena_fence(written->range, true);
     }
-    for (int i = 0; i < kernel->touched_count; i++) {
-        const struct block *const read = kernel->touched[i].block;
-        if (ends_hold(written->range, arena_fence_word(read->range.start)))
-            report_outside(kernel, read, NULL, false);
-    }
+    check_result(kernel, written->range);
 }
 
 static void note_touched(struct kernel *kernel, struct block *block, bool may_be_written)
@@ -185,7 +212,13 @@ static bool judge_touch(struct kernel *kernel, struct block *block, char *addres
 
 static bool judge_fault(struct kernel *kernel, char *address, bool writes, struct span *window)
 {
-    struct block *const block = window->bytes > 0 ? block_in(arena_slot(address)) : NULL;
+    struct block *block = window->bytes > 0 ? block_in(arena_slot(address)) : NULL;
+    /* The guard page of one block is also just before the next. */
+    enum { NEAR_BYTES = 2048 };
+    struct block *const next = block_in((struct span){address, NEAR_BYTES});
+    if (next && !next->is_freed && !arena_holds(address, 1) &&
+        pages_around(next->range).start > address)
+        block = next;
     /* A managed array's copy has no record. A vector may start before it. */
     if (!block && (writes || !kernel->is_stand_in) && !arena_holds(address, 1) &&
         !arena_holds(address + FENCE_BYTES - 1, 1))

@@ -34,6 +34,9 @@ struct kernel {
 void kernel_begin(struct kernel *kernel);
 void kernel_end(struct kernel *kernel);
 
+/* Is shown what the runtime will copy back from this thread's kernel, such as a reduction. */
+void kernel_returns(struct span result);
+
 /* Opens device memory, and judges the touch. False if this thread is no kernel's on that device. */
 bool kernel_admit(struct span range, bool writes);
 

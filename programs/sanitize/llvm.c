@@ -189,6 +189,8 @@ EXPORT void *memcpy(void *restrict dst, const void *restrict src, size_t bytes)
 {
     if (!CALLED_FROM(LIBOMPTARGET) && !is_runtimes_by_way_of_sanitizer(dst, src))
         return LIBC(memcpy)(dst, src, bytes);
+    if (arena_of(src) == NO_ARENA)
+        kernel_returns((struct span){(char *)src, (int64_t)bytes});
     begin_copy(dst, src, bytes, in_omp_target_memcpy);
     LIBC(memcpy)(dst, src, bytes);
     end_copy(dst, src);

@@ -52,8 +52,8 @@ static ferry_status add_array(ferry_status status, ferry_managed *const *out, vo
     if (!succeeded(status))
         return status;
     struct array *const array = tool_alloc(sizeof *array);
-    *array = (struct array){.handle = *out, .home = {host, host ? count * type_width(type) : 0},
-                            .born = site_here()};
+    *array = (struct array){
+        .handle = *out, .home = {host, host ? count * type_width(type) : 0}, .born = site_here()};
     LOCKED;
     enlist(array);
     return status;

@@ -210,6 +210,7 @@ EXPORT ferry_status ferry_pool_free(void *ptr, ferry_stream *stream)
 /* A GPU's driver gets them back. */
 static void forget_freed_blocks(void)
 {
+    LOCKED;
     const struct block *block = NULL;
     for (char *from = NULL; !CHECKS_CONTENTS && (block = next_block(&from));)
         if (block->is_freed)
@@ -218,10 +219,7 @@ static void forget_freed_blocks(void)
 
 EXPORT ferry_status ferry_pool_trim(int device, int kind, size_t keep)
 {
-    if (checks_are_on()) {
-        LOCKED;
-        forget_freed_blocks();
-    }
+    forget_freed_blocks();
     return FERRY(ferry_pool_trim)(device, kind, keep);
 }
 

@@ -56,7 +56,7 @@ void clock_assign(struct clock *clock, const struct clock *other)
     clock_join(clock, other);
 }
 
-static struct lane *take(bool for_stream)
+struct lane *lane_take(bool for_stream)
 {
     struct lane *const lane =
         free_lanes[for_stream] ? free_lanes[for_stream] : tool_alloc(sizeof *lane);
@@ -64,15 +64,10 @@ static struct lane *take(bool for_stream)
     return lane;
 }
 
-struct lane *lane_take(void)
-{
-    return take(false);
-}
-
 void lane_take_for_stream(ferry_stream *stream, int device, unsigned flags, bool is_default)
 {
     static int64_t streams_made;
-    struct lane *const lane = take(true);
+    struct lane *const lane = lane_take(true);
     replace_text(&lane->name, NULL);
     lane->stream = stream;
     lane->number = ++streams_made;

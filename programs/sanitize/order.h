@@ -54,7 +54,7 @@ bool clock_join(struct clock *clock, const struct clock *other);
 void clock_assign(struct clock *clock, const struct clock *other);
 
 /* A lane is taken again once its owner has waited for all its steps. */
-struct lane *lane_take(void);
+struct lane *lane_take(bool for_stream);
 void lane_take_for_stream(ferry_stream *stream, int device, unsigned flags, bool is_default);
 void lane_give_back(struct lane *lane);
 

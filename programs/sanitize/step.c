@@ -120,7 +120,7 @@ static void take_place(struct step *step)
         return;
     }
     step->serial = this_callback ? this_callback->serial : ++latest_serial;
-    step->lane = step->lane ? step->lane : lane_take();
+    step->lane = step->lane ? step->lane : lane_take(false);
     lane_follow(step->lane, callers_clock());
     step->tick = lane_tick(step->lane);
     clock_assign(&step->clock, &step->lane->clock);

@@ -18,15 +18,6 @@ static bool has_waited(ferry_status status)
            status != FERRY_ERR_FORKED && checks_are_on();
 }
 
-static void learn_stream(const ferry_stream *stream, bool with_default_rule)
-{
-    struct lane *const lane = lane_of(stream);
-    if (lane && lane->is_default && with_default_rule)
-        stream_follows(lane, NULL);
-    if (lane)
-        caller_learns(&lane->clock);
-}
-
 void learn_all_streams(void)
 {
     if (!checks_are_on() || this_callback)
@@ -101,7 +92,11 @@ AFTER(succeeded(status), ferry_stream_token, (ferry_stream * stream, UNUSED char
 
 AFTER(has_waited(status), ferry_stream_sync, (ferry_stream * stream), stream)
 {
-    learn_stream(stream, true);
+    struct lane *const lane = lane_of(stream);
+    if (lane && lane->is_default)
+        stream_follows(lane, NULL);
+    if (lane)
+        caller_learns(&lane->clock);
 }
 
 AFTER(has_waited(status), ferry_device_sync, (int device), device)
@@ -191,7 +186,8 @@ static bool has_answered(ferry_status status, const int *done)
 AFTER(has_answered(status, done), ferry_stream_query, (ferry_stream * stream, UNUSED int *done),
       stream, done)
 {
-    learn_stream(stream, false);
+    if (lane_of(stream))
+        caller_learns(&lane_of(stream)->clock);
 }
 
 AFTER(has_answered(status, done), ferry_event_query, (ferry_event * event, UNUSED int *done), event,

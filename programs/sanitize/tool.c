@@ -31,17 +31,14 @@ static void stop_in_child(void)
 static void read_options(void)
 {
     const char *rest = getenv(OPTIONS_VARIABLE);
-    while (rest && *(rest += strspn(rest, " "))) {
-        char word[256];
-        const size_t length = strcspn(rest, " ");
-        (void)snprintf(word, sizeof word, "%.*s", (int)length, rest);
+    char word[256];
+    for (int length = 0; rest && sscanf(rest, "%255s%n", word, &length) == 1; rest += length) {
         const char *const problem = option_parse(&options, word);
         if (problem) {
             (void)fprintf(stderr, "ferry-sanitize: %s in " OPTIONS_VARIABLE ": %s\n", word,
                           problem);
             _exit(EXIT_FAILURE);
         }
-        rest += length;
     }
 }
 

@@ -24,14 +24,14 @@ void tool_lock(void);
 void tool_unlock(void);
 extern THREAD_LOCAL volatile int holds_tool_lock;
 
-/* Holds it until the end of the block. */
-#define LOCKED                                                                                     \
-    __attribute__((cleanup(tool_unlock_at_end), unused)) const bool locked = (tool_lock(), true)
+/* Calls one function now, and the other at the end of the block. */
+#define UNTIL_END(now, later)                                                                      \
+    __attribute__((cleanup(call_at_end), unused)) void (*const ending)(void) = (now(), later)
+#define LOCKED UNTIL_END(tool_lock, tool_unlock)
 
-static inline void tool_unlock_at_end(const bool *locked)
+static inline void call_at_end(void (*const *function)(void))
 {
-    (void)locked;
-    tool_unlock();
+    (*function)();
 }
 
 /* Lets the lock go until tool_announce(), or a time by clock_nanoseconds(), when it gives false. */

@@ -62,8 +62,7 @@ static int64_t find_mark(const struct shadow *shadow, int64_t at, int64_t end, b
 struct search {
     struct block *block;
     bool by_poison;
-    bool has_short_elements; /* of 4 bytes, or perhaps padding of so many */
-    bool is_copied;
+    bool has_short_elements; /* of 4 bytes, or of any size */
     const char *found;
 };
 
@@ -80,56 +79,51 @@ static const char *find_poison(struct span run, bool one_is_enough)
     return NULL;
 }
 
-/* A copy of structs takes their padding along, and nothing tells them from numbers. Padding is
-   short, and comes first in no struct. At the very end alone, it is more likely a short loop's. */
-static bool may_be_padding(struct span hole, struct span run, bool is_first_hole)
-{
-    enum { WIDEST_ALIGNMENT = 64, LARGE_STRUCT = 256, HUGE_STRUCT = 4096 };
-    if (hole.start == run.start || hole.bytes >= WIDEST_ALIGNMENT)
-        return false;
-    return !is_first_hole || span_end(hole) != span_end(run) ||
-           run.bytes < (hole.bytes < 8 ? HUGE_STRUCT : LARGE_STRUCT);
-}
-
 static bool run_is_written(struct span run, void *context)
 {
     struct search *const search = context;
     struct block *const block = search->block;
     const int64_t end = span_end(run) - block->range.start;
-    bool is_first_hole = true;
     for (int64_t at = end - run.bytes; (at = find_mark(&block->shadow, at, end, false)) < end;) {
         const int64_t next = find_mark(&block->shadow, at, end, true);
         const struct span gap = {block->range.start + at, next - at};
-        bool is_written = true;
-        for (struct span rest = gap; rest.bytes > 0; is_written = is_first_hole = false) {
-            struct span hole = rest;
-            if (search->by_poison) {
-                hole.start = (char *)find_poison(rest, search->has_short_elements);
-                if (!hole.start)
-                    break;
-                hole.bytes =
-                    poisoned_prefix(STRICT_POISON, span_between(hole.start, span_end(gap)));
-            }
-            if (!search->is_copied || !may_be_padding(hole, run, is_first_hole)) {
-                search->found = hole.start;
-                return false;
-            }
-            rest = span_between(span_end(hole), span_end(gap));
-        }
-        if (is_written)
-            mark_written(gap, block);
+        search->found =
+            search->by_poison ? find_poison(gap, search->has_short_elements) : gap.start;
+        if (search->found)
+            return false;
+        mark_written(gap, block);
         at = next;
     }
     return block->shadow.unwritten > 0;
 }
 
-static const char *find_unwritten(const struct access *access)
+static bool run_is_unwritten(struct span run, void *context)
+{
+    const struct search *const search = context;
+    const int64_t end = span_end(run) - search->block->range.start;
+    return find_mark(&search->block->shadow, end - run.bytes, end, true) == end &&
+           (!search->by_poison || poisoned_prefix(STRICT_POISON, run) == run.bytes);
+}
+
+/* A right copy may take padding, ghost cells and spare room along. But it has some data, and an
+   array of a round size that lacks only its last element is more likely a short loop's. */
+static bool copy_is_mistaken(const struct access *access, struct search *search)
+{
+    enum { LARGE = 4096, ROUND = 32, ELEMENT = 8 };
+    const struct span span = access->span,
+                      rest = span_between((char *)search->found, span_end(span));
+    if (access->is_dense && span.bytes >= LARGE && span.bytes % ROUND == 0 && rest.bytes <= ELEMENT)
+        return rest.bytes % 4 == 0 && run_is_unwritten(rest, search);
+    return access_each_run(access, run_is_unwritten, search);
+}
+
+static const char *find_unwritten(struct step *step, const struct access *access)
 {
     struct block *const block = access->block;
     const int arena = arena_of(block->range.start);
-    struct search search = {
-        block, arena == NO_ARENA || block->shadow.unseen_writes != unseen_writes,
-        access->view.type == FERRY_F32 || access->is_copied, access->is_copied, NULL};
+    struct search search = {block,
+                            arena == NO_ARENA || block->shadow.unseen_writes != unseen_writes,
+                            access->view.type == FERRY_F32 || access->is_copied, NULL};
     if (search.by_poison && !block->shadow.is_poisoned) {
         shadow_stop(&block->shadow);
         return NULL;
@@ -139,8 +133,10 @@ static const char *find_unwritten(const struct access *access)
         return NULL;
     const int visited = search.by_poison ? arena_visit(access->span) : NO_ARENA;
     access_each_run(access, run_is_written, &search);
+    const bool passes_on = search.found && access->is_copied && !copy_is_mistaken(access, &search);
+    step->is_unsure |= passes_on;
     arena_leave(visited);
-    return search.found;
+    return passes_on ? NULL : search.found;
 }
 
 static bool open_if_live(const void *number)
@@ -177,7 +173,7 @@ static uint64_t digest_of(const struct access *access)
     return digest;
 }
 
-void check_written(const struct step *step, const struct access *access)
+void check_written(struct step *step, const struct access *access)
 {
     struct block *const block = access->block;
     if (!block || block->shadow.unwritten == 0 || !span_covers(block->range, access->span))
@@ -189,7 +185,7 @@ void check_written(const struct step *step, const struct access *access)
     for (size_t i = 0; i < remembered && !access->picks; i++)
         if (shadow->passed[i] == digest)
             return;
-    const char *const found = access->reads ? find_unwritten(access) : NULL;
+    const char *const found = access->reads ? find_unwritten(step, access) : NULL;
     if (found && !is_scaled_by_zero(access) &&
         report(FINDING_UNWRITTEN, &step->site, &block->born,
                "%s reads bytes of %s that nothing has written", step_name(step),

@@ -10,6 +10,7 @@ tests_sanitize_planted_CFLAGS = $(TARGET_CFLAGS) -g
 tests_sanitize_planted_LDFLAGS = $(TARGET_LINK_FLAGS)
 tests_sanitize_right_CFLAGS = $(TARGET_CFLAGS) -g
 tests_sanitize_right_LDFLAGS = $(TARGET_LINK_FLAGS)
+tests_sanitize_right_LDADD = $(LDADD) -lrt
 tests/sanitize/right.log: tests/sanitize/right
 tests_sanitize_test_model_LDADD = tests/api/libproperty.la $(TEST_LIBS)
 tests/sanitize/planted.log tests/sanitize/command.log: tests/sanitize/planted

@@ -518,6 +518,34 @@ static bool read_before_start(void)
     return shifts(101, -1, 0);
 }
 
+static bool read_row_before_start(void)
+{
+    return shifts(101, -30, 0);
+}
+
+static bool read_page_before_start(void)
+{
+    return shifts(N, -30, 0);
+}
+
+static bool write_row_before_start(void)
+{
+    return shifts(20, 0, -30);
+}
+
+static bool sum_past_end(void)
+{
+    void *memory = NULL;
+    must(ferry_alloc(device, FERRY_MEM_DEVICE, 808, &memory)); /* in sum-past-end */
+    double *const x = memory, sum = 0;
+    const int count = mended ? 101 : 102;
+    must(FERRY_FILL(x, device, 101, 1, FERRY_NOW));
+#pragma omp target is_device_ptr(x) map(tofrom : sum) /* in sum-past-end */
+    for (int i = 0; i < count; i++)
+        sum += x[i];
+    return holds(x, 0, 1) && sum == 101;
+}
+
 static bool write_past_end(void)
 {
     return shifts(N, 0, 1);
@@ -791,6 +819,17 @@ static bool unwritten_by_kernel(void)
     return copy[N - 1] == -1;
 }
 
+static bool unwritten_through_copy(void)
+{
+    double *const x = allocate(FERRY_MEM_DEVICE, "half"), *const y =
+                                                              allocate(FERRY_MEM_DEVICE, "psi");
+    must(FERRY_FILL(x, device, mended ? N : N / 2, 1, first));
+    must(FERRY_COPY(y, device, x, device, N, first));
+    must(ferry_dscal(device, N, 2, y, 1, first)); /* in unwritten-through-copy */
+    must(ferry_free(x));
+    return holds(y, N - 1, 2);
+}
+
 static bool unwritten_in_pool(void)
 {
     double sum = 0;
@@ -979,6 +1018,11 @@ static const struct {
     {"callback-after-fill", callback_after_fill},
     {"scale-after-callback", scale_after_callback},
     {"read-past-end", read_past_end},
+    {"read-row-before-start", read_row_before_start},
+    {"read-page-before-start", read_page_before_start},
+    {"write-row-before-start", write_row_before_start},
+    {"sum-past-end", sum_past_end},
+    {"unwritten-through-copy", unwritten_through_copy},
     {"read-past-odd-end", read_past_odd_end},
     {"read-before-start", read_before_start},
     {"write-past-end", write_past_end},

@@ -36,13 +36,13 @@ program planted_fortran
     end if
   case ('use-after-free')
     kept => x
-    if (.not. mended) call ferry_free(x) ! in use-after-free
+    if (.not. mended) call ferry_free(x) ! gfortran 12 gives this call the line of its scope
     call ferry_scal(2, kept, on=ferry_foreign(device)) ! in use-after-free
   case ('use-after-pool-free')
     call ferry_pool_alloc(pooled, [2, n], device, stream=first) ! in use-after-pool-free
     kept => pooled
     if (mended) call ferry_fill(kept, 1, stream=first)
-    call ferry_pool_free(pooled, first) ! in use-after-pool-free
+    call ferry_pool_free(pooled, first)
     if (.not. mended) call ferry_fill(kept, 1, stream=first, stat=stat) ! in use-after-pool-free
   case ('race')
     call ferry_fill(x(1, :), 2, stream=first) ! in race

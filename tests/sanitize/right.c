@@ -2,7 +2,9 @@
    right. With no argument it lists the cases. */
 #include <ferry.h>
 
+#include <aio.h>
 #include <complex.h>
+#include <errno.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -12,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -177,6 +180,30 @@ static void sweep_beside_a_column(void)
     SEE(pinned[N - SIDE] == 1);
 }
 
+static int write_ones(void *unused)
+{
+    (void)unused;
+    struct aiocb job = {.aio_fildes = fileno(tmpfile()), .aio_nbytes = N * sizeof *ones};
+    job.aio_buf = ones;
+    MUST(aio_write(&job));
+    while (aio_error(&job) == EINPROGRESS)
+        usleep(100);
+    return aio_return(&job) != (ssize_t)job.aio_nbytes;
+}
+
+static void output_by_a_stand_in(void)
+{
+    MUST(ferry_stand_in(device, write_ones, NULL, 0, first) || ferry_stream_sync(first));
+}
+
+static void source_stays_read_only(void)
+{
+    void *const zeros = mmap(NULL, N * sizeof *ones, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    MUST(ferry_memcpy(ones, device, zeros, FERRY_HOST, N * sizeof *ones, first));
+    MUST(ferry_stream_sync(first));
+    SEE(fetch(ones) == 0 && syscall(SYS_getrandom, zeros, 1, 0) < 0 && errno == EFAULT);
+}
+
 /* Signals */
 
 static void touch_pinned(int number)
@@ -276,6 +303,52 @@ static void handler_set_another_way(void)
     SEE(signal(SIGSEGV, SIG_IGN) == SIG_DFL && raise(SIGSEGV) == 0);
 }
 
+static bool faults_are_blocked(void)
+{
+    sigset_t mask;
+    MUST(sigprocmask(SIG_BLOCK, NULL, &mask));
+    return sigismember(&mask, SIGSEGV);
+}
+
+static void launch_in_handler(int number)
+{
+    (void)number;
+    add_one(ones, N);
+    SEE(faults_are_blocked());
+}
+
+static void masks_are_restored(void)
+{
+    struct sigaction action = {.sa_handler = launch_in_handler};
+    sigfillset(&action.sa_mask);
+    MUST(sigaction(SIGUSR1, &action, NULL) || raise(SIGUSR1));
+    SEE(!faults_are_blocked());
+    if (!sigsetjmp(escape, true)) {
+        MUST(sigprocmask(SIG_BLOCK, &action.sa_mask, NULL));
+        siglongjmp(escape, 1);
+    }
+    SEE(!faults_are_blocked());
+}
+
+static void blocked_signal_waits(void)
+{
+    sigset_t all, old;
+    sigfillset(&all);
+    SEE(signal(SIGSEGV, count_signal) != SIG_ERR);
+    MUST(sigprocmask(SIG_BLOCK, &all, &old) || raise(SIGSEGV));
+    add_one(ones, N);
+    SEE(stage == 0 && sigprocmask(SIG_SETMASK, &old, NULL) == 0 && stage == 1);
+}
+
+static void no_other_stack_appears(void)
+{
+    double result[N];
+    stack_t before, after;
+    MUST(sigaltstack(NULL, &before));
+    MUST(FERRY_COPY(result, FERRY_HOST, ones, device, N, first) || ferry_stream_sync(first));
+    SEE(sigaltstack(NULL, &after) == 0 && after.ss_flags == before.ss_flags);
+}
+
 /* Bytes that nothing has written, and nothing uses */
 
 static void structs_with_padding(void)
@@ -295,6 +368,18 @@ static void structs_with_padding(void)
     MUST(ferry_memcpy(copy, FERRY_HOST, there, device, sizeof copy, FERRY_NOW));
     SEE(copy[SIDE - 1].kind == SIDE - 1);
     MUST(ferry_free(there));
+}
+
+static void ghosts_and_spare_room(void)
+{
+    double *const u = allocate(FERRY_MEM_DEVICE, N * sizeof *u);
+    MUST(FERRY_FILL(u + SIDE, device, N / 2, 4, FERRY_NOW));
+    MUST(FERRY_COPY(pinned, FERRY_HOST, u, device, N, FERRY_NOW));
+    /* As a struct of many doubles and an int. */
+    MUST(FERRY_FILL((int32_t *)(u + SIDE + N / 2), device, 1, 0, FERRY_NOW));
+    MUST(FERRY_COPY(pinned, FERRY_HOST, u + SIDE, device, N / 2 + 1, FERRY_NOW));
+    SEE(pinned[0] == 4);
+    MUST(ferry_free(u));
 }
 
 static void real_parts_alone(void)
@@ -357,6 +442,25 @@ static void large_blocks_in_turn(void)
     }
 }
 
+static void limit_is_lowered(void)
+{
+    enum { LARGE = 40 << 20 };
+    double *const kept = allocate(FERRY_MEM_DEVICE, LARGE);
+    MUST(ferry_free(allocate(FERRY_MEM_DEVICE, LARGE)) ||
+         FERRY_FILL(kept, device, N, 1, FERRY_NOW));
+    add_one(kept, N);
+    struct rlimit limit;
+    MUST(getrlimit(RLIMIT_AS, &limit));
+    limit.rlim_cur = limit.rlim_cur < (rlim_t)64 << 30 ? limit.rlim_cur : (rlim_t)64 << 30;
+    MUST(setrlimit(RLIMIT_AS, &limit));
+    SEE(mmap(NULL, LARGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+    for (int i = 0; i < 3; i++)
+        MUST(ferry_free(allocate(FERRY_MEM_DEVICE, LARGE)));
+    add_one(kept, N);
+    SEE(fetch(kept) == 3);
+    MUST(ferry_free(kept));
+}
+
 #define CASE(name) {#name, name}
 
 static const struct {
@@ -368,7 +472,9 @@ static const struct {
     CASE(sweep_beside_a_column),   CASE(handler_with_a_full_mask),  CASE(all_signals_blocked),
     CASE(own_faults_on_own_stack), CASE(handler_set_another_way),   CASE(structs_with_padding),
     CASE(real_parts_alone),        CASE(branch_not_taken),          CASE(mapped_and_updated),
-    CASE(heap_is_reused),          CASE(large_blocks_in_turn),
+    CASE(heap_is_reused),          CASE(large_blocks_in_turn),      CASE(limit_is_lowered),
+    CASE(output_by_a_stand_in),    CASE(source_stays_read_only),    CASE(masks_are_restored),
+    CASE(blocked_signal_waits),    CASE(no_other_stack_appears),    CASE(ghosts_and_spare_room),
 };
 
 int main(int argc, char **argv)
