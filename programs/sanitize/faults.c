@@ -180,7 +180,7 @@ static void install(void)
 void faults_prepare(void)
 {
     if (CHECKS_CONTENTS && !installed) {
-        (void)LIBC(pthread_sigmask); /* the handler must not look it up */
+        faults_unblock(); /* a process may inherit its mask; and the handler must look nothing up */
         install();
         install(); /* now that the program's flags are known */
     }
