@@ -7,9 +7,11 @@
  * process-wide OpenMP setting, and installs no signal handler. The one exception is a forked
  * child whose `exit` libomp would hang: Ferry ends it by `_exit`, with the same status.
  *
- * Any thread may make any call at any time, inside parallel regions too. Threads may share shared
- * streams, events and plans without a lock. But nothing may be destroyed or freed while another
- * thread is making a call on it.
+ * Ferry may start the C compiler, for formulas that run often. See docs/compiling.md.
+ *
+ * Any thread may make any call at any time, inside parallel regions too. Several threads may use
+ * one shared stream, event or plan without a lock. But nothing may be destroyed or freed while
+ * another thread is making a call on it.
  *
  * Some rules depend on the *runtime* that Ferry was configured for, which `ferry-info` prints. It
  * is `llvm` with Clang, `gnu` with GCC, and otherwise `standard`, which uses only what OpenMP

@@ -36,8 +36,10 @@ FERRY_API ferry_status ferry_event_sync(ferry_event *event);
  *
  * There is one limit, for task streams whose token has been taken, with the `llvm` runtime. If six
  * other task streams are already waiting or running callbacks, this call blocks until the event is
- * complete. A callback of such a stream then gets #FERRY_ERR_DEADLOCK, if its wait would keep the
- * awaited task stream from running. The number is two less than `LIBOMP_NUM_HIDDEN_HELPER_THREADS`.
+ * complete. The number six is two less than `LIBOMP_NUM_HIDDEN_HELPER_THREADS`.
+ *
+ * A task stream's callback holds one of those helper threads. If it waits for another task stream,
+ * and all the helpers are held by such waits, it gets #FERRY_ERR_DEADLOCK.
  */
 FERRY_API ferry_status ferry_stream_wait(ferry_stream *stream, ferry_event *event);
 

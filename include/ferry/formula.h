@@ -25,12 +25,15 @@
  * Fortran, and that of functions never does. Numbers are written `2`, `.5`, `1e-3` or `1.0d0`, in
  * any locale. One that is outside a double's range is refused.
  *
- * **Functions.** A name is a function only if `(` follows it. `sum(gamma(x))` also reads as an
- * array with an index, so the names of the maths functions of C, Fortran and NumPy that Ferry lacks
- * are refused before `(`. Those that arrays often have, such as `y0`, `mean` and `scale`, are
- * allowed if another array has the same first index. A name that `with` lists is always an array. A
- * target may have any name too, and is an array wherever subscripts follow it, even in an earlier
- * statement. If a target has a function's name, its indirect subscript needs `with`.
+ * **Functions.** A name is a function only if `(` follows it. In `sum(gamma(x))`, `gamma` could be
+ * a function that Ferry lacks, or an array with the index `x`. These rules decide:
+ *
+ * - A name that `with` lists is always an array.
+ * - A name that any statement assigns to is an array wherever subscripts follow it. But to read it
+ *   through an indirect subscript, list it in `with` if it is also a function's name.
+ * - Any other name of a maths function of C, Fortran or NumPy that Ferry lacks is refused.
+ * - Some of those are also common names of arrays, such as `y0`, `mean` and `scale`. Such a name is
+ *   an array if another array of the statement uses its first index.
  *
  * **Expressions.** All arithmetic is floating, so `1/2` is 0.5. `**` groups from the right. A sign
  * may follow an operator, and `-x**2` is `-(x**2)`. Comparisons give 0 or 1 and do not chain; only
@@ -44,18 +47,19 @@
  * `fmod`, and `sign(a, b)` is `copysign`. They take reals, but `exp`, `log` and `sqrt` also take
  * complex numbers, with C's branch cuts. Where a part is NaN, or `exp` has an infinite angle, the
  * value may be NaN where C's is not. A real argument gives a real value, so `sqrt(-1)` is NaN. A
- * scalar is real whenever its imaginary part is zero, so write `sqrt(cmplx(real(a), imag(a)))`.
+ * scalar is real whenever its imaginary part is zero. For its complex root in every case, write
+ * `sqrt(cmplx(real(a), imag(a)))`.
  *
- * - A value is within 4 units in its last place. For a complex one, the
- *   unit is that of its modulus. One exception is known: glibc's `cos` and `tan` are up to 15 units
- *   off at 5.3e255, the double that is nearest to a multiple of π/2.
+ * - A value is within 4 units in its last place. For a complex value, the unit is that of its
+ *   modulus. One exception is known: glibc's `cos` and `tan` are up to 15 units off at 5.3e255, the
+ *   double that is nearest to a multiple of π/2.
  * - A power with a whole constant from -3 to 6 is repeated multiplication, which is quick. So is
  *   `x**n` with any whole constant under 2^31 in size, if `x` is complex, or if the build has a
  *   device without a maths library. Its error then grows with `n`.
- * - A pass that has one rounds to nearest, whatever the caller's mode.
+ * - A pass that has a maths function rounds to nearest, whatever the caller's mode.
  * - The last bits depend on the device, the shape, the width of vectors and the maths library.
- * - A device that has no maths library gives #FERRY_ERR_UNSUPPORTED. `x**n` and the `sqrt` of a
- *   real number need none.
+ * - A device that has no maths library gives #FERRY_ERR_UNSUPPORTED. A whole constant power and the
+ *   `sqrt` of a real number need no library.
  *
  * **Logic** gives 0 or 1. All but zero is true, NaN included. `&&` is tighter than `||`, and both
  * are looser than comparisons. `!` is as tight as a sign, as in C, but `.not.` takes a whole
@@ -65,43 +69,50 @@
  * An index with no range runs over its whole axis, and all its uses in a statement have the same
  * extent. An operand repeats along the indices that it lacks. In a statement with indices, a name
  * without subscripts is a scalar or a single element. In one with none, the views have equal
- * extents or a single element. An index is also a number, its position, as in `x(i) = h*i`. For
- * that it needs a range, or must stand bare in a subscript of the statement. An index may not have
- * the name of a scalar, of a view of integers, or of an operand that the text shows to be a single
+ * extents or a single element.
+ *
+ * An index may also be used as a number, whose value is the position, as in `x(i) = h*i`. It must
+ * then have a range, or be a whole subscript somewhere in the statement. An index may not have the
+ * name of a scalar, of a view of integers, or of an operand that the text shows to be a single
  * element.
  *
  * **Ranges.** Positions count from 0, but in Fortran from 1 whatever the declared bounds. The
  * statement `i = first:last` includes both ends, and holds until `i` is given another range. It is
- * empty if `last < first`. A range that no subscript uses is refused unless a statement that
- * follows it has another, or only constant subscripts. That catches `i = 1:n; y = x`.
+ * empty if `last < first`. A range that no subscript uses is refused, which catches
+ * `i = 1:n; y = x`. It is allowed if a later statement uses another range, or has only constant
+ * subscripts. So several formulas can start with the same line of ranges.
  *
  * **Subscripts** are `m*i + c` in any spelling, or `c` alone, on either side of an assignment. The
- * index needs a range unless it stands bare. `m`, `c` and the ends of ranges are made of constants
- * and of scalars that are real and no ratios, and their values must be whole. A bare name is such a
- * scalar if `with` lists it, or if an earlier range or subscript has used it as one; otherwise it
- * is an index. A position outside its array gives #FERRY_ERR_ARGUMENT, unless an empty range
- * leaves it unused.
+ * index needs a range unless it is *bare*, that is, the whole subscript. `m`, `c` and the ends of
+ * ranges are made of constants and of real scalars that are not ratios, and their values must be
+ * whole. A bare name is such a scalar if `with` lists it, or if an earlier range or subscript has
+ * used it as one; otherwise it is an index. A position outside its array gives #FERRY_ERR_ARGUMENT,
+ * unless an empty range leaves it unused.
  *
  * **Indirect subscripts.** In an input, a subscript may instead be an element of an integer array,
- * or a temporary that is just such an element. It counts as positions do. One that is outside its
- * axis is never followed, and the work fails with #FERRY_ERR_INDEX, even if `where` does not take
- * that branch. The formula's targets are then undefined. For the rule on overlap, the statement
- * reads the whole of that axis.
+ * or a temporary that is just such an element. Its values are positions, so they count from 0, or
+ * in Fortran from 1. If one is outside its axis, nothing is read there and the work fails with
+ * #FERRY_ERR_INDEX, even if `where` does not take that branch. The formula's targets are then
+ * undefined. For the rule on overlap, the statement reads the whole of that axis.
  *
  * **Temporaries.** `t := expression` names a value, which is no operand and takes no memory. It has
  * the indices of its expression, so it takes no subscripts, and it holds no reduction. It keeps the
- * value that it had at its own statement, until another `:=` gives the name a new one. Each
- * pass that uses it works it out in that pass's precision, and a statement counts its arrays among
- * its own. So its use is refused if one of its indices has been given a new range, or if an
- * earlier pass has since overwritten what it read.
+ * value that it had at its own statement, until another `:=` gives the name a new one.
  *
- * **Reductions.** Each runs over the indices of its own term that the target lacks. Such an index
- * may not appear outside a reduction. One whose arrays have only the target's indices is refused.
- * In a statement without indices the target is a single element, and each reduction runs over all
- * the elements of its own arrays, whose extents need not be those of another's. One that has no
- * array and no index, such as `sum(1)`, runs over all the statement's indices that the target
- * lacks. They do not nest. Of nothing, `sum`, `minval` and `maxval` give 0, +∞ and −∞. A NaN among
- * the terms gives NaN. reduce.h has their accuracy and repeatability.
+ * A temporary is computed again in each pass that uses it, in that pass's precision. Its arrays
+ * count towards the limits of the statement that uses it. Its use is refused if one of its indices
+ * has been given a new range, or if an earlier pass has since overwritten what it read.
+ *
+ * **Reductions.** A reduction runs over the indices that appear inside it but not in the target.
+ * Such an index may not appear outside a reduction. reduce.h has the accuracy and repeatability.
+ *
+ * - A reduction whose arrays have only the target's indices is refused.
+ * - In a statement without indices, the target is a single element. Each reduction then runs over
+ *   all the elements of its own arrays, so two reductions may have different extents.
+ * - A reduction with no array and no index, such as `sum(1)`, runs over all the statement's indices
+ *   that the target lacks.
+ * - Reductions do not nest.
+ * - With no terms, `sum`, `minval` and `maxval` give 0, +∞ and −∞. A NaN among the terms gives NaN.
  *
  * **Types.** Views have the four floating types, mixed freely. Inputs may also be signed or
  * unsigned integers of 32 or 64 bits. A complex value is refused for a real target. A scalar is
@@ -117,14 +128,14 @@
  * - It has a constant exponent over 2^24 in size.
  * - It adds, subtracts or compares two values that have no array, as in `x*(1 - a)`. A written 0
  *   does not count. Or it takes a maths function of such a value, as in `x*sin(a)`.
- * - A reduction's term has a product, a quotient or a power of arrays. Two terms of `sum` do not
- *   need doubles: one product, such as `x*y` or `(x - y)**2`, and a sum of up to 16 real squares.
- *   Their factors must have no such product themselves, and no scalar outside about 1e-6 to 1e6.
+ * - A reduction's term has a product, a quotient or a power of arrays. There are two exceptions for
+ *   `sum`: a single product, such as `x*y` or `(x - y)**2`, and a sum of up to 16 real squares.
+ *   Their factors must have no product of arrays, and no scalar outside about 1e-6 to 1e6.
  *
- * Otherwise it computes in floats, to which its numbers and scalars are rounded. All that is
- * outside a reduction, in a statement that has one, is in doubles and does not count for the last
- * five rules. A sum has the range of doubles, and so have those two terms. A later statement sees
- * the rounded value that an earlier one stored.
+ * Otherwise it computes in floats, to which its numbers and scalars are rounded. In a statement
+ * that reduces, the arithmetic outside the reductions is always in doubles, so the last five rules
+ * look only inside them. A sum has the range of doubles, and so have the terms of those two
+ * exceptions. A later statement sees the rounded value that an earlier one stored.
  *
  * **Places.** The views are on one device, except that the target of a statement that reduces may
  * be on the host. It is written in stream order, and other statements may read it by that name. A
@@ -138,11 +149,11 @@
  * target is read in tiles. That holds for one transposed axis in a pass, and not in a pass that
  * reduces, where such an operand is slow.
  *
- * A pass holds 16 scalars and 32 different array references, such as `a(i,j)` and `a(j,i)`. One
- * that is used both in and outside a reduction counts twice, an index as a number once, and an
- * indirect one up to five times. A longer statement takes a further pass for about each 24. Each of
- * those borrows an array of doubles from the pool, with an element for each position of its
- * indices.
+ * A pass holds 16 scalars and 32 different array references, such as `a(i,j)` and `a(j,i)`. A
+ * reference that is used both in and outside a reduction counts twice. An index that is used as a
+ * number counts once, and a reference with indirect subscripts up to five times. A longer statement
+ * takes a further pass for about every 24 references. Each such pass borrows an array of doubles
+ * from the pool, with an element for each position of its indices.
  *
  * **Limits.** Going over one gives #FERRY_ERR_ARGUMENT.
  *
@@ -173,17 +184,23 @@ typedef struct ferry_operand {
  * The call copies the text and the structs. If it refuses them, nothing is written, and
  * ferry_last_error() gives the column, counted from 1, and the line if the text has several.
  *
- * A formula is planned at its first call, and found again by its text and its operands' types,
- * devices, extents, strides and overlaps, and the scalars in its ranges and subscripts. With
- * floats, the rough size of each scalar counts too, in five steps, of which the first spans 1e-6 to
- * 1e6. All threads share one cache of the last 1,024 plans, within 4 MiB. A warm call allocates and
- * uploads nothing, even with other addresses and other values of its other scalars. The exceptions
- * are a value that a device reads from the host, and a pass with more addresses and scalars than
- * its kernel has arguments. The GPU shape has 47, of which an array takes 1, a number 2 and a
- * ratio 5. The plain shape has 54, and a compiled kernel there also counts its axes.
+ * A formula is planned at its first call. All threads share the last 1,024 plans, within 4 MiB. A
+ * later call reuses a plan if these are the same:
+ *
+ * - the text;
+ * - the operands' types, devices, extents, strides and overlaps;
+ * - the scalars that ranges and subscripts use.
+ *
+ * Addresses and the other scalars may change. With floats, though, a scalar whose size is outside
+ * about 1e-6 to 1e6 may need another plan.
+ *
+ * A call that reuses a plan allocates and uploads nothing, with two exceptions. One is a value that
+ * a device reads from the host. The other is a pass whose operands do not fit in its kernel's
+ * arguments. There are 47 of those in the GPU shape, where an array takes 1, a number 2 and a
+ * ratio 5. The plain shape has 54, and there a compiled kernel needs some for its axes too.
  *
  * A formula that has run for a while is compiled in the background, which allocates host memory.
- * Its results keep their bits. docs/compiling.md has the settings.
+ * Its results do not change. docs/compiling.md has the settings.
  */
 FERRY_API ferry_status ferry_eval(const char *formula, int count, const ferry_operand *operands,
                                   ferry_stream *stream);
@@ -284,7 +301,7 @@ static inline ferry_operand ferry_number_operand(double _Complex value, ferry_sc
 /**
  * ferry_eval() with 1 to 32 operands, each a pointer to a view or to a scalar, or a number.
  *
- * A plain `char` does not compile. C makes an `int` of a constant such as `'N'`, so that does.
+ * A plain `char` does not compile. A constant such as `'N'` does, as it is an `int` in C.
  */
 #define FERRY_EVAL(stream, formula, ...) \
     FERRY_EVAL_COUNTED(FERRY_ARGUMENT_COUNT(__VA_ARGS__), stream, formula, __VA_ARGS__)

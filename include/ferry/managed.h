@@ -1,6 +1,7 @@
 /**
  * @file
- * Managed arrays: one array, kept coherent between the host and any devices, which it may outsize.
+ * Managed arrays, which Ferry keeps coherent between the host and the devices. One may be larger
+ * than a device's memory.
  *
  * The array's *home* is on the host, and devices hold copies of parts of it. A program acquires a
  * range on the host or a device, uses the view that it gets, and releases it. Ferry tracks each

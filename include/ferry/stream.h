@@ -78,7 +78,7 @@ FERRY_API ferry_status ferry_stream_sync(ferry_stream *stream);
  * If it has, and some of it failed, the call also returns that failure, which stays until a sync.
  *
  * A query cannot see the user's own constructs on a token, until a Ferry operation has been queued
- * behind them. Nor can a wait by another thread than the creator.
+ * behind them. A wait by a thread other than the creator has the same limit.
  */
 FERRY_API ferry_status ferry_stream_query(ferry_stream *stream, int *done);
 

@@ -13,8 +13,8 @@
  *   strides are not true, as after Eigen's `reshaped()` of a strided vector, is refused;
  * - a container with `data()`, `size()` and `begin()`, such as `std::vector`, `std::span` or an
  *   array or view of xtensor's. It has one axis, in the order of its iterator, and is refused
- *   unless the elements lie evenly spaced in that order. A call refuses two of one size whose
- *   `shape()`s have several axes and differ.
+ *   unless the elements lie evenly spaced in that order. Two such containers of equal size are
+ *   refused in one call if their `shape()`s have several axes and differ.
  *
  * The last three are on the host, unless you make the view and name a device. Elements are integers
  * of 1 to 8 bytes, `float`, `double`, or `std::complex` of those two.
