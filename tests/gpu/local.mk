@@ -24,12 +24,12 @@ emulate = $(abs_top_srcdir)/tests/gpu/emulate $(abs_top_builddir)
 
 .PHONY: emulator check-kernels check-launches check-emulated
 emulator: $(emulator)
-$(emulator): $(emulator_sources)
+$(emulator): $(emulator_sources) $(srcdir)/lib/core/tree.c
 	@case '$(FERRY_TARGETS)' in *nvidia:sm_[89]0*) ;; *) \
 	    echo 'The emulator needs a build with --with-offload=nvidia:sm_90' >&2; exit 2 ;; esac
 	@$(MKDIR_P) $(@D)
 	$(AM_V_CC)$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNING_CFLAGS) -O3 -march=native -ffp-contract=off \
-	    -fno-math-errno -shared -fPIC -pthread $(filter %.c,$^) -lm -o $@
+	    -fno-math-errno -I$(srcdir)/lib -shared -fPIC -pthread $(filter %.c,$^) -lm -o $@
 	@ln -sf $(@F) $(@D)/libcuda.so
 
 check-kernels:

@@ -1,16 +1,17 @@
 /* Blocks of memory, and a warp's accesses, which must be aligned, in bounds and free of races. */
 #include "machine.h"
 
-#include <inttypes.h>
-#include <search.h>
+#include "core/tree.h"
 
-static void *blocks;
+#include <inttypes.h>
+
+/* Each node lies just before its block. */
+static struct tree blocks;
 static struct block recent;
 
-static int compare(const void *first, const void *second)
+static struct tree_node *node_at(uint64_t address)
 {
-    const struct block *const a = first, *const b = second;
-    return a->first + a->bytes <= b->first ? -1 : b->first + b->bytes <= a->first;
+    return tree_first_match(&blocks, ranges_meeting((int64_t)address, (int64_t)(address + 1)));
 }
 
 uint64_t block_new(size_t bytes, bool on_device)
@@ -21,28 +22,27 @@ uint64_t block_new(size_t bytes, bool on_device)
         return 0;
     /* New memory is not zero. Where no kernel runs, a search then finds a position past any end. */
     memset(memory, 0x7f, ALIGNMENT + MIN(bytes, DIRTY_BYTES));
-    struct block *const block = memory;
-    *block = (struct block){((uintptr_t)memory + ALIGNMENT) | (on_device ? DEVICE_BIT : 0),
-                            MAX(bytes, 1)};
-    return tsearch(block, &blocks, compare) ? block->first : 0;
+    const uint64_t first = ((uintptr_t)memory + ALIGNMENT) | (on_device ? DEVICE_BIT : 0);
+    tree_add(&blocks, memory, (int64_t)first, (int64_t)(first + MAX(bytes, 1)));
+    return first;
 }
 
 bool block_free(uint64_t address)
 {
-    struct block **const node = tfind(&(struct block){address, 1}, &blocks, compare);
-    struct block *const block = node ? *node : NULL;
-    if (!block || block->first != address)
+    struct tree_node *const node = node_at(address);
+    if (!node || (uint64_t)node->first != address)
         return !address;
-    tdelete(block, &blocks, compare);
-    free(block);
+    tree_drop(&blocks, node);
+    free(node);
     recent.bytes = 0;
     return true;
 }
 
 bool block_find(uint64_t address, struct block *found)
 {
-    struct block **const node = tfind(&(struct block){address, 1}, &blocks, compare);
-    *found = node ? **node : (struct block){0};
+    const struct tree_node *const node = node_at(address);
+    *found = node ? (struct block){(uint64_t)node->first, (uint64_t)(node->end - node->first)}
+                  : (struct block){0};
     return node;
 }
 
