@@ -146,8 +146,9 @@ static bool split_into_parts(struct pass *pass, const struct named_variant *vari
     return true;
 }
 
-ferry_status submit_variant(const struct named_variant *variant, struct pass *pass,
-                            ferry_stream *stream)
+/* The pass has all but its program and its scalars, which come from the variant. */
+static ferry_status submit_variant(const struct named_variant *variant, struct pass *pass,
+                                   ferry_stream *stream)
 {
     struct named_variant chosen = *variant;
     if (named_treats_parts_alike(variant) && split_into_parts(pass, variant))

@@ -18,8 +18,4 @@ struct named_call {
 
 ferry_status submit_named(const struct named_call *call, ferry_stream *stream);
 
-/* The pass has all but its program and its scalars, which come from the variant. */
-ferry_status submit_variant(const struct named_variant *variant, struct pass *pass,
-                            ferry_stream *stream);
-
 #endif

@@ -1,6 +1,7 @@
 #include "api/vectors.h"
 
 #include "core/observer.h"
+#include "kernels/shape.h"
 
 #include <inttypes.h>
 
@@ -68,65 +69,50 @@ static ferry_status submit_as_views(const struct vectors *call, ferry_stream *st
 
 QUICK_THREAD_LOCAL struct host_window latest_windows[2];
 row_kernel *_Atomic short_kernels[NAMED_CALLS][4][2][KNOWLEDGES][KNOWLEDGES];
+_Atomic int64_t short_bytes[2];
 
-/* Gives null for a call that is interpreted. */
-static ferry_status find_short_kernel(const struct vectors *call, struct named_variant variant,
+/* Leaves `kernel` null for a call that must be a pass, as all must under a trace or an observer. */
+static ferry_status find_short_kernel(const struct vectors *call, const ferry_stream *stream,
                                       row_kernel **kernel)
 {
-    const struct program *program;
+    if (call->device != FERRY_HOST || stream != FERRY_NOW || !shape_of(FERRY_HOST)->short_row ||
+        settings.trace_path || is_observed() || adds_nothing(call) || !is_dense(call))
+        return FERRY_OK;
+    const struct factor alpha = {.real = call->alpha.re, .imag = call->alpha.im};
+    const struct factor beta = {.real = call->beta.re, .imag = call->beta.im};
+    struct named_variant variant = variant_of(call, &alpha, &beta);
     variant.type = runs_in_parts(call) ? type_of_parts(call->type) : call->type;
+    const struct program *program;
     TRY(named_program(&variant, &program));
-    *short_kernel_of(call) = *kernel = step_kernels_of(program, settings.isa)->row;
+    int64_t most_bytes;
+    row_kernel *const found = shape_of(FERRY_HOST)->short_row(program, &most_bytes);
+    atomic_store_explicit(&short_bytes[named_reduces(call->name)], most_bytes,
+                          memory_order_relaxed);
+    if (is_short(call, stream))
+        *short_kernel_of(call) = *kernel = found;
     return FERRY_OK;
 }
 
-static ferry_status submit_dense(const struct vectors *call, ferry_stream *stream)
+static ferry_status run_short(const struct vectors *call, row_kernel *kernel)
 {
-    const int64_t width = type_width(call->type);
-    const bool two = has_y(call->name), reduces = named_reduces(call->name);
-    TRY(memory_check_range("x", call->device, call->x.data, call->n * width));
-    if (two)
-        TRY(memory_check_range("y", call->device, call->y.data, call->n * width));
-    if (reduces)
-        TRY(memory_check_range("result", call->result_device, call->result,
-                               type_width(call->result_type)));
-    const struct factor alpha = {.real = call->alpha.re, .imag = call->alpha.im};
-    const struct factor beta = {.real = call->beta.re, .imag = call->beta.im};
-    const struct named_variant variant = variant_of(call, &alpha, &beta);
-    /* Under a trace or an observer no window opens, so every call comes here and becomes a pass. */
-    row_kernel *kernel = NULL;
-    if (is_short(call, stream) && device_shape(FERRY_HOST) == SHAPE_CPU && !settings.trace_path &&
-        !is_observed())
-        TRY(find_short_kernel(call, variant, &kernel));
-    if (kernel) {
-        window_open(&latest_windows[0], call->x.data);
-        if (two)
-            window_open(&latest_windows[1], call->y.data);
-        run_on_this_thread(call, kernel);
-        return FERRY_OK;
-    }
-
-    union pass_storage storage;
-    struct pass *const pass = &storage.pass;
-    const int arrays = 1 + two;
-    *pass = (struct pass){.device = call->device,
-                          .host_ports = (uint32_t)(reduces && call->result_device != call->device)
-                                        << arrays,
-                          .reduced = reduces,
-                          .rank = 1,
-                          .ports = (uint16_t)(arrays + reduces)};
-    pass_axis(pass, 0)->extent = call->n;
-    for (int p = 0; p < pass->ports; p++) {
-        pass->word[p] = (int64_t)(uintptr_t)(p == arrays ? call->result : port_data(call, p));
-        pass_axis(pass, 0)->stride[p] = p < arrays ? width : 0;
-    }
-    return submit_variant(&variant, pass, stream);
+    const int64_t bytes = call->n * type_width(call->type);
+    TRY(memory_check_range("x", FERRY_HOST, call->x.data, bytes));
+    if (has_y(call->name))
+        TRY(memory_check_range("y", FERRY_HOST, call->y.data, bytes));
+    if (named_reduces(call->name))
+        TRY(memory_check_range("result", FERRY_HOST, call->result, type_width(call->result_type)));
+    window_open(&latest_windows[0], call->x.data);
+    if (has_y(call->name))
+        window_open(&latest_windows[1], call->y.data);
+    run_on_this_thread(call, kernel);
+    return FERRY_OK;
 }
 
 ferry_status submit_checked(const struct vectors *call, ferry_stream *stream)
 {
     TRY(enter(caller.call));
     TRY(device_check("device", call->device));
-    return adds_nothing(call) || !is_dense(call) ? submit_as_views(call, stream)
-                                                 : submit_dense(call, stream);
+    row_kernel *kernel = NULL;
+    TRY(find_short_kernel(call, stream, &kernel));
+    return kernel ? run_short(call, kernel) : submit_as_views(call, stream);
 }

@@ -1,12 +1,12 @@
-/* Calls that give their operands as BLAS does: a count, pointers and increments. */
+/* Calls that give their operands as BLAS does: a count, pointers and increments. A short one on the
+   host calls its shape's row kernel at once. Any other becomes a call on views. */
 #ifndef FERRY_API_VECTORS_H
 #define FERRY_API_VECTORS_H
 
 #include "api/arithmetic.h"
 #include "api/check.h"
 #include "core/fp_state.h"
-#include "kernels/cpu/arithmetic/compiled.h"
-#include "kernels/cpu/kernels.h"
+#include "kernels/row.h"
 #include "memory/memory.h"
 #include "memory/pointer.h"
 #include "runtime/device.h"
@@ -86,23 +86,15 @@ extern QUICK_THREAD_LOCAL struct host_window latest_windows[2];
 /* Any call, with all its checks. */
 ferry_status submit_checked(const struct vectors *call, ferry_stream *stream);
 
-/* Of a dense call: whether it is the host's, at once, and too short for threads or for chunks. */
+/* The longest row that needs no threads and no chunks: of a map, and of a reduction. */
+extern _Atomic int64_t short_bytes[2];
+
 INLINE bool is_short(const struct vectors *call, const ferry_stream *stream)
 {
-    const int64_t most = named_reduces(call->name) ? PIECE_BYTES : LEAST_THREAD_BYTES;
+    const int64_t most =
+        atomic_load_explicit(&short_bytes[named_reduces(call->name)], memory_order_relaxed);
     return call->device == FERRY_HOST && stream == FERRY_NOW &&
-           call->n <= most / type_width(call->type);
-}
-
-INLINE struct named_variant variant_of(const struct vectors *call, const struct factor *alpha,
-                                       const struct factor *beta)
-{
-    return (struct named_variant){call->name,
-                                  call->type,
-                                  call->flags,
-                                  named_reduces(call->name) && type_is_single(call->result_type),
-                                  call->name <= NAMED_SCAL ? alpha : NULL,
-                                  call->name == NAMED_AXPBY ? beta : NULL};
+           (uint64_t)call->n <= (uint64_t)most / (uint64_t)type_width(call->type);
 }
 
 /* The first port of AXPY and its kin is y, and that of a dot product is x. */
@@ -119,6 +111,17 @@ INLINE row_kernel *_Atomic *short_kernel_of(const struct vectors *call)
 {
     return &short_kernels[call->name][call->type - FERRY_F32][call->flags != 0]
                          [knowledge_of_constant(call->alpha)][knowledge_of_constant(call->beta)];
+}
+
+INLINE struct named_variant variant_of(const struct vectors *call, const struct factor *alpha,
+                                       const struct factor *beta)
+{
+    return (struct named_variant){call->name,
+                                  call->type,
+                                  call->flags,
+                                  named_reduces(call->name) && type_is_single(call->result_type),
+                                  call->name <= NAMED_SCAL ? alpha : NULL,
+                                  call->name == NAMED_AXPBY ? beta : NULL};
 }
 
 INLINE bool runs_in_parts(const struct vectors *call)
@@ -166,9 +169,9 @@ INLINE void run_on_this_thread(const struct vectors *call, row_kernel *kernel)
         fp_restore(before);
 }
 
-/* Inlined into each typed call, so that short dense vectors cost few instructions. An open window
-   stands for the checks that the call which opened it passed. Infinite factors go the long way, so
-   that this one has no code to turn traps off. */
+/* Inlined into each typed call, so that short dense vectors cost few instructions. The registry
+   is not asked about vectors that lie in memory which this thread's last short call found valid.
+   Infinite factors go the long way, so that this one has no code to turn traps off. */
 INLINE ferry_status submit_vectors(const char *name, const struct vectors *call,
                                    ferry_stream *stream)
 {

@@ -1,4 +1,11 @@
+#include "kernels/cpu/arithmetic/compiled.h"
 #include "kernels/cpu/kernels.h"
+
+static row_kernel *short_row(const struct program *program, int64_t *most_bytes)
+{
+    *most_bytes = program->reductions ? PIECE_BYTES : thread_bytes() - 1;
+    return step_kernels_of(program, settings.isa)->row;
+}
 
 const struct shape cpu_shape = {
     .name = "cpu",
@@ -10,6 +17,7 @@ const struct shape cpu_shape = {
     .skeleton_for = cpu_skeleton_for,
     .map = cpu_map,
     .reduce = cpu_reduce,
+    .short_row = short_row,
     .find_bad_index = cpu_find_bad_index,
     .indexed = cpu_indexed,
 };

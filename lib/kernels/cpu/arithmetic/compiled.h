@@ -3,24 +3,11 @@
 #define FERRY_KERNELS_CPU_ARITHMETIC_COMPILED_H
 
 #include "emitted/steps.h"
-#include "formula/partial.h"
 #include "formula/pass.h"
-#include "formula/steps.h"
 #include "kernels/cpu/launch.h"
+#include "kernels/row.h"
 
-/* What a kernel needs beside its arrays. */
-struct step_inputs {
-    double scalar[2 * STEP_MAX_SCALARS]; /* their parts */
-    bool prefetches; /* the rows come from memory, and this processor gains by it */
-    bool streams;    /* port 0 is too large for the cache, should it be only written */
-};
-
-/* Does `count` adjacent elements of each port. A reduction sets a partial for each of its totals,
-   with positions from 0. Which terms it joins in which order does not depend on the addresses. */
-typedef void row_kernel(const struct step_inputs *inputs, char *const *at, int64_t count,
-                        struct partial *totals);
-
-/* The same for elements that lie apart, one after another. Null but for maps and sums. */
+/* As a row_kernel, for elements that lie apart, one after another. Null but for maps and sums. */
 typedef void strided_kernel(const struct step_inputs *inputs, char *const *at,
                             const int64_t *stride, int64_t count, struct partial *totals);
 
