@@ -1,9 +1,11 @@
 #define PRAGMA(...)   _Pragma(#__VA_ARGS__)
 #define EXPANDED(...) PRAGMA(__VA_ARGS__)
+// NOLINTBEGIN(bugprone-macro-parentheses): they are clauses
 #define LOOP(clauses)         EXPANDED(omp parallel for clauses)
 #define ARRAYS(...)           firstprivate(__VA_ARGS__)
 #define TOTAL(operator, name) reduction(operator: name)
-#define LOOPS_TABLE           native_loops
+// NOLINTEND(bugprone-macro-parentheses)
+#define LOOPS_TABLE native_loops
 
 #include "fused_loops.inc"
 

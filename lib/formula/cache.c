@@ -122,24 +122,10 @@ static uint64_t hash_of(const struct key *key)
 
 static struct {
     pthread_mutex_t lock;
-    struct cached_formula *newest, *oldest;
+    struct link by_age; /* the oldest is first */
     size_t count, bytes;
     struct cached_formula *bucket[BUCKETS];
-} cache = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-static void unlink_by_age(const struct cached_formula *entry)
-{
-    *(entry->newer ? &entry->newer->older : &cache.newest) = entry->older;
-    *(entry->older ? &entry->older->newer : &cache.oldest) = entry->newer;
-}
-
-static void link_as_newest(struct cached_formula *entry)
-{
-    entry->newer = NULL;
-    entry->older = cache.newest;
-    *(cache.newest ? &cache.newest->newer : &cache.oldest) = entry;
-    cache.newest = entry;
-}
+} cache = {.lock = PTHREAD_MUTEX_INITIALIZER, .by_age = EMPTY_LIST(cache.by_age)};
 
 static struct cached_formula *find_and_hold(const struct key *key, uint64_t hash)
 {
@@ -149,20 +135,21 @@ static struct cached_formula *find_and_hold(const struct key *key, uint64_t hash
         entry = entry->same_bucket;
     if (entry) {
         entry->holders++;
-        unlink_by_age(entry);
-        link_as_newest(entry);
+        link_remove(&entry->by_age);
+        list_append(&cache.by_age, &entry->by_age);
     }
     return entry;
 }
 
 static void forget_oldest(void)
 {
-    struct cached_formula *const entry = cache.oldest,
-                                 **link = &cache.bucket[entry->hash % BUCKETS];
+    struct cached_formula *const entry =
+        RECORD_OF(cache.by_age.next, struct cached_formula, by_age);
+    struct cached_formula **link = &cache.bucket[entry->hash % BUCKETS];
     while (*link != entry)
         link = &(*link)->same_bucket;
     *link = entry->same_bucket;
-    unlink_by_age(entry);
+    link_remove(&entry->by_age);
     cache.count--;
     cache.bytes -= entry->bytes;
     formula_release(entry);
@@ -171,13 +158,13 @@ static void forget_oldest(void)
 /* Two threads that miss at once both add theirs, and one of those ages out. */
 static void remember(struct cached_formula *entry)
 {
-    while (cache.oldest &&
+    while (cache.count &&
            (cache.count == MAX_CACHED_FORMULAS || cache.bytes + entry->bytes > MAX_CACHED_BYTES))
         forget_oldest();
     entry->holders++;
     entry->same_bucket = cache.bucket[entry->hash % BUCKETS];
     cache.bucket[entry->hash % BUCKETS] = entry;
-    link_as_newest(entry);
+    list_append(&cache.by_age, &entry->by_age);
     cache.count++;
     cache.bytes += entry->bytes;
 }

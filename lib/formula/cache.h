@@ -2,6 +2,7 @@
 #ifndef FERRY_FORMULA_CACHE_H
 #define FERRY_FORMULA_CACHE_H
 
+#include "core/list.h"
 #include "formula/passes.h"
 
 #include <stdatomic.h>
@@ -18,7 +19,8 @@ struct cached_formula {
     bool fetches;
 
     atomic_int holders; /* the cache itself is one */
-    struct cached_formula *same_bucket, *newer, *older;
+    struct cached_formula *same_bucket;
+    struct link by_age;
     size_t bytes, key_words;
     uint64_t hash, key[];
 };

@@ -162,8 +162,10 @@ static bool is_read(const struct emitter *emitter, int number, bool is_stored)
     return is_stored;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a name
 #define FOR_PORTS(p, stage)                                                                        \
     for (int p = (stage)->first_port; (p) < (stage)->first_port + (stage)->ports; (p)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void print_ports(const struct emitter *emitter, const char *prefix)
 {

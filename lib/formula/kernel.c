@@ -96,9 +96,13 @@ ferry_status kernel_hold(const struct pass *pass, uint32_t ratios, struct kernel
 
     pthread_mutex_lock(&lock);
     struct kernel **const link = link_to(wanted.key);
-    if (!*link && (*link = malloc(sizeof wanted)))
-        memcpy(*link, &wanted, sizeof wanted);
-    if ((*out = *link))
+    if (!*link) {
+        *link = malloc(sizeof wanted);
+        if (*link)
+            memcpy(*link, &wanted, sizeof wanted);
+    }
+    *out = *link;
+    if (*out)
         (*out)->holders++;
     pthread_mutex_unlock(&lock);
     return *out ? FERRY_OK : FAIL(FERRY_ERR_MEMORY, "no host memory to plan a formula");

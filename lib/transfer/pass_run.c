@@ -85,6 +85,7 @@ static bool of_one_class(const struct pass *a, const struct pass *b)
     struct layout_class classes[2];
     layout_class_of(&classes[0], a);
     layout_class_of(&classes[1], b);
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): it is zeroed
     return memcmp(&classes[0], &classes[1], sizeof *classes) == 0;
 }
 

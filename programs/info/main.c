@@ -2,6 +2,7 @@
 #include "info/info.h"
 
 #include <complex.h>
+#include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -187,25 +188,30 @@ int main(int argc, char **argv)
 {
     setvbuf(stdout, NULL, _IOLBF, 0); /* a driver's crash must not take the earlier lines with it */
     bool with_check = false, with_compiler = false;
-    for (int i = 1; i < argc; i++) {
-        if (strcmp(argv[i], "--check") == 0) {
+    static const struct option options[] = {
+        {"check", no_argument, NULL, 'c'},         {"compile", no_argument, NULL, 'k'},
+        {"program", optional_argument, NULL, 'p'}, {"version", no_argument, NULL, 'v'},
+        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0}};
+    for (int option; (option = getopt_long(argc, argv, "+h", options, NULL)) != -1;)
+        switch (option) {
+        case 'c':
             with_check = true;
-        } else if (strcmp(argv[i], "--compile") == 0) {
+            break;
+        case 'k':
             with_compiler = true;
-        } else if (strcmp(argv[i], "--program") == 0) {
-            return report_program(argv[i + 1]);
-        } else if (strncmp(argv[i], "--program=", strlen("--program=")) == 0) {
-            return report_program(argv[i] + strlen("--program="));
-        } else if (strcmp(argv[i], "--version") == 0) {
+            break;
+        case 'p':
+            return report_program(optarg ? optarg : argv[optind]);
+        case 'v':
             print_version();
             return EXIT_SUCCESS;
-        } else if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) {
-            fputs(usage, stdout);
-            return EXIT_SUCCESS;
-        } else {
-            fprintf(stderr, "ferry-info: unknown argument '%s'\n%s", argv[i], usage);
-            return 2;
+        default:
+            fputs(usage, option == 'h' ? stdout : stderr);
+            return option == 'h' ? EXIT_SUCCESS : 2;
         }
+    if (optind < argc) {
+        fprintf(stderr, "ferry-info: unknown argument '%s'\n%s", argv[optind], usage);
+        return 2;
     }
     return report(with_check, with_compiler) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

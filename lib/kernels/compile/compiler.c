@@ -98,7 +98,8 @@ bool compiler_open(void)
     for (; environ && environ[count]; count++)
         bytes += strlen(environ[count]) + 1;
     free((void *)environment);
-    if (!(environment = (char **)calloc((count + 3) * sizeof *environment + bytes, 1)))
+    environment = (char **)calloc((count + 3) * sizeof *environment + bytes, 1);
+    if (!environment)
         return false;
     environment[kept++] = "CCACHE_DISABLE=1";
     char *text = (char *)(environment + count + 3);
@@ -184,17 +185,21 @@ static bool compile(struct compilation *compilation)
     }
 }
 
+static bool make_folder(struct compilation *compilation)
+{
+    char *const folder = strdup(path_in(settings.temporary_folder, "", "ferry-XXXXXX").text);
+    compilation->folder = folder ? mkdtemp(folder) : NULL;
+    if (compilation->folder)
+        return true;
+    fail(compilation, "cannot make a folder in %s: %s", settings.temporary_folder, strerror(errno));
+    free(folder);
+    return false;
+}
+
 bool compilation_build(struct compilation *compilation)
 {
-    struct path folder = path_in(settings.temporary_folder, "", "ferry-XXXXXX");
-    bool is_built = false;
-    if (!mkdtemp(folder.text))
-        fail(compilation, "cannot make a folder in %s: %s", settings.temporary_folder,
-             strerror(errno));
-    else if (!(compilation->folder = strdup(folder.text)))
-        remove_folder(folder.text), fail(compilation, "no host memory");
-    else
-        is_built = write_sources(compilation) && compile(compilation);
+    const bool is_built =
+        make_folder(compilation) && write_sources(compilation) && compile(compilation);
     free(compilation->text);
     compilation->text = NULL;
     if (!is_built)

@@ -149,7 +149,9 @@ static enum form_state enqueue(struct compilation *compilation)
 {
     if (!oldest && (!compiler_open() || atexit(stop_compiling) != 0))
         return FORM_REFUSED;
-    if (!has_thread && !(has_thread = is_building = start_thread()))
+    if (!has_thread)
+        has_thread = is_building = start_thread();
+    if (!has_thread)
         return FORM_REFUSED;
     compilation->form->compilation = *end = compilation;
     end = &compilation->next;

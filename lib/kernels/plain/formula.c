@@ -110,7 +110,7 @@ ferry_status plain_run_kernel(const struct pass *pass, struct lender *lender)
     }
     const int later = write_message(&message, pass, &plan) - SENT_WORDS;
     call.table = message.word + SENT_WORDS;
-    if (PLAIN_FOR_GPU && later > 0 && pass->device != FERRY_HOST)
+    if (later > 0 && PLAIN_FOR_GPU && pass->device != FERRY_HOST)
         TRY(lender->constant(lender, pass->device, call.table, (size_t)later * sizeof(int64_t),
                              (const void **)&call.table));
     if (call.round.after > 1)

@@ -1,6 +1,7 @@
 /* Blocks of memory, and a warp's accesses, which must be aligned, in bounds and free of races. */
 #include "machine.h"
 
+#include "core/inline.h"
 #include "core/tree.h"
 
 #include <inttypes.h>
@@ -45,8 +46,6 @@ bool block_find(uint64_t address, struct block *found)
                   : (struct block){0};
     return node;
 }
-
-#define INLINE static inline __attribute__((always_inline))
 
 /* Two threads race if they touch a byte between the same barriers, and one of them changes it. In
    GCC's code a thread is a warp, whose lanes all do the same. */

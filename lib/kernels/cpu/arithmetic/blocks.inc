@@ -45,10 +45,10 @@ static void open_channels(struct channels *channels, const struct run *run)
             channel->follows = channel->follows && channel[-1].stride[i] == channel->stride[i];
         }
         const int64_t stride = channel->stride[COLUMNS];
-        channel->stepping = !stride && !port.writes ? IS_STILL
-                            : port.kind == PORT_ARRAY && stride == type_width(port.type)
-                                ? IS_DENSE
-                                : IS_STRIDED;
+        const bool is_dense = port.kind == PORT_ARRAY && stride == type_width(port.type);
+        channel->stepping = (char)(!stride && !port.writes ? IS_STILL
+                                   : is_dense              ? IS_DENSE
+                                                           : IS_STRIDED);
         channel->in_place = channel->stepping == IS_DENSE && is_own_precision(port.type) &&
                             !may_stream(run, channel);
         channel++;

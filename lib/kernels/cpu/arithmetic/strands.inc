@@ -40,7 +40,7 @@ INLINE doubles take_half(enum reduction kind, doubles total, vector a, vector b,
         return more;
     double_bits place;
     EACH_OF (i, VECTOR_BYTES / 8)
-        place[i] = i + half * (VECTOR_BYTES / 8);
+        place[i] = i + (int64_t)half * (VECTOR_BYTES / 8);
     return choose_doubles(place < count, more, total);
 }
 

@@ -147,7 +147,8 @@ void sweep_totals(struct sweep *sweep, struct pass_cursor *cursor, int64_t count
             box->totals += positions;
         else if (box->totalling == TOTAL_A_ROW)
             box->totals += box->extent[ROWS] * box->extent[PLANES];
-        if ((count -= positions) > 0)
+        count -= positions;
+        if (count > 0)
             cursor_advance(cursor, sweep->space, positions);
     }
 }

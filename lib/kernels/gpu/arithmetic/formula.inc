@@ -104,10 +104,12 @@ INLINE void SCOPED(take_chunk)(const struct team *team, int64_t block, uint32_t 
     STEP_PORTS(OPEN_PORT)
     FOR_SHARE (strand, team, quarter) {
         KERNEL_TOTALS(OPEN_TOTALS)
-        PLACE_IN_TILE(0)
-        PLACE_IN_TILE(1) PLACE_IN_TILE(2) PLACE_IN_TILE(3)
-            GPU_ROLLED for (int64_t step = chunk; step < schedule_steps(s); step += s->chunks)
-        {
+        PLACE_IN_TILE(0);
+        PLACE_IN_TILE(1);
+        PLACE_IN_TILE(2);
+        PLACE_IN_TILE(3);
+        GPU_ROLLED
+        for (int64_t step = chunk; step < schedule_steps(s); step += s->chunks) {
             const struct pass_tile tile = tile_at(team, block, step);
 #if KERNEL_LOADS > 12 || KERNEL_FUNCTIONS
             LOCATE(0) WORK(0) LOCATE(1) WORK(1) LOCATE(2) WORK(2) LOCATE(3) WORK(3)
