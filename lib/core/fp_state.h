@@ -3,6 +3,7 @@
 #ifndef FERRY_CORE_FP_STATE_H
 #define FERRY_CORE_FP_STATE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #ifdef __x86_64__
@@ -13,7 +14,7 @@ struct fp_state {
     uint16_t x87;
 };
 
-enum { SSE_TRAPS_MASKED = 0x1f80, X87_TRAPS_MASKED = 0x3f };
+enum { SSE_ROUNDING = 0x6000, SSE_TRAPS_MASKED = 0x1f80, X87_TRAPS_MASKED = 0x3f };
 
 static inline struct fp_state fp_save(void)
 {
@@ -42,6 +43,11 @@ static inline struct fp_state fp_hold(void)
     return before;
 }
 
+static inline bool fp_rounds_to_nearest(void)
+{
+    return !(fp_save().sse & SSE_ROUNDING);
+}
+
 #else
 
 #include <fenv.h>
@@ -67,6 +73,11 @@ static inline struct fp_state fp_hold(void)
     struct fp_state before;
     (void)feholdexcept(&before.environment);
     return before;
+}
+
+static inline bool fp_rounds_to_nearest(void)
+{
+    return fegetround() == FE_TONEAREST;
 }
 
 #endif

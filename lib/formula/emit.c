@@ -287,9 +287,14 @@ void emit_kernel(FILE *out, const struct program *program, const struct layout_c
     fprintf(out, "\n#define KERNEL_FIXED %" PRIu32 "U\n#define KERNEL_TOTALS(X)", layout->fixed);
     for (int r = 0; r < program->reductions; r++)
         fprintf(out, " X(%d, REDUCE_%s)", r, kinds[program->reduction[r]]);
+    const struct emitter loop = {out, program, &program->loop, .is_kernel = true};
+    fputs("\n#define KERNEL_TAKES(X)", out);
+    for (int i = 0, take = 0; i < program->loop.instructions; i++)
+        if (instruction_at(&loop, i).op >= OP_TAKE)
+            fprintf(out, " X(%d, %d)", take++, instruction_at(&loop, i).to);
     fprintf(out, "\n#define STEP_BYTES %d\n#define STEP_SCALARS %d\n#define STEP_REDUCTIONS %d\n",
             program->single ? 4 : 8, program->scalars, program->reductions);
-    print_stage((struct emitter){out, program, &program->loop, .is_kernel = true}, "STEP");
+    print_stage(loop, "STEP");
     if (program->reductions)
         print_stage((struct emitter){out, program, &program->finish, .is_kernel = true}, "FINISH");
 }

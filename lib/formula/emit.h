@@ -49,11 +49,15 @@ void emit_step(FILE *out, const struct program *program, const struct stage *sta
  * the loop's STEP_PORTS, STEP_WRITES, STEP_LOAD and STEP_WORK; the finish's, as FINISH_PORTS and so
  * on; and these:
  *
- *     KERNEL_RANK, KERNEL_REDUCED, KERNEL_FIXED, KERNEL_ALONG, KERNEL_ACROSS, KERNEL_LEADERS: the
- * class KERNEL_RATIOS                     a bit for each scalar that is one KERNEL_LOADS,
- * KERNEL_OPERATIONS   how long the loop is KERNEL_FUNCTIONS                  as in struct program
+ *     KERNEL_RANK, KERNEL_REDUCED       as in struct layout_class
+ *     KERNEL_FIXED, KERNEL_LEADERS      likewise
+ *     KERNEL_ALONG, KERNEL_ACROSS       likewise
+ *     KERNEL_RATIOS                     a bit for each scalar that is one
+ *     KERNEL_LOADS, KERNEL_OPERATIONS   how long the loop is
+ *     KERNEL_FUNCTIONS                  as in struct program
  *     KERNEL_SCALARS(X)                 X(scalar, real part, imaginary part)
  *     KERNEL_TOTALS(X)                  X(reduction, kind)
+ *     KERNEL_TAKES(X)                   X(number, reduction) for each TAKE of the loop
  *
  * Its skeleton also defines:
  *

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "formula/emit.h"
+#include "formula/steps.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -30,6 +31,9 @@ static bool step_alike(const struct pass *pass, int a, int b)
     return alike;
 }
 
+_Static_assert(FIRST_LEADER > '\\' && FIRST_LEADER + MAX_PORTS - 1 <= '~',
+               "a string must hold them");
+
 void layout_class_of(struct layout_class *layout, const struct pass *pass)
 {
     memset(layout, 0, sizeof *layout);
@@ -48,7 +52,7 @@ void layout_class_of(struct layout_class *layout, const struct pass *pass)
         layout->fixed |= (uint32_t)is_fixed << p;
         layout->along[p] = stepping_of(pass, p, along);
         layout->across[p] = stepping_of(pass, p, across);
-        layout->leader[p] = (char)('A' + leader);
+        layout->leader[p] = (char)(FIRST_LEADER + leader);
     }
 }
 

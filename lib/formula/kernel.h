@@ -18,7 +18,7 @@ struct layout_class {
     uint32_t fixed;             /* a bit for each port that is no array, and never steps */
     char along[MAX_PORTS + 1];  /* axis 0 of a map, or the first reduced axis */
     char across[MAX_PORTS + 1]; /* the first kept axis of a reduction */
-    char leader[MAX_PORTS + 1]; /* 'A' plus the first port that has this one's type and strides */
+    char leader[MAX_PORTS + 1]; /* names the first port that has this one's type and strides */
 };
 
 void layout_class_of(struct layout_class *layout, const struct pass *pass);

@@ -7,6 +7,10 @@
 #include "formula/program.h"
 
 /* A finish step has one port. */
+/* A kernel's text names port p by this character plus p. None of those needs escaping in a string.
+ */
+enum { FIRST_LEADER = ']' };
+
 enum { STEP_MAX_PORTS = 3, STEP_MAX_SCALARS = 2, STEP_MAX_REDUCTIONS = 2 };
 
 /* All that a stage's step depends on. The first word is the number of words, itself included. */

@@ -14,7 +14,7 @@ static const char usage[] =
     "\n"
     "  --check    also run kernels on each; fail on a wrong result, or if a build for\n"
     "             devices has none\n"
-    "  --compile  also run a formula on each until it is compiled, or that has failed\n"
+    "  --compile  also run a formula on each until it is compiled; fail if it cannot be\n"
     "  --program  list the device images in FILE, a program or library of yours; fail if\n"
     "             they are for another kind of device than Ferry's\n"
     "  --version  print the library's version\n"
@@ -72,7 +72,8 @@ static bool describe_formulas(int device, bool until_compiled)
     const char *const bytes = strstr(passes, "bytes: ");
     if (succeeded(status) && bytes)
         printf("  formulas:      %s", strchr(bytes, ',') + 1);
-    return succeeded(ferry_free(x)) && status == FERRY_OK;
+    return succeeded(ferry_free(x)) && status == FERRY_OK &&
+           !(until_compiled && strstr(passes, "interpreted"));
 }
 
 /* The check */

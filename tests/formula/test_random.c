@@ -4,6 +4,7 @@
 #include "formula/trial.h"
 #include "support/child.h"
 
+#include <fenv.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -252,10 +253,45 @@ static void formulas_for_several_threads_match(void **state)
     run_trials(4, 70000, 140000);
 }
 
+static void assert_bits_of_child(const ferry_view *view)
+{
+    fetch(view);
+    for (int64_t i = 0; i < (view->rank ? view->extent[0] : 1); i++) {
+        const double complex own = (double complex)at(view, i);
+        assert_true(own != 0);
+        assert_memory_equal(&own, child_result(&own, sizeof own), sizeof own);
+    }
+}
+
+/* What the random formulas seldom have. */
+static void rare_formulas(int device)
+{
+    const ferry_view *const z = ARRAY(device, FERRY_C64, 1000), *const t =
+                                                                    SINGLE(device, FERRY_C64);
+    RUN("with t, z; t = sum((z/7 + 1)*(z/3 - 0.1))", t, z);
+    assert_bits_of_child(t);
+
+    char most_ports[1024] = "with s, x; i = 0:99; s = sum(0.1";
+    for (int k = 0; k < 31; k++)
+        snprintf(strchr(most_ports, 0), 20, " + x(%d*i)/7%s", k + 1, k < 30 ? "" : ")");
+    const ferry_view *const x = ARRAY(device, FERRY_F64, 3100), *const s =
+                                                                    SINGLE(device, FERRY_F64);
+    RUN(most_ports, s, x);
+    assert_bits_of_child(s);
+
+    const ferry_view *const y = ARRAY(device, FERRY_F64, 20);
+    assert_int_equal(fesetround(FE_UPWARD), 0);
+    RUN("y = -((y + 0.7)*0.3)", y);
+    assert_int_equal(fesetround(FE_TONEAREST), 0);
+    assert_bits_of_child(y);
+    free_arrays();
+}
+
 /* Each pass takes a compiler some tenths of a second. */
 static void trials_of_all_sizes(void)
 {
     run_trials(6, 1, 40001);
+    rare_formulas(ferry_default_device());
 }
 
 static void compiled_formulas_have_the_same_bits(void **state)

@@ -318,6 +318,23 @@ static void so_does_the_death_of_the_program(void **state)
     hang_and_end(SIGKILL);
 }
 
+static void so_does_exec(void **state)
+{
+    IN_CHILD("auto", hanging);
+    const pid_t program = fork();
+    if (program == 0) {
+        run_until_hot();
+        await_hanging_compiler();
+        _exit(execlp("sleep", "sleep", "100", NULL));
+    }
+    const pid_t compiler = await_hanging_compiler();
+    for (int waits = 0; !nothing_is_left() && waits < 1000; waits++)
+        usleep(10000);
+    assert_int_equal(kill(program, SIGKILL), 0);
+    assert_int_equal(kill(compiler, 0), -1);
+    tear_down();
+}
+
 static void the_kernels_have_a_limit(void **state)
 {
     IN_CHILD("always", NULL);
@@ -428,6 +445,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_program_sees_no_child_and_may_fork),
         cmocka_unit_test(exit_ends_a_hanging_compiler),
         cmocka_unit_test(so_does_the_death_of_the_program),
+        cmocka_unit_test(so_does_exec),
         cmocka_unit_test(the_kernels_have_a_limit),
         cmocka_unit_test(the_trace_says_how_a_formula_ran),
         cmocka_unit_test(ranks_and_later_runs_add_to_one_file),

@@ -62,13 +62,22 @@ struct errand {
     int error;
 };
 
+/* The signal comes when the thread that waits here ends, as it also does if the program calls exec.
+ */
+static bool is_orphan(const struct errand *errand)
+{
+    uint64_t pending = 0;
+    (void)syscall(SYS_rt_sigpending, &pending, sizeof pending);
+    return pending >> (SIGHUP - 1) & 1 || getppid() != errand->program;
+}
+
 /* System calls are made directly where a sanitizer would take this process for the program. */
 static enum child_end await_compiler(const struct errand *errand, pid_t compiler)
 {
     const int64_t deadline = clock_nanoseconds() + COMPILER_SECONDS * INT64_C(1000000000);
     int status = 0;
     while (syscall(SYS_wait4, compiler, &status, WNOHANG, NULL) == 0) {
-        if (stopped || getppid() != errand->program || clock_nanoseconds() > deadline) {
+        if (stopped || is_orphan(errand) || clock_nanoseconds() > deadline) {
             (void)syscall(SYS_kill, -compiler, SIGKILL);
             while (syscall(SYS_wait4, -compiler, &status, 0, NULL) > 0) {
             }
@@ -86,6 +95,7 @@ static enum child_end await_compiler(const struct errand *errand, pid_t compiler
 __attribute__((no_sanitize_address)) static int go_between(void *argument)
 {
     struct errand *const errand = argument;
+    (void)prctl(PR_SET_PDEATHSIG, SIGHUP); /* all signals are blocked, so it stays pending */
     /* The program's pipes and sockets must close when it closes them. */
     enum { CLOSE_RANGE = 436, MOST_DESCRIPTORS = 1024 };
     if (syscall(CLOSE_RANGE, 0, ~0U, 0) != 0)
@@ -101,7 +111,7 @@ __attribute__((no_sanitize_address)) static int go_between(void *argument)
         posix_spawnp(&compiler, errand->child->words[0], &errand->files, &errand->attributes,
                      errand->child->words, errand->child->environment);
     const enum child_end end = errand->error ? CHILD_NOT_STARTED : await_compiler(errand, compiler);
-    if (end == CHILD_TOO_SLOW || getppid() != errand->program)
+    if (end == CHILD_TOO_SLOW || is_orphan(errand))
         remove_folder(errand->child->folder);
     return end;
 }

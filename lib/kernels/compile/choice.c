@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "core/error.h"
+#include "core/fp_state.h"
 #include "core/trace.h"
 #include "kernels/compile/queue.h"
 #include "kernels/compile/recorded.h"
@@ -85,6 +86,13 @@ static ferry_status run_warming(struct kernel *kernel, enum skeleton skeleton,
     return FERRY_OK;
 }
 
+/* A compiler assumes rounding to nearest, as when it moves a sign into a product. */
+static bool rounds_otherwise(const struct pass *pass, enum skeleton skeleton)
+{
+    return !fp_rounds_to_nearest() && !pass->program->functions &&
+           !(has_regions(skeleton) && pass->device != FERRY_HOST);
+}
+
 ferry_status kernel_run(struct kernel *kernel, struct pass *pass,
                         ferry_status (*run)(const struct pass *))
 {
@@ -94,7 +102,7 @@ ferry_status kernel_run(struct kernel *kernel, struct pass *pass,
         trace_note_kernel(text);
     }
     const enum skeleton skeleton = shape_of(pass->device)->skeleton_for(pass);
-    if (!kernel || skeleton >= SKELETONS)
+    if (!kernel || skeleton >= SKELETONS || rounds_otherwise(pass, skeleton))
         return run(pass);
     struct kernel_form *const form = form_in(kernel, skeleton, pass->device);
     const int state = form->state;
@@ -115,7 +123,10 @@ void kernel_describe(struct kernel *kernel, const struct pass *pass, char *text,
     }
     const struct kernel_form *const form = kernel ? form_in(kernel, skeleton, pass->device) : NULL;
     const int state = form ? form->state : FORM_REFUSED;
-    const char *const cause = form ? cause_of(form, skeleton) : too_long;
+    const char *const cause = !form ? too_long
+                              : rounds_otherwise(pass, skeleton)
+                                  ? "the thread does not round to nearest"
+                                  : cause_of(form, skeleton);
     const char *const fault = state == FORM_RECORDED ? NULL : recorded_fault();
     char wait[64];
     (void)snprintf(wait, sizeof wait, "interpreted: it is compiled once it has run for %d ms",

@@ -96,6 +96,7 @@ __attribute__((constructor(200))) static void STEP_NAMED(add)(void)
 #undef KERNEL_FUNCTIONS
 #undef KERNEL_SCALARS
 #undef KERNEL_TOTALS
+#undef KERNEL_TAKES
 #undef STEP_NAME
 #undef STEP_BYTES
 #undef STEP_SCALARS

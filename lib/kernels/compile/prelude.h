@@ -14,6 +14,9 @@
 
 /* For the bits of the interpreters. kernels/plain/local.mk has the reasons for GCC's others. */
 #ifdef __clang__
+#pragma clang diagnostic ignored "-Wignored-pragmas" /* GPUs lack the next */
+#pragma float_control(precise, on)
+#pragma clang fp reassociate(off)
 #pragma clang fp contract(off)
 #pragma clang diagnostic ignored "-Wpass-failed"
 #elif FERRY_OFFLOAD && !FERRY_OFFLOAD_CPU
@@ -104,7 +107,7 @@ static bool reaches_device(int device)
 
 /* Index the class's strings only by a literal. Where an index has a few possible values, LLVM 19's
    OpenMP optimiser reads a constant at the least of them, and a user's flags leave it on. */
-#define LEADER(p) (KERNEL_LEADERS[p] - 'A')
+#define LEADER(p) (KERNEL_LEADERS[p] - FIRST_LEADER)
 
 #define QUOTED_PRAGMA(text) _Pragma(#text)
 #ifdef __clang__

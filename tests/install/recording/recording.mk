@@ -2,7 +2,7 @@
 CC = $(shell pkg-config --variable=cc ferry-offload)
 
 kernels.o: kernels.c
-	$(CC) -O2 -fPIC $(shell pkg-config --cflags ferry-offload) -c $<
+	$(CC) -O2 -Wno-pass-failed -fPIC $(shell pkg-config --cflags ferry-offload) -c $<
 
 app: app.o kernels.o
 	$(CC) $^ $(shell pkg-config --libs ferry-offload) -o $@

@@ -10,11 +10,13 @@
 enum {
     SHARE_UNIT = 128,      /* shares are whole blocks, so each is aligned as the first is */
     LEAD_BYTES = 16 << 10, /* of one operand: what the caller does while the others start */
+    MOST_FIELDS = 8,
 };
 
 struct map_work {
     struct dense_row row;
-    int64_t count;
+    int64_t count; /* of each field */
+    int64_t fields;
     const struct pass *pass;
     int32_t lead_width;
     bool streams; /* some port may */
@@ -52,10 +54,19 @@ static void do_share(const void *args, int part, int parts)
     const int64_t first = share_edge(work, part, parts), end = share_edge(work, part + 1, parts);
     if (work->row.kernel)
         dense_row_run(&work->row, first, end, NULL);
-    else if (first < end)
-        sweep_share(work, part, first, end);
+    else
+        for (int64_t field = 0; field < work->fields && first < end; field++)
+            sweep_share(work, part, field * work->count + first, field * work->count + end);
     if (work->streams)
         finish_streaming();
+}
+
+/* A short last axis mostly counts a grid's fields, which other passes take together. If each thread
+   has a part of every field, it finds the same cells in its cache in all those passes. */
+static int64_t fields_of(const struct pass *pass)
+{
+    const int64_t last = pass->rank > 2 ? pass_axis(pass, pass->rank - 1)->extent : 1;
+    return last > 0 && last <= MOST_FIELDS ? last : 1;
 }
 
 ferry_status cpu_map(const struct pass *pass, struct lender *lender)
@@ -70,6 +81,9 @@ ferry_status cpu_map(const struct pass *pass, struct lender *lender)
         pass->serial ? 1 : cpu_threads_for(cpu_work(pass, work.count), thread_bytes());
     if (pass->rank > 1 && tiles_are_worthwhile(pass))
         return map_in_tiles(pass, threads, lender);
+    work.fields = threads > 1 ? fields_of(pass) : 1;
+    if (work.fields > 1)
+        work.count /= work.fields;
     void *nothing;
     work.room.slots = pass->code ? 1 : pass_thread_slots(pass->program);
     TRY(room_borrow(&work.room, threads, lender, 0, &nothing));

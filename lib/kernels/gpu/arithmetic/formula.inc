@@ -73,18 +73,25 @@ INLINE int64_t SCOPED(offset)(const struct team *team, int port, int first_axis,
     STEP_LOAD(k)
 /* Work that only reads is undone, not skipped: ptxas moves loads down into a branch. */
 #define WORK(k)                                                                                    \
-    if (exists_##k || !STEP_WRITES)                                                                \
-    STEP_WORK(k)
+    if (exists_##k || !STEP_WRITES) {                                                              \
+        int take = 0;                                                                              \
+        STEP_WORK(k)                                                                               \
+    }
 
-/* The four are terms of one total if `shares`, and otherwise of one each. */
-#define TAKE(k, r, a)                                                                              \
+/* The interpreter does each TAKE for all four elements before the next, so the terms wait here. The
+   four are terms of one total if `shares`, and otherwise of one each. */
+#define TAKE(k, r, a)            terms[take++][k] = (a)
+#define TAKE_PRODUCT(k, r, a, b) TAKE(k, r, (double)(a) * (b))
+#define OPEN_TAKE(take, r)       {0},
+#define JOIN_TERM(take, r, k)                                                                      \
     {                                                                                              \
-        const double term = exists_##k ? (a) : partial_empty(kind_##r).first;                      \
+        const double term = exists_##k ? terms[take][k] : partial_empty(kind_##r).first;           \
         total_##r##_0 = shares || !(k) ? JOINED(kind_##r, total_##r##_0, term) : total_##r##_0;    \
         total_##r##_##k =                                                                          \
             shares || !(k) ? total_##r##_##k : JOINED(kind_##r, total_##r##_##k, term);            \
     }
-#define TAKE_PRODUCT(k, r, a, b) TAKE(k, r, (double)(a) * (b))
+#define JOIN_TERMS(take, r)                                                                        \
+    JOIN_TERM(take, r, 0) JOIN_TERM(take, r, 1) JOIN_TERM(take, r, 2) JOIN_TERM(take, r, 3)
 #define OPEN_TOTALS(r, kind)                                                                       \
     double total_##r##_0 = partial_empty(kind).first, total_##r##_1 = total_##r##_0,               \
            total_##r##_2 = total_##r##_0, total_##r##_3 = total_##r##_0;
@@ -111,13 +118,18 @@ INLINE void SCOPED(take_chunk)(const struct team *team, int64_t block, uint32_t 
         GPU_ROLLED
         for (int64_t step = chunk; step < schedule_steps(s); step += s->chunks) {
             const struct pass_tile tile = tile_at(team, block, step);
+            double terms[][4] = {KERNEL_TAKES(OPEN_TAKE)};
 #if KERNEL_LOADS > 12 || KERNEL_FUNCTIONS
-            LOCATE(0) WORK(0) LOCATE(1) WORK(1) LOCATE(2) WORK(2) LOCATE(3) WORK(3)
+            LOCATE(0)
+            WORK(0) LOCATE(1) WORK(1) LOCATE(2) WORK(2) LOCATE(3) WORK(3)
 #elif KERNEL_LOADS > 4
-            LOCATE(0) LOCATE(1) WORK(0) WORK(1) LOCATE(2) LOCATE(3) WORK(2) WORK(3)
+            LOCATE(0)
+            LOCATE(1) WORK(0) WORK(1) LOCATE(2) LOCATE(3) WORK(2) WORK(3)
 #else
-            LOCATE(0) LOCATE(1) LOCATE(2) LOCATE(3) WORK(0) WORK(1) WORK(2) WORK(3)
+            LOCATE(0)
+            LOCATE(1) LOCATE(2) LOCATE(3) WORK(0) WORK(1) WORK(2) WORK(3)
 #endif
+                KERNEL_TAKES(JOIN_TERMS)
         }
         KERNEL_TOTALS(LEAVE_TOTALS)
     }
