@@ -13,11 +13,10 @@
 
 /* GPU_TEAM_SHARED would give each thread its own, in a file that has only a user's flags. */
 #if GPU_CODE
-#pragma omp begin declare target device_type(nohost)
-static __attribute__((address_space(3), loader_uninitialized)) struct pass_memory team_memory;
-#pragma omp end declare target
+#define MEMORY_PASTE(launch) launch##_memory
+#define MEMORY_OF(launch)    MEMORY_PASTE(launch)
 #define DECLARE_TEAM_MEMORY
-#define TEAM_MEMORY ((struct pass_memory *)&team_memory)
+#define TEAM_MEMORY ((struct pass_memory *)&MEMORY_OF(LAUNCH_PASS))
 #else
 #define DECLARE_TEAM_MEMORY struct pass_memory memory;
 #define TEAM_MEMORY         (&memory)

@@ -121,13 +121,16 @@ INLINE void SCOPED(take_chunk)(const struct team *team, int64_t block, uint32_t 
             double terms[][4] = {KERNEL_TAKES(OPEN_TAKE)};
 #if KERNEL_LOADS > 12 || KERNEL_FUNCTIONS
             LOCATE(0)
-            WORK(0) LOCATE(1) WORK(1) LOCATE(2) WORK(2) LOCATE(3) WORK(3)
+            WORK(0)
+            LOCATE(1) WORK(1) LOCATE(2) WORK(2) LOCATE(3) WORK(3)
 #elif KERNEL_LOADS > 4
             LOCATE(0)
-            LOCATE(1) WORK(0) WORK(1) LOCATE(2) LOCATE(3) WORK(2) WORK(3)
+            LOCATE(1)
+            WORK(0) WORK(1) LOCATE(2) LOCATE(3) WORK(2) WORK(3)
 #else
             LOCATE(0)
-            LOCATE(1) LOCATE(2) LOCATE(3) WORK(0) WORK(1) WORK(2) WORK(3)
+            LOCATE(1)
+            LOCATE(2) LOCATE(3) WORK(0) WORK(1) WORK(2) WORK(3)
 #endif
                 KERNEL_TAKES(JOIN_TERMS)
         }

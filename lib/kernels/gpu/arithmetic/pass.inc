@@ -1,6 +1,13 @@
 /* Defines LAUNCH_PASS, for programs in floats if SINGLE is true, and with reductions if REDUCES.
    Only a kernel that is EXTENDED has functions, positions and fetches. Its threads call RUN_TEAM.
  */
+#if GPU_CODE
+#pragma omp begin declare target device_type(nohost)
+static __attribute__((address_space(3),
+                      loader_uninitialized)) struct pass_memory MEMORY_OF(LAUNCH_PASS);
+#pragma omp end declare target
+#endif
+
 static void LAUNCH_PASS(int device, struct gpu_grid grid, const struct delivery *delivery)
 {
     const uint64_t *const later_entries = delivery->later_entries;
