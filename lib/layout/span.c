@@ -25,5 +25,5 @@ struct span view_span(const ferry_view *view)
         lowest += min64(reach, 0);
         bytes += abs64(reach);
     }
-    return (struct span){(char *)view->data + lowest, bytes};
+    return (struct span){(char *)((uintptr_t)view->data + (uintptr_t)lowest), bytes};
 }
