@@ -5,8 +5,15 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): they are names and types
 #define PLACE_OF(k, p, width) (at_##p + (uintptr_t)OFFSET(k, p, width))
+#if GPU_CODE
 #define PART_AT(k, p, type, parts, part)                                                           \
     OBJECT(type, PLACE_OF(k, p, (parts) * (int64_t)sizeof(type)) + (part) * sizeof(type))
+#else
+/* Clang would gather a dense row whose addresses are sums of integers. */
+#define PART_AT(k, p, type, parts, part)                                                           \
+    OBJECT(type, (char *)at_##p + (OFFSET(k, p, (parts) * (int64_t)sizeof(type))) +                \
+                     (part) * sizeof(type))
+#endif
 
 #define SCALAR(part)                  ((lane)scalar_##part)
 #define LOAD(k, p, type, parts, part) (lane) PART_AT(k, p, type, parts, part)
