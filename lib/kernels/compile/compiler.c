@@ -188,9 +188,10 @@ static bool compile(struct compilation *compilation)
 static bool make_folder(struct compilation *compilation)
 {
     char *const folder = strdup(path_in(settings.temporary_folder, "", "ferry-XXXXXX").text);
-    compilation->folder = folder ? mkdtemp(folder) : NULL;
-    if (compilation->folder)
+    if (folder && mkdtemp(folder)) {
+        compilation->folder = folder;
         return true;
+    }
     fail(compilation, "cannot make a folder in %s: %s", settings.temporary_folder, strerror(errno));
     free(folder);
     return false;

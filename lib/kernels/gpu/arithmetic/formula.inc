@@ -119,20 +119,16 @@ INLINE void SCOPED(take_chunk)(const struct team *team, int64_t block, uint32_t 
         for (int64_t step = chunk; step < schedule_steps(s); step += s->chunks) {
             const struct pass_tile tile = tile_at(team, block, step);
             double terms[][4] = {KERNEL_TAKES(OPEN_TAKE)};
+            // clang-format off
 #if KERNEL_LOADS > 12 || KERNEL_FUNCTIONS
-            LOCATE(0)
-            WORK(0)
-            LOCATE(1) WORK(1) LOCATE(2) WORK(2) LOCATE(3) WORK(3)
+            LOCATE(0) WORK(0) LOCATE(1) WORK(1) LOCATE(2) WORK(2) LOCATE(3) WORK(3)
 #elif KERNEL_LOADS > 4
-            LOCATE(0)
-            LOCATE(1)
-            WORK(0) WORK(1) LOCATE(2) LOCATE(3) WORK(2) WORK(3)
+            LOCATE(0) LOCATE(1) WORK(0) WORK(1) LOCATE(2) LOCATE(3) WORK(2) WORK(3)
 #else
-            LOCATE(0)
-            LOCATE(1)
-            LOCATE(2) LOCATE(3) WORK(0) WORK(1) WORK(2) WORK(3)
+            LOCATE(0) LOCATE(1) LOCATE(2) LOCATE(3) WORK(0) WORK(1) WORK(2) WORK(3)
 #endif
-                KERNEL_TAKES(JOIN_TERMS)
+            KERNEL_TAKES(JOIN_TERMS)
+            // clang-format on
         }
         KERNEL_TOTALS(LEAVE_TOTALS)
     }
