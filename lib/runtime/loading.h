@@ -12,6 +12,10 @@
 /* Whether Ferry's own constructs must be kept out meanwhile. */
 #define LOADING_EXCLUDES (FERRY_OFFLOAD && !FERRY_OFFLOAD_CPU && !FERRY_LIBGOMP)
 
+/* A CPU device's region calls a loaded kernel by its host address, which OpenMP does not specify.
+ */
+#define PLAIN_KERNELS_CAN_RUN (!(FERRY_OFFLOAD_CPU && FERRY_RUNTIME_STANDARD))
+
 /* Why it is not safe, or null. A user who `insists` is refused only what cannot work. */
 const char *loading_obstacle(bool insists);
 

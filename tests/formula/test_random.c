@@ -273,7 +273,7 @@ static void rare_formulas(int device)
 
     char most_ports[1024] = "with s, x; i = 0:99; s = sum(0.1";
     for (int k = 0; k < 31; k++)
-        snprintf(strchr(most_ports, 0), 20, " + x(%d*i)/7%s", k + 1, k < 30 ? "" : ")");
+        snprintf(strchr(most_ports, 0), 32, " + x(%d*i)/7%s", k + 1, k < 30 ? "" : ")");
     const ferry_view *const x = ARRAY(device, FERRY_F64, 3100), *const s =
                                                                     SINGLE(device, FERRY_F64);
     RUN(most_ports, s, x);

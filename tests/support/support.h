@@ -42,7 +42,10 @@ void require_strict(void);
                                  : (void)0)
 /* Skips the case in a build that cannot load a kernel for its device while it runs. */
 #define require_compiler()                                                                         \
-    (FERRY_ONE_IMAGE ? skip_because("this build's GPUs hold only one image") : (void)0)
+    (FERRY_ONE_IMAGE ? skip_because("this build's GPUs hold only one image")                       \
+     : FERRY_OFFLOAD_CPU && FERRY_RUNTIME_STANDARD                                                 \
+         ? skip_because("with standard OpenMP alone, a CPU device runs no loaded kernel")          \
+         : (void)0)
 void skip_because(const char *reason);
 
 #define assert_ok(call) check_status(call, FERRY_OK, NULL, #call, __FILE__, __LINE__)

@@ -29,6 +29,8 @@ const char *refusal_of(enum skeleton skeleton)
         return "the process has compiled its limit of 1024 kernels";
     if (is_exiting)
         return "the process is exiting";
+    if (skeleton == SKELETON_PLAIN && !PLAIN_KERNELS_CAN_RUN)
+        return "with standard OpenMP alone, a CPU device cannot call a loaded kernel";
     const char *const obstacle =
         has_regions(skeleton) ? loading_obstacle(settings.compile == COMPILE_ALWAYS) : NULL;
     return obstacle ? obstacle : compiler_absence();

@@ -148,7 +148,7 @@ void ferry_private_add_kernel(uint32_t build, struct kernel_entry *entry)
 kernel_code *code_in(const struct kernel_entry *entry, enum skeleton skeleton)
 {
     return skeleton == SKELETON_CPU     ? entry->cpu[settings.isa]
-           : skeleton == SKELETON_PLAIN ? entry->plain
+           : skeleton == SKELETON_PLAIN ? (PLAIN_KERNELS_CAN_RUN ? entry->plain : NULL)
                                         : entry->gpu;
 }
 

@@ -3,6 +3,7 @@
 #include "kernels/plain/fp.h"
 #include "kernels/plain/kernels.h"
 #include "kernels/plain/message.h"
+#include "runtime/loading.h"
 
 union plan {
     struct partition partition;
@@ -56,7 +57,7 @@ static void launch(const struct pass *pass, struct plain_call call, int64_t resu
     }
 }
 
-#else
+#elif PLAIN_KERNELS_CAN_RUN
 
 /* A CPU device is in this process, so its region can call the kernel. That needs no region of its
    own, and so can be loaded at any time. */
@@ -92,6 +93,11 @@ static void launch(const struct pass *pass, struct plain_call call, int64_t resu
         LEAVE_FP;
     }
 }
+
+#else
+
+/* No pass has code. */
+#define launch(pass, call, results) (void)(results)
 
 #endif
 
