@@ -68,7 +68,8 @@ static bool describe_formulas(int device, bool until_compiled)
     do {
         status = status || !until_compiled ? status : ferry_eval(text, 1, &operand, FERRY_NOW);
         status = status ? status : ferry_eval_explain(text, 1, &operand, passes, sizeof passes);
-    } while (!status && until_compiled && strstr(passes, "interpreted: it is"));
+    } while (!status && until_compiled &&
+             (strstr(passes, "once it has run") || strstr(passes, "being compiled")));
     const char *const bytes = strstr(passes, "bytes: ");
     if (succeeded(status) && bytes)
         printf("  formulas:      %s", strchr(bytes, ',') + 1);
