@@ -197,6 +197,54 @@ static void rows_that_start_within_lines_are_streamed_rightly(void **state)
     }
 }
 
+static ferry_view matrix_of(void *data, int type, int64_t rows, int64_t columns)
+{
+    ferry_view view;
+    assert_ok(ferry_view_init(&view, data, FERRY_HOST, type, 2, (int64_t[]){rows, columns}, NULL));
+    return view;
+}
+
+/* A named call, and a formula that reads and writes transposed arrays of two widths. */
+static void update_transposed(int64_t m, int64_t n, bool backwards)
+{
+    const size_t count = (size_t)(m * n);
+    double *const a = malloc(count * sizeof *a), *const b = malloc(count * sizeof *b);
+    float *const c = malloc(count * sizeof *c);
+    for (size_t i = 0; i < count; i++)
+        a[i] = (double)i, b[i] = (double)(i % 1009), c[i] = (float)(i % 251);
+    const ferry_view y = matrix_of(b, FERRY_F64, m, n), z = matrix_of(c, FERRY_F32, n, m);
+    ferry_view x = matrix_of(a, FERRY_F64, n, m);
+    if (backwards)
+        assert_ok(ferry_view_slice(&x, &x, 0, n - 1, n, -1));
+    assert_ok(ferry_view_permute(&x, &x, (int[]){1, 0}));
+    assert_ok(ferry_axpy(&(ferry_scalar){.real = 2}, &x, &y, 0, FERRY_NOW));
+    assert_ok(FERRY_EVAL(FERRY_NOW, "y(i,j) += x(i,j) + z(j,i); z(j,i) = y(i,j)", &y, &x, &z));
+    for (int64_t j = 0; j < n; j++)
+        for (int64_t i = 0; i < m; i++) {
+            const int64_t sum =
+                (i + j * m) % 1009 + 3 * ((backwards ? n - 1 - j : j) + i * n) + (j + i * n) % 251;
+            if (b[i + j * m] != (double)sum || c[j + i * n] != (float)sum)
+                fail_msg("wrong at (%d, %d) of %d x %d", (int)i, (int)j, (int)m, (int)n);
+        }
+    free(a), free(b), free(c);
+}
+
+/* With these settings every array counts as coming from memory, and so goes in narrow pieces. */
+static void transposed_updates_are_right_in_pieces(void **state)
+{
+    (void)state;
+    if (!is_child()) {
+        RUN_CHILD("FERRY_STREAMING_BYTES=0", "FERRY_COMPILE=off");
+        require_compiler();
+        RUN_CHILD("FERRY_STREAMING_BYTES=0", "FERRY_COMPILE=always");
+        return;
+    }
+    static const int64_t sides[][2] = {{531, 301}, {256, 256}, {1025, 9},
+                                       {600, 20},  {9, 700},   {33, 257}};
+    for (size_t k = 0; k < 2 * COUNT_OF(sides); k++)
+        update_transposed(sides[k / 2][0], sides[k / 2][1], k % 2);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -206,6 +254,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(every_method_is_right_when_streaming),
         cmocka_unit_test(wide_pieces_stay_inside_the_source),
         cmocka_unit_test(rows_that_start_within_lines_are_streamed_rightly),
+        cmocka_unit_test(transposed_updates_are_right_in_pieces),
     };
     return RUN_TESTS(tests);
 }
