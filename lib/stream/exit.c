@@ -1,6 +1,6 @@
 /* The runtimes crash if they are torn down under running work. So exit finishes the work that was
    queued before it began, however long that takes. Whatever else it waits for may never end, and
-   gets a second. */
+   gets a second. Other threads' submissions are held back meanwhile. */
 #include "core/cancel.h"
 #include "core/clock.h"
 #include "core/entry.h"
@@ -58,25 +58,19 @@ static ferry_status finish_earlier_work(struct stream *stream, void *unused)
     return FERRY_OK;
 }
 
-static ferry_status check_idle(struct stream *stream, void *unused)
+/* A callback may queue work on a stream that the walk has passed, and then end. So what each stream
+   has been given is compared with what it had done before this walk. */
+static void check_idle(struct stream *stream, void *idle)
 {
-    (void)unused;
-    return position_reached(stream_end(stream)) ? FERRY_OK : FERRY_ERR_BUSY;
+    *(bool *)idle &= stream->queue.submitted.count == stream->exit_ticket;
+    stream->exit_ticket = stream->queue.completed.count;
 }
 
-static void add_tickets(struct stream *stream, void *sum)
-{
-    *(uint64_t *)sum += stream->queue.submitted.count;
-}
-
-/* A callback may queue work on a stream that the walk has passed, and then end. */
 static bool all_are_idle(void)
 {
-    uint64_t before = 0, after = 0;
-    each_live_stream(add_tickets, &before);
-    const bool idle = each_busy_stream(check_idle, NULL) == FERRY_OK;
-    each_live_stream(add_tickets, &after);
-    return idle && before == after;
+    bool idle = true;
+    each_live_stream(check_idle, &idle);
+    return idle;
 }
 
 /* An operation of Ferry's ends by itself, unless exit has interrupted it. */
@@ -100,12 +94,7 @@ static ferry_status check_at_rest(struct stream *stream, void *unused)
 
 static bool all_are_at_rest(void)
 {
-    return each_busy_stream(check_at_rest, NULL) == FERRY_OK;
-}
-
-static bool workers_have_started(void)
-{
-    return !a_worker_is_starting();
+    return each_busy_stream(check_at_rest, NULL) == FERRY_OK && !a_worker_is_starting();
 }
 
 /* What callbacks queue meanwhile is often the rest of their work, but there may be no end to it. */
@@ -123,14 +112,10 @@ static void finish_work_before_exit(void)
     (void)cancel_hold();
     is_exiting = true;
     caller.call = "exit";
-    if (!inside_stream_work() && !is_submitting && drain_streams()) {
-        exit_phase = EXIT_DRAINED;
-    } else {
-        exit_phase = EXIT_STOPPED;
-        (void)each_busy_stream(finish_operation, NULL);
-        (void)comes_true(all_are_at_rest, 1);
-    }
-    (void)comes_true(workers_have_started, 1);
+    const bool can_finish = !inside_stream_work() && !is_submitting;
+    exit_phase = can_finish && drain_streams() ? EXIT_DRAINED : EXIT_STOPPED;
+    (void)each_busy_stream(finish_operation, NULL);
+    (void)comes_true(all_are_at_rest, 1);
 }
 
 /* It runs before the runtimes' destructors. */
@@ -167,7 +152,8 @@ static bool runtimes_are_whole(void)
 }
 
 /* Keeps another thread out until the process ends. It is let in if exit stands still, as a handler
-   or a callback may be waiting for it. The runtimes' destructors stand still for seconds. */
+   or a callback may be waiting for it. So may another library's destructor, but the runtimes' own
+   stand still for seconds, and a thread that is let in among them can crash. */
 static enum exit_phase hold_back(void)
 {
     enum { GRACES_OF_TEARDOWN = 10 };

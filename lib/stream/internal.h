@@ -22,7 +22,7 @@ struct stream {
     _Atomic int device;
     uint64_t track;
     pthread_mutex_t *_Atomic submit_lock; /* its own, or its device's if it is ordered */
-    uint64_t exit_ticket;                 /* its end when exit began */
+    uint64_t exit_ticket;                 /* its end when exit began; later, how far it has run */
 
     /* busy.c */
     atomic_bool listed;
