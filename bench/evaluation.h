@@ -7,8 +7,6 @@
 
 enum { KI = 1024, MI = KI * KI };
 
-#define COUNT_OF(array) (int)(sizeof(array) / sizeof *(array))
-
 extern const int types[4];
 extern const char *const type_names[4];
 

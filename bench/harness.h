@@ -2,6 +2,9 @@
 #ifndef FERRY_BENCH_HARNESS_H
 #define FERRY_BENCH_HARNESS_H
 
+#include "core/count.h"
+#include "stopwatch.h"
+
 #include <ferry.h>
 
 #include <stdbool.h>
@@ -78,7 +81,6 @@ __attribute__((noreturn, format(printf, 1, 2))) void bench_fail(const char *form
             bench_fail("%s", ferry_last_error());                                                  \
     } while (0)
 
-double bench_now(void);
 double bench_cpu_seconds(void);
 
 /* Waits until no thread of the process is spinning. */

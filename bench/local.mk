@@ -21,6 +21,7 @@ bench_ferry_bench_SOURCES = \
     bench/permutations.c \
     bench/permutations.h \
     bench/report.c \
+    bench/stopwatch.h \
     bench/suite_blas.c \
     bench/suite_formula.c \
     bench/suite_functions.c \

@@ -100,7 +100,7 @@ void bench_report(struct row row)
     clear_progress();
     if (as_csv) {
         const char *const texts[] = {suite, row.name, place_of(row.device), row.versus, row.unit};
-        for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
             put_field(texts[i]);
         printf("%.6g,%.6g,%.4g,", row.ferry, row.peer, ratio);
         if (judged)

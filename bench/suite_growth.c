@@ -315,11 +315,6 @@ struct growth {
     bool needs_device;
 };
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double seconds_at(const struct growth *growth, struct stage stage, int64_t n)
 {
     stage.n = n;
@@ -331,8 +326,7 @@ static double seconds_at(const struct growth *growth, struct stage stage, int64_
         growth->run(&stage);
         seconds[turn] = bench_now() - start;
     }
-    qsort(seconds, (size_t)turns, sizeof *seconds, ascending);
-    return seconds[turns / 2];
+    return median(seconds, turns);
 }
 
 /* The small count goes first, and not in turns: what the large one leaves must not slow it. */
@@ -357,7 +351,7 @@ static void bench_growth(const struct growth *growth, int device)
     CHECK(ferry_stream_destroy(stage.stream));
     CHECK(ferry_stream_destroy(stage.other));
     void *const memory[] = {(void *)stage.things, stage.views, stage.data, stage.host};
-    for (size_t i = 0; i < sizeof memory / sizeof *memory; i++)
+    for (size_t i = 0; i < COUNT_OF(memory); i++)
         CHECK(ferry_free(memory[i]));
     bench_report(
         (struct row){name, device, versus, "ms", many * 1e3, few * 1e3, AT_MOST, AT_MOST_TIMES});
@@ -387,6 +381,6 @@ BENCH_SUITE(growth, 70)
         {"shared streams", 20, shared_streams, false},
         {"task streams", 20, task_streams, false},
     };
-    for (size_t i = 0; i < sizeof table / sizeof *table; i++)
+    for (size_t i = 0; i < COUNT_OF(table); i++)
         bench_growth(&table[i], options.device);
 }

@@ -192,17 +192,6 @@ static double step_seconds(struct workload *w)
     return (bench_now() - start) / (double)steps;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, ascending);
-    return values[count / 2];
-}
-
 /* Arrays belong to the process, so the two counts take turns by making and destroying the rest. */
 static void bench_many_arrays(const char *name, int device, size_t budget, bool resident)
 {

@@ -39,7 +39,7 @@ static void time_small(const char *kind, bool tasks, struct pair *pair)
         {"queued AXPY of 16 floats", run_saxpy, 1.5},
         {"submit and sync", run_round_trips, tasks ? 0 : 4},
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const char *const name = case_name(kind, cases[i].what);
         if (!bench_begin(name))
             continue;

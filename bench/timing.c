@@ -1,25 +1,10 @@
 #include "harness.h"
 
-#include <stdlib.h>
-#include <time.h>
-
 enum { TURNS = 7, QUICK_TURNS = 1, MAX_CONTENDERS = 12 };
-
-static double read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-double bench_now(void)
-{
-    return read_clock(CLOCK_MONOTONIC);
-}
 
 double bench_cpu_seconds(void)
 {
-    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    return seconds_on(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 void bench_rest(void)
@@ -64,13 +49,6 @@ static int64_t repeats_for_a_turn(const struct contender *contender)
     return (int64_t)((double)repeats * turn_seconds / seconds) + 1;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    const double first = *(const double *)a;
-    const double second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 void bench_in_turns(struct contender *contenders, int count)
 {
     if (count > MAX_CONTENDERS)
@@ -94,8 +72,6 @@ void bench_in_turns(struct contender *contenders, int count)
             seconds[i][turn] = time_of(contender, repeats[i]) / (double)repeats[i];
         }
     }
-    for (int i = 0; i < count; i++) {
-        qsort(seconds[i], (size_t)turns, sizeof **seconds, ascending);
-        contenders[i].seconds = seconds[i][turns / 2];
-    }
+    for (int i = 0; i < count; i++)
+        contenders[i].seconds = median(seconds[i], turns);
 }

@@ -1,7 +1,7 @@
 # The GPU table: one set of cases, linked with each side in turn. No peer is linked with Ferry.
 table_sources = bench/peers/cg.c bench/peers/cg.h \
                 bench/peers/measure.c bench/peers/measure.h bench/peers/side.h \
-                bench/peers/table.c bench/permutations.c bench/permutations.h
+                bench/peers/table.c bench/permutations.c bench/permutations.h bench/stopwatch.h
 EXTRA_PROGRAMS += bench/peers/ferry-table bench/peers/plain-table bench/peers/overlap
 bench_peers_ferry_table_SOURCES = $(table_sources) bench/peers/ferry_side.c
 bench_peers_ferry_table_CFLAGS = $(TARGET_CFLAGS)

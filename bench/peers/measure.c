@@ -1,11 +1,11 @@
 #include "measure.h"
 
+#include "../stopwatch.h"
 #include "cg.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     PERIOD = 8191, /* a prime, so that no layout's strides are multiples of it */
@@ -227,17 +227,10 @@ static void check_elements(const char *name, const struct work *work)
 
 static double seconds_for(const struct work *work, int repeats)
 {
-    struct timespec start, stop;
-    (void)clock_gettime(CLOCK_MONOTONIC, &start);
+    const double start = bench_now();
     for (int i = 0; i < repeats; i++)
         side_run(work);
-    (void)clock_gettime(CLOCK_MONOTONIC, &stop);
-    return (double)(stop.tv_sec - start.tv_sec) + 1e-9 * (double)(stop.tv_nsec - start.tv_nsec);
-}
-
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    return bench_now() - start;
 }
 
 double measure(const char *name, const struct work *work, int turns)
@@ -260,6 +253,5 @@ double measure(const char *name, const struct work *work, int turns)
     turns = turns < MAX_TURNS ? turns : MAX_TURNS;
     for (int turn = 0; turn < turns; turn++)
         seconds[turn] = seconds_for(work, repeats) / repeats;
-    qsort(seconds, (size_t)turns, sizeof *seconds, ascending);
-    return seconds[turns / 2];
+    return median(seconds, turns);
 }

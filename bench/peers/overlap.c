@@ -1,11 +1,12 @@
 /* Prints the median microseconds of a chunked upload, kernel and download: on one stream, then on
    three. A trace cannot tell work that overlaps from calls that wait for each other; this can. */
+#include "../stopwatch.h"
+
 #include <ferry.h>
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { STAGES = 3, CHUNKS = 16, TURNS = 5 };
 
@@ -22,13 +23,6 @@ static void check(ferry_status status)
     exit(EXIT_FAILURE);
 }
 
-static double microseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return 1e6 * (double)now.tv_sec + 1e-3 * (double)now.tv_nsec;
-}
-
 static void hand_over(ferry_stream *from, ferry_stream *to)
 {
     if (from == to)
@@ -40,7 +34,7 @@ static void hand_over(ferry_stream *from, ferry_stream *to)
 /* Doubles the host's array. */
 static double time_pass(ferry_stream *upload, ferry_stream *kernel, ferry_stream *download)
 {
-    const double start = microseconds();
+    const double start = bench_now();
     for (int64_t at = 0; at < CHUNKS * chunk_length; at += chunk_length) {
         check(FERRY_COPY(on_device + at, device, on_host + at, FERRY_HOST, chunk_length, upload));
         hand_over(upload, kernel);
@@ -49,18 +43,7 @@ static double time_pass(ferry_stream *upload, ferry_stream *kernel, ferry_stream
         check(FERRY_COPY(on_host + at, FERRY_HOST, on_device + at, device, chunk_length, download));
     }
     check(ferry_stream_sync(download));
-    return microseconds() - start;
-}
-
-static int by_value(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double times[TURNS])
-{
-    qsort(times, TURNS, sizeof *times, by_value);
-    return times[TURNS / 2];
+    return 1e6 * (bench_now() - start);
 }
 
 int main(int argc, char **argv)
@@ -98,6 +81,6 @@ int main(int argc, char **argv)
             (void)fprintf(stderr, "overlap: element %lld is wrong\n", (long long)i);
             return EXIT_FAILURE;
         }
-    printf("%.1f %.1f\n", median(on_one), median(on_three));
+    printf("%.1f %.1f\n", median(on_one, TURNS), median(on_three, TURNS));
     return 0;
 }

@@ -7,6 +7,7 @@
 #include "../permutations.h"
 #include "measure.h"
 
+#include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -308,33 +309,32 @@ static void print_rows(enum rows rows, int64_t count, struct permutations cases)
     small_call_rows();
 }
 
+static int usage(const char *program, int status)
+{
+    printf("Usage: %s [OPTION...] [FILE-OF-PERMUTATIONS]\n"
+           "  --rehearsal  small arrays, and the CPU device in place of a GPU\n"
+           "  --sweep      fewer turns, and only the main rows that depend on the grid\n"
+           "  --sleeping   on Ferry's side, only bare `target` constructs\n"
+           "  --polled     the same, with `nowait`\n",
+           program);
+    return status;
+}
+
 int main(int argc, char **argv)
 {
-    bool rehearsal = false;
-    enum rows rows = ALL_ROWS;
-    int next = 1;
-    for (; next < argc; next++) {
-        if (strcmp(argv[next], "--rehearsal") == 0)
-            rehearsal = true;
-        else if (strcmp(argv[next], "--sweep") == 0)
-            rows = SWEPT_ROWS;
-        else if (side_is_ferry && strcmp(argv[next], "--sleeping") == 0)
-            rows = SLEEPING_ROWS;
-        else if (side_is_ferry && strcmp(argv[next], "--polled") == 0)
-            rows = POLLED_ROWS;
-        else
-            break;
-    }
-    if (next < argc - 1 || (next < argc && argv[next][0] == '-')) {
-        printf("Usage: %s [OPTION...] [FILE-OF-PERMUTATIONS]\n"
-               "  --rehearsal  small arrays, and the CPU device in place of a GPU\n"
-               "  --sweep      fewer turns, and only the main rows that depend on the grid\n"
-               "  --sleeping   on Ferry's side, only bare `target` constructs\n"
-               "  --polled     the same, with `nowait`\n",
-               argv[0]);
-        return argc == 2 && strcmp(argv[1], "--help") == 0 ? 0 : 2;
-    }
-    const struct permutations cases = next < argc ? read_permutations(argv[next]) : hptt_shapes;
+    static int rehearsal, rows = ALL_ROWS;
+    static const struct option known[] = {{"rehearsal", no_argument, &rehearsal, true},
+                                          {"sweep", no_argument, &rows, SWEPT_ROWS},
+                                          {"sleeping", no_argument, &rows, SLEEPING_ROWS},
+                                          {"polled", no_argument, &rows, POLLED_ROWS},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
+    for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;)
+        if (option)
+            return usage(argv[0], option == 'h' ? 0 : 2);
+    if (optind < argc - 1 || (!side_is_ferry && (rows == SLEEPING_ROWS || rows == POLLED_ROWS)))
+        return usage(argv[0], 2);
+    const struct permutations cases = optind < argc ? read_permutations(argv[optind]) : hptt_shapes;
 
     device_name = side_start(rehearsal);
     turns = rehearsal ? 1 : rows == SWEPT_ROWS ? 5 : turns;

@@ -1,5 +1,6 @@
 #include "core/error.h"
 
+#include "core/count.h"
 #include "core/entry.h"
 
 #include <stdarg.h>
@@ -51,6 +52,6 @@ const char *ferry_status_name(ferry_status status)
         NAME(FERRY_ERR_BUSY),    NAME(FERRY_ERR_SETTING),    NAME(FERRY_ERR_FORKED),
     };
 #undef NAME
-    const bool known = status >= 0 && (size_t)status < sizeof names / sizeof *names;
+    const bool known = status >= 0 && (size_t)status < COUNT_OF(names);
     return known ? names[status] : "unknown status";
 }

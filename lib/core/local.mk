@@ -4,6 +4,7 @@ libferry_la_SOURCES += \
     lib/core/caches.h \
     lib/core/cancel.h \
     lib/core/clock.h \
+    lib/core/count.h \
     lib/core/counters.c \
     lib/core/counters.h \
     lib/core/entry.c \

@@ -128,10 +128,7 @@ bool progress_wait_for(struct progress *progress, uint64_t count, int millisecon
 {
     if (progress_spin(progress, count))
         return true;
-    struct timespec now;
-    (void)clock_gettime(CLOCK_REALTIME, &now);
-    const int64_t end = now.tv_nsec + (int64_t)milliseconds * 1000000;
-    const struct timespec deadline = {now.tv_sec + end / 1000000000, end % 1000000000};
+    const struct timespec deadline = deadline_after(milliseconds);
     sleep_uncancelled(progress, count, &deadline);
     return progress->count >= count;
 }

@@ -1,5 +1,7 @@
 #include "core/ranks.h"
 
+#include "core/count.h"
+
 #include <limits.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -33,8 +35,8 @@ static const char *const mpi_ranks[] = {"PMIX_RANK", "PMI_RANK", "PMI_ID", "ALPS
                                         "MP_CHILD"};
 
 enum {
-    LAUNCHERS = sizeof launchers / sizeof *launchers,
-    MPI_RANKS = sizeof mpi_ranks / sizeof *mpi_ranks,
+    LAUNCHERS = COUNT_OF(launchers),
+    MPI_RANKS = COUNT_OF(mpi_ranks),
 };
 
 static int number_in(const char *variable)

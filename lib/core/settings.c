@@ -1,5 +1,6 @@
 #include "core/settings.h"
 
+#include "core/count.h"
 #include "core/error.h"
 #include "core/size.h"
 
@@ -118,7 +119,7 @@ static enum position position_of(const char *text)
         {"f", "t"},      {".false.", ".true."}, {"disable", "enable"}, {"disabled", "enabled"},
         {"none", "all"},
     };
-    for (size_t i = 0; i < sizeof switches / sizeof *switches; i++)
+    for (size_t i = 0; i < COUNT_OF(switches); i++)
         for (enum position position = SWITCHED_OFF; position < NO_SWITCH; position++)
             if (is_word(text, switches[i][position]))
                 return position;

@@ -3,6 +3,7 @@
    A pipe gets the entries as they come, and the brackets at exit. */
 #include "core/trace_file.h"
 #include "core/cancel.h"
+#include "core/count.h"
 
 #include "core/arithmetic.h"
 #include "core/error.h"
@@ -37,7 +38,7 @@ static struct {
 /* A write is where a thread may be cancelled, and where a size limit or a closed pipe raises a
    signal that ends the process. */
 static const int write_signals[] = {SIGPIPE, SIGXFSZ};
-enum { WRITE_SIGNALS = sizeof write_signals / sizeof *write_signals };
+enum { WRITE_SIGNALS = COUNT_OF(write_signals) };
 
 struct shelter {
     sigset_t mask;

@@ -1,4 +1,5 @@
 /* Acquire, release and prefetch. */
+#include "core/count.h"
 #include "core/entry.h"
 #include "managed/state.h"
 #include "runtime/device.h"
@@ -121,7 +122,7 @@ static ferry_status points_add(struct points *points, struct stream_point point)
 {
     if (point_reached(point))
         return FERRY_OK;
-    for (size_t i = 0; i < points->count && i < sizeof points->few / sizeof point; i++) {
+    for (size_t i = 0; i < points->count && i < COUNT_OF(points->few); i++) {
         if (points->at[i].stream == point.stream) {
             points->at[i] = point.ticket > points->at[i].ticket ? point : points->at[i];
             return FERRY_OK;
@@ -169,7 +170,7 @@ static ferry_status order_after_conflicts(const struct array *array, const struc
     struct points points;
     points.at = points.few;
     points.count = 0;
-    points.room = sizeof points.few / sizeof *points.few;
+    points.room = COUNT_OF(points.few);
     const ferry_status status = follow_conflicts(array, access, stream, &points);
     *in_flight = false;
     for (size_t i = 0; i < points.count; i++)

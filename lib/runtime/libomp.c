@@ -1,5 +1,6 @@
 #include "runtime/libomp.h"
 
+#include "core/clock.h"
 #include "core/entry.h"
 #include "runtime/task.h"
 #include "runtime/thread_state.h"
@@ -125,9 +126,7 @@ void helpers_start(void (*first_task)(int device), int device)
 #endif
     /* A callback may be waiting for the caller. One that has run for a second has most likely made
        its threads, so go on then. */
-    struct timespec deadline;
-    (void)clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec++;
+    const struct timespec deadline = deadline_after(1000);
     const bool locked = pthread_rwlock_timedwrlock(&starting, &deadline) == 0;
     sigset_t mask;
     signals_block(&mask);

@@ -1,5 +1,6 @@
 #include "runtime/loading.h"
 
+#include "core/count.h"
 #include "runtime/imports.h"
 
 #include <pthread.h>
@@ -26,7 +27,7 @@ static bool others_issue_constructs(void)
     if (known / 2 == version)
         return known % 2;
     bool found = false;
-    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
         each_importer(calls[i], note_issuer, &found);
     latest = 2 * version + found;
     return found;

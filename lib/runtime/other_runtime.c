@@ -2,6 +2,7 @@
    imports tell whose constructs it has. Host OpenMP imports none of these. */
 #include "runtime/other_runtime.h"
 
+#include "core/count.h"
 #include "core/error.h"
 #include "runtime/imports.h"
 #include "runtime/present_table.h"
@@ -17,7 +18,7 @@ static const struct family {
     {"__tgt_target", "libomptarget", "Clang", "CC=clang"},
 };
 
-enum { FAMILIES = sizeof families / sizeof *families };
+enum { FAMILIES = COUNT_OF(families) };
 
 struct survey {
     uint64_t version;         /* of the loaded files, when it was made */

@@ -1,5 +1,7 @@
 #include "runtime/thread_state.h"
 
+#include "core/count.h"
+
 #include <ctype.h>
 #include <pthread.h>
 #include <sched.h>
@@ -41,7 +43,7 @@ size_t openmp_stack_bytes(void)
 #endif
     };
     size_t bytes = 0;
-    for (size_t i = 0; !bytes && i < sizeof variables / sizeof *variables; i++)
+    for (size_t i = 0; !bytes && i < COUNT_OF(variables); i++)
         bytes = size_in(variables[i]);
     return bytes;
 }
@@ -121,7 +123,7 @@ void signals_block(sigset_t *before)
                                SIGSYS,  SIGABRT, SIGPROF, SIGVTALRM};
     sigset_t blocked;
     sigfillset(&blocked);
-    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++)
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
         sigdelset(&blocked, kept[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, before);
 }

@@ -2,6 +2,7 @@
 #include "sanitize/options.h"
 
 #include <errno.h>
+#include <getopt.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -96,35 +97,38 @@ static void find_and_preload(void)
         give_up(folder, "it does not hold " LIBRARY);
 }
 
-/* Returns how many words it took: a value may be the next. */
-static int take_option(char *const *words)
+/* Checks it, and hands it to the library. */
+static void pass_option_on(const char *name, const char *value)
 {
-    struct options options = {0};
-    const bool apart = !strchr(words[0], '=') && words[1] && option_parse(&options, words[0]);
-    char *const word = joined(words[0], apart ? "=" : "", apart ? words[1] : "");
-    const char *const problem = option_parse(&options, word);
+    char *word = NULL;
+    if (asprintf(&word, "--%s%s%s", name, value ? "=" : "", value ? value : "") < 0)
+        give_up("memory", strerror(errno));
+    const char *const problem = option_parse(&(struct options){0}, word);
     if (problem)
-        give_up(words[0], problem);
+        give_up(word, problem);
     extend_variable(OPTIONS_VARIABLE, " ", word, false);
     free(word);
-    return 1 + apart;
 }
 
 int main(int argc, char **argv)
 {
-    int first = 1;
-    while (first < argc && argv[first][0] == '-') {
-        if (strcmp(argv[first], "--help") == 0 || strcmp(argv[first], "-h") == 0)
+    static const struct option known[] = {{"device-memory", required_argument, NULL, 0},
+                                          {"fail-alloc", required_argument, NULL, 0},
+                                          {"skip", required_argument, NULL, 0},
+                                          {"overlap", no_argument, NULL, 0},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {"version", no_argument, NULL, 'v'},
+                                          {0}};
+    for (int option, which = 0; (option = getopt_long(argc, argv, "+h", known, &which)) != -1;) {
+        if (option == 'h')
             return fputs(usage, stdout) < 0;
-        if (strcmp(argv[first], "--version") == 0)
+        if (option == 'v')
             return puts("ferry-sanitize " PACKAGE_VERSION " (" FERRY_TARGETS ")") < 0;
-        if (strcmp(argv[first], "--") == 0) {
-            first++;
-            break;
-        }
-        first += take_option(&argv[first]);
+        if (option == '?')
+            return EXIT_TROUBLE; /* getopt_long has said why */
+        pass_option_on(known[which].name, optarg);
     }
-    if (first >= argc) {
+    if (optind >= argc) {
         (void)fputs(usage, stderr);
         return EXIT_TROUBLE;
     }
@@ -141,8 +145,8 @@ int main(int argc, char **argv)
     if (blind_spots)
         (void)fprintf(stderr, "ferry-sanitize: note: %s. A build with --with-offload=cpu can.\n",
                       blind_spots);
-    execvp(argv[first], &argv[first]);
+    execvp(argv[optind], &argv[optind]);
     const int error = errno;
-    (void)fprintf(stderr, "ferry-sanitize: cannot run %s: %s\n", argv[first], strerror(error));
+    (void)fprintf(stderr, "ferry-sanitize: cannot run %s: %s\n", argv[optind], strerror(error));
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }

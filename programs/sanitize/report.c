@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/count.h"
 #include "core/ranks.h"
 #include "sanitize/blocks.h"
 #include "sanitize/guards.h"
@@ -99,7 +100,7 @@ const char *phrase(const char *format, ...)
 {
     static char phrases[16][PHRASE_BYTES];
     static size_t count;
-    char *const words = phrases[count++ % (sizeof phrases / sizeof *phrases)];
+    char *const words = phrases[count++ % COUNT_OF(phrases)];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(words, PHRASE_BYTES, format, arguments);

@@ -2,6 +2,7 @@
    may have written, such as the user's kernel, is known by whether the poison is still there. */
 #include <stdlib.h>
 
+#include "core/count.h"
 #include "core/fp_state.h"
 #include "sanitize/blocks.h"
 #include "sanitize/poison.h"
@@ -180,7 +181,7 @@ void check_written(struct step *step, const struct access *access)
         return;
     /* An array whose ghost cells stay unwritten would be searched at every call. */
     struct shadow *const shadow = &block->shadow;
-    const size_t remembered = sizeof shadow->passed / sizeof *shadow->passed;
+    const size_t remembered = COUNT_OF(shadow->passed);
     const uint64_t digest = digest_of(access);
     for (size_t i = 0; i < remembered && !access->picks; i++)
         if (shadow->passed[i] == digest)

@@ -14,12 +14,11 @@
 #include <cmocka.h>
 #include <ferry.h>
 
+#include "core/count.h"
 #include "support/random.h"
 #ifndef __cplusplus /* its atomics are C's */
 #include "support/strict.h"
 #endif
-
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* The exit status of a test program: `return RUN_TESTS(tests);`. */
 #define RUN_TESTS(tests) run_test_table(__FILE__, tests, COUNT_OF(tests))

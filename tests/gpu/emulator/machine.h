@@ -3,6 +3,7 @@
 #ifndef FERRY_TESTS_GPU_EMULATOR_MACHINE_H
 #define FERRY_TESTS_GPU_EMULATOR_MACHINE_H
 
+#include "core/count.h"
 #include "probe.h"
 
 #include <elf.h>
@@ -13,7 +14,6 @@
 
 #pragma GCC visibility push(hidden)
 
-#define COUNT_OF(array)        (sizeof(array) / sizeof *(array))
 #define MIN(a, b)              ((a) < (b) ? (a) : (b))
 #define MAX(a, b)              ((a) > (b) ? (a) : (b))
 #define matches(pattern, text) (fnmatch(pattern, text, FNM_EXTMATCH) == 0)
