@@ -27,11 +27,6 @@ static struct array *array_after(const struct link *link)
     return RECORD_OF(list_next(&arrays, link), struct array, link);
 }
 
-static bool is_adopted(const struct array *array)
-{
-    return !array->allocation && array->host.bytes > 0;
-}
-
 /* The first that does not start before the page. */
 static struct copy *copy_on(const struct array *array, int device, int64_t page)
 {
@@ -97,40 +92,48 @@ static bool has_adopted(struct span range)
 static const struct reclaimer managed_arrays = {residency_evict, release_device, report_arrays,
                                                 has_adopted};
 
-static ferry_status out_of_records(void)
+static ferry_status list_array(struct array *array, ferry_managed **out)
 {
-    return FAIL(FERRY_ERR_MEMORY, "out of memory on the host, for the records of an array");
-}
-
-static ferry_status add_array(struct span host, int type, void *allocation, ferry_managed **out)
-{
-    if (!allocation && host.bytes > 0 && tree_find_bytes(&adopted, host.start, host.bytes))
+    const struct span host = array->host;
+    if (array->adopted && tree_find_bytes(&adopted, host.start, host.bytes))
         return FAIL(FERRY_ERR_BUSY, "host, at %p, overlaps a buffer that is adopted already",
                     (void *)host.start);
-    struct array *const array = calloc(1, sizeof *array);
-    if (!array)
-        return out_of_records();
-    array->host = host;
-    array->type = type;
-    array->allocation = allocation;
-    struct copy *const home = copy_new(array, FERRY_HOST, pages_of_bytes(0, host.bytes));
     void *handle = NULL;
-    if (!home || handle_open(HANDLE_MANAGED, array, &handle) != FERRY_OK) {
-        free(home);
-        free(array);
-        return out_of_records();
-    }
-    if (is_adopted(array))
+    if (handle_open(HANDLE_MANAGED, array, &handle) != FERRY_OK)
+        return FAIL(FERRY_ERR_MEMORY, "out of memory on the host, for the records of an array");
+    if (array->adopted)
         tree_add_bytes(&adopted, &array->place, host.start, host.bytes);
-    home->data = host.start;
-    copy_mark(home, home->pages, true);
-    array->home = home;
-    array->in_block = is_adopted(array) && registry_find(host.start);
+    array->in_block = array->adopted && registry_find(host.start);
     homes_in_blocks += array->in_block;
     list_append(&arrays, &array->link);
     STORE(reclaimer, &managed_arrays);
     *out = handle;
     return FERRY_OK;
+}
+
+/* With no `host`, it gets memory of its own. calloc leaves a block untouched if it maps one, so a
+   large array's pages that stay on a device cost the host nothing. */
+static ferry_status add_array(char *host, int64_t bytes, int type, ferry_managed **out)
+{
+    const struct pages pages = pages_of_bytes(0, bytes);
+    const size_t records = sizeof(struct array) + copy_record_bytes(pages);
+    struct array *const array = calloc(1, records + (host ? 0 : (size_t)bytes + MEMORY_ALIGNMENT));
+    if (!array)
+        return FAIL(FERRY_ERR_MEMORY, "out of memory: count needs %" PRId64 " bytes on the host",
+                    host ? (int64_t)records : bytes);
+    char *const own = (char *)array + records;
+    array->host = (struct span){host ? host : own + -(uintptr_t)own % MEMORY_ALIGNMENT, bytes};
+    array->type = type;
+    array->adopted = host && bytes > 0;
+    array->home = copy_init(array + 1, array, FERRY_HOST, pages);
+    array->home->data = array->host.start;
+    copy_mark(array->home, pages, true);
+    managed_lock();
+    const ferry_status status = list_array(array, out);
+    managed_unlock();
+    if (status != FERRY_OK)
+        free(array);
+    return status;
 }
 
 static ferry_status check_shape(int type, int64_t count)
@@ -152,20 +155,7 @@ ferry_status ferry_managed_create(int type, int64_t count, ferry_managed **out)
     TRY(enter(__func__));
     NEED(out);
     TRY(check_shape(type, count));
-    const int64_t bytes = count * type_width(type);
-    /* calloc leaves large blocks untouched, so pages that stay on a device cost the host nothing.
-     */
-    char *const allocation = calloc(1, (size_t)bytes + MEMORY_ALIGNMENT);
-    if (!allocation)
-        return FAIL(FERRY_ERR_MEMORY, "out of memory: count needs %" PRId64 " bytes on the host",
-                    bytes);
-    const struct span host = {allocation + -(uintptr_t)allocation % MEMORY_ALIGNMENT, bytes};
-    managed_lock();
-    const ferry_status status = add_array(host, type, allocation, out);
-    managed_unlock();
-    if (status != FERRY_OK)
-        free(allocation);
-    return status;
+    return add_array(NULL, count * type_width(type), type, out);
 }
 
 ferry_status ferry_managed_adopt(void *host, int type, int64_t count, ferry_managed **out)
@@ -177,12 +167,9 @@ ferry_status ferry_managed_adopt(void *host, int type, int64_t count, ferry_mana
     TRY(check_shape(type, count));
     if (count > 0)
         NEED(host);
-    const struct span span = {host, count * type_width(type)};
-    TRY(memory_check_range("host", FERRY_HOST, host, span.bytes));
-    managed_lock();
-    const ferry_status status = add_array(span, type, NULL, out);
-    managed_unlock();
-    return status;
+    const int64_t bytes = count * type_width(type);
+    TRY(memory_check_range("host", FERRY_HOST, host, bytes));
+    return add_array(host, bytes, type, out);
 }
 
 /* Another thread may destroy the array during each wait. */
@@ -217,15 +204,14 @@ static ferry_status destroy_locked(const ferry_managed *handle, struct array **o
     struct array *const array = *out;
     array->dying = true;
     moving_begin(array);
-    ferry_status status =
-        is_adopted(array) ? copy_refresh(array->home, array->home->pages) : FERRY_OK;
+    ferry_status status = array->adopted ? copy_refresh(array->home, array->home->pages) : FERRY_OK;
     while (status == FERRY_OK && array->copies.root)
         status = residency_retire(copy_at(tree_last(&array->copies)), NULL);
     moving_end(array);
     array->dying = false;
     TRY(status);
 
-    if (is_adopted(array))
+    if (array->adopted)
         tree_drop(&adopted, &array->place);
     homes_in_blocks -= array->in_block;
     link_remove(&array->link);
@@ -243,9 +229,7 @@ ferry_status ferry_managed_destroy(ferry_managed *array)
     const ferry_status status = destroy_locked(array, &record);
     managed_unlock();
     TRY(status);
-    free(record->allocation);
     free(record->label);
-    free(record->home);
     free(record);
     return FERRY_OK;
 }

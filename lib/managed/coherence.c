@@ -2,14 +2,17 @@
 #include "managed/state.h"
 #include "runtime/transfer.h"
 
-#include <stdlib.h>
-
 enum { WORD = 64 };
 
-struct copy *copy_new(struct array *array, int device, struct pages pages)
+size_t copy_record_bytes(struct pages pages)
 {
-    const size_t words = (size_t)divide_up(pages.end - pages.first, WORD);
-    struct copy *const copy = calloc(1, sizeof *copy + words * sizeof copy->current[0]);
+    return sizeof(struct copy) +
+           (size_t)divide_up(pages.end - pages.first, WORD) * sizeof(uint64_t);
+}
+
+struct copy *copy_init(void *zeros, struct array *array, int device, struct pages pages)
+{
+    struct copy *const copy = zeros;
     if (copy) {
         copy->array = array;
         copy->device = device;

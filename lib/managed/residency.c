@@ -304,7 +304,7 @@ static ferry_status allocate(int device, int64_t bytes, struct block **block)
 static ferry_status hold_new(struct array *array, int device, struct pages pages,
                              struct access *access)
 {
-    struct copy *const copy = copy_new(array, device, pages);
+    struct copy *const copy = copy_init(calloc(1, copy_record_bytes(pages)), array, device, pages);
     if (!copy)
         return FAIL(FERRY_ERR_MEMORY, "out of memory on the host, for the record of a copy");
     count_slack(copy, access->pages);

@@ -50,7 +50,8 @@ struct access {
     struct stream_point ready, done; /* after its pages have moved; after its release */
 };
 
-/* What a ferry_managed is the handle of. */
+/* What a ferry_managed is the handle of. One allocation holds this, the record of its home, and
+   the home's memory unless that is adopted. */
 struct array {
     struct span host;
     struct tree_node place; /* among the adopted arrays */
@@ -61,10 +62,10 @@ struct array {
     struct tree views;                 /* by address and count */
     int64_t held_count, resident_bytes;
     struct link link;
-    void *allocation; /* null if adopted */
     char *label;
     int type;
     int placing;   /* threads that are finding room for a new copy */
+    bool adopted;  /* its home is the user's memory, and is not empty */
     bool in_block; /* its home is in one of Ferry's blocks */
     bool dying;    /* a thread is destroying it */
     bool moving;   /* a thread is moving its pages, with the lock let go */
@@ -130,8 +131,10 @@ ferry_status array_find(const ferry_managed *handle, struct array **out);
 /* coherence.c. What changes a mark needs `moving` to be the caller's, or no one's if no page has
    to move. */
 
-/* With no memory and no current page yet. Null if the host is out of memory. */
-struct copy *copy_new(struct array *array, int device, struct pages pages);
+size_t copy_record_bytes(struct pages pages);
+
+/* Makes a record, with no memory and no current page yet, of that many zeros. Null gives null. */
+struct copy *copy_init(void *zeros, struct array *array, int device, struct pages pages);
 void copy_mark(struct copy *copy, struct pages pages, bool current);
 int64_t copy_stale_bytes(const struct copy *copy, struct pages pages);
 
