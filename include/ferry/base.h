@@ -54,7 +54,7 @@ typedef int ferry_status;
 #define FERRY_ERR_UNSUPPORTED 5  /**< This device or runtime cannot do that. */
 #define FERRY_ERR_NOT_MAPPED  6  /**< The host array is not mapped, or only partly. */
 #define FERRY_ERR_THREAD      7  /**< A task stream was used by other than its creator. */
-#define FERRY_ERR_DEADLOCK    8  /**< A stream's callback asked for a wait that might never end. */
+#define FERRY_ERR_DEADLOCK    8  /**< The wait might never end, as in a stream's own callback. */
 #define FERRY_ERR_RUNTIME     9  /**< The OpenMP runtime or the system reported a failure. */
 #define FERRY_ERR_CALLBACK    10 /**< A stream's callback returned nonzero. */
 #define FERRY_ERR_INDEX       11 /**< An entry of an index array is out of range. */
