@@ -1,6 +1,6 @@
 /* The trace and the counters. */
-#include "stream/fixtures.h"
 #include "support/child.h"
+#include "support/streams.h"
 
 #include <ctype.h>
 #include <fcntl.h>

@@ -193,7 +193,7 @@ static void streams_are_ordered_by_their_acquires_without_blocking(void **state)
 {
     (void)state;
     const int device = test_device();
-    static atomic_bool open;
+    static atomic_int open;
     static char before[2 * PAGE], after[2 * PAGE];
     ferry_stream *streams[3];
     for (size_t i = 0; i < COUNT_OF(streams); i++)
@@ -230,7 +230,7 @@ static int acquire_in_callback(void *array)
 static void a_callback_cannot_wait_for_work_behind_it(void **state)
 {
     (void)state;
-    static atomic_bool open;
+    static atomic_int open;
     ferry_stream *const stream = new_stream(test_device(), FERRY_STREAM_SHARED);
     ferry_managed *array = new_array(PAGE);
     close_gate(stream, &open);
@@ -316,7 +316,7 @@ static void data_in_flight_is_waited_for_and_idle_data_goes_first(void **state)
 {
     (void)state;
     require_strict();
-    static atomic_bool open;
+    static atomic_int open;
     ferry_stream *const stream = new_stream(0, FERRY_STREAM_SHARED);
     ferry_managed *arrays[] = {new_array(PAGE), new_array(PAGE), new_array(PAGE),
                                new_array(2 * PAGE)};
@@ -607,16 +607,16 @@ static void *prefetch_now(void *array)
 
 static int open_later(void *open)
 {
-    const int failure = sleep_a_while(NULL);
-    *(atomic_bool *)open = true;
-    return failure;
+    sleep_ms(20);
+    *(atomic_int *)open = true;
+    return 0;
 }
 
 static void a_writer_waits_for_the_prefetch_of_another_thread(void **state)
 {
     (void)state;
     require_strict();
-    static atomic_bool open;
+    static atomic_int open;
     ferry_stream *const gated = new_stream(0, FERRY_STREAM_SHARED);
     ferry_stream *const opener = new_stream(0, FERRY_STREAM_SHARED);
     ferry_managed *array = new_array(PAGE);
@@ -625,7 +625,7 @@ static void a_writer_waits_for_the_prefetch_of_another_thread(void **state)
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, prefetch_now, array), 0);
     while (GET(ferry_managed_get, array, FERRY_MANAGED_ACQUIRED) == 0)
-        sleep_a_while(NULL);
+        sleep_ms(20);
     assert_ok(ferry_stream_call(open_later, &open, 0, opener));
     write_range(array, 0, PAGE, FERRY_HOST, 2, FERRY_NOW);
     void *prefetched;

@@ -2,46 +2,25 @@
 #ifndef FERRY_TESTS_MEMORY_HELPERS_H
 #define FERRY_TESTS_MEMORY_HELPERS_H
 
-#include "support/support.h"
+#include "support/streams.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #define KIB ((size_t)1024)
 
-static inline ferry_stream *new_stream(int device, unsigned kind)
-{
-    ferry_stream *stream;
-    assert_ok(ferry_stream_create(device, kind, &stream));
-    return stream;
-}
-
-static inline int wait_at_gate(void *open)
-{
-    while (!*(atomic_bool *)open)
-        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
-    return 0;
-}
-
 /* Holds back a shared stream until `*open` is set. */
-static inline void close_gate(ferry_stream *stream, atomic_bool *open)
+static inline void close_gate(ferry_stream *stream, atomic_int *open)
 {
     *open = false;
-    assert_ok(ferry_stream_call(wait_at_gate, open, 0, stream));
-}
-
-static inline int sleep_a_while(void *unused)
-{
-    (void)unused;
-    return nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    queue_gate(stream, open);
 }
 
 /* For a call that must wait for the stream, and so cannot open a gate. */
 static inline void keep_busy(ferry_stream *stream)
 {
-    assert_ok(ferry_stream_call(sleep_a_while, NULL, 0, stream));
+    queue_sleep(stream, 20);
 }
 
 static inline ferry_view bytes_view(void *data, int device, size_t bytes)

@@ -84,7 +84,7 @@ static void only_callbacks_before_a_queued_free_may_use_the_block(void **state)
 {
     (void)state;
     const int device = test_device();
-    static atomic_bool open;
+    static atomic_int open;
     static double host[N];
     static ferry_status before[2], after[2];
     ferry_stream *const stream = new_stream(device, FERRY_STREAM_SHARED);

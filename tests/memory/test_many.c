@@ -161,7 +161,7 @@ static void random_boxes_overlap_when_they_share_an_element(void **state)
 
 enum { STREAMS = 40 }; /* more than one sweep looks at */
 
-static void open_gated_streams(ferry_stream **streams, int count, atomic_bool *open)
+static void open_gated_streams(ferry_stream **streams, int count, atomic_int *open)
 {
     for (int i = 0; i < count; i++) {
         streams[i] = new_stream(test_device(), FERRY_STREAM_SHARED);
@@ -174,7 +174,7 @@ static void blocks_in_flight_on_many_streams_all_come_back(void **state)
     (void)state;
     enum { BLOCKS = 10 * STREAMS };
     const int device = test_device();
-    static atomic_bool open;
+    static atomic_int open;
     ferry_stream *streams[STREAMS];
     void *blocks[BLOCKS], *other;
     for (int i = 0; i < BLOCKS; i++)
@@ -209,7 +209,7 @@ static void a_reader_follows_the_tiles_of_many_streams(void **state)
     (void)state;
     enum { TILES = 5 * STREAMS };
     const int device = test_device();
-    static atomic_bool open;
+    static atomic_int open;
     static char seen[TILES][PAGE];
     static ferry_view views[TILES];
     ferry_stream *streams[STREAMS], *const reader = new_stream(device, FERRY_STREAM_SHARED);
@@ -243,7 +243,7 @@ static void copies_that_an_eviction_passed_go_first_once_idle(void **state)
     const int device = test_device();
     if (device == FERRY_HOST)
         skip_because("the host has no copies");
-    static atomic_bool open;
+    static atomic_int open;
     ferry_stream *stream;
     ferry_managed *arrays[ARRAYS];
     const int64_t before = GET(ferry_budget_get, device, FERRY_BUDGET_EVICTIONS);

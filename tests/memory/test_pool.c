@@ -82,7 +82,7 @@ static void a_block_in_flight_is_reused_only_by_its_own_stream(void **state)
     const int device = test_device();
     ferry_stream *const busy = new_stream(device, FERRY_STREAM_SHARED);
     ferry_stream *const other = new_stream(device, FERRY_STREAM_SHARED);
-    static atomic_bool open;
+    static atomic_int open;
     static char result[BYTES];
     void *const block = take(BYTES, busy);
     fill_bytes(block, device, BYTES, 1, FERRY_NOW);
@@ -169,7 +169,7 @@ static void staging_comes_from_the_pool_and_waits_for_no_stream(void **state)
     require_strict();
     enum { SIDE = 256 };
     static float host[2 * SIDE * SIDE];
-    static atomic_bool open;
+    static atomic_int open;
     ferry_stream *const stream = new_stream(0, FERRY_STREAM_SHARED);
     void *const data = device_alloc(0, sizeof host);
     ferry_view dense, sparse;
@@ -289,7 +289,7 @@ static void a_reused_block_remembers_the_work_of_its_last_owner(void **state)
     (void)state;
     enum { BYTES = 4096 };
     const int device = test_device();
-    static atomic_bool open;
+    static atomic_int open;
     static char result[BYTES];
     ferry_stream *const busy = new_stream(device, FERRY_STREAM_SHARED);
     ferry_stream *const other = new_stream(device, FERRY_STREAM_SHARED);
@@ -342,7 +342,7 @@ static void one_buffer_of_many_sizes_leaves_little_cached(void **state)
         assert_nothing_is_held();
     }
 
-    static atomic_bool open;
+    static atomic_int open;
     ferry_stream *const stream = new_stream(test_device(), FERRY_STREAM_SHARED);
     close_gate(stream, &open);
     for (size_t mib = 1; mib <= 12; mib++)
@@ -356,7 +356,7 @@ static void one_buffer_of_many_sizes_leaves_little_cached(void **state)
 static void a_buffer_that_grows_ahead_of_its_streams_leaves_little_cached(void **state)
 {
     (void)state;
-    static atomic_bool open;
+    static atomic_int open;
     for (int count = 1; count <= 2; count++) {
         ferry_stream *streams[2];
         for (int i = 0; i < count; i++)
@@ -388,7 +388,7 @@ static void a_loop_over_more_sizes_than_are_kept_becomes_warm(void **state)
 static void a_loop_that_outruns_its_stream_keeps_its_blocks(void **state)
 {
     (void)state;
-    static atomic_bool open;
+    static atomic_int open;
     ferry_stream *const stream = new_stream(test_device(), FERRY_STREAM_SHARED);
     const int64_t before = statistic(FERRY_POOL_MISSES);
     for (int round = 0; round < 2; round++) {

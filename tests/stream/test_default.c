@@ -1,5 +1,5 @@
 /* Order between streams: the default stream, independence, and a device's sync and reset. */
-#include "stream/fixtures.h"
+#include "support/streams.h"
 
 /* Whether work on `later` waits for earlier work on `earlier`. Both are synced afterwards. */
 static void assert_order(ferry_stream *earlier, ferry_stream *later, bool waits)

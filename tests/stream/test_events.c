@@ -1,4 +1,4 @@
-#include "stream/fixtures.h"
+#include "support/streams.h"
 
 /* So that only events order it. */
 static ferry_stream *lone_stream(int device, unsigned kind)

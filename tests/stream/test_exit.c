@@ -1,6 +1,6 @@
 /* Exit and cancellation while streams are busy. Each case has a process of its own. */
-#include "stream/fixtures.h"
 #include "support/child.h"
+#include "support/streams.h"
 
 #include <signal.h>
 #include <stdio.h>

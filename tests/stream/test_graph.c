@@ -5,7 +5,7 @@
  * and a wait is added only where two operations on a cell would otherwise race. So if Ferry keeps
  * less order than it promises, the strict device's delays give values that differ from the model's.
  */
-#include "stream/fixtures.h"
+#include "support/streams.h"
 
 #include <stdio.h>
 #include <string.h>

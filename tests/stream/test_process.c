@@ -1,6 +1,6 @@
 /* Threads that end, exit and fork. Each case has a process of its own. */
-#include "stream/fixtures.h"
 #include "support/child.h"
+#include "support/streams.h"
 
 #include <stdio.h>
 #include <stdlib.h>

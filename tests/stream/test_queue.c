@@ -1,5 +1,5 @@
 /* One stream at a time: order, query, failures, lifetime and back-pressure. */
-#include "stream/fixtures.h"
+#include "support/streams.h"
 
 #include <string.h>
 

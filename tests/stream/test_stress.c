@@ -1,8 +1,8 @@
 /* Threads that come and go make every kind of call at once. Each run has a process of its own,
  * since the first thread to end changes how task streams work. FERRY_TEST_REPEAT gives more runs.
  */
-#include "stream/fixtures.h"
 #include "support/child.h"
+#include "support/streams.h"
 
 #include <inttypes.h>
 #include <stdio.h>

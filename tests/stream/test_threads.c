@@ -1,5 +1,5 @@
 /* Who may use a stream, from plain threads and in parallel regions. No thread ends here. */
-#include "stream/fixtures.h"
+#include "support/streams.h"
 
 #include <string.h>
 

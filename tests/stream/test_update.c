@@ -1,6 +1,6 @@
 /* ferry_update on a task stream is a construct of its own, and must keep the stream's order. */
-#include "stream/fixtures.h"
 #include "support/child.h"
+#include "support/streams.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The user's own work on a stream: callbacks, and target tasks on a token. */
-#include "stream/fixtures.h"
+#include "support/streams.h"
 
 #include <stdalign.h>
 #include <string.h>

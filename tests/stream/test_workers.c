@@ -1,6 +1,6 @@
 /* The threads that run queued work: their state, their number, and what they keep. */
-#include "stream/fixtures.h"
 #include "support/child.h"
+#include "support/streams.h"
 
 #include <fenv.h>
 #include <sched.h>

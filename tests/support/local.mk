@@ -2,6 +2,7 @@ check_LTLIBRARIES += tests/support/libsupport.la
 tests_support_libsupport_la_SOURCES = \
     tests/support/child.c tests/support/child.h \
     tests/support/random.c tests/support/random.h \
+    tests/support/streams.c tests/support/streams.h \
     tests/support/strict.c tests/support/strict.h \
     tests/support/support.c tests/support/support.h
 tests_support_libsupport_la_LDFLAGS =

@@ -1,6 +1,6 @@
 /* Callbacks that let a test hold a stream up and see what has run, and threads to call from. */
-#ifndef FERRY_TESTS_STREAM_FIXTURES_H
-#define FERRY_TESTS_STREAM_FIXTURES_H
+#ifndef FERRY_TESTS_SUPPORT_STREAMS_H
+#define FERRY_TESTS_SUPPORT_STREAMS_H
 
 #include "support/support.h"
 
@@ -12,8 +12,8 @@
 
 /* The same, without task streams where they run their work during each call. */
 #define FOR_EACH_DEFERRED_KIND(kind)                                                               \
-    FOR_EACH_KIND (kind)                                                                           \
-        if ((kind) == FERRY_STREAM_SHARED || task_streams_are_deferred())
+    FOR_EACH_KIND(kind)                                                                            \
+    if ((kind) == FERRY_STREAM_SHARED || task_streams_are_deferred())
 
 bool stream_is_deferred(const ferry_stream *stream);
 bool task_streams_are_deferred(void); /* while their tokens have not been taken */

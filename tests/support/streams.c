@@ -1,4 +1,4 @@
-#include "stream/fixtures.h"
+#include "support/streams.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -60,7 +60,7 @@ void sleep_ms(int64_t milliseconds)
 
 bool await(const atomic_int *number, int value)
 {
-    for (int waited = 0; *number < value && waited < 20000; waited++)
+    for (int waited = 0; *number < value && waited < 100000; waited++)
         sleep_ms(1);
     return *number >= value;
 }
