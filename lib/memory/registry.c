@@ -75,28 +75,13 @@ static void take_out(struct block *block)
     tree_drop(&blocks, &block->by_address);
 }
 
-/* They come many at a time. Between the blocks themselves, they would be spread over many pages,
-   and keep malloc from joining what is freed. */
-static struct block *take_record(void)
-{
-    enum { RECORDS_AT_ONCE = 64 };
-    if (!spare_records) {
-        struct block *const records =
-            aligned_alloc(_Alignof(struct block), RECORDS_AT_ONCE * sizeof *records);
-        for (int i = RECORDS_AT_ONCE; records && i-- > 0; spare_records = &records[i])
-            records[i] = (struct block){.next = spare_records};
-    }
-    struct block *const block = spare_records;
-    spare_records = block ? block->next : NULL;
-    return block;
-}
-
 struct block *registry_add(void *start, int64_t bytes, int device, int kind, enum block_use use,
                            struct raw_memory raw)
 {
     pthread_mutex_lock(&mutex);
-    struct block *const block = take_record();
+    struct block *const block = spare_records ? spare_records : calloc(1, sizeof *block);
     if (block) {
+        spare_records = block->next;
         block->raw = raw;
         block->freed = (struct stream_point){0};
         step_version();

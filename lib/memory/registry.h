@@ -34,14 +34,14 @@ struct block {
     _Atomic uint8_t kind;
     _Atomic uint8_t use;
     _Atomic uint32_t life; /* changes whenever its memory ceases to be its user's */
+    struct tree_node by_address;
     char *_Atomic label;
     union {
         struct raw_memory raw;
         struct mapping *owner; /* of BLOCK_MAPPED, whose memory is OpenMP's */
     };
-    _Alignas(64) struct tree_node by_address; /* one cache line for each step down the tree */
-    struct block *next;                       /* in a list of its owner's */
-    struct stream_point freed;                /* while cached */
+    struct block *next;        /* in a list of its owner's */
+    struct stream_point freed; /* while cached */
     struct tree_node by_size, by_point;
 };
 

@@ -164,9 +164,9 @@ static void each_allocation_can_fail(void **state)
     require_strict();
     /* More blocks than there are spare records. */
     static void *blocks[3000];
-    int failures = 0, failed_records = 0;
+    int failures = 0;
     for (size_t i = 0; i < COUNT_OF(blocks); i++) {
-        const enum strict_fault fault = i / 100 % 2 ? STRICT_HOST_ALLOC : STRICT_DEVICE_ALLOC;
+        const enum strict_fault fault = i % 2 ? STRICT_HOST_ALLOC : STRICT_DEVICE_ALLOC;
         const int kind = FERRY_MEM_DEVICE + (int)(i % 3);
         for (int n = 1;; n++, failures++) {
             strict_fail(fault, n);
@@ -175,11 +175,10 @@ static void each_allocation_can_fail(void **state)
             if (status == FERRY_OK)
                 break;
             assert_null(blocks[i]);
-            failed_records += strstr(ferry_last_error(), "record") != NULL;
         }
         strict_fail(fault, 0);
     }
-    assert_true(failures > 1000 && failed_records > 10);
+    assert_true(failures > 2000);
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         assert_ok(ferry_free(blocks[i]));
     assert_nothing_is_held();
