@@ -7,12 +7,14 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* A value that is an integer port's element less `origin`; or, with a `stride` port, its place. */
+/* A value that is an integer port's element less `origin`. With an `extent` port, it is the place
+   of that subscript on a dense axis, whose elements are `stride` bytes apart. */
 struct listed {
-    int port, origin, stride;
+    int port, origin, extent, stride;
 };
 
 enum { NO_PORT = -1 };
+static const struct listed unlisted = {NO_PORT, 0, NO_PORT, 0};
 
 struct emitter {
     FILE *out;
@@ -93,34 +95,41 @@ static void print_value(const struct emitter *emitter, struct instruction instru
 
 static struct listed listed_in(const struct emitter *emitter, int input)
 {
-    return input <= PREVIOUS ? emitter->listed[input] : (struct listed){NO_PORT, 0, NO_PORT};
+    return input <= PREVIOUS ? emitter->listed[input] : unlisted;
+}
+
+/* Or 0, if the input is none. */
+static double literal_in(const struct emitter *emitter, int input)
+{
+    return input >= FIRST_LITERAL ? emitter->program->cell[input - FIRST_LITERAL].literal : 0;
 }
 
 static struct listed listed_after(const struct emitter *emitter, struct instruction instruction)
 {
     const struct listed from = listed_in(emitter, instruction.a);
-    const bool is_subscript = from.port != NO_PORT && from.stride == NO_PORT &&
-                              emitter->program->port[from.port].kind == PORT_ARRAY;
-    if (is_subscript && instruction.op == OP_SUBTRACT && instruction.b >= FIRST_LITERAL &&
-        emitter->program->cell[instruction.b - FIRST_LITERAL].literal == 1)
-        return (struct listed){from.port, from.origin + 1, NO_PORT};
-    const int stride = listed_in(emitter, instruction.c).port;
-    if (is_subscript && instruction.op == OP_PLACE && stride != NO_PORT)
-        return (struct listed){from.port, from.origin, stride};
-    return (struct listed){NO_PORT, 0, NO_PORT};
+    if (from.port == NO_PORT || from.stride || emitter->program->port[from.port].kind != PORT_ARRAY)
+        return unlisted;
+    if (instruction.op == OP_SUBTRACT && literal_in(emitter, instruction.b) == 1)
+        return (struct listed){from.port, from.origin + 1, NO_PORT, 0};
+    if (instruction.op == OP_PLACE && literal_in(emitter, instruction.c) != 0)
+        return (struct listed){from.port, from.origin, listed_in(emitter, instruction.b).port,
+                               (int)literal_in(emitter, instruction.c)};
+    return unlisted;
 }
 
 static void print_fetch(const struct emitter *emitter, struct instruction instruction)
 {
     const struct fetch from = fetch_of(instruction);
     const struct listed listed = listed_in(emitter, instruction.a);
-    const bool is_listed = listed.stride != NO_PORT;
+    const bool is_listed = listed.stride && listed.extent != NO_PORT;
     fprintf(emitter->out, "FETCH%s(%d, %d, %d, %d, ", is_listed ? "_LISTED" : "", from.port,
             from.failure, from.type, from.part);
     print_input(emitter, instruction.a);
-    if (is_listed)
-        fprintf(emitter->out, ", %d, %s, %d, %d", listed.port,
-                part_type(emitter->program->port[listed.port].type), listed.origin, listed.stride);
+    if (is_listed) {
+        const struct port list = emitter->program->port[listed.port];
+        fprintf(emitter->out, ", %d, %s, r%d_##k, %d, %d, %d", listed.port, part_type(list.type),
+                list.first_register, listed.origin, listed.extent, listed.stride);
+    }
     fputc(')', emitter->out);
 }
 
@@ -223,7 +232,7 @@ static void print_stage(struct emitter emitter, const char *prefix)
 {
     for (int r = 0; r <= PREVIOUS; r++) {
         emitter.holds[r] = -1;
-        emitter.listed[r] = (struct listed){NO_PORT, 0, NO_PORT};
+        emitter.listed[r] = unlisted;
     }
     FOR_PORTS(p, emitter.stage)
     {

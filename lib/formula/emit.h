@@ -62,8 +62,9 @@ void emit_step(FILE *out, const struct program *program, const struct stage *sta
  * Its skeleton also defines:
  *
  *     POSITION(k, port)                 FETCH(port, failure, type, part, place)
- *     FETCH_LISTED(port, failure, type, part, place, list, its type, origin, stride)
- *                                       the same, where the place is (list - origin) * stride
+ *     FETCH_LISTED(port, failure, type, part, place, list, its type, its value, origin, extent,
+ *                  stride)              the same, where the place is (list - origin) * stride, and
+ *                                       the address of the port `extent` is the axis's
  *     ROUNDED(product)                  no compiler may fuse it with a sum
  *     ARGUMENT(x)                       no compiler may work out a function of it in its own way
  */

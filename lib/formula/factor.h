@@ -54,6 +54,15 @@ INLINE double fetch_number(uintptr_t array, double place, int type, int part, ui
     return part ? number.im : number.re;
 }
 
+/* The same from a subscript that may be outside its axis. */
+INLINE double fetch_element(uintptr_t array, int64_t subscript, uint64_t extent, int64_t stride,
+                            int type, int part, uintptr_t failure)
+{
+    if (__builtin_expect((uint64_t)subscript >= extent, 0))
+        return fetch_number(array, __builtin_nan(""), type, part, failure);
+    return fetch_number(array + (uintptr_t)(subscript * stride), 0, type, part, failure);
+}
+
 /* Of a floating type, or FERRY_I64. */
 INLINE void number_store(void *address, int type, struct number value)
 {

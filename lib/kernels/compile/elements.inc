@@ -21,10 +21,14 @@
     if ((parts) == 2)                                                                              \
         PART_AT(k, p, type, parts, 1) = (type)(im);                                                \
     PART_AT(k, p, type, parts, 0) = (type)(re)
-#define POSITION(k, p)                                   ((lane)(int64_t)PLACE_OF(k, p, 0))
-#define FETCH(p, failure, type, part, place)             fetch_number(at_##p, place, type, part, at_##failure)
-#define FETCH_LISTED(p, failure, type, part, place, ...) FETCH(p, failure, type, part, place)
-#define ARGUMENT(x)                                      ((x) * (lane)one)
+#define POSITION(k, p)                       ((lane)(int64_t)PLACE_OF(k, p, 0))
+#define FETCH(p, failure, type, part, place) fetch_number(at_##p, place, type, part, at_##failure)
+#define FETCH_LISTED(p, failure, type, part, place, list, list_type, value, origin, extent,        \
+                     stride)                                                                       \
+    (sizeof(list_type) == 4 ? fetch_element(at_##p, (int64_t)(int32_t)(value) - (origin),          \
+                                            at_##extent, stride, type, part, at_##failure)         \
+                            : FETCH(p, failure, type, part, place))
+#define ARGUMENT(x) ((x) * (lane)one)
 
 /* GCC leaves NVIDIA's assembler free to fuse, whatever it is told itself. */
 #if FERRY_OFFLOAD_NVIDIA && !defined(__clang__)

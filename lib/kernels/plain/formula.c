@@ -1,5 +1,6 @@
 /* Runs a formula's own kernel. */
 #include "core/error.h"
+#include "kernels/cpu/kernels.h"
 #include "kernels/plain/fp.h"
 #include "kernels/plain/kernels.h"
 #include "kernels/plain/message.h"
@@ -59,37 +60,49 @@ static void launch(const struct pass *pass, struct plain_call call, int64_t resu
 
 #elif PLAIN_KERNELS_CAN_RUN
 
+/* In a team, or alone. */
+static void run_shares(kernel_code *code, struct plain_call own, int64_t results, int64_t shares)
+{
+    for (; own.round.before != 1; own.round = next_round(own.round)) {
+        const int64_t items = results * own.round.after;
+        if (shares == 1) {
+            own.end = items;
+            code(&own);
+            continue;
+        }
+        if (own.round.before) {
+#pragma omp barrier
+        }
+        const int64_t each = round_up(divide_up(items, shares), items > 1024 ? 64 : 1);
+#pragma omp for schedule(static) nowait
+        for (int64_t share = 0; share < shares; share++) {
+            own.first = min64(share * each, items);
+            own.end = min64(own.first + each, items);
+            code(&own);
+        }
+    }
+}
+
 /* A CPU device is in this process, so its region can call the kernel. That needs no region of its
    own, and so can be loaded at any time. */
 static void launch(const struct pass *pass, struct plain_call call, int64_t results)
 {
-    enum { THREAD_POSITIONS = 8192 };
     const int device = call.device;
     const uintptr_t code = (uintptr_t)pass->code, given = (uintptr_t)&call;
     const int64_t shares =
-        max64(min64(min64(pass_positions(pass, ~0U) / THREAD_POSITIONS, results * call.round.after),
-                    threads_available()),
-              1);
+        cpu_threads_for(cpu_work(pass, pass_positions(pass, ~0U)), thread_bytes() / 2);
     SEND_FP;
     PLAIN_LAUNCH(device);
+    if (shares == 1) {
+#pragma omp target if (device != FERRY_HOST) device(device != FERRY_HOST ? device : 0)
+        run_shares((kernel_code *)code, *(const struct plain_call *)given, results, 1);
+        return;
+    }
 #pragma omp target teams PLAIN_CLAUSES(device)
-#pragma omp parallel if (shares > 1)
+#pragma omp parallel
     {
         ENTER_FP;
-        for (struct plain_call own = *(const struct plain_call *)given; own.round.before != 1;
-             own.round = next_round(own.round)) {
-            if (own.round.before) {
-#pragma omp barrier
-            }
-            const int64_t items = results * own.round.after;
-            const int64_t each = round_up(divide_up(items, shares), items > 1024 ? 64 : 1);
-#pragma omp for schedule(static) nowait
-            for (int64_t share = 0; share < shares; share++) {
-                own.first = min64(share * each, items);
-                own.end = min64(own.first + each, items);
-                ((kernel_code *)code)(&own);
-            }
-        }
+        run_shares((kernel_code *)code, *(const struct plain_call *)given, results, shares);
         LEAVE_FP;
     }
 }

@@ -1,5 +1,10 @@
 /* The plain skeleton's loops on a CPU: one thread's share of a round. */
+/* A compiler would call libm for each lane in turn, and keep the rest of them in memory. */
+#if KERNEL_FUNCTIONS
+#define SIMD
+#else
 #define SIMD _Pragma("omp simd")
+#endif
 
 // NOLINTBEGIN(bugprone-macro-parentheses): they are names
 #if !STEP_REDUCTIONS
@@ -108,6 +113,43 @@ INLINE int64_t SCOPED(across)(MESSAGE, uintptr_t partials, struct round round, i
     return count;
 }
 
+#undef OFFSET
+#define OFFSET(k, p, width)                                                                        \
+    (i * STEP_OF(KERNEL_ALONG[p], step_##p, width) +                                               \
+     (first + own) * STEP_OF(KERNEL_ACROSS[p], across_##p, width))
+#define FIND_ACROSS(p, ...) const int64_t across_##p = STRIDE(ACROSS_AXIS, p);
+#define EACH_SUM            _Pragma("GCC unroll 4") for (int64_t own = 0; own < SUMS; own++)
+
+/* The same for results that each have one short row of terms. A few rows share a loop. */
+INLINE int64_t SCOPED(rows)(MESSAGE, uintptr_t partials, struct round round, int64_t position,
+                            int64_t most)
+{
+    enum { SUMS = 4 };
+    const struct item item = {position, 0};
+    const struct terms_block block = {0, 0, TERM_COLUMNS};
+    const int64_t count = min64(most, EXTENT(ACROSS_AXIS) - position % EXTENT(ACROSS_AXIS));
+    OPEN_STAGE(STEP_BYTES)
+    STEP_PORTS(FIND_TERMS)
+    STEP_PORTS(FIND_ACROSS)
+    int64_t first = 0;
+    for (; first + SUMS <= count; first += SUMS) {
+        KERNEL_TOTALS(OPEN_SUMS)
+        EACH_SUM
+        {
+            KERNEL_TOTALS(CLEAR_SUM)
+        }
+        for (int64_t i = 0; i < block.count; i++)
+            EACH_SUM{STEP_LOAD(0) STEP_WORK(0)} EACH_SUM
+            {
+                KERNEL_TOTALS(SUM_AS_TOTAL)
+                SETTLE(((struct item){position + first + own, 0}));
+            }
+    }
+    for (; first < count; first++)
+        SCOPED(item)(here, table, partials, round, position + first);
+    return count;
+}
+
 static void SCOPED(kernel)(const void *arguments)
 {
     const struct plain_call *const call = arguments;
@@ -121,6 +163,10 @@ static void SCOPED(kernel)(const void *arguments)
         position += SCOPED(across)(here, table, partials, round, position, end - position);
     while (!round.before && partition.strand_bits && position < end)
         SCOPED(along)(here, table, partials, round, position++);
+    while (KERNEL_REDUCED == 1 && KERNEL_RANK > 1 && !round.before && partition.blocks == 1 &&
+           position < end)
+        position +=
+            SCOPED(rows)(here, table, partials, (struct round){0, 1}, position, end - position);
     while (position < end)
         SCOPED(item)(here, table, partials, round, position++);
 }

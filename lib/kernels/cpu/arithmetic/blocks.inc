@@ -1,19 +1,35 @@
-/* Cuts a box into the interpreter's blocks. A row has as many whole blocks as fit. What is left of
-   the rows is gathered, a vector at a time, until that makes a block too. */
+/* Cuts a box into the interpreter's blocks, a band of BLOCK_VECTORS rows at a time. Each row has as
+   many whole blocks as fit along it. The columns that are left go in blocks down the band. */
 
 /* A port as the interpreter meets it. The totals of a reduction are one too, in a finish. */
 struct channel {
     struct port port;
     char stepping;
-    bool follows;  /* it has the strides of the channel before */
-    bool in_place; /* a whole block reads it where it lies */
-    uintptr_t origin;
-    int64_t stride[BOX_AXES];
+    struct home home;
 };
 
-struct channels {
-    int count;
-    struct channel each[MAX_PORTS + MAX_REDUCTIONS];
+/* Which channels a block takes through their slots. */
+struct moves {
+    int loads, stores;
+    uint8_t load[MAX_PORTS + MAX_REDUCTIONS], store[MAX_PORTS];
+};
+
+/* A whole block has dense arrays of `real` where they lie. If it goes on with the rows of the block
+   before, it also has what stands still in them. */
+enum block_kind { PARTIAL, FIRST_WHOLE, NEXT_WHOLE, BLOCK_KINDS };
+
+struct walk {
+    struct run run;
+    struct slot *slots;
+    const union cell *first, *varying, *end; /* of the instructions */
+    bool totals_rows;                        /* each row has strands */
+    bool streams;
+    int channels, paces, aheads;
+    struct moves moves[BLOCK_KINDS];
+    struct channel channel[MAX_PORTS + MAX_REDUCTIONS];
+    struct pace pace[MAX_PORTS + 1];
+    struct home ahead[2 * MAX_PORTS];
+    struct home in_slots[MAX_REGISTERS], in_place[MAX_REGISTERS];
 };
 
 /* A stage in floats has only arrays of floats. */
@@ -22,317 +38,290 @@ INLINE bool is_own_precision(int type)
     return REAL_BYTES == 4 || type == FERRY_F64 || type == FERRY_C64;
 }
 
-INLINE bool may_stream(const struct run *run, const struct channel *channel)
+INLINE vector *slot_of(const struct walk *walk, const struct channel *channel, int part)
 {
-    return run->box->streams && !channel->port.reads;
+    return (vector *)walk->slots[channel->port.first_register + part].bytes;
 }
 
-static void open_channels(struct channels *channels, const struct run *run)
+/* Vectors that the block lacks are zeros, since what was there might be slow to compute with. */
+INLINE void load_slots_as(const struct walk *walk, const struct channel *channel, int type,
+                          int parts)
 {
-    const struct box *const box = run->box;
-    const struct program *const program = run->interpreter->program;
-    const struct stage *const stage = run->interpreter->stage;
-    struct channel *channel = channels->each;
-    for (int p = stage->first_port; p < stage->first_port + stage->ports; p++) {
-        const struct port port = program->port[p];
-        if (!port.reads && !port.writes)
-            continue;
-        channel->port = port;
-        channel->origin = (uintptr_t)box->at[p];
-        channel->follows = channel > channels->each;
-        for (int i = 0; i < BOX_AXES; i++) {
-            channel->stride[i] = box->stride[i][p];
-            channel->follows = channel->follows && channel[-1].stride[i] == channel->stride[i];
-        }
-        const int64_t stride = channel->stride[COLUMNS];
-        const bool is_dense = port.kind == PORT_ARRAY && stride == type_width(port.type);
-        channel->stepping = (char)(!stride && !port.writes ? IS_STILL
-                                   : is_dense              ? IS_DENSE
-                                                           : IS_STRIDED);
-        channel->in_place = channel->stepping == IS_DENSE && is_own_precision(port.type) &&
-                            !may_stream(run, channel);
-        channel++;
-    }
-    const int64_t row_bytes = box->extent[COLUMNS] * (int64_t)sizeof(double);
-    for (int r = 0; stage == &program->finish && r < program->reductions; r++)
-        *channel++ = (struct channel){{FERRY_F64, (uint8_t)r, .reads = true},
-                                      IS_DENSE,
-                                      .in_place = true,
-                                      .origin = (uintptr_t)(box->totals + r * box->pitch),
-                                      {sizeof(double), row_bytes, row_bytes * box->extent[ROWS]}};
-    channels->count = (int)(channel - channels->each);
-}
-
-INLINE int64_t offset_at(const struct channel *channel, const int64_t *place)
-{
-    return place[COLUMNS] * channel->stride[COLUMNS] + place[ROWS] * channel->stride[ROWS] +
-           place[PLANES] * channel->stride[PLANES];
-}
-
-/* Where a block's vectors are in one channel, and their elements. */
-struct spread {
-    int64_t offset[BLOCK_VECTORS], count[BLOCK_VECTORS];
-};
-
-INLINE vector *slot_of(const struct run *run, const struct channel *channel, int part)
-{
-    return (vector *)run->interpreter->slots[channel->port.first_register + part].bytes;
-}
-
-INLINE void load_slots_as(const struct run *run, const struct channel *channel, uintptr_t origin,
-                          const struct spread *restrict spread, int type, int parts)
-{
-    vector *const re = slot_of(run, channel, 0), *const im = slot_of(run, channel, parts - 1);
-    const int64_t stride = channel->stride[COLUMNS];
-#define LOAD_EACH(value)                                                                           \
-    for (int64_t i = 0; i < BLOCK_VECTORS; i++) {                                                  \
-        const uintptr_t at = origin + (uintptr_t)spread->offset[i];                                \
-        __attribute__((unused)) const int64_t count = spread->count[i];                            \
+    vector *const re = slot_of(walk, channel, 0), *const im = slot_of(walk, channel, parts - 1);
+    const int64_t stride = channel->home.pace->stride[COLUMNS];
+    const struct block block = walk->run.block;
+    const struct spread from = spread_at(&channel->home);
+#define LOAD_ONE(value, elements)                                                                  \
+    {                                                                                              \
+        const uintptr_t at = (uintptr_t)from.at + (uintptr_t)(i * from.pitch);                     \
+        __attribute__((unused)) const int64_t count = (elements);                                  \
+        vector own[2];                                                                             \
         EACH_OF (part, parts)                                                                      \
-            (part ? im : re)[i] = (value);                                                         \
+            own[part] = (value);                                                                   \
+        im[i] = own[parts - 1], re[i] = own[0];                                                    \
     }
+#define LOAD_EACH(value, elements)                                                                 \
+    for (int64_t i = 0; i < block.vectors; i++)                                                    \
+    LOAD_ONE(value, elements)
+#define DENSE load_part((const char *)at, type, parts, (int)part, count, false)
     if (type == FERRY_I64 && channel->port.kind == PORT_POSITION)
-        LOAD_EACH(load_positions(at, stride))
-    else if (channel->stepping == IS_DENSE)
-        LOAD_EACH(load_part((const char *)at, type, parts, (int)part, count, false))
+        LOAD_EACH(load_positions(at, stride), 0)
     else if (channel->stepping == IS_STILL)
-        LOAD_EACH(splat(real_at(at, type, (int)part)))
+        LOAD_EACH(splat(real_at(at, type, (int)part)), 0)
+    else if (channel->stepping != IS_DENSE)
+        LOAD_EACH(load_strided(at, stride, type, (int)part, count), elements_in(block, i))
+    else if (block.is_whole)
+        EACH_VECTOR (i)
+            LOAD_ONE(DENSE, lanes)
+    else if (block.goes_down)
+        LOAD_EACH(DENSE, block.columns)
     else
-        LOAD_EACH(load_strided(at, stride, type, (int)part, count))
+        LOAD_EACH(DENSE, elements_in(block, i))
+    for (int64_t i = block.vectors; i < BLOCK_VECTORS; i++) {
+        re[i] = im[i] = (vector){0};
+        __asm__(""); /* or it would be a call of memset */
+    }
 }
 
-INLINE void store_slots_as(const struct run *run, const struct channel *channel, uintptr_t origin,
-                           const struct spread *restrict spread, int type, int parts)
+INLINE void store_slots_as(const struct walk *walk, const struct channel *channel, int type,
+                           int parts)
 {
-    const vector *const re = slot_of(run, channel, 0), *const im = slot_of(run, channel, parts - 1);
-    const bool streams = !run->pieces && may_stream(run, channel) && origin % VECTOR_BYTES == 0;
-    const bool is_dense = channel->stepping == IS_DENSE;
-    for (int64_t i = 0, vectors = vectors_in(run); i < vectors; i++) {
-        const uintptr_t at = origin + (uintptr_t)spread->offset[i];
-        if (is_dense)
-            store_parts((char *)at, type, parts, re[i], im[i], spread->count[i], false, streams);
-        else
-            store_strided(at, channel->stride[COLUMNS], type, parts, re[i], im[i],
-                          spread->count[i]);
-    }
+    const vector *const re = slot_of(walk, channel, 0), *const im =
+                                                            slot_of(walk, channel, parts - 1);
+    const struct block block = walk->run.block;
+    const struct spread to = spread_at(&channel->home);
+#define STORE_DENSE(count, streams)                                                                \
+    store_parts(to.at + i * to.pitch, type, parts, re[i], im[i], count, false, streams)
+    if (channel->stepping != IS_DENSE)
+        for (int64_t i = 0; i < block.vectors; i++)
+            store_strided((uintptr_t)to.at + (uintptr_t)(i * to.pitch),
+                          channel->home.pace->stride[COLUMNS], type, parts, re[i], im[i],
+                          elements_in(block, i));
+    else if (!block.is_whole)
+        for (int64_t i = 0; i < block.vectors; i++)
+            STORE_DENSE(elements_in(block, i), false);
+    else if (walk->streams && !channel->port.reads && (uintptr_t)to.at % VECTOR_BYTES == 0)
+        EACH_VECTOR (i)
+            STORE_DENSE(lanes, true);
+    else
+        EACH_VECTOR (i)
+            STORE_DENSE(lanes, false);
 }
 
 // NOLINTBEGIN(bugprone-branch-clone): some branches are alike in floats
 #define BY_FLOATING_TYPE(action)                                                                   \
     if (is_own_precision(type) && !type_is_complex(type))                                          \
-        action(run, channel, origin, spread, REAL_TYPE, 1);                                        \
+        action(walk, channel, REAL_TYPE, 1);                                                       \
     else if (is_own_precision(type))                                                               \
-        action(run, channel, origin, spread, REAL_TYPE, 2);                                        \
+        action(walk, channel, REAL_TYPE, 2);                                                       \
     else if (type == FERRY_F32)                                                                    \
-        action(run, channel, origin, spread, FERRY_F32, 1);                                        \
+        action(walk, channel, FERRY_F32, 1);                                                       \
     else                                                                                           \
-        action(run, channel, origin, spread, FERRY_F32, 2)
+        action(walk, channel, FERRY_F32, 2)
 
-static void load_slots(const struct run *run, const struct channel *channel, uintptr_t origin,
-                       const struct spread *spread)
+static __attribute__((noinline)) void load_slots(const struct walk *walk,
+                                                 const struct channel *channel)
 {
     const int type = channel->port.type;
     if (REAL_BYTES == 8 && type == FERRY_I32)
-        load_slots_as(run, channel, origin, spread, FERRY_I32, 1);
+        load_slots_as(walk, channel, FERRY_I32, 1);
     else if (REAL_BYTES == 8 && type == FERRY_I64)
-        load_slots_as(run, channel, origin, spread, FERRY_I64, 1);
+        load_slots_as(walk, channel, FERRY_I64, 1);
     else
         BY_FLOATING_TYPE(load_slots_as);
 }
 
-static void store_slots(const struct run *run, const struct channel *channel, uintptr_t origin,
-                        const struct spread *spread)
+static __attribute__((noinline)) void store_slots(const struct walk *walk,
+                                                  const struct channel *channel)
 {
     const int type = channel->port.type;
     BY_FLOATING_TYPE(store_slots_as);
 }
 // NOLINTEND(bugprone-branch-clone)
 
-struct walk {
-    struct run run;
-    struct channels channels;
-    const union cell *first, *varying, *end; /* of the instructions */
-    struct home in_slots[MAX_REGISTERS], in_rows[MAX_REGISTERS];
-    int gathered;
-};
-
-/* Vectors that have no piece repeat the first. */
-INLINE void spread_pieces(struct spread *spread, const struct run *run,
-                          const struct channel *channel)
+INLINE const struct pace *pace_of(struct walk *walk, int64_t column, int64_t row, int64_t plane)
 {
-    EACH_VECTOR (i) {
-        const struct piece *const piece = &run->piece[i < run->pieces ? i : 0];
-        spread->offset[i] = offset_at(channel, piece->place);
-        spread->count[i] = piece->count;
-    }
+    struct pace *pace = walk->pace;
+    for (; pace < walk->pace + walk->paces; pace++)
+        if (pace->stride[COLUMNS] == column && pace->stride[ROWS] == row &&
+            pace->stride[PLANES] == plane)
+            return pace;
+    walk->paces++;
+    *pace = (struct pace){0, 0, {column, row, plane}};
+    return pace;
 }
 
-static void run_gathered(struct walk *walk)
+INLINE void open_channel(struct walk *walk, struct port port, struct home home, int64_t ahead)
+{
+    const int64_t *const stride = home.pace->stride, width = type_width(port.type);
+    const bool is_dense = port.kind == PORT_ARRAY && stride[COLUMNS] == width;
+    const bool is_still = !stride[COLUMNS] && !port.writes, streams = walk->streams && !port.reads;
+    const bool in_place = is_dense && port.type == REAL_TYPE && !streams;
+    struct channel *const channel = &walk->channel[walk->channels];
+    *channel = (struct channel){port,
+                                (char)(is_still   ? IS_STILL
+                                       : is_dense ? IS_DENSE
+                                                  : IS_STRIDED),
+                                home};
+    if (is_still && !stride[ROWS] && !stride[PLANES]) {
+        load_slots(walk, channel);
+        return;
+    }
+    if (in_place)
+        walk->in_place[port.first_register] = home;
+    EACH_OF (kind, BLOCK_KINDS) {
+        struct moves *const moves = &walk->moves[kind];
+        if (kind == PARTIAL || !(in_place || (kind == NEXT_WHOLE && is_still))) {
+            if (port.reads)
+                moves->load[moves->loads++] = (uint8_t)walk->channels;
+            if (port.writes)
+                moves->store[moves->stores++] = (uint8_t)walk->channels;
+        }
+    }
+    walk->channels++;
+    for (int64_t byte = 0; ahead && is_dense && !streams && byte < width; byte += REAL_BYTES)
+        walk->ahead[walk->aheads++] =
+            (struct home){home.origin + (uintptr_t)(ahead + byte * BLOCK), home.pace};
+}
+
+INLINE void open_channels(struct walk *walk, const struct stage *stage)
+{
+    static const struct pace of_slots = {0, VECTOR_BYTES, {0}};
+    const struct box *const box = walk->run.box;
+    const struct program *const program = walk->run.program;
+    for (int r = 0; r < stage->registers; r++)
+        walk->in_slots[r] = walk->in_place[r] =
+            (struct home){(uintptr_t)&walk->slots[r], &of_slots};
+    walk->channels = walk->paces = walk->aheads = 0;
+    EACH_OF (kind, BLOCK_KINDS)
+        walk->moves[kind].loads = walk->moves[kind].stores = 0;
+    walk->run.block = (struct block){BLOCK_VECTORS, BLOCK, false, true};
+    for (int p = stage->first_port; p < stage->first_port + stage->ports; p++)
+        if (program->port[p].reads || program->port[p].writes)
+            open_channel(walk, program->port[p],
+                         (struct home){(uintptr_t)box->at[p],
+                                       pace_of(walk, box->stride[COLUMNS][p], box->stride[ROWS][p],
+                                               box->stride[PLANES][p])},
+                         box->ahead ? box->ahead[p] : 0);
+    const int64_t row_bytes = box->extent[COLUMNS] * (int64_t)sizeof(double);
+    for (int r = 0; stage == &program->finish && r < program->reductions; r++)
+        open_channel(
+            walk, (struct port){FERRY_F64, (uint8_t)r, .reads = true},
+            (struct home){(uintptr_t)(box->totals + r * box->pitch),
+                          pace_of(walk, sizeof(double), row_bytes, row_bytes * box->extent[ROWS])},
+            0);
+}
+
+/* A band has a struct strands for each row and reduction, in the slots after the registers. */
+INLINE struct strands *strands_of(const struct walk *walk, int64_t reduction)
+{
+    return (struct strands *)(walk->slots + walk->run.program->loop.registers) +
+           reduction * BLOCK_VECTORS;
+}
+
+INLINE double *totals_at(const struct walk *walk, int64_t column, int64_t row, int64_t plane)
+{
+    const struct box *const box = walk->run.box;
+    if (walk->totals_rows)
+        return (double *)(strands_of(walk, 0) + (row & (BLOCK_VECTORS - 1))) +
+               (column & (VECTOR_BYTES / 4 - 1));
+    return box->totalling == TOTAL_A_COLUMN ? box->totals + plane * box->extent[COLUMNS] + column
+                                            : NULL;
+}
+
+/* Blocks of one form, side by side from a place on. */
+static void run_blocks(struct walk *walk, struct block block, int64_t count, int64_t column,
+                       int64_t row, int64_t plane)
 {
     struct run *const run = &walk->run;
-    const struct channel *const first = walk->channels.each, *const end =
-                                                                 first + walk->channels.count;
-    struct spread spread;
-    run->pieces = walk->gathered;
-    run->home = walk->in_slots;
-    bool is_spread = false;
-    for (const struct channel *channel = first; channel < end; channel++) {
-        is_spread &= channel->follows;
-        if (!channel->port.reads)
-            continue;
-        if (!is_spread)
-            spread_pieces(&spread, run, channel);
-        is_spread = true;
-        load_slots(run, channel, channel->origin, &spread);
+    struct pace *const paces_end = walk->pace + walk->paces;
+    run->block = block;
+    run->home = block.is_whole ? walk->in_place : walk->in_slots;
+    for (struct pace *pace = walk->pace; pace < paces_end; pace++) {
+        const int64_t *const stride = pace->stride;
+        pace->offset = column * stride[COLUMNS] + row * stride[ROWS] + plane * stride[PLANES];
+        pace->pitch = block.goes_down ? stride[ROWS] : lanes * stride[COLUMNS];
     }
-    execute(run, walk->first, walk->end, (struct ahead){NULL, NULL});
-    /* Port 0 goes last: it decides a swap of an array with itself. */
-    for (const struct channel *channel = end; channel-- > first; is_spread &= channel->follows)
-        if (channel->port.writes) {
-            if (!is_spread)
-                spread_pieces(&spread, run, channel);
-            is_spread = true;
-            store_slots(run, channel, channel->origin, &spread);
-        }
-    run->pieces = walk->gathered = 0;
+    const struct ahead ahead = {walk->ahead, walk->ahead + (block.goes_down ? 0 : walk->aheads)};
+    const struct moves *moves = &walk->moves[block.is_whole ? FIRST_WHOLE : PARTIAL];
+    for (const union cell *code = walk->first;; code = walk->varying) {
+        for (int i = 0; i < moves->loads; i++)
+            load_slots(walk, &walk->channel[moves->load[i]]);
+        if (run->program->reductions)
+            run->totals = totals_at(walk, column, row, plane);
+        execute(run, code, walk->end, ahead);
+        /* Port 0 goes last: it decides a swap of an array with itself. */
+        for (int i = moves->stores - 1; i >= 0; i--)
+            store_slots(walk, &walk->channel[moves->store[i]]);
+        if (--count == 0)
+            return;
+        moves += moves == &walk->moves[FIRST_WHOLE];
+        column += block.columns;
+        for (struct pace *pace = walk->pace; pace < paces_end; pace++)
+            pace->offset += block.columns * pace->stride[COLUMNS];
+    }
 }
 
 /* Columns `first` to `end` - 1 of a row. */
-INLINE void gather(struct walk *walk, int64_t first, int64_t end, int64_t row, int64_t plane,
-                   bool closes)
+INLINE void run_along(struct walk *walk, int64_t first, int64_t end, int64_t row, int64_t plane)
 {
-    const bool across = walk->run.box->totalling == TOTAL_A_COLUMN;
-    for (; first < end; first += lanes) {
-        walk->run.piece[walk->gathered++] =
-            (struct piece){{first, row, plane},
-                           min64(lanes, end - first),
-                           across ? walk->run.totals + first : walk->run.totals,
-                           closes && first + lanes >= end};
-        if (walk->gathered == BLOCK_VECTORS)
-            run_gathered(walk);
-    }
-}
-
-INLINE void move_whole(const struct run *run, const struct channel *channel, uintptr_t row,
-                       bool stores)
-{
-    struct spread spread;
-    EACH_VECTOR (i) {
-        spread.offset[i] = i * lanes * channel->stride[COLUMNS];
-        spread.count[i] = lanes;
-    }
-    (stores ? store_slots : load_slots)(
-        run, channel, row + (uintptr_t)(run->done * channel->stride[COLUMNS]), &spread);
-}
-
-INLINE void read_in_place(struct walk *walk, const struct channel *channel, uintptr_t row)
-{
-    const int parts = 1 + type_is_complex(channel->port.type);
-    for (int part = 0; part < parts; part++)
-        walk->in_rows[channel->port.first_register + part] =
-            (struct home){(char *)row, parts, part};
-}
-
-/* The addresses that the first whole block prefetches. Each moves on by a block's bytes. */
-struct prefetches {
-    int count;
-    const char *at[2 * MAX_PORTS];
-    int64_t step[2 * MAX_PORTS];
-};
-
-INLINE void plan_prefetches(struct prefetches *plan, const struct run *run, const int64_t *place)
-{
-    const struct box *const box = run->box;
-    const struct program *const program = run->interpreter->program;
-    plan->count = 0;
-    for (int p = 0; box->ahead && p < program->loop.ports; p++) {
-        const int64_t width = type_width(program->port[p].type);
-        if (!box->ahead[p] || box->stride[COLUMNS][p] != width ||
-            (box->streams && !program->port[p].reads))
-            continue;
-        int64_t offset = box->ahead[p];
-        for (int i = 0; i < BOX_AXES; i++)
-            offset += place[i] * box->stride[i][p];
-        for (int64_t byte = 0; byte < width; byte += REAL_BYTES) {
-            plan->at[plan->count] =
-                (const char *)((uintptr_t)box->at[p] + (uintptr_t)(offset + byte * BLOCK));
-            plan->step[plan->count++] = width * BLOCK;
-        }
-    }
-}
-
-/* So many elements from a place on, which make whole blocks. */
-static void run_whole(struct walk *walk, const int64_t *place, int64_t count)
-{
-    struct run *const run = &walk->run;
-    const struct channel *const channel = walk->channels.each;
-    uintptr_t row[MAX_PORTS + MAX_REDUCTIONS];
-    uint8_t loads[MAX_PORTS], stores[MAX_PORTS];
-    int load_count = 0, store_count = 0;
-    run->home = walk->in_rows;
-    run->done = 0;
-    for (int c = walk->channels.count - 1; c >= 0; c--) {
-        row[c] = channel[c].origin + (uintptr_t)offset_at(&channel[c], place);
-        if (channel[c].in_place)
-            read_in_place(walk, &channel[c], row[c]);
-        else if (channel[c].stepping == IS_STILL)
-            move_whole(run, &channel[c], row[c], false);
-        else if (channel[c].port.reads)
-            loads[load_count++] = (uint8_t)c;
-        if (channel[c].port.writes &&
-            (!channel[c].in_place || type_is_complex(channel[c].port.type)))
-            stores[store_count++] = (uint8_t)c;
-    }
-    struct prefetches plan;
-    plan_prefetches(&plan, run, place);
-    for (const union cell *code = walk->first; run->done < count;
-         run->done += BLOCK, code = walk->varying) {
-        for (int i = 0; i < load_count; i++)
-            move_whole(run, &channel[loads[i]], row[loads[i]], false);
-        execute(run, code, walk->end, (struct ahead){plan.at, plan.at + plan.count});
-        for (int i = 0; i < store_count; i++) {
-            move_whole(run, &channel[stores[i]], row[stores[i]], true);
-            if (channel[stores[i]].in_place)
-                read_in_place(walk, &channel[stores[i]], row[stores[i]]);
-        }
-        for (int i = 0; i < plan.count; i++)
-            plan.at[i] += plan.step[i];
-    }
+    const int64_t whole = (end - first) / BLOCK, rest = (end - first) % BLOCK;
+    if (whole)
+        run_blocks(walk, (struct block){BLOCK_VECTORS, BLOCK, false, true}, whole, first, row,
+                   plane);
+    if (rest)
+        run_blocks(walk,
+                   (struct block){(uint8_t)divide_up(rest, lanes), (uint8_t)rest, false, false}, 1,
+                   end - rest, row, plane);
 }
 
 /* The elements of a row that come before its first port is on a line, so that it can stream. */
 INLINE int64_t head_of(const struct walk *walk, int64_t row, int64_t plane)
 {
-    const struct channel *const lead = walk->channels.each;
-    if (!walk->run.box->streams || lead->stepping != IS_DENSE)
-        return 0;
-    const uintptr_t start = lead->origin + (uintptr_t)offset_at(lead, (int64_t[]){0, row, plane});
-    return (int64_t)(-start % VECTOR_BYTES) / lead->stride[COLUMNS];
+    const struct channel *const lead = walk->channel;
+    const int64_t *const stride = lead->home.pace->stride;
+    const uintptr_t start =
+        lead->home.origin + (uintptr_t)(row * stride[ROWS] + plane * stride[PLANES]);
+    return lead->stepping == IS_DENSE ? (int64_t)(-start % VECTOR_BYTES) / stride[COLUMNS] : 0;
 }
 
-INLINE void run_row(struct walk *walk, int64_t row, int64_t plane, bool closes)
+INLINE void run_band(struct walk *walk, int64_t top, int64_t rows, int64_t plane)
 {
-    struct run *const run = &walk->run;
-    const struct program *const program = run->interpreter->program;
-    const int64_t columns = run->box->extent[COLUMNS];
-    const bool keeps_order = run->interpreter->stage == &program->loop && program->reductions &&
-                             run->box->totalling != TOTAL_A_COLUMN;
-    /* Where each row's end is a block of its own, it takes several whole ones to gain. */
-    const bool is_long = columns >= (keeps_order && columns % BLOCK ? 4 * BLOCK : BLOCK);
-    const int64_t head = is_long ? head_of(walk, row, plane) : 0;
-    const int64_t whole = is_long ? (columns - head) / BLOCK * BLOCK : 0;
-    if (whole) {
-        if (keeps_order && walk->gathered)
-            run_gathered(walk);
-        run_whole(walk, (int64_t[]){head, row, plane}, whole);
+    const int64_t columns = walk->run.box->extent[COLUMNS];
+    const int64_t rest = walk->streams || columns % BLOCK > rows * lanes ? 0 : columns % BLOCK;
+    const int64_t along = columns - rest;
+    for (int64_t row = top; along && row < top + rows; row++) {
+        const int64_t head = walk->streams ? head_of(walk, row, plane) : 0;
+        run_along(walk, 0, head, row, plane);
+        run_along(walk, head, along, row, plane);
     }
-    gather(walk, 0, head, row, plane, false);
-    gather(walk, head + whole, columns, row, plane, closes);
-    for (int r = 0; keeps_order && closes && whole == columns && r < program->reductions; r++) {
-        const enum reduction kind = (enum reduction)program->reduction[r];
-        close_along(kind, run->along[r], run->totals + r * run->box->pitch);
-        run->along[r] = open_along(kind);
+    if (rest >= lanes)
+        run_blocks(walk, (struct block){(uint8_t)rows, LANES, true, rows == BLOCK_VECTORS},
+                   rest / lanes, along, top, plane);
+    if (rest % lanes)
+        run_blocks(walk, (struct block){(uint8_t)rows, (uint8_t)(rest % lanes), true, false}, 1,
+                   columns - rest % lanes, top, plane);
+}
+
+/* Empties the rows' strands, into their own totals or else into `all`. */
+INLINE void close_band(enum reduction kind, struct strands *strands, int64_t rows, double *totals,
+                       doubles *all)
+{
+    doubles ended[BLOCK_VECTORS];
+    EACH_VECTOR (i) {
+        ended[i] = end_row(kind, strands[i]);
+        strands[i] = open_along(kind);
     }
+    if (totals && rows == BLOCK_VECTORS) {
+        for (int64_t i = 0; i < BLOCK_VECTORS; i += VECTOR_BYTES / 8)
+            close_together(kind, ended + i, totals + i);
+        return;
+    }
+    EACH_VECTOR (i)
+        if (i < rows && totals)
+            totals[i] = close_lanes(kind, ended[i]);
+        else if (i < rows)
+            *all = join_doubles(kind, *all, ended[i]);
 }
 
 void ISA_NAME(INTERPRETER)(const struct interpreter *interpreter, const struct box *box)
@@ -340,32 +329,45 @@ void ISA_NAME(INTERPRETER)(const struct interpreter *interpreter, const struct b
     const struct program *const program = interpreter->program;
     const struct stage *const stage = interpreter->stage;
     struct walk walk;
-    struct run *const run = &walk.run;
-    run->interpreter = interpreter;
-    run->box = box;
-    run->cells = program->cell;
-    run->done = run->pieces = walk.gathered = 0;
-    run->totals = box->totals;
+    walk.run.program = program;
+    walk.run.box = box;
+    walk.run.constants[0] = (uintptr_t)box->scalar - FIRST_SCALAR * sizeof(double);
+    walk.run.constants[1] = (uintptr_t)program->cell - FIRST_LITERAL * sizeof(double);
+    walk.slots = interpreter->slots;
     walk.first = program->cell + stage->first_cell;
     walk.varying = walk.first + (interpreter->hoists ? stage->invariant : 0);
     walk.end = walk.first + stage->instructions;
-    for (int r = 0; r < stage->registers; r++)
-        walk.in_slots[r] = walk.in_rows[r] = (struct home){interpreter->slots[r].bytes, 0, 0};
-    for (int r = 0; r < program->reductions; r++)
-        run->along[r] = open_along((enum reduction)program->reduction[r]);
-    open_channels(&walk.channels, run);
+    walk.totals_rows =
+        stage == &program->loop && program->reductions && box->totalling != TOTAL_A_COLUMN;
+    walk.run.pitch = walk.totals_rows ? BLOCK_VECTORS * VECTOR_BYTES / 4 : box->pitch;
+    /* A head and a tail take a block each, which a short row does not repay. */
+    walk.streams = box->streams && box->extent[COLUMNS] >= 8 * (int64_t)BLOCK;
+    open_channels(&walk, stage);
 
-    const int64_t rows = box->extent[ROWS], planes = box->extent[PLANES];
-    for (int64_t plane = 0; plane < planes; plane++) {
-        for (int64_t row = 0; row < rows; row++) {
-            const bool is_last = row == rows - 1 && plane == planes - 1;
-            run_row(&walk, row, plane, is_last || box->totalling == TOTAL_A_ROW);
-            if (box->totalling == TOTAL_A_ROW)
-                run->totals++;
-        }
-        if (box->totalling == TOTAL_A_COLUMN)
-            run->totals += box->extent[COLUMNS];
+    const int reductions = walk.totals_rows ? program->reductions : 0;
+    doubles all[MAX_REDUCTIONS];
+    for (int r = 0; r < reductions; r++) {
+        const struct strands nothing = open_along((enum reduction)program->reduction[r]);
+        all[r] = nothing.first;
+        EACH_VECTOR (i)
+            strands_of(&walk, r)[i] = nothing;
     }
-    if (walk.gathered)
-        run_gathered(&walk);
+    const bool has_one_total = box->totalling == ONE_TOTAL;
+    for (int64_t plane = 0; plane < box->extent[PLANES]; plane++)
+        for (int64_t top = 0; top < box->extent[ROWS]; top += BLOCK_VECTORS) {
+            const int64_t rows = min64(box->extent[ROWS] - top, BLOCK_VECTORS);
+            run_band(&walk, top, rows, plane);
+            for (int r = 0; r < reductions; r++) {
+                double *const totals =
+                    has_one_total ? NULL
+                                  : box->totals + r * box->pitch + plane * box->extent[ROWS] + top;
+                if (program->reduction[r] == REDUCE_SUM)
+                    close_band(REDUCE_SUM, strands_of(&walk, r), rows, totals, &all[r]);
+                else
+                    close_band((enum reduction)program->reduction[r], strands_of(&walk, r), rows,
+                               totals, &all[r]);
+            }
+        }
+    for (int r = 0; has_one_total && r < reductions; r++)
+        close_box((enum reduction)program->reduction[r], all[r], box->totals + r * box->pitch);
 }

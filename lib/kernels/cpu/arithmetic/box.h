@@ -8,7 +8,7 @@
 /* Which of a reduction's totals an element's term is joined to. */
 enum totalling {
     ONE_TOTAL,
-    TOTAL_A_ROW,
+    TOTAL_A_ROW,    /* which is set, whatever it was */
     TOTAL_A_COLUMN, /* of each plane. Whole vectors of totals may be rewritten as they are */
 };
 

@@ -88,12 +88,14 @@ typedef vector lane;
 #define POSITION(k, p) load_positions(ADDRESS(p), IS_FIXED(p) ? 0 : stride_##p)
 #define FETCH(p, failure, type, part, place)                                                       \
     fetch_lanes(base_##p, place, type, part, base_##failure, count)
-#define FETCH_LISTED(p, failure, type, part, place, list, list_type, origin, stride)               \
-    (are_inside(place, base_##failure, count)                                                      \
-         ? fetch_listed(base_##p - (origin) * base_##stride, (int64_t)base_##stride,               \
-                        ADDRESS(list), STRIDE(list, list_type, 1), TYPE_CODE(list_type), type,     \
-                        part, count)                                                               \
-         : (vector){0})
+#define FETCH_LISTED(p, failure, type, part, place, list, list_type, value, origin, extent,        \
+                     stride)                                                                       \
+    (sizeof(list_type) == 4 && STEPPING(list) == IS_DENSE                                          \
+         ? are_listed_inside(ADDRESS(list), origin, base_##extent, base_##failure, count)          \
+         : are_inside(place, base_##failure, count))                                               \
+        ? fetch_listed(base_##p - (origin) * (stride), stride, ADDRESS(list),                      \
+                       STRIDE(list, list_type, 1), TYPE_CODE(list_type), type, part, count)        \
+        : (vector){0}
 #define TAKE(k, r, a)            total_##r = take_terms(kind_##r, total_##r, a, a, false, count)
 #define TAKE_PRODUCT(k, r, a, b) total_##r = take_terms(kind_##r, total_##r, a, b, true, count)
 #define ROUNDED(product)         (product)
@@ -108,10 +110,21 @@ typedef vector lane;
         EACH_OF (line, divide_up(lanes * WIDTH(type, parts), 64))                                  \
             __builtin_prefetch((const void *)(base_##p + (uintptr_t)(ahead + 64 * line)));         \
     }
+/* Short rows do it for several vectors at once, as a test for each would cost too much. */
+#define PREFETCH_ROWS(p, type, parts, reads, writes)                                               \
+    for (int64_t line = 0;                                                                         \
+         STEPPING(p) == IS_DENSE && (reads) && line < in_rows * WIDTH(type, parts); line += 64)    \
+        __builtin_prefetch(                                                                        \
+            (const void *)(base_##p + (uintptr_t)(row_offset[LEADER(p)] + box->ahead[p] + line)));
+#define START_SHORT_ROWS(number)                                                                   \
+    if (__builtin_expect(is_short && prefetches, 0)) {                                             \
+        const int64_t in_rows = (number) * columns;                                                \
+        STEP_PORTS(PREFETCH_ROWS)                                                                  \
+    }
 #define STEP(elements)                                                                             \
     {                                                                                              \
         const int64_t count = (elements);                                                          \
-        if (__builtin_expect(prefetches, 0)) {                                                     \
+        if (__builtin_expect(!is_short && prefetches, 0)) {                                        \
             STEP_PORTS(PREFETCH_PORT)                                                              \
         }                                                                                          \
         STEP_LOAD(0)                                                                               \
@@ -125,14 +138,15 @@ typedef vector lane;
 #define STEPPING(p) KERNEL_ALONG[p]
 
 /* Rows that have totals of their own are closed a vector of them at a time. */
-#define OPEN_TOTAL(r, kind)                                                                        \
-    struct strands total_##r = open_along(kind);                                                   \
-    doubles ended_##r[VECTOR_BYTES / 8];
+#define OPEN_TOTAL(r, kind) doubles all_##r = open_along(kind).first;
+#define HOLD_ROWS(r, kind)  doubles ended_##r[VECTOR_BYTES / 8];
+#define OPEN_ROW(r, kind)   struct strands total_##r = open_along(kind);
 #define END_ROW(r, kind)                                                                           \
-    ended_##r[ended] = join_doubles(kind, total_##r.first, total_##r.second);                      \
-    total_##r = open_along(kind);
+    ended_##r[ended] = is_tiny && REAL_BYTES == 8 ? total_##r.first : end_row(kind, total_##r);
+#define JOIN_ROW(r, kind)   all_##r = join_doubles(kind, all_##r, end_row(kind, total_##r));
 #define CLOSE_ROWS(r, kind) close_together(kind, ended_##r, totals + (r) * pitch);
-#define CLOSE_ROW(r, kind)  close_lanes(kind, ended_##r[i], totals + (r) * pitch + i);
+#define CLOSE_ROW(r, kind)  totals[(r) * pitch + i] = close_lanes(kind, ended_##r[i]);
+#define CLOSE_BOX(r, kind)  close_box(kind, all_##r, totals + (r) * pitch);
 
 #define TURN(r, kind)        total_##r = in_turn(total_##r);
 #define ROTATE(r, kind)      total_##r = rotated(total_##r, head);
@@ -144,6 +158,7 @@ typedef vector lane;
 #define HEAD_OF(p, type, parts, reads, writes)                                                     \
     if ((p) == 0 && STEPPING(0) == IS_DENSE && is_long)                                            \
         head = (int64_t)(-ADDRESS(p) % VECTOR_BYTES) / WIDTH(type, parts) % lanes;
+#define NEVER_STREAM(p, ...) const bool streams_##p = false;
 #define MAY_STREAM(p, type, parts, reads, writes)                                                  \
     const bool streams_##p =                                                                       \
         (writes) && !(reads) && is_long && box->streams &&                                         \
@@ -155,13 +170,32 @@ INLINE void SCOPED(along)(const struct box *box, int64_t limit)
     const bool is_short = limit <= LONG_ROW, is_tiny = limit <= lanes;
     OPEN_BOX;
     KERNEL_TOTALS(OPEN_TOTAL)
+    KERNEL_TOTALS(HOLD_ROWS)
     const bool is_shuffled = IS_SHUFFLED, is_long = !is_short && columns >= LONG_ROW;
     const bool closes_rows = HAS_MANY_RESULTS && box->totalling == TOTAL_A_ROW;
     int64_t ended = 0;
     for (int64_t plane = 0; plane < planes; plane++) {
         STEP_PORTS(START_PLANE)
-        for (int64_t row = 0; row < rows; row++) {
+        int64_t row = 0;
+        /* Rows of less than a vector stay in registers until they are closed. */
+        for (; is_tiny && closes_rows && !ended && row + VECTOR_BYTES / 8 <= rows;
+             row += VECTOR_BYTES / 8, totals += VECTOR_BYTES / 8) {
+            KERNEL_TOTALS(HOLD_ROWS)
+            START_SHORT_ROWS(VECTOR_BYTES / 8)
+            EACH_OF (ended, VECTOR_BYTES / 8) {
+                STEP_PORTS(START_ROW)
+                STEP_PORTS(NEVER_STREAM)
+                KERNEL_TOTALS(OPEN_ROW)
+                STEP(columns & (lanes - 1))
+                STEP_PORTS(NEXT_ROW)
+                KERNEL_TOTALS(END_ROW)
+            }
+            KERNEL_TOTALS(CLOSE_ROWS)
+        }
+        for (; row < rows; row++) {
+            START_SHORT_ROWS(1)
             STEP_PORTS(START_ROW)
+            KERNEL_TOTALS(OPEN_ROW)
             int64_t head = 0;
             STEP_PORTS(HEAD_OF)
             STEP_PORTS(MAY_STREAM)
@@ -194,8 +228,10 @@ INLINE void SCOPED(along)(const struct box *box, int64_t limit)
                 KERNEL_TOTALS(ROTATE_BACK)
             }
             STEP_PORTS(NEXT_ROW)
-            if (!__builtin_expect(closes_rows, 1))
+            if (!__builtin_expect(closes_rows, 1)) {
+                KERNEL_TOTALS(JOIN_ROW)
                 continue;
+            }
             KERNEL_TOTALS(END_ROW)
             if (__builtin_expect(++ended == VECTOR_BYTES / 8, 0)) {
                 KERNEL_TOTALS(CLOSE_ROWS)
@@ -204,9 +240,8 @@ INLINE void SCOPED(along)(const struct box *box, int64_t limit)
             }
         }
     }
-    if (STEP_REDUCTIONS && !closes_rows) {
-        KERNEL_TOTALS(END_ROW)
-        ended++;
+    if (!closes_rows) {
+        KERNEL_TOTALS(CLOSE_BOX)
     }
     for (int64_t i = 0; i < ended; i++) {
         KERNEL_TOTALS(CLOSE_ROW)
@@ -238,7 +273,6 @@ static __attribute__((noinline)) void SCOPED(along_tiny)(const struct box *box)
 
 #define LOAD_TOTALS(r, kind)  struct strands total_##r = load_across(totals + (r) * pitch + first);
 #define STORE_TOTALS(r, kind) store_across(totals + (r) * pitch + first, total_##r);
-#define NEVER_STREAM(p, ...)  const bool streams_##p = false;
 #define START_STRIP(p, type, parts, ...)                                                           \
     SET_OFFSET(p, row_offset,                                                                      \
                IS_FIXED(p) ? 0 : plane * box->stride[PLANES][p] + first * STRIDE(p, type, parts))
@@ -256,6 +290,7 @@ static __attribute__((noinline)) void SCOPED(along_tiny)(const struct box *box)
 
 static __attribute__((noinline)) void SCOPED(across)(const struct box *box)
 {
+    const bool is_short = false;
     OPEN_BOX;
     STEP_PORTS(NEVER_STREAM)
     const bool is_shuffled = false;

@@ -18,7 +18,7 @@ struct slot {
 struct interpreter {
     const struct program *program;
     const struct stage *stage;
-    struct slot *slots; /* one for each of the stage's registers */
+    struct slot *slots; /* one for each of the stage's registers, then two for each reduction */
     bool hoists;        /* the stage's invariant instructions hold for a whole row */
 };
 

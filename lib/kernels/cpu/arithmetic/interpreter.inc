@@ -15,245 +15,216 @@ enum {
 // NOLINTNEXTLINE(bugprone-branch-clone,misc-redundant-expression)
 DEFINE_OPERATE(operate, vector)
 
-/* Where a register is. An array of `real` is read where it lies, and so moves on with the block. */
+/* A block's vectors follow each other along one row, or down the same columns of several rows. */
+struct block {
+    uint8_t vectors;
+    uint8_t columns; /* all that it covers */
+    bool goes_down;
+    bool is_whole;
+};
+
+INLINE int64_t elements_in(struct block block, int64_t i)
+{
+    return block.goes_down ? block.columns : min64(block.columns - i * lanes, lanes);
+}
+
+/* Where the block is in all the ports that have these strides. */
+struct pace {
+    int64_t offset, pitch;
+    int64_t stride[BOX_AXES];
+};
+
+/* Where a register is: in its slot, or where it lies in an array. */
 struct home {
-    char *base;
-    int32_t pace; /* 0 in a slot, 1 in an array of reals, and 2 in one of pairs */
-    int32_t part; /* of each pair */
+    uintptr_t origin;
+    const struct pace *pace;
 };
 
-/* The elements that one vector has. */
-struct piece {
-    int64_t place[BOX_AXES], count;
-    double *totals;
-    bool closes; /* they are the last terms of a total */
+/* A block's vectors in memory. */
+struct spread {
+    char *at;
+    int64_t pitch;
 };
 
-/* A whole block is part of one row. Any other is gathered into the slots, a piece for each vector.
- */
+INLINE struct spread spread_at(const struct home *home)
+{
+    return (struct spread){(char *)(home->origin + (uintptr_t)home->pace->offset),
+                           home->pace->pitch};
+}
+
 struct run {
-    const struct interpreter *interpreter;
+    const struct program *program;
     const struct box *box;
-    const union cell *cells;
-    struct home *home;
-    int64_t done;   /* of a whole block: the elements of its row before it */
-    double *totals; /* of that row */
-    int pieces;     /* 0 in a whole block */
-    struct piece piece[BLOCK_VECTORS];
-    struct strands along[MAX_REDUCTIONS];
+    struct block block;
+    const struct home *home;
+    uintptr_t constants[2]; /* where input 0 would be, among the scalars and among the literals */
+    double *totals;         /* of the block's first vector */
+    int64_t pitch;          /* from one reduction's totals to the next's */
 };
 
-enum source { CONSTANT, ADJACENT, PAIRS };
+INLINE vector constant_of(const struct run *run, int number)
+{
+    return splat(
+        *(const double *)(run->constants[number >= FIRST_LITERAL] + number * sizeof(double)));
+}
 
-struct input {
-    const real *at;
-    vector constant;
-    int part;
+INLINE vector vector_at(struct spread spread, int64_t i)
+{
+    return load((const real *)(spread.at + i * spread.pitch), lanes);
+}
+
+/* `op` and the last two are constants, so this is a few straight instructions. */
+INLINE void apply(const struct run *run, const struct home *home, enum opcode op,
+                  struct instruction step, vector *a, bool b_varies, bool c_varies)
+{
+    const bool has_b = inputs_of(op) > 1, has_c = inputs_of(op) > 2;
+    const struct spread none = {NULL, 0};
+    const struct spread b = has_b && b_varies ? spread_at(&home[step.b]) : none;
+    const struct spread c = has_c && c_varies ? spread_at(&home[step.c]) : none;
+    const vector same_b = has_b && !b_varies ? constant_of(run, step.b) : (vector){0};
+    const vector same_c = has_c && !c_varies ? constant_of(run, step.c) : (vector){0};
+    EACH_VECTOR (i)
+        a[i] = operate(op, a[i], has_b && b_varies ? vector_at(b, i) : same_b,
+                       has_c && c_varies ? vector_at(c, i) : same_c);
+}
+
+/* The instructions below are out of line, so that the others keep their vectors in registers. They
+   find PREVIOUS in memory. A constant is put in `spare`. */
+INLINE struct spread spread_of(const struct run *run, int number, const vector *previous,
+                               vector *spare)
+{
+    if (number < PREVIOUS)
+        return spread_at(&run->home[number]);
+    if (number == PREVIOUS)
+        return (struct spread){(char *)previous, VECTOR_BYTES};
+    *spare = constant_of(run, number);
+    return (struct spread){(char *)spare, 0};
+}
+
+/* What one instruction gives a reduction: a, or a b, or that with its sign changed. */
+struct term {
+    struct spread a, b;
+    real sign;
 };
 
-INLINE enum source source_of(const struct run *run, int number)
+INLINE struct term term_of(const struct run *run, struct instruction step, const vector *previous,
+                           vector *spare)
 {
-    return number > PREVIOUS ? CONSTANT : run->home[number].pace == 2 ? PAIRS : ADJACENT;
+    spare[1] = splat(1);
+    return (struct term){spread_of(run, step.a, previous, &spare[0]),
+                         step.op == OP_TAKE ? (struct spread){(char *)&spare[1], 0}
+                                            : spread_of(run, step.b, NULL, &spare[1]),
+                         step.op == OP_TAKE_MINUS_PRODUCT ? -1 : 1};
 }
 
-INLINE struct input input_of(const struct run *run, int number, int64_t offset, enum source source)
+/* The last three arguments are constants. */
+INLINE struct strands take_vector(struct strands totals, const struct term *term, int64_t terms,
+                                  int64_t i, int64_t count, enum reduction kind, bool is_product,
+                                  bool is_signed)
 {
-    if (source == CONSTANT)
-        return (struct input){.constant = splat(number < FIRST_LITERAL
-                                                    ? run->box->scalar[number - FIRST_SCALAR]
-                                                    : run->cells[number - FIRST_LITERAL].literal)};
-    const struct home *const home = &run->home[number];
-    return (struct input){(const real *)(home->base + offset * home->pace), .part = home->part};
-}
-
-INLINE vector vector_of(struct input input, int64_t i, enum source source)
-{
-    if (source == PAIRS)
-        return part_of_pairs(load(input.at + 2 * i * lanes, lanes),
-                             load(input.at + (2 * i + 1) * lanes, lanes), input.part);
-    return source == CONSTANT ? input.constant : load(input.at + i * lanes, lanes);
-}
-
-INLINE void apply_as(const struct run *run, enum opcode op, struct instruction step, int64_t offset,
-                     vector *a, enum source b_source, enum source c_source)
-{
-    const struct input none = {0};
-    const struct input b = inputs_of(op) > 1 ? input_of(run, step.b, offset, b_source) : none;
-    const struct input c = inputs_of(op) > 2 ? input_of(run, step.c, offset, c_source) : none;
-    EACH_VECTOR (i)
-        a[i] = operate(op, a[i], vector_of(b, i, b_source), vector_of(c, i, c_source));
-}
-
-/* Calls a function whose last argument is a source, with a constant there. */
-#define BY_SOURCE(source, function, ...)                                                           \
-    ((source) == ADJACENT   ? function(__VA_ARGS__, ADJACENT)                                      \
-     : (source) == CONSTANT ? function(__VA_ARGS__, CONSTANT)                                      \
-                            : function(__VA_ARGS__, PAIRS))
-
-INLINE void apply_with(const struct run *run, enum opcode op, struct instruction step,
-                       int64_t offset, vector *a, enum source b_source)
-{
-    if (inputs_of(op) < 3)
-        apply_as(run, op, step, offset, a, b_source, CONSTANT);
-    else
-        BY_SOURCE(source_of(run, step.c), apply_as, run, op, step, offset, a, b_source);
-}
-
-/* `op` is a constant here, so each way of reading the inputs is a few straight instructions. */
-INLINE void apply(const struct run *run, enum opcode op, struct instruction step, int64_t offset,
-                  vector *a)
-{
-    if (inputs_of(op) < 2)
-        apply_with(run, op, step, offset, a, CONSTANT);
-    else
-        BY_SOURCE(source_of(run, step.b), apply_with, run, op, step, offset, a);
-}
-
-INLINE void fetch_as(const struct run *run, int number, int64_t offset, vector *a,
-                     enum source source)
-{
-    const struct input input = input_of(run, number, offset, source);
-    EACH_VECTOR (i)
-        a[i] = vector_of(input, i, source);
-}
-
-INLINE void fetch(const struct run *run, int number, int64_t offset, vector *a)
-{
-    if (number != PREVIOUS)
-        BY_SOURCE(source_of(run, number), fetch_as, run, number, offset, a);
-}
-
-/* Each element has `terms` terms, which are a, or a b. The last three arguments are constants. */
-INLINE void take_as(struct run *run, int r, const vector *a, const vector *b, int terms,
-                    bool is_whole, enum reduction kind, bool is_product)
-{
-    const int64_t own = r * run->box->pitch, vectors = is_whole ? BLOCK_VECTORS : run->pieces;
-    if (run->box->totalling == TOTAL_A_COLUMN) {
-        for (int64_t i = 0; i < vectors; i++) {
-            double *const at =
-                own + (is_whole ? run->totals + run->done + i * lanes : run->piece[i].totals);
-            struct strands totals = load_across(at);
-            for (int64_t k = i; k < (int64_t)terms * BLOCK_VECTORS; k += BLOCK_VECTORS)
-                totals = take_terms(kind, totals, a[k], b[k], is_product,
-                                    is_whole ? lanes : run->piece[i].count);
-            store_across(at, totals);
-        }
-        return;
-    }
-    struct strands strands = run->along[r];
-    for (int64_t i = 0; i < vectors; i++) {
-        const bool is_odd = !is_whole && run->piece[i].place[COLUMNS] & lanes;
-        strands = is_odd ? in_turn(strands) : strands;
-        for (int64_t k = i; k < (int64_t)terms * BLOCK_VECTORS; k += BLOCK_VECTORS)
-            strands = take_terms(kind, strands, a[k], b[k], is_product,
-                                 is_whole ? lanes : run->piece[i].count);
-        strands = is_odd || is_whole ? in_turn(strands) : strands;
-        if (!is_whole && run->piece[i].closes) {
-            close_along(kind, strands, run->piece[i].totals + own);
-            strands = open_along(kind);
-        }
-    }
-    run->along[r] = strands;
-}
-
-INLINE void take_in(struct run *run, int r, const vector *a, const vector *b, int terms,
-                    enum reduction kind, bool is_product)
-{
-    if (run->pieces)
-        take_as(run, r, a, b, terms, false, kind, is_product);
-    else
-        take_as(run, r, a, b, terms, true, kind, is_product);
-}
-
-/* Does all the takes of one reduction, an element after another as a kernel does. `first` has
-   the first one's input a. Gives the last. */
-static __attribute__((noinline)) const union cell *take(struct run *run, const union cell *cell,
-                                                        const union cell *end, const vector *first)
-{
-    const int r = cell->instruction.to;
-    const enum reduction kind = (enum reduction)run->interpreter->program->reduction[r];
-    const int64_t offset = run->done * REAL_BYTES;
-    int terms = 1;
-    while (cell + terms < end && cell[terms].instruction.op >= OP_TAKE &&
-           cell[terms].instruction.to == r)
-        terms++;
-    if (terms == 1 && cell->instruction.op == OP_TAKE) {
-        if (kind == REDUCE_SUM)
-            take_in(run, r, first, first, 1, REDUCE_SUM, false);
-        else if (kind == REDUCE_MINVAL)
-            take_in(run, r, first, first, 1, REDUCE_MINVAL, false);
-        else
-            take_in(run, r, first, first, 1, REDUCE_MAXVAL, false);
-        return cell;
-    }
-    vector a[terms * BLOCK_VECTORS], b[terms * BLOCK_VECTORS];
-    EACH_VECTOR (i)
-        a[i] = first[i];
     for (int64_t k = 0; k < terms; k++) {
-        const struct instruction step = cell[k].instruction;
-        vector *const factor = b + k * BLOCK_VECTORS;
-        if (k > 0)
-            fetch(run, step.a, offset, a + k * BLOCK_VECTORS);
-        if (step.op == OP_TAKE) {
-            EACH_VECTOR (i)
-                factor[i] = splat(1);
-        } else {
-            BY_SOURCE(source_of(run, step.b), fetch_as, run, step.b, offset, factor);
-        }
-        if (step.op == OP_TAKE_MINUS_PRODUCT) {
-            EACH_VECTOR (i)
-                factor[i] = -factor[i];
-        }
+        const vector a = vector_at(term[k].a, i), b = is_product ? vector_at(term[k].b, i) : a;
+        totals = take_terms(kind, totals, a, is_signed ? b * term[k].sign : b, is_product, count);
     }
-    if (terms == 1)
-        take_in(run, r, a, b, 1, REDUCE_SUM, true);
+    return totals;
+}
+
+INLINE void take_block(const struct run *run, double *totals, const struct term *term,
+                       int64_t terms, enum reduction kind, bool is_product, bool is_signed)
+{
+#define TAKE_EACH(before, after)                                                                   \
+    if (block.is_whole)                                                                            \
+        EACH_VECTOR (i) {                                                                          \
+            own = take_vector(before, term, terms, i, lanes, kind, is_product, is_signed);         \
+            after;                                                                                 \
+        }                                                                                          \
+    else                                                                                           \
+        for (int64_t i = 0; i < block.vectors; i++) {                                              \
+            own = take_vector(before, term, terms, i, elements_in(block, i), kind, is_product,     \
+                              is_signed);                                                          \
+            after;                                                                                 \
+        }
+    const struct block block = run->block;
+    const bool across = run->box->totalling == TOTAL_A_COLUMN;
+    struct strands own;
+    if (across != block.goes_down) { /* each vector has totals of its own */
+        const int64_t apart = across ? lanes : (int64_t)(sizeof own / sizeof(double));
+        TAKE_EACH(load_across(totals + i * apart), store_across(totals + i * apart, own))
+    } else if (across) {
+        own = load_across(totals);
+        TAKE_EACH(own, (void)0)
+        store_across(totals, own);
+    } else {
+        own = *(const struct strands *)totals;
+        TAKE_EACH(own, own = in_turn(own))
+        *(struct strands *)totals = block.vectors % 2 ? in_turn(own) : own;
+    }
+}
+
+/* Does all the takes of one reduction, an element after another as a kernel does. Gives the last.
+ */
+static __attribute__((noinline)) const union cell *
+take(const struct run *run, const union cell *cell, const union cell *end, const vector *previous)
+{
+    const struct instruction first = cell->instruction;
+    const enum reduction kind = (enum reduction)run->program->reduction[first.to];
+    double *const totals = run->totals + first.to * run->pitch;
+    vector spare[MAX_TAKES][2];
+    int64_t terms = 1;
+    while (cell + terms < end && cell[terms].instruction.op >= OP_TAKE &&
+           cell[terms].instruction.to == first.to)
+        terms++;
+    if (terms > 1 || first.op == OP_TAKE_MINUS_PRODUCT) {
+        struct term term[MAX_TAKES];
+        for (int64_t k = 0; k < terms; k++)
+            term[k] = term_of(run, cell[k].instruction, previous, spare[k]);
+        take_block(run, totals, term, terms, REDUCE_SUM, true, true);
+        return cell + terms - 1;
+    }
+    const struct term only = term_of(run, first, previous, spare[0]);
+    if (first.op == OP_TAKE_PRODUCT)
+        take_block(run, totals, &only, 1, REDUCE_SUM, true, false);
+    else if (kind == REDUCE_SUM)
+        take_block(run, totals, &only, 1, REDUCE_SUM, false, false);
+    else if (kind == REDUCE_MINVAL)
+        take_block(run, totals, &only, 1, REDUCE_MINVAL, false, false);
     else
-        take_in(run, r, a, b, terms, REDUCE_SUM, true);
-    return cell + terms - 1;
+        take_block(run, totals, &only, 1, REDUCE_MAXVAL, false, false);
+    return cell;
 }
-
-INLINE int vectors_in(const struct run *run)
-{
-    return run->pieces ? run->pieces : BLOCK_VECTORS;
-}
-
-INLINE int64_t elements_in(const struct run *run, int64_t i)
-{
-    return run->pieces ? run->piece[i].count : lanes;
-}
-
-#define APPLY_CASE(name, ...)                                                                      \
-    case OP_##name:                                                                                \
-        apply(run, OP_##name, step, offset, a);                                                    \
-        break;
 
 /* A zero in an idle lane could send a function down its slow path. */
 #define FUNCTION_CASE(name, spellings, inputs, rule, value)                                        \
     case OP_##name:                                                                                \
-        for (int64_t i = 0; i < vectors_in(run); i++) {                                            \
-            const vector a = first_lanes(x[i], elements_in(run, i), splat(1));                     \
+        for (int64_t i = 0; i < block.vectors; i++) {                                              \
+            const vector a = first_lanes(x[i], elements_in(block, i), splat(1));                   \
             __attribute__((unused)) const vector b =                                               \
-                (inputs) > 1 ? first_lanes(y[i], elements_in(run, i), splat(1)) : a;               \
+                (inputs) > 1 ? first_lanes(vector_at(y, i), elements_in(block, i), splat(1)) : a;  \
             x[i] = (value);                                                                        \
         }                                                                                          \
         break;
 
 INLINE void look_up(const struct run *run, struct fetch from, vector *x, int type)
 {
-    for (int64_t i = 0; i < vectors_in(run); i++)
-        x[i] = fetch_lanes((uintptr_t)run->box->at[from.port], x[i], type, from.part,
-                           (uintptr_t)run->box->at[from.failure], elements_in(run, i));
+    const uintptr_t array = (uintptr_t)run->box->at[from.port];
+    const uintptr_t failure = (uintptr_t)run->box->at[from.failure];
+    const struct block block = run->block;
+    if (block.is_whole)
+        for (int64_t i = 0; i < BLOCK_VECTORS; i++)
+            x[i] = fetch_lanes(array, x[i], type, from.part, failure, lanes);
+    else
+        for (int64_t i = 0; i < block.vectors; i++)
+            x[i] = fetch_lanes(array, x[i], type, from.part, failure, elements_in(block, i));
 }
 
-/* `x` has input a, and gets the result. It is out of line, so that the other instructions keep
-   their vectors in registers. */
+/* `x` has input a, and gets the result. */
 static __attribute__((noinline)) void apply_slowly(const struct run *run, struct instruction step,
-                                                   int64_t offset, vector *x)
+                                                   vector *x)
 {
     typedef vector lane;
-    vector y[BLOCK_VECTORS];
-    if (is_function(step.op) && inputs_of(step.op) > 1)
-        BY_SOURCE(source_of(run, step.b), fetch_as, run, step.b, offset, y);
+    const struct block block = run->block;
+    vector spare;
+    const struct spread y = spread_of(run, inputs_of(step.op) > 1 ? step.b : PREVIOUS, x, &spare);
     switch (step.op) {
         FUNCTIONS(FUNCTION_CASE)
     case OP_FETCH:
@@ -268,52 +239,73 @@ static __attribute__((noinline)) void apply_slowly(const struct run *run, struct
 }
 
 /* What is still to be prefetched for this block. Each instruction does a part, so that memory is
-   never idle for long, and into the second-level cache, which can have more lines on their way. */
+   never idle for long. */
 struct ahead {
-    const char *const *next, *const *end;
+    const struct home *next, *end;
 };
 
 INLINE void prefetch_some(struct ahead *ahead)
 {
-    if (ahead->next == ahead->end)
+    if (__builtin_expect(ahead->next == ahead->end, 1))
         return;
+    const char *const first = spread_at(ahead->next++).at;
     for (int line = 0; line < BLOCK * REAL_BYTES; line += 64)
-        __builtin_prefetch(*ahead->next + line, 0, 1);
-    ahead->next++;
+        __builtin_prefetch(first + line);
 }
 
-static void execute(struct run *run, const union cell *cell, const union cell *end,
+/* Each jump costs as much as two vectors do, so one finds both the operator and its inputs' kinds.
+ */
+#define CODE_OF(op, b_varies, c_varies) (4 * (op) + 2 * (b_varies) + (c_varies))
+#define APPLY_CASE(op, b_varies, c_varies)                                                         \
+    case CODE_OF(op, b_varies, c_varies):                                                          \
+        apply(run, home, op, step, a, b_varies, c_varies);                                         \
+        break;
+/* An input that an operator lacks is register 0. */
+#define APPLY_CASES_1(op)                         APPLY_CASE(op, true, true)
+#define APPLY_CASES_2(op)                         APPLY_CASES_1(op) APPLY_CASE(op, false, true)
+#define APPLY_CASES_3(op)                         APPLY_CASES_2(op) APPLY_CASE(op, true, false) APPLY_CASE(op, false, false)
+#define APPLY_CASES(name, spellings, inputs, ...) APPLY_CASES_##inputs(OP_##name)
+
+INLINE void execute(const struct run *run, const union cell *cell, const union cell *end,
                     struct ahead ahead)
 {
-    const int64_t offset = run->done * REAL_BYTES;
+    const struct home *const home = run->home;
     vector a[BLOCK_VECTORS] = {{0}}, in_memory[BLOCK_VECTORS];
     for (; cell < end; cell++) {
         const struct instruction step = cell->instruction;
-        prefetch_some(&ahead);
-        fetch(run, step.a, offset, a);
-        switch (step.op) {
-            ARITHMETIC(APPLY_CASE) // NOLINT(bugprone-branch-clone)
+        if (step.a != PREVIOUS && step.op < OP_TAKE) {
+            prefetch_some(&ahead);
+            if (__builtin_expect(step.a < PREVIOUS, 1)) {
+                const struct spread from = spread_at(&home[step.a]);
+                EACH_VECTOR (i)
+                    a[i] = vector_at(from, i);
+            } else {
+                EACH_VECTOR (i)
+                    a[i] = constant_of(run, step.a);
+            }
+        }
+        switch (CODE_OF(step.op, step.b < PREVIOUS, step.c < PREVIOUS)) {
+            ARITHMETIC(APPLY_CASES) // NOLINT(bugprone-branch-clone)
         default:
-            EACH_VECTOR (i)
-                in_memory[i] = a[i];
-            if (step.op >= OP_TAKE)
+            if (step.op < OP_TAKE || step.a == PREVIOUS)
+                EACH_VECTOR (i)
+                    in_memory[i] = a[i];
+            if (step.op >= OP_TAKE) {
                 cell = take(run, cell, end, in_memory);
-            else
-                apply_slowly(run, step, offset, in_memory);
+                EACH_VECTOR (i)
+                    a[i] = (vector){0};
+                continue;
+            }
+            apply_slowly(run, step, in_memory);
             EACH_VECTOR (i)
                 a[i] = in_memory[i];
-            if (step.op >= OP_TAKE)
-                continue;
         }
         if (step.to == NOWHERE)
             continue;
-        /* A new part waits in its slot for the other. */
-        struct home *const home = &run->home[step.to];
-        if (home->pace == 2)
-            *home = (struct home){run->interpreter->slots[step.to].bytes, 0, 0};
-        real *const to = (real *)(home->base + offset * home->pace);
+        prefetch_some(&ahead);
+        const struct spread to = spread_at(&home[step.to]);
         EACH_VECTOR (i)
-            store(to + i * lanes, a[i], lanes);
+            store((real *)(to.at + i * to.pitch), a[i], lanes);
     }
     while (ahead.next != ahead.end)
         prefetch_some(&ahead);

@@ -8,8 +8,8 @@
 #include "kernels/cpu/streaming.h"
 
 enum {
-    SHARE_UNIT = 128,      /* shares are whole blocks, so each is aligned as the first is */
-    LEAD_BYTES = 16 << 10, /* of one operand: what the caller does while the others start */
+    SHARE_UNIT = 128,     /* shares are whole blocks, so each is aligned as the first is */
+    LEAD_WORK = 32 << 10, /* what the caller does while the others start */
     MOST_FIELDS = 8,
 };
 
@@ -18,7 +18,7 @@ struct map_work {
     int64_t count; /* of each field */
     int64_t fields;
     const struct pass *pass;
-    int32_t lead_width;
+    int32_t lead; /* in units */
     bool streams; /* some port may */
     struct room room;
 };
@@ -26,7 +26,7 @@ struct map_work {
 static int64_t share_edge(const struct map_work *work, int part, int parts)
 {
     const int64_t units = divide_up(work->count, SHARE_UNIT);
-    const int64_t lead = parts > 1 ? LEAD_BYTES / SHARE_UNIT >> __builtin_ctz(work->lead_width) : 0;
+    const int64_t lead = parts > 1 ? work->lead : 0;
     return min64(share_start_with_lead(units, min64(lead, units), part, parts) * SHARE_UNIT,
                  work->count);
 }
@@ -42,10 +42,12 @@ __attribute__((noinline)) static void sweep_share(const struct map_work *work, i
     struct pass_cursor cursor;
     struct sweep sweep;
     space_of(&space, pass, ~0U);
-    cursor_seek(&cursor, &space, thread.origin, first);
     sweep_prepare(&sweep, &thread, &pass->program->loop, &space, ONE_TOTAL);
     sweep_expect_memory(&sweep);
-    sweep_map(&sweep, &cursor, end - first);
+    for (int64_t field = 0; field < work->fields; field++) {
+        cursor_seek(&cursor, &space, thread.origin, field * work->count + first);
+        sweep_map(&sweep, &cursor, end - first);
+    }
 }
 
 static void do_share(const void *args, int part, int parts)
@@ -54,9 +56,8 @@ static void do_share(const void *args, int part, int parts)
     const int64_t first = share_edge(work, part, parts), end = share_edge(work, part + 1, parts);
     if (work->row.kernel)
         dense_row_run(&work->row, first, end, NULL);
-    else
-        for (int64_t field = 0; field < work->fields && first < end; field++)
-            sweep_share(work, part, field * work->count + first, field * work->count + end);
+    else if (first < end)
+        sweep_share(work, part, first, end);
     if (work->streams)
         finish_streaming();
 }
@@ -74,7 +75,6 @@ ferry_status cpu_map(const struct pass *pass, struct lender *lender)
     _Alignas(128) struct map_work work;
     work.pass = pass;
     work.count = pass_positions(pass, ~0U);
-    work.lead_width = type_width(pass->program->port[0].type);
     work.streams = work.count > settings.streaming_bytes / 16 / pass->ports;
     dense_row_of(&work.row, pass);
     const int threads =
@@ -84,6 +84,7 @@ ferry_status cpu_map(const struct pass *pass, struct lender *lender)
     work.fields = threads > 1 ? fields_of(pass) : 1;
     if (work.fields > 1)
         work.count /= work.fields;
+    work.lead = threads > 1 ? LEAD_WORK / (int32_t)cpu_work(pass, SHARE_UNIT * work.fields) : 0;
     void *nothing;
     work.room.slots = pass->code ? 1 : pass_thread_slots(pass->program);
     TRY(room_borrow(&work.room, threads, lender, 0, &nothing));

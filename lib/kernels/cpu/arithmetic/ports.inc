@@ -88,12 +88,30 @@ INLINE real real_at(uintptr_t address, int type, int part)
                                : (real)((const int64_t *)address)[part];
 }
 
-/* Here the idle lanes repeat the first element. */
+/* A vector of lane(0) to lane(count - 1), and then zeros. */
+#define FIRST_OF(count, lane)                                                                      \
+    ({                                                                                             \
+        vector some = {0};                                                                         \
+        EACH_OF (each, lanes) {                                                                    \
+            if (each && each >= (count))                                                           \
+                break;                                                                             \
+            some[each] = lane(each);                                                               \
+        }                                                                                          \
+        some;                                                                                      \
+    })
+
 INLINE vector load_strided(uintptr_t at, int64_t stride, int type, int part, int64_t count)
 {
-#define STRIDED_LANE(i)    real_at(at + (uintptr_t)((i) < count ? (i) * stride : 0), type, part)
-#define STRIDED_PAIR(pair) STRIDED_LANE(2 * (pair)), STRIDED_LANE(2 * (pair) + 1)
-    return (vector){EACH_PAIR(STRIDED_PAIR)};
+#define EVERY_SECOND(pair)                                                                         \
+    4 * (pair) + (4 * (pair) >= LANES), 4 * (pair) + 2 + (4 * (pair) + 2 >= LANES)
+#define BACKWARDS(pair) LANES - 1 - 2 * (pair), LANES - 2 - 2 * (pair)
+    const real *const from = (const real *)at + part;
+    if (type == REAL_TYPE && count == lanes && stride == 2 * (int64_t)REAL_BYTES)
+        return MERGE(load(from, lanes), load(from + lanes - 1, lanes), EVERY_SECOND);
+    if (type == REAL_TYPE && count == lanes && stride == -REAL_BYTES)
+        return SHUFFLE(load(from - (lanes - 1), lanes), BACKWARDS);
+#define STRIDED_LANE(i) real_at(at + (uintptr_t)((i) * stride), type, part)
+    return FIRST_OF(count, STRIDED_LANE);
 }
 
 INLINE void store_strided(uintptr_t at, int64_t stride, int type, int parts, vector re, vector im,
@@ -140,19 +158,39 @@ INLINE bool are_inside(vector place, uintptr_t failure, int64_t count)
     return are;
 }
 
+/* The same from their subscripts, which are adjacent int32_t. */
+INLINE bool are_listed_inside(uintptr_t list, int32_t origin, uintptr_t extent, uintptr_t failure,
+                              int64_t count)
+{
+    typedef AS_MANY(uint32_t) words;
+    const uint32_t end = (uint32_t)min64((int64_t)extent, INT64_C(0x80000000) - origin);
+    const vector loaded = IS_WHOLE(count) ? (vector){0} : load_words((const void *)list, count);
+    words subscript;
+    memcpy(&subscript, IS_WHOLE(count) ? (const void *)list : &loaded, sizeof subscript);
+    subscript -= (uint32_t)origin;
+#if VECTOR_BYTES == 64 && REAL_BYTES == 8
+    const bool are = !_mm256_mask_cmpge_epu32_mask((__mmask8)((1U << count) - 1),
+                                                   (__m256i)subscript, _mm256_set1_epi32((int)end));
+#else
+    const bool are = all_lanes(CONVERT(subscript < end, bits) |
+                               ((bits){EACH_PAIR(IN_ORDER)} >= (real_bits)count));
+#endif
+    if (__builtin_expect(!are, 0))
+        *(volatile int32_t *)failure = 1;
+    return are;
+}
+
 /* What OP_FETCH does. Here `type` is that of a whole element. */
 INLINE vector fetch_lanes(uintptr_t array, vector place, int type, int part, uintptr_t failure,
                           int64_t count)
 {
     if (!are_inside(place, failure, count))
         return (vector){0};
-    place = first_lanes(place, count, splat(place[0]));
     const int own = type_is_complex(type) ? type_of_parts(type) : type;
-    as_many_int64s offset = CONVERT(place, as_many_int64s);
+    as_many_int64s offset = CONVERT(first_lanes(place, count, (vector){0}), as_many_int64s);
     __asm__("" : "+m"(offset)); /* from memory, a lane takes one load and no shuffle */
-#define FETCHED_LANE(i)    real_at(array + (uintptr_t)offset[i], own, part)
-#define FETCHED_PAIR(pair) FETCHED_LANE(2 * (pair)), FETCHED_LANE(2 * (pair) + 1)
-    return (vector){EACH_PAIR(FETCHED_PAIR)};
+#define FETCHED_LANE(i) real_at(array + (uintptr_t)offset[i], own, part)
+    return FIRST_OF(count, FETCHED_LANE);
 }
 
 /* The same for places that are inside, from their subscripts in memory, which is twice as quick.
@@ -161,14 +199,13 @@ INLINE vector fetch_listed(uintptr_t array, int64_t stride, uintptr_t list, int6
                            int list_type, int type, int part, int64_t count)
 {
     const int own = type_is_complex(type) ? type_of_parts(type) : type;
-#define LISTED_AT(i) (list + (uintptr_t)((i) < count ? (i) * list_stride : 0))
+#define LISTED_AT(i) (list + (uintptr_t)((i) * list_stride))
 #define LISTED_LANE(i)                                                                             \
     real_at(array +                                                                                \
                 (uintptr_t)(stride * (list_type == FERRY_I32 ? *(const int32_t *)LISTED_AT(i)      \
                                                              : *(const int64_t *)LISTED_AT(i))),   \
             own, part)
-#define LISTED_PAIR(pair) LISTED_LANE(2 * (pair)), LISTED_LANE(2 * (pair) + 1)
-    return (vector){EACH_PAIR(LISTED_PAIR)};
+    return FIRST_OF(count, LISTED_LANE);
 }
 
 /* Which element each lane has. */

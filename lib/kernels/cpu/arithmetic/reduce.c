@@ -34,6 +34,7 @@ struct reducing {
     bool across;      /* a vector holds one term each of several results */
     bool by_rows;     /* a row is all the terms of one result, so many rows make a box */
     bool finish_is_compiled;
+    double *in_place; /* the results, if each is a row's total as it is */
     _Alignas(64) atomic_int arrived[MAX_PIECES / 2];
 };
 
@@ -142,7 +143,7 @@ static void take_terms(struct reducer *reducer, int64_t group, int64_t first, in
 {
     const struct reducing *const shared = reducer->shared;
     const struct program *const program = shared->program;
-    for (int r = 0; r < program->reductions; r++) {
+    for (int r = 0; !shared->by_rows && r < program->reductions; r++) {
         const double nothing = partial_empty((enum reduction)program->reduction[r]).first;
         for (int64_t i = 0; i < shared->pitch; i++)
             totals[r * shared->pitch + i] = nothing;
@@ -215,14 +216,16 @@ static void do_pieces(struct reducer *reducer, int64_t piece, int64_t end, doubl
         const int64_t group = piece < chunks ? 0 : piece / chunks,
                       first_chunk = piece - group * chunks;
         const int64_t mine = min64(chunks - first_chunk, end - piece);
-        double *const totals =
-            chunks > 1 ? shared->partials + group * chunks * shared->piece_totals : own;
+        double *const totals = chunks > 1 ? shared->partials + group * chunks * shared->piece_totals
+                               : shared->in_place ? shared->in_place + group * shared->group_size
+                                                  : own;
         for (int64_t chunk = first_chunk; chunk < first_chunk + mine; chunk++) {
             const int64_t first = chunk * shared->chunk_length;
             const int64_t last = min64(first + shared->chunk_length, shared->terms);
             take_terms(reducer, group, first, last, totals + chunk * shared->piece_totals);
         }
-        if (mine == chunks || atomic_fetch_add(&shared->arrived[group], (int)mine) + mine == chunks)
+        if (mine == chunks ? !shared->in_place
+                           : atomic_fetch_add(&shared->arrived[group], (int)mine) + mine == chunks)
             finish_group(reducer, group, totals);
         piece += mine;
     }
@@ -332,6 +335,20 @@ static void cut_into_pieces(struct reducing *shared)
                       shared->chunks == 1 && !cpu_uses_step(pass);
 }
 
+/* Or null, unless the finish would only copy its one total to adjacent doubles. */
+static double *results_in_place(const struct pass *pass)
+{
+    const struct program *const program = pass->program;
+    const struct instruction *const only = &program->cell[program->finish.first_cell].instruction;
+    const int port = program->finish.first_port;
+    const bool copies = program->reductions == 1 && program->finish.instructions == 1 &&
+                        program->finish.ports == 1 && only->op == OP_MOVE && only->a == 0;
+    return copies && program->port[port].type == FERRY_F64 && pass->rank == 2 &&
+                   pass_axis(pass, pass->reduced & 1)->stride[port] == sizeof(double)
+               ? (double *)pass_address(pass, port)
+               : NULL;
+}
+
 ferry_status cpu_reduce(const struct pass *pass, struct lender *lender)
 {
     struct reducing shared;
@@ -344,6 +361,7 @@ ferry_status cpu_reduce(const struct pass *pass, struct lender *lender)
     if (shared.finish_is_compiled)
         dense_row_of(&shared.row, pass);
     cut_into_pieces(&shared);
+    shared.in_place = shared.by_rows ? results_in_place(pass) : NULL;
 
     const int64_t pieces = shared.groups * shared.chunks;
     const int threads = (int)min64(

@@ -1,6 +1,6 @@
-/* The order in which a formula's terms are joined, interpreted or compiled. A total is kept as two
-   vectors of doubles until its box, or its row, ends. Column c of each row goes to their lane c,
-   modulo the lanes of both. */
+/* The order in which a formula's terms are joined, interpreted or compiled. A row has two vectors
+   of doubles, and its column c goes to their lane c, modulo the lanes of both. At the row's end the
+   two are joined. If a box has one total, its rows' vectors are then joined in turn. */
 
 struct strands {
     doubles first, second;
@@ -85,13 +85,24 @@ INLINE struct strands in_turn(struct strands strands)
 /* For a row that goes on from column `shift`, which is at most the lanes of both. */
 INLINE struct strands rotated(struct strands strands, int64_t shift)
 {
+#if VECTOR_BYTES == 64
+    const __m512i from = (__m512i)((double_bits){0, 1, 2, 3, 4, 5, 6, 7} + shift);
+    return (struct strands){_mm512_permutex2var_pd(strands.first, from, strands.second),
+                            _mm512_permutex2var_pd(strands.second, from, strands.first)};
+#else
     const struct strands twice[] = {strands, strands};
     memcpy(&strands, (const double *)twice + shift, sizeof strands);
     return strands;
+#endif
 }
 
-/* Joins the lanes by halves, and then joins that to the total. */
-INLINE void close_lanes(enum reduction kind, doubles v, double *total)
+INLINE doubles end_row(enum reduction kind, struct strands strands)
+{
+    return join_doubles(kind, strands.first, strands.second);
+}
+
+/* Joins the lanes by halves. */
+INLINE double close_lanes(enum reduction kind, doubles v)
 {
 #if VECTOR_BYTES == 64
     v = join_doubles(kind, v, PICK_LANES(double_bits, v, v, 4, 5, 6, 7, 0, 1, 2, 3));
@@ -99,14 +110,7 @@ INLINE void close_lanes(enum reduction kind, doubles v, double *total)
 #elif VECTOR_BYTES == 32
     v = join_doubles(kind, v, PICK_LANES(double_bits, v, v, 2, 3, 0, 1));
 #endif
-    const struct partial lanes_total =
-        partial_join(kind, (struct partial){v[0], 0, 0}, (struct partial){v[1], 0, 0});
-    *total = partial_join(kind, (struct partial){*total, 0, 0}, lanes_total).first;
-}
-
-INLINE void close_along(enum reduction kind, struct strands strands, double *total)
-{
-    close_lanes(kind, join_doubles(kind, strands.first, strands.second), total);
+    return join_doubles(kind, v, v[1] - (doubles){0})[0];
 }
 
 /* The same for as many vectors as one has lanes, and their adjacent totals. */
@@ -130,8 +134,10 @@ INLINE void close_together(enum reduction kind, const doubles *v, double *totals
 #else
     const doubles all = HALVED(v[0], v[1], (0, 2), (1, 3));
 #endif
-    doubles sofar;
-    memcpy(&sofar, totals, sizeof sofar);
-    sofar = join_doubles(kind, sofar, all);
-    memcpy(totals, &sofar, sizeof sofar);
+    memcpy(totals, &all, sizeof all);
+}
+
+INLINE void close_box(enum reduction kind, doubles v, double *total)
+{
+    *total = join_doubles(kind, *total - (doubles){0}, close_lanes(kind, v) - (doubles){0})[0];
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Far enough to cover the latency of memory. */
-enum { PREFETCH_BYTES = 3072 };
+enum { PREFETCH_BYTES = 4096 };
 
 void space_of(struct space *space, const struct pass *pass, unsigned axes)
 {

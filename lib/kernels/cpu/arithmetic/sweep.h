@@ -37,7 +37,8 @@ struct pass_thread {
 
 static inline int pass_thread_slots(const struct program *program)
 {
-    const int loop = program->loop.registers, finish = program->finish.registers;
+    const int loop = program->loop.registers + 2 * program->reductions;
+    const int finish = program->finish.registers;
     return 1 + (loop > finish ? loop : finish);
 }
 

@@ -204,17 +204,6 @@ INLINE doubles widen(vector v)
     return REAL_BYTES == 8 ? half_widened(v, 0) : half_widened(v, 0) + half_widened(v, 1);
 }
 
-/* The real or the imaginary parts of two vectors of pairs. */
-INLINE vector part_of_pairs(vector low, vector high, int part)
-{
-#if VECTOR_BYTES == 64
-    return INTRINSIC(_mm512_permutex2var)(low, (__m512i)((bits){EACH_PAIR(EVEN_LANES)} + part),
-                                          high);
-#else
-    return part ? MERGE(low, high, ODD_LANES) : MERGE(low, high, EVEN_LANES);
-#endif
-}
-
 INLINE vector square_root(vector v)
 {
 #if VECTOR_BYTES == 64
