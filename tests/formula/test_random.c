@@ -287,11 +287,46 @@ static void rare_formulas(int device)
     free_arrays();
 }
 
+/* The CPU has loops for rows of less than a vector, for short rows and for long ones. */
+static void rows_of_all_lengths(int device)
+{
+    static const int64_t lengths[] = {5, 16, 27, 203};
+    enum { ROWS = 19 };
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        const int64_t n = lengths[i];
+        const ferry_view *const a = ARRAY(device, FERRY_F64, 2 * n + 1, ROWS);
+        const ferry_view *const c = ARRAY(device, FERRY_I32, n, ROWS);
+        const ferry_view *const x = ARRAY(device, FERRY_F64, 10);
+        const ferry_view *const y = ARRAY(device, FERRY_F64, ROWS);
+        const ferry_view *const s = SINGLE(device, FERRY_F64);
+        RUN("with s, a, n; k = 0:n-1; s = sum(a(k+1,i)/7 + a(2*k,i)/3 + a(n-k,i)/11)", s, a, n);
+        assert_bits_of_child(s);
+        const char *const sparse = "with y, a, x, c, n; k = 0:n-1; y(i) = sum(a(k,i)/7*x(c(k,i)))";
+        RUN(sparse, y, a, x, c, n);
+        assert_bits_of_child(y);
+        exact last = 0;
+        for (int64_t k = 0; k < n; k++)
+            last += at(a, k + (ROWS - 1) * (2 * n + 1)) *
+                    at(x, (int64_t)creall(at(c, k + (ROWS - 1) * n)));
+        assert_near(at(y, ROWS - 1), last / 7, 1e-9);
+
+        static const long double outside[] = {10, -1, INT32_MIN};
+        for (int64_t k = 0; k < 3; k++) {
+            const int64_t place = (int64_t[]){0, n - 1, n * ROWS - 1}[k];
+            set_element(c, place, outside[k]);
+            assert_fails(FERRY_EVAL(FERRY_NOW, sparse, y, a, x, c, n), FERRY_ERR_INDEX, "outside");
+            set_element(c, place, 9);
+        }
+        free_arrays();
+    }
+}
+
 /* Each pass takes a compiler some tenths of a second. */
 static void trials_of_all_sizes(void)
 {
     run_trials(6, 1, 40001);
     rare_formulas(ferry_default_device());
+    rows_of_all_lengths(ferry_default_device());
 }
 
 static void compiled_formulas_have_the_same_bits(void **state)

@@ -14,7 +14,9 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { N = 100000 };
@@ -335,6 +337,28 @@ static void so_does_exec(void **state)
     tear_down();
 }
 
+static _Atomic int haste = 1;
+
+/* Ferry calls this in place of the C library's. */
+int clock_gettime(clockid_t clock, struct timespec *now) // NOLINT(readability-inconsistent-*)
+{
+    const int result = (int)syscall(SYS_clock_gettime, clock, now);
+    now->tv_sec *= haste;
+    return result;
+}
+
+static void a_compiler_that_hangs_is_given_up(void **state)
+{
+    IN_CHILD("auto", hanging);
+    run_until_hot();
+    const pid_t compiler = await_hanging_compiler();
+    haste = 1000;
+    expect_in_the_end("did not end within 120 s");
+    haste = 1;
+    assert_int_equal(kill(compiler, 0), -1);
+    tear_down();
+}
+
 static void the_kernels_have_a_limit(void **state)
 {
     IN_CHILD("always", NULL);
@@ -446,6 +470,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(exit_ends_a_hanging_compiler),
         cmocka_unit_test(so_does_the_death_of_the_program),
         cmocka_unit_test(so_does_exec),
+        cmocka_unit_test(a_compiler_that_hangs_is_given_up),
         cmocka_unit_test(the_kernels_have_a_limit),
         cmocka_unit_test(the_trace_says_how_a_formula_ran),
         cmocka_unit_test(ranks_and_later_runs_add_to_one_file),
