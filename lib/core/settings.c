@@ -82,12 +82,11 @@ static enum cpu_isa widest_isa(void)
 #endif
 }
 
-/* So it is on AMD's processors before Zen 5, whose first cache grew to 48 KiB. */
-static bool has_few_miss_buffers(void)
+static bool is_amd(void)
 {
 #ifdef __x86_64__
     __builtin_cpu_init();
-    return __builtin_cpu_is("amd") && settings.caches.first <= 32 * KIB;
+    return __builtin_cpu_is("amd");
 #else
     return false;
 #endif
@@ -169,7 +168,9 @@ static ferry_status read_compiling(void)
 ferry_status settings_read(void)
 {
     settings.caches = caches_read("/sys/devices/system/cpu/cpu0/cache");
-    settings.spares_first_cache = has_few_miss_buffers();
+    /* AMD's first cache grew to 48 KiB with Zen 5, and can await more lines since. */
+    settings.spares_first_cache = is_amd() && settings.caches.first <= 32 * KIB;
+    settings.follows_rows = is_amd();
     /* A result is worth keeping while it and its source leave a quarter of the cache to others. */
     settings.streaming_bytes = settings.caches.last / 8 * 3;
     settings.staging_bytes = 64 * MIB;

@@ -29,6 +29,8 @@ struct settings {
     /* Its first cache can await only a few lines, so a prefetch from memory into that one holds up
        the loads and stores. */
     bool spares_first_cache;
+    /* It fetches a transpose's rows from its caches early enough with no prefetch. */
+    bool follows_rows;
 };
 
 extern struct settings settings;

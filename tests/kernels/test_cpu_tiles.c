@@ -77,11 +77,13 @@ static void reach_every_method(bool streaming)
                     transpose(cells[c], sides[r], sides[w], 1 + (k == 2), k == 1 ? 20 : 64,
                               streaming);
 
-    /* Rows a whole number of pages apart go through a buffer, in strips of several heights. */
+    /* Rows a whole number of pages apart go through a buffer, in strips of several heights. Those
+       that are half a page off do so too, or go in low blocks. */
     for (size_t c = 0; cells[c] <= 16; c++)
         for (int64_t reads = 16; reads < 42; reads += 5)
-            transpose(cells[c], reads, 2048 / (cells[c] & -cells[c]), 1, reads % 2 ? 20 : 64,
-                      streaming);
+            for (int64_t pitch = 2048; pitch <= (cells[c] % 3 ? 4096 : 2048); pitch *= 2)
+                transpose(cells[c], reads, pitch / (cells[c] & -cells[c]), 1, reads % 2 ? 20 : 64,
+                          streaming);
 
     int64_t vector;
     assert_ok(ferry_device_get(FERRY_HOST, FERRY_DEVICE_VECTOR_BYTES, &vector));

@@ -146,8 +146,11 @@ static bool can_shift(const struct tiling *tiling)
 static int64_t most_rows(const struct tiling *tiling, bool streaming, int64_t grain)
 {
     const bool has_long_rows = tiling->write.block * tiling->cell >= 8L * LINE_BYTES;
-    return !streaming && tiling->dense && tiling->cell <= 16 && has_long_rows ? max64(32, grain)
-                                                                              : MAX_BLOCK_SIDE;
+    if (streaming || !tiling->dense || tiling->cell > 16 || !has_long_rows)
+        return MAX_BLOCK_SIDE;
+    const bool fills_two_sets =
+        !tiling->rows_collide && tiling->read.axes.axis[0].stride[DST] % (PAGE_BYTES / 2) == 0;
+    return fills_two_sets ? 2 * grain : max64(32, grain);
 }
 
 static void cut_blocks(struct tiling *tiling, int variant, bool streaming)
@@ -157,8 +160,12 @@ static void cut_blocks(struct tiling *tiling, int variant, bool streaming)
     for (int i = 0; i < tiling->read.axes.rank; i++)
         tiling->rows_align &= tiling->read.axes.axis[i].stride[DST] % LINE_BYTES == 0;
 
-    tiling->rows_collide = !streaming && tiling->dense && cell <= 16 && tiling->read.cells >= 16 &&
-                           tiling->read.axes.axis[0].stride[DST] % (PAGE_BYTES / 2) == 0;
+    /* A larger cache has more ways. They hold the rows of two sets, if each store fills its line.
+     */
+    const bool two_sets_serve = settings.caches.first > 32 << 10 && settings.isa == ISA_AVX512;
+    tiling->rows_collide =
+        !streaming && tiling->dense && cell <= 16 && tiling->read.cells >= 16 &&
+        tiling->read.axes.axis[0].stride[DST] % (two_sets_serve ? PAGE_BYTES : PAGE_BYTES / 2) == 0;
 
     /* Blocks whose sides are multiples of this many cells start on lines, if the first does. */
     const int64_t grain = LINE_BYTES / min64(cell & -cell, LINE_BYTES);

@@ -36,7 +36,7 @@ static void NAMED(store_edge)(const struct tile *tile, struct shifted_row *shift
     for (int k = 0; k < LANES; k++)
         src_row[k] = tile->src_row[min64(j + k, tile->writes - 1)];
     ROW rows[LANES];
-    NAMED(load_square)(&(struct tile){.src = tile->src, .src_row = src_row}, rows, i, 0, 0, NULL);
+    NAMED(load_square)(&(struct tile){.src = tile->src, .src_row = src_row}, rows, i, 0, 0);
     const ROW pattern = *(const ROW *)tile->mask->bytes;
     const int64_t words_left = (tile->writes - j) * WIDTH / 4;
     UNROLL
@@ -56,7 +56,8 @@ static void NAMED(store_edge)(const struct tile *tile, struct shifted_row *shift
 
 static void NAMED(transpose_shifted)(const struct tile *tile)
 {
-    const struct tile at = *tile;
+    struct tile at = *tile;
+    at.src_pitch = 0;
     struct prefetcher ahead = *at.ahead;
     const ROW pattern = *(const ROW *)at.mask->bytes;
     for (int64_t next_i = 0; next_i < at.reads; next_i += LANES) {
@@ -77,7 +78,7 @@ static void NAMED(transpose_shifted)(const struct tile *tile)
         if (at.opens) {
             NAMED(store_edge)(tile, shifted, i, 0, next_i);
         } else {
-            NAMED(load_square)(&at, rows, i, 0, SECOND_CHANCE_BYTES, at.src_row);
+            NAMED(load_square)(&at, rows, i, 0, SECOND_CHANCE_BYTES);
             UNROLL
             for (int k = 0; k < LANES; k++)
                 shifted[k].before = (__m512i)(rows[k] ^ pattern);
@@ -85,7 +86,7 @@ static void NAMED(transpose_shifted)(const struct tile *tile)
         int64_t j = LANES;
         for (; j + LANES <= at.writes; j += LANES) {
             prefetch_lines(&ahead, LANES);
-            NAMED(load_square)(&at, rows, i, j, SECOND_CHANCE_BYTES, at.src_row + j);
+            NAMED(load_square)(&at, rows, i, j, SECOND_CHANCE_BYTES);
             UNROLL
             for (int k = 0; k < LANES; k++)
                 if (i + k >= next_i)

@@ -15,10 +15,11 @@ struct tile {
     int64_t reads, writes; /* the counts of i and of j */
     int64_t dst_step, src_step, cell;
     const struct mask *mask;
-    struct prefetcher *ahead; /* null if the source is in the cache already */
-    bool streaming;           /* the rows of dst are whole lines, or long */
-    bool shifts;              /* or are made so, as struct tiling says */
-    bool opens, closes;       /* the write run */
+    struct prefetcher *ahead;     /* null if the source is in the cache already */
+    bool streaming;               /* the rows of dst are whole lines, or long */
+    bool shifts;                  /* or are made so, as struct tiling says */
+    bool opens, closes;           /* the write run */
+    int64_t dst_pitch, src_pitch; /* if not 0, row i is at i times this, whatever the table says */
 };
 
 /* Narrower vectors would need more squares for a line than there are registers. */
@@ -27,6 +28,17 @@ struct tile {
 /* Processors drop prefetches when they are busy, so a square asks again for what comes this soon.
  */
 enum { SECOND_CHANCE_BYTES = 2 * LINE_BYTES };
+
+/* The address of row `first` + `k`. A step from the one `before` is quicker than the table. */
+INLINE const char *row_at(const char *base, const int64_t *row, int64_t pitch, int64_t first, int k,
+                          const char *before)
+{
+    if (!pitch)
+        return base + row[first + k];
+    const char *at = k ? before + pitch : base + first * pitch;
+    __asm__("" : "+r"(at)); /* or a compiler would keep all the offsets on the stack */
+    return at;
+}
 
 #define UNROLL _Pragma("GCC unroll 16")
 

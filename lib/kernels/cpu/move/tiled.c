@@ -11,6 +11,11 @@
 /* Short strips alternate reading and writing quickly, which keeps memory busy both ways. */
 enum { LEAST_STRIP_BYTES = 4096 };
 
+static int64_t pitch_of(const struct run *run, int other)
+{
+    return settings.follows_rows && run->axes.rank == 1 ? run->axes.axis[0].stride[other] : 0;
+}
+
 static struct tile tile_of(const struct tiling *tiling, const struct tile_block *block,
                            const struct mask *mask)
 {
@@ -26,6 +31,8 @@ static struct tile tile_of(const struct tiling *tiling, const struct tile_block 
         .cell = tiling->cell,
         .mask = mask,
         .shifts = tiling->shifts,
+        .dst_pitch = pitch_of(&tiling->read, DST),
+        .src_pitch = pitch_of(&tiling->write, SRC),
         .opens = block->write->index == 0,
         .closes = block->write->index == tiling->write.blocks - 1,
     };
@@ -74,6 +81,7 @@ INLINE void move_through_buffer(const struct tiling *tiling, const struct tile *
     strip.dst = buffer;
     strip.dst_row = buffer_row;
     strip.reads = height;
+    strip.dst_pitch = 0; /* the loops that read the tables also prefetch, which pays here */
     tile_kernel *const kernel = method_for(tiling, height, strip.writes).run;
 
     for (int64_t done = 0; done < whole->reads; done += height) {

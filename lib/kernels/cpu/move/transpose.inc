@@ -59,16 +59,17 @@ INLINE void NAMED(transpose_rows)(ROW rows[LANES])
 }
 
 /* Transposes the square at cell (i, j) into `rows`. Unless `fetch` is 0, it prefetches that many
-   bytes further on in the source rows `fetch_row`. */
+   bytes further on in the source's rows. */
 INLINE void NAMED(load_square)(const struct tile *at, ROW rows[LANES], int64_t i, int64_t j,
-                               int64_t fetch, const int64_t *fetch_row)
+                               int64_t fetch)
 {
-    const char *const src = at->src + i * WIDTH;
+    const char *src = NULL;
     UNROLL
     for (int k = 0; k < LANES; k++) {
-        rows[k] = *(const ROW *)(src + at->src_row[j + k]);
+        src = row_at(at->src + i * WIDTH, at->src_row, at->src_pitch, j, k, src);
+        rows[k] = *(const ROW *)src;
         if (fetch)
-            __builtin_prefetch((const void *)((uintptr_t)src + (uintptr_t)(fetch + fetch_row[k])));
+            __builtin_prefetch((const void *)((uintptr_t)src + (uintptr_t)fetch));
     }
     NAMED(transpose_rows)(rows);
 }
@@ -78,9 +79,11 @@ INLINE void NAMED(load_square)(const struct tile *at, ROW rows[LANES], int64_t i
 INLINE void NAMED(store_square)(const struct tile *at, const ROW rows[LANES], ROW pattern,
                                 int64_t i, int64_t j, int first, bool fetch)
 {
+    char *dst = NULL;
     UNROLL
     for (int k = first; k < LANES; k++) {
-        char *const dst = at->dst + j * WIDTH + at->dst_row[i + k];
+        dst = (char *)row_at(at->dst + j * WIDTH, at->dst_row, at->dst_pitch, i + first, k - first,
+                             dst);
         *(ROW *)dst = rows[k] ^ pattern;
         if (fetch)
             __builtin_prefetch((const void *)((uintptr_t)dst + LINE_BYTES), 1);
@@ -88,35 +91,42 @@ INLINE void NAMED(store_square)(const struct tile *at, const ROW rows[LANES], RO
 }
 
 /* Into the cache, a tile has few rows in the destination. It goes across them, so that the hardware
-   follows each as a stream. The last square each way steps back to fit, and writes some cells a
-   second time. */
-INLINE void NAMED(transpose_to_cache)(const struct tile *tile, bool from_memory)
+   follows each as a stream, and gives each two lines at a time where a square has whole ones. The
+   last square each way steps back to fit, and writes some cells a second time. */
+INLINE void NAMED(transpose_to_cache)(const struct tile *tile, bool from_memory, bool by_pitch)
 {
     enum { LINES = WIDTH * LANES * LANES / LINE_BYTES, FEW = LANES >= 8 ? LANES / 4 : 0 };
-    /* From the cache, the next rows are worth a prefetch only where one brings in a square's. */
-    const int64_t fetch = from_memory                   ? SECOND_CHANCE_BYTES
-                          : WIDTH * LANES == LINE_BYTES ? LINE_BYTES - 1
-                                                        : 0;
-    const bool fetch_dst =
-        !from_memory && WIDTH * LANES >= LINE_BYTES / 2 && !settings.spares_first_cache;
-    const struct tile at = *tile;
+    /* From the cache, a row is worth a prefetch only where one brings in a square's. Tiles that
+     * have pitches need none. */
+    const int64_t fetch = from_memory || (!by_pitch && WIDTH * LANES == LINE_BYTES)
+                              ? SECOND_CHANCE_BYTES - !from_memory
+                              : 0;
+    const bool fetch_dst = !from_memory && !by_pitch && WIDTH * LANES >= LINE_BYTES / 2 &&
+                           !settings.spares_first_cache;
+    struct tile at = *tile;
+    if (!by_pitch)
+        at.dst_pitch = at.src_pitch = 0;
+    else if (!at.dst_pitch || !at.src_pitch)
+        __builtin_unreachable();
     struct prefetcher ahead = from_memory ? *at.ahead : (struct prefetcher){0};
     const ROW pattern = *(const ROW *)at.mask->bytes;
-    for (int64_t next_j = 0; next_j < at.writes; next_j += LANES) {
-        const int64_t j = min64(next_j, at.writes - LANES);
-        const int64_t *const fetch_row =
-            at.src_row + (from_memory ? j : min64(j + LANES, at.writes - LANES));
+    const int64_t together = !from_memory && WIDTH * LANES == LINE_BYTES ? 2 * LANES : LANES;
+    for (int64_t band = 0; band < at.writes; band += together) {
+        const int64_t end = band + (at.writes - band > LANES ? together : LANES);
         ROW rows[LANES];
         int64_t next_i = 0;
-        for (; at.reads - next_i > FEW; next_i += LANES) {
-            const int64_t i = min64(next_i, at.reads - LANES);
-            if (from_memory)
-                prefetch_lines(&ahead, LINES / 2);
-            NAMED(load_square)(&at, rows, i, j, fetch, fetch_row);
-            NAMED(store_square)(&at, rows, pattern, i, j, 0, fetch_dst);
-        }
-        if (next_i < at.reads) {
-            NAMED(load_square)(&at, rows, at.reads - LANES, j, 0, NULL);
+        for (; at.reads - next_i > FEW; next_i += LANES)
+            for (int64_t next_j = band; next_j < end; next_j += LANES) {
+                const int64_t i = min64(next_i, at.reads - LANES),
+                              j = min64(next_j, at.writes - LANES);
+                if (from_memory)
+                    prefetch_lines(&ahead, LINES / 2);
+                NAMED(load_square)(&at, rows, i, j, fetch);
+                NAMED(store_square)(&at, rows, pattern, i, j, 0, fetch_dst);
+            }
+        for (int64_t next_j = band; next_i < at.reads && next_j < end; next_j += LANES) {
+            const int64_t j = min64(next_j, at.writes - LANES);
+            NAMED(load_square)(&at, rows, at.reads - LANES, j, 0);
             NAMED(store_square)(&at, rows, pattern, at.reads - LANES, j, LANES - FEW, fetch_dst);
         }
     }
@@ -130,7 +140,8 @@ INLINE void NAMED(transpose_to_cache)(const struct tile *tile, bool from_memory)
 INLINE void NAMED(transpose_to_memory)(const struct tile *tile)
 {
     enum { SQUARES = LINE_BYTES / VECTOR_BYTES };
-    const struct tile at = *tile;
+    struct tile at = *tile;
+    at.src_pitch = 0;
     struct prefetcher ahead = *at.ahead;
     const ROW pattern = *(const ROW *)at.mask->bytes;
     for (int64_t next_i = 0; next_i < at.reads; next_i += LANES) {
@@ -140,8 +151,7 @@ INLINE void NAMED(transpose_to_memory)(const struct tile *tile)
             prefetch_lines(&ahead, LANES);
             UNROLL
             for (int64_t s = 0; s < SQUARES; s++)
-                NAMED(load_square)(&at, rows[s], i, j + s * LANES, SECOND_CHANCE_BYTES,
-                                   at.src_row + j + s * LANES);
+                NAMED(load_square)(&at, rows[s], i, j + s * LANES, SECOND_CHANCE_BYTES);
             UNROLL
             for (int k = 0; k < LANES; k++) {
                 if (i + k < next_i)
@@ -176,9 +186,11 @@ static void NAMED(transpose)(const struct tile *tile)
     }
 #endif
     if (WIDTH * LANES * LANES >= 2 * LINE_BYTES && tile->ahead)
-        NAMED(transpose_to_cache)(tile, true);
+        NAMED(transpose_to_cache)(tile, true, false);
+    else if (WIDTH * LANES == LINE_BYTES && tile->dst_pitch && tile->src_pitch)
+        NAMED(transpose_to_cache)(tile, false, true);
     else
-        NAMED(transpose_to_cache)(tile, false);
+        NAMED(transpose_to_cache)(tile, false, false);
 }
 
 #undef JOIN
