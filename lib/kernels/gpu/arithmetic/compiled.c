@@ -4,6 +4,7 @@
 #include "kernels/gpu/arithmetic/arithmetic.h"
 #include "kernels/gpu/arithmetic/arrival.h"
 #include "kernels/gpu/arithmetic/job.h"
+#include "kernels/gpu/arithmetic/pass_schedule.h"
 #include "kernels/plain/kernels.h"
 
 enum {
@@ -53,6 +54,8 @@ static bool uses_step(const struct pass *pass)
     const int row = !pass_reduces_axis(pass, 0);
     if (!pass->program->step || !pass->program->reductions)
         return pass->program->step && pass->rank == 1 && !pass->serial;
+    if (pass->is_formula && pass->rank == 2 && !row && pass_axis(pass, 0)->extent <= LANE_ROW_TERMS)
+        return false;
     return has_compiled_finish(pass) && pass->rank <= 2 && pass->reduced == 1 << row &&
            pass_axis(pass, row)->extent;
 }

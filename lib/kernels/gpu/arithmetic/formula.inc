@@ -57,10 +57,11 @@ INLINE int64_t SCOPED(offset)(const struct team *team, int port, int first_axis,
      SCOPED(offset)(team, LEADER(p), 0, KEPT_AXES, kept_step_##p, (uint64_t)kept_##k) +            \
      SCOPED(offset)(team, LEADER(p), KEPT_AXES, TERM_AXES, term_step_##p, (uint64_t)term_##k))
 
-/* A thread has the four elements that are a quarter of a tile apart. One that is outside the pass
-   stands on one that is inside, so that no branch parts the loads. */
+/* A thread has the four elements that are a quarter of a tile apart, or if `has_row` those of one
+   row. One that is outside the pass stands on one that is inside, so that no branch parts the
+   loads. */
 #define PLACE_IN_TILE(k)                                                                           \
-    const uint32_t element_##k = strand + (k) * quarter;                                           \
+    const uint32_t element_##k = has_row ? 4 * strand + (k) : strand + (k) * quarter;              \
     const uint32_t across_##k = low_bits(element_##k, s->column_bits);                             \
     const uint32_t down_##k = low_bits(element_##k >> s->column_bits, s->kept_bits);               \
     const uint32_t deep_##k = element_##k >> s->column_bits >> s->kept_bits;
@@ -103,7 +104,13 @@ INLINE int64_t SCOPED(offset)(const struct team *team, int port, int first_axis,
         TOTAL_PART(team, r, 0, element_3) = total_##r##_3;                                         \
     }
 
-INLINE void SCOPED(take_chunk)(const struct team *team, int64_t block, uint32_t chunk, bool shares)
+/* As join_totals would. */
+#define LEAVE_ROW(r, kind)                                                                         \
+    TOTAL_PART(team, r, 0, element_0) = JOINED(kind, JOINED(kind, total_##r##_0, total_##r##_2),   \
+                                               JOINED(kind, total_##r##_1, total_##r##_3));
+
+INLINE void SCOPED(take_chunk)(const struct team *team, int64_t block, uint32_t chunk, bool shares,
+                               bool has_row)
 {
     const struct pass_schedule *const s = &team->schedule;
     const uint32_t quarter = 1U << (s->column_bits + row_bits(team) - 2);
@@ -130,7 +137,11 @@ INLINE void SCOPED(take_chunk)(const struct team *team, int64_t block, uint32_t 
             KERNEL_TAKES(JOIN_TERMS)
             // clang-format on
         }
-        KERNEL_TOTALS(LEAVE_TOTALS)
+        if (has_row) {
+            KERNEL_TOTALS(LEAVE_ROW)
+        } else {
+            KERNEL_TOTALS(LEAVE_TOTALS)
+        }
     }
 }
 
@@ -181,14 +192,28 @@ INLINE void SCOPED(run)(const struct team *given, uint32_t number, uint32_t team
     const struct pass_schedule *const s = &team.schedule;
     const int64_t blocks = schedule_blocks(s);
     TEAM_BARRIER(); /* for the scalars */
+    /* A thread finishes the result that it has joined, so it waits for no other. */
+    if (REDUCES_COLUMNS && KEPT_AXES && !TERM_AXES && s->column_bits == LANE_ROW_BITS &&
+        s->kept_bits && s->chunks == 1) {
+        struct team narrow = team;
+        narrow.schedule.column_bits = LANE_ROW_BITS;
+        narrow.schedule.term_bits = narrow.schedule.head = 0;
+        narrow.schedule.chunks = 1;
+        GPU_ROLLED
+        for (int64_t block = number; block < blocks; block += teams) {
+            SCOPED(take_chunk)(&narrow, block, 0, false, true);
+            SCOPED(finish)(&narrow, block);
+        }
+        return;
+    }
     GPU_ROLLED
     for (int64_t share = number; share < blocks * s->chunks; share += teams) {
         const uint32_t chunk = s->chunks > 1 ? (uint32_t)share / (uint32_t)blocks : 0;
         const int64_t block = share - chunk * blocks;
         if (s->total_bits < s->column_bits + row_bits(&team))
-            SCOPED(take_chunk)(&team, block, chunk, true);
+            SCOPED(take_chunk)(&team, block, chunk, true, false);
         else
-            SCOPED(take_chunk)(&team, block, chunk, false);
+            SCOPED(take_chunk)(&team, block, chunk, false, false);
         const struct team now = SCOPED(known)(recalled(&team));
         if (join_chunks(&now, (uint32_t)block, chunk))
             SCOPED(finish)(&now, block);

@@ -7,7 +7,7 @@
 enum {
     WARP = 32,
     MAX_THREADS = 256,
-    /* A team has a message to read first, so in a large map it does several tiles. */
+    /* A team has a message to read first, so in a large pass it does several tiles. */
     ENOUGH_TEAMS = 4096,
     MAX_TEAM_TILES = 8,
 };
@@ -74,14 +74,21 @@ enum {
 #include "kernels/gpu/arithmetic/pass.inc" // NOLINT(readability-duplicate-include)
 #endif
 
+static int64_t shares_of_a_team(int64_t shares)
+{
+    return max64(1, min64(shares / ENOUGH_TEAMS, MAX_TEAM_TILES));
+}
+
 /* It has a thread for each quarter of a tile's elements. */
 static void launch_formula_kernel(const struct pass *pass, const struct delivery *delivery)
 {
     const struct pass_schedule *const s = &delivery->message.schedule;
     const int strands = 1 << (s->column_bits + s->kept_bits + s->term_bits - 2);
+    const int64_t shares = schedule_blocks(s) * s->chunks;
     const int threads = (int)min64(max64(strands, WARP), MAX_THREADS);
-    const struct gpu_grid grid = gpu_launch_grid(pass->device, schedule_blocks(s) * s->chunks,
-                                                 (int)min64(gpu_team_size(threads), threads));
+    const struct gpu_grid grid =
+        gpu_launch_grid(pass->device, divide_up(shares, shares_of_a_team(shares)),
+                        (int)min64(gpu_team_size(threads), threads));
 #if FERRY_OFFLOAD_CPU
     reduce_by_formula_kernel(pass->device, grid, delivery);
 #else
@@ -113,9 +120,8 @@ static struct gpu_grid grid_for(int device, const struct pass_schedule *s)
     if (s->serial)
         return gpu_launch_grid(device, 1, 1);
     const int64_t shares = schedule_blocks(s) * s->chunks;
-    const int64_t each = s->reductions ? 1 : max64(1, min64(shares / ENOUGH_TEAMS, MAX_TEAM_TILES));
     const int lanes = (int)max64(WARP, 1 << s->lane_bits);
-    return gpu_launch_grid(device, divide_up(shares, each),
+    return gpu_launch_grid(device, divide_up(shares, shares_of_a_team(shares)),
                            (int)min64(gpu_team_size(lanes), lanes));
 }
 

@@ -9,13 +9,16 @@
 enum {
     MAX_LANE_BITS = 7,
     WARP_BITS = 5,
-    FEW_TILES = 512,     /* fewer would leave multiprocessors idle */
-    MIN_CHUNK_STEPS = 4, /* to pay for joining the chunk */
+    SECTORS_BITS = 3,         /* columns that fill whole sectors of memory */
+    FEW_TILES = 512,          /* fewer would leave multiprocessors idle */
+    RESIDENT_TEAMS = 6 * 132, /* what an H100 holds at once */
+    MIN_CHUNK_STEPS = 4,      /* to pay for joining the chunk */
     MAX_SCRATCH_BYTES = 4 << 20,
     LONG_ROW = 1024, /* columns that pay for one more tile */
     BANK_WORDS = 8,  /* in one sweep of shared memory's banks */
 };
 
+_Static_assert(MAX_ARRIVALS - RESIDENT_TEAMS >= 0, "each chunk may need a counter");
 _Static_assert(sizeof(struct feed) == 4 && sizeof(struct port) == 4, "two make an entry");
 _Static_assert(sizeof(uint64_t) * MAX_ENTRIES_BEFORE_CELLS + sizeof(double) * 2 * MAX_SCALARS +
                        sizeof(uint64_t) * MAX_SENT_CELLS + 2 * GPU_WORD +
@@ -53,7 +56,9 @@ static int chunks_for(const struct pass_schedule *s)
 {
     if (!s->reductions || s->serial)
         return 1;
-    const int64_t most = min64(MAX_ARRIVALS, MAX_SCRATCH_BYTES / schedule_chunk_bytes(s));
+    /* Many blocks cannot share those teams evenly, and so get smaller chunks. */
+    const int64_t teams = schedule_blocks(s) <= RESIDENT_TEAMS / 8 ? RESIDENT_TEAMS : MAX_ARRIVALS;
+    const int64_t most = min64(teams, MAX_SCRATCH_BYTES / schedule_chunk_bytes(s));
     return (int)max64(1, min64(most / schedule_blocks(s), schedule_steps(s) / MIN_CHUNK_STEPS));
 }
 
@@ -100,9 +105,16 @@ static void choose_sides(struct pass_schedule *s, int tile_bits, bool transposes
     /* One row always fits. It also keeps a serial pass in order. */
     if (s->serial || !s->lane_bits)
         return;
+    const bool has_short_rows =
+        s->reduces_columns && s->columns <= SHORT_ROW_TERMS && s->terms == 1 && s->kept > 1;
+    if (has_short_rows && s->columns <= LANE_ROW_TERMS) {
+        set_sides(s, tile_bits, LANE_ROW_BITS, 0);
+        return;
+    }
     struct pass_schedule other = *s;
     double least = cost_of(s, tile_bits);
-    const int narrowest = (int)min64(bits_for(s->columns), WARP_BITS);
+    const int narrowest =
+        (int)min64(bits_for(s->columns), has_short_rows ? SECTORS_BITS : WARP_BITS);
     for (int columns = tile_bits; columns >= narrowest; columns--)
         for (int terms = (int)min64(tile_bits - columns, bits_for(s->terms)); terms >= 0; terms--) {
             set_sides(&other, tile_bits, columns, terms);

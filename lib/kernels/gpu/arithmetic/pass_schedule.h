@@ -20,6 +20,10 @@ enum {
     PASS_ARGUMENTS = 60, /* so many entries of the message travel as kernel arguments */
 };
 
+/* Many results, each of one short row, would spend their time on joining totals. So their tiles are
+   narrow. For the shortest rows a tile has four columns, which one thread of a kernel can join. */
+enum { SHORT_ROW_TERMS = 64, LANE_ROW_TERMS = 16, LANE_ROW_BITS = 2 };
+
 /* How a team's lanes share a port's elements. */
 enum route {
     BY_ELEMENT,
