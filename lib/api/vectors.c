@@ -75,21 +75,22 @@ _Atomic int64_t short_bytes[2];
 static ferry_status find_short_kernel(const struct vectors *call, const ferry_stream *stream,
                                       row_kernel **kernel)
 {
-    if (call->device != FERRY_HOST || stream != FERRY_NOW || !shape_of(FERRY_HOST)->short_row ||
+    const struct shape *const shape = shape_of(FERRY_HOST);
+    if (call->device != FERRY_HOST || stream != FERRY_NOW || !shape->short_row ||
         settings.trace_path || is_observed() || adds_nothing(call) || !is_dense(call))
         return FERRY_OK;
-    const struct factor alpha = {.real = call->alpha.re, .imag = call->alpha.im};
-    const struct factor beta = {.real = call->beta.re, .imag = call->beta.im};
-    struct named_variant variant = variant_of(call, &alpha, &beta);
-    variant.type = runs_in_parts(call) ? type_of_parts(call->type) : call->type;
+    const bool reduces = named_reduces(call->name);
+    if (!atomic_load_explicit(&short_bytes[reduces], memory_order_relaxed))
+        atomic_store_explicit(&short_bytes[reduces], shape->short_row_bytes(reduces),
+                              memory_order_relaxed);
+    if (!is_short(call, stream))
+        return FERRY_OK;
+    struct factor factors[2];
+    struct named_variant variant = variant_of(call, factors);
+    variant.type = named_treats_parts_alike(&variant) ? type_of_parts(call->type) : call->type;
     const struct program *program;
     TRY(named_program(&variant, &program));
-    int64_t most_bytes;
-    row_kernel *const found = shape_of(FERRY_HOST)->short_row(program, &most_bytes);
-    atomic_store_explicit(&short_bytes[named_reduces(call->name)], most_bytes,
-                          memory_order_relaxed);
-    if (is_short(call, stream))
-        *short_kernel_of(call) = *kernel = found;
+    *short_kernel_of(call) = *kernel = shape->short_row(program);
     return FERRY_OK;
 }
 

@@ -113,22 +113,23 @@ INLINE row_kernel *_Atomic *short_kernel_of(const struct vectors *call)
                          [knowledge_of_constant(call->alpha)][knowledge_of_constant(call->beta)];
 }
 
-INLINE struct named_variant variant_of(const struct vectors *call, const struct factor *alpha,
-                                       const struct factor *beta)
+/* It points into `factors`. */
+INLINE struct named_variant variant_of(const struct vectors *call, struct factor factors[2])
 {
+    factors[0] = (struct factor){.real = call->alpha.re, .imag = call->alpha.im};
+    factors[1] = (struct factor){.real = call->beta.re, .imag = call->beta.im};
     return (struct named_variant){call->name,
                                   call->type,
                                   call->flags,
                                   named_reduces(call->name) && type_is_single(call->result_type),
-                                  call->name <= NAMED_SCAL ? alpha : NULL,
-                                  call->name == NAMED_AXPBY ? beta : NULL};
+                                  call->name <= NAMED_SCAL ? &factors[0] : NULL,
+                                  call->name == NAMED_AXPBY ? &factors[1] : NULL};
 }
 
 INLINE bool runs_in_parts(const struct vectors *call)
 {
-    const struct factor alpha = {.real = call->alpha.re, .imag = call->alpha.im};
-    const struct factor beta = {.real = call->beta.re, .imag = call->beta.im};
-    const struct named_variant variant = variant_of(call, &alpha, &beta);
+    struct factor factors[2];
+    const struct named_variant variant = variant_of(call, factors);
     return named_treats_parts_alike(&variant);
 }
 

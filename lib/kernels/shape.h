@@ -50,9 +50,9 @@ struct shape {
     ferry_status (*map)(const struct pass *pass, struct lender *lender);
     ferry_status (*reduce)(const struct pass *pass, struct lender *lender);
     /* Null, or gives the kernel that a pass of one dense row would call once on the caller's
-       thread. That holds for rows of up to `most_bytes`. It gives null for an interpreted program.
-     */
-    row_kernel *(*short_row)(const struct program *program, int64_t *most_bytes);
+       thread, on a row of up to short_row_bytes. It gives null for an interpreted program. */
+    row_kernel *(*short_row)(const struct program *program);
+    int64_t (*short_row_bytes)(bool reduces);
 
     /* Gives the position of the first index that is out of range, or index_count if none is. */
     ferry_status (*find_bad_index)(const struct indexed *op, struct lender *lender, int64_t *bad);

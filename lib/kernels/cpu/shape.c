@@ -1,9 +1,13 @@
 #include "kernels/cpu/arithmetic/compiled.h"
 #include "kernels/cpu/kernels.h"
 
-static row_kernel *short_row(const struct program *program, int64_t *most_bytes)
+static int64_t short_row_bytes(bool reduces)
 {
-    *most_bytes = program->reductions ? PIECE_BYTES : thread_bytes() - 1;
+    return reduces ? PIECE_BYTES : thread_bytes() - 1;
+}
+
+static row_kernel *short_row(const struct program *program)
+{
     return step_kernels_of(program, settings.isa)->row;
 }
 
@@ -18,6 +22,7 @@ const struct shape cpu_shape = {
     .map = cpu_map,
     .reduce = cpu_reduce,
     .short_row = short_row,
+    .short_row_bytes = short_row_bytes,
     .find_bad_index = cpu_find_bad_index,
     .indexed = cpu_indexed,
 };
