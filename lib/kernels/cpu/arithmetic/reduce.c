@@ -34,7 +34,8 @@ struct reducing {
     bool across;      /* a vector holds one term each of several results */
     bool by_rows;     /* a row is all the terms of one result, so many rows make a box */
     bool finish_is_compiled;
-    double *in_place; /* the results, if each is a row's total as it is */
+    bool caller_finishes; /* a dense row's chunks, which saves cache lines a trip to another core */
+    double *in_place;     /* the results, if each is a row's total as it is */
     _Alignas(64) atomic_int arrived[MAX_PIECES / 2];
 };
 
@@ -224,6 +225,8 @@ static void do_pieces(struct reducer *reducer, int64_t piece, int64_t end, doubl
             const int64_t last = min64(first + shared->chunk_length, shared->terms);
             take_terms(reducer, group, first, last, totals + chunk * shared->piece_totals);
         }
+        if (shared->caller_finishes)
+            return;
         if (mine == chunks ? !shared->in_place
                            : atomic_fetch_add(&shared->arrived[group], (int)mine) + mine == chunks)
             finish_group(reducer, group, totals);
@@ -377,6 +380,9 @@ ferry_status cpu_reduce(const struct pass *pass, struct lender *lender)
     shared.partials = partial_bytes > FEW_PARTIAL_BYTES ? lent : few;
     for (int64_t group = 0; shared.chunks > 1 && group < shared.groups; group++)
         atomic_init(&shared.arrived[group], 0);
+    shared.caller_finishes = shared.row.kernel && threads > 1 && pass->device == FERRY_HOST;
     cpu_launch(pass->device, do_share, &shared, threads);
+    if (shared.caller_finishes)
+        finish_group(&(struct reducer){&shared, .thread = NULL}, 0, shared.partials);
     return FERRY_OK;
 }
