@@ -168,9 +168,9 @@ static ferry_status read_compiling(void)
 ferry_status settings_read(void)
 {
     settings.caches = caches_read("/sys/devices/system/cpu/cpu0/cache");
+    settings.is_amd = is_amd();
     /* AMD's first cache grew to 48 KiB with Zen 5, and can await more lines since. */
-    settings.spares_first_cache = is_amd() && settings.caches.first <= 32 * KIB;
-    settings.follows_rows = is_amd();
+    settings.spares_first_cache = settings.is_amd && settings.caches.first <= 32 * KIB;
     /* A result is worth keeping while it and its source leave a quarter of the cache to others. */
     settings.streaming_bytes = settings.caches.last / 8 * 3;
     settings.staging_bytes = 64 * MIB;

@@ -29,8 +29,7 @@ struct settings {
     /* Its first cache can await only a few lines, so a prefetch from memory into that one holds up
        the loads and stores. */
     bool spares_first_cache;
-    /* It fetches a transpose's rows from its caches early enough with no prefetch. */
-    bool follows_rows;
+    bool is_amd; /* some loops differ by the processor's maker */
 };
 
 extern struct settings settings;

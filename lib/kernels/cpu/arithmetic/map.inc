@@ -32,7 +32,7 @@ INLINE int64_t STEP_NAMED(blocks)(struct row *row, const struct step_inputs *inp
             STEP_NAMED(prefetch)(row, first, BLOCK);
             STEP_NAMED(block)(row, first);
         }
-    } else if (PORTS > 1 && is_quicker_backwards(row->at[0], row->at[1])) {
+    } else if (PORTS > 1 && is_quicker_backwards(row->at[0], row->at[1], count * LEAD_WIDTH)) {
         for (int64_t last = end; last > start; last -= BLOCK)
             EACH_OF (i, BLOCK_STEPS)
                 STEP(row, NULL, last - (i + 1) * lanes, lanes);

@@ -125,7 +125,7 @@ INLINE void move_run(char *dst, const char *src, int64_t bytes, const struct mas
     if (at)
         move_few(dst, src, 0, at, mask, source);
     const vector pattern = pattern_at(mask, at, source);
-    if (!streaming && source != SOURCE_NONE && is_quicker_backwards(dst, src)) {
+    if (!streaming && source != SOURCE_NONE && is_quicker_backwards(dst, src, bytes)) {
         const int64_t start = at;
         at = bytes - (bytes - start) % LINE_BYTES;
         for (int64_t line = at - LINE_BYTES; line >= start; line -= LINE_BYTES)

@@ -11,9 +11,10 @@
 /* Short strips alternate reading and writing quickly, which keeps memory busy both ways. */
 enum { LEAST_STRIP_BYTES = 4096 };
 
+/* AMD's cores fetch the rows from their caches early enough with no prefetch. */
 static int64_t pitch_of(const struct run *run, int other)
 {
-    return settings.follows_rows && run->axes.rank == 1 ? run->axes.axis[0].stride[other] : 0;
+    return settings.is_amd && run->axes.rank == 1 ? run->axes.axis[0].stride[other] : 0;
 }
 
 static struct tile tile_of(const struct tiling *tiling, const struct tile_block *block,
