@@ -11,6 +11,7 @@ enum {
     SHARE_UNIT = 128,     /* shares are whole blocks, so each is aligned as the first is */
     LEAD_WORK = 32 << 10, /* what the caller does while the others start */
     MOST_FIELDS = 8,
+    MOST_PIECES = 64,
 };
 
 struct map_work {
@@ -18,8 +19,9 @@ struct map_work {
     int64_t count; /* of each field */
     int64_t fields;
     const struct pass *pass;
-    int32_t lead; /* in units */
-    bool streams; /* some port may */
+    int16_t lead;   /* in units */
+    int16_t pieces; /* of a share. Each goes forwards, but the last goes first */
+    bool streams;   /* some port may */
     struct room room;
 };
 
@@ -29,6 +31,14 @@ static int64_t share_edge(const struct map_work *work, int part, int parts)
     const int64_t lead = parts > 1 ? work->lead : 0;
     return min64(share_start_with_lead(units, min64(lead, units), part, parts) * SHARE_UNIT,
                  work->count);
+}
+
+/* Where a piece starts. It ends where the next one starts. */
+static int64_t piece_edge(const struct map_work *work, int64_t first, int64_t end, int piece)
+{
+    return min64(first + share_start(divide_up(end - first, SHARE_UNIT), piece, work->pieces) *
+                             SHARE_UNIT,
+                 end);
 }
 
 __attribute__((noinline)) static void sweep_share(const struct map_work *work, int part,
@@ -44,9 +54,13 @@ __attribute__((noinline)) static void sweep_share(const struct map_work *work, i
     space_of(&space, pass, ~0U);
     sweep_prepare(&sweep, &thread, &pass->program->loop, &space, ONE_TOTAL);
     sweep_expect_memory(&sweep);
-    for (int64_t field = 0; field < work->fields; field++) {
-        cursor_seek(&cursor, &space, thread.origin, field * work->count + first);
-        sweep_map(&sweep, &cursor, end - first);
+    for (int piece = work->pieces; piece-- > 0;) {
+        const int64_t start = piece_edge(work, first, end, piece);
+        const int64_t count = piece_edge(work, first, end, piece + 1) - start;
+        for (int64_t field = 0; field < work->fields; field++) {
+            cursor_seek(&cursor, &space, thread.origin, field * work->count + start);
+            sweep_map(&sweep, &cursor, count);
+        }
     }
 }
 
@@ -55,7 +69,9 @@ static void do_share(const void *args, int part, int parts)
     const struct map_work *const work = args;
     const int64_t first = share_edge(work, part, parts), end = share_edge(work, part + 1, parts);
     if (work->row.kernel)
-        dense_row_run(&work->row, first, end, NULL);
+        for (int piece = work->pieces; piece-- > 0;)
+            dense_row_run(&work->row, piece_edge(work, first, end, piece),
+                          piece_edge(work, first, end, piece + 1), NULL);
     else if (first < end)
         sweep_share(work, part, first, end);
     if (work->streams)
@@ -77,14 +93,19 @@ ferry_status cpu_map(const struct pass *pass, struct lender *lender)
     work.count = pass_positions(pass, ~0U);
     work.streams = work.count > settings.streaming_bytes / 16 / pass->ports;
     dense_row_of(&work.row, pass);
-    const int threads =
-        pass->serial ? 1 : cpu_threads_for(cpu_work(pass, work.count), thread_bytes());
+    const int64_t all = pass->serial ? 0 : cpu_work(pass, work.count);
+    const int threads = cpu_threads_for(all, thread_bytes());
     if (pass->rank > 1 && tiles_are_worthwhile(pass))
         return map_in_tiles(pass, threads, lender);
     work.fields = threads > 1 ? fields_of(pass) : 1;
     if (work.fields > 1)
         work.count /= work.fields;
-    work.lead = threads > 1 ? LEAD_WORK / (int32_t)cpu_work(pass, SHARE_UNIT * work.fields) : 0;
+    work.lead = (int16_t)(threads > 1 ? LEAD_WORK / cpu_work(pass, SHARE_UNIT * work.fields) : 0);
+    work.pieces = 1;
+    if (goes_backwards(all, threads)) {
+        const int64_t bytes = work.count / threads * type_width(pass->program->port[0].type);
+        work.pieces = (int16_t)min64(divide_up(bytes, PIECE_BYTES), MOST_PIECES);
+    }
     void *nothing;
     work.room.slots = pass->code ? 1 : pass_thread_slots(pass->program);
     TRY(room_borrow(&work.room, threads, lender, 0, &nothing));

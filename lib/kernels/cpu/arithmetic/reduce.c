@@ -36,6 +36,7 @@ struct reducing {
     bool finish_is_compiled;
     bool caller_finishes; /* a dense row's chunks, which saves cache lines a trip to another core */
     double *in_place;     /* the results, if each is a row's total as it is */
+    bool backwards;
     _Alignas(64) atomic_int arrived[MAX_PIECES / 2];
 };
 
@@ -207,20 +208,29 @@ static void finish_group(struct reducer *reducer, int64_t group, double *totals)
     sweep_totals(&reducer->finish, &cursor, results_in(shared, group), totals, shared->pitch);
 }
 
+/* The number that is `turn` from the start of `first` to `end` - 1, or from their end. */
+static int64_t in_turn_of(int64_t turn, int64_t first, int64_t end, bool backwards)
+{
+    return backwards ? end - 1 - turn : first + turn;
+}
+
 /* `own` holds a piece's totals, if there is one chunk. */
 static void do_pieces(struct reducer *reducer, int64_t piece, int64_t end, double *own)
 {
     struct reducing *const shared = reducer->shared;
     const int64_t chunks = shared->chunks;
-
-    while (piece < end) {
-        const int64_t group = piece < chunks ? 0 : piece / chunks,
-                      first_chunk = piece - group * chunks;
-        const int64_t mine = min64(chunks - first_chunk, end - piece);
+    const int64_t top = piece < chunks ? 0 : piece / chunks;
+    const int64_t bottom = end <= chunks ? 1 : divide_up(end, chunks);
+    for (int64_t turn = 0; turn < bottom - top; turn++) {
+        const int64_t group = in_turn_of(turn, top, bottom, shared->backwards);
+        const int64_t first_chunk = max64(piece - group * chunks, 0);
+        const int64_t mine = min64(end - group * chunks, chunks) - first_chunk;
         double *const totals = chunks > 1 ? shared->partials + group * chunks * shared->piece_totals
                                : shared->in_place ? shared->in_place + group * shared->group_size
                                                   : own;
-        for (int64_t chunk = first_chunk; chunk < first_chunk + mine; chunk++) {
+        for (int64_t done = 0; done < mine; done++) {
+            const int64_t chunk =
+                in_turn_of(done, first_chunk, first_chunk + mine, shared->backwards);
             const int64_t first = chunk * shared->chunk_length;
             const int64_t last = min64(first + shared->chunk_length, shared->terms);
             take_terms(reducer, group, first, last, totals + chunk * shared->piece_totals);
@@ -230,7 +240,6 @@ static void do_pieces(struct reducer *reducer, int64_t piece, int64_t end, doubl
         if (mine == chunks ? !shared->in_place
                            : atomic_fetch_add(&shared->arrived[group], (int)mine) + mine == chunks)
             finish_group(reducer, group, totals);
-        piece += mine;
     }
 }
 
@@ -276,9 +285,11 @@ static void do_share(const void *args, int part, int parts)
     const int64_t first = share_start(pieces, part, parts),
                   end = share_start(pieces, part + 1, parts);
     double own[PARTIAL_TOTALS];
+    if (first == end)
+        return;
     if (reducer.shared->row.kernel)
         do_pieces(&reducer, first, end, own);
-    else if (first < end)
+    else
         sweep_pieces(&reducer, part, first, end);
 }
 
@@ -367,8 +378,9 @@ ferry_status cpu_reduce(const struct pass *pass, struct lender *lender)
     shared.in_place = shared.by_rows ? results_in_place(pass) : NULL;
 
     const int64_t pieces = shared.groups * shared.chunks;
-    const int threads = (int)min64(
-        cpu_threads_for(cpu_work(pass, shared.terms * shared.results), thread_bytes()), pieces);
+    const int64_t work = cpu_work(pass, shared.terms * shared.results);
+    const int threads = (int)min64(cpu_threads_for(work, thread_bytes()), pieces);
+    shared.backwards = pieces > threads && goes_backwards(work, threads);
     const int64_t piece_bytes = shared.piece_totals * (int64_t)sizeof(double);
     const int64_t partial_bytes = shared.chunks > 1 ? pieces * piece_bytes : 0;
     shared.room.slots = pass_thread_slots(pass->program) +

@@ -103,6 +103,15 @@ void sweep_expect_memory(struct sweep *sweep)
         sweep->box.ahead = sweep->ahead;
 }
 
+bool goes_backwards(int64_t work, int threads)
+{
+    static _Thread_local bool went_backwards;
+    if (work <= settings.caches.second / 4 * 3 * threads)
+        return false;
+    went_backwards = !went_backwards;
+    return went_backwards;
+}
+
 /* The largest box that starts at the cursor, and has at most `count` of the space's positions. */
 static int64_t find_box(struct box *box, const struct sweep *sweep,
                         const struct pass_cursor *cursor, int64_t count)

@@ -69,6 +69,10 @@ void sweep_prepare(struct sweep *sweep, const struct pass_thread *thread, const 
 /* For a loop stage that goes through all of the pass: prefetches the arrays that no cache holds. */
 void sweep_expect_memory(struct sweep *sweep);
 
+/* Passes that outgrow a core's cache take their pieces forwards and backwards in turn. Each then
+   starts on the elements that the one before ended with, which a cache still has. */
+bool goes_backwards(int64_t work, int threads);
+
 /* Each does `count` positions from the cursor on, and uses the cursor up. */
 void sweep_map(struct sweep *sweep, struct pass_cursor *cursor, int64_t count);
 
