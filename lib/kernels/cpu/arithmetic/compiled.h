@@ -22,6 +22,7 @@ struct matrix_rows {
     double *totals; /* it adds to those of reduction r, which start at totals[r * pitch] */
     int64_t pitch;
     bool others_are_still; /* the other ports, along a row; if not they are dense */
+    bool prefetches;       /* the matrix comes from memory, and this processor gains by it */
 };
 
 typedef void matrix_kernel(const struct step_inputs *inputs, const struct matrix_rows *matrix);

@@ -66,6 +66,7 @@ static void sweep_matrix(const struct reducer *reducer, struct pass_cursor *curs
         .rows = rows,
         .totals = totals,
         .pitch = reducer->shared->pitch,
+        .prefetches = reducer->loop.box.ahead && !settings.spares_first_cache,
         .others_are_still = !space->axis[0]->stride[reducer->shared->program->loop.ports - 1]};
     for (; count > 0; count -= matrix.count, matrix.totals += across ? matrix.count : 0) {
         matrix.count = min64(count, space->axis[0]->extent - cursor->index[0]);
