@@ -12,7 +12,7 @@ move_tests = tests/api/test_copies tests/api/test_pitfalls tests/api/test_counts
 check_PROGRAMS += $(move_tests)
 TESTS += $(move_tests) tests/api/small-thresholds.test
 dist_check_SCRIPTS += tests/api/small-thresholds.test
-tests/api/small-thresholds.log: tests/api/test_copies
+tests/api/small-thresholds.log: tests/api/test_copies tests/api/test_gemv tests/api/test_indexed
 shape_tests += tests/api/test_copies tests/api/test_pitfalls tests/api/test_counts
 isa_tests += tests/api/test_copies
 

@@ -10,6 +10,7 @@ struct mover {
     char *in_order, *looked_up;
     const char *index;
     int64_t count;
+    bool prefetches; /* a gather's source; a scatter loses as often as it gains */
     struct number alpha;
     uint64_t first, reach; /* a sum is this thread's if its entry is at most `reach` past `first` */
 };
@@ -33,7 +34,36 @@ INLINE void move_element(bool conjugate, const struct mover *row, char *looked_u
     number_store(to, type, value);
 }
 
-/* The fewer instructions an element takes, the more cache misses the processor can overlap. */
+/* The row runs along the indexed axis, so the looked-up side has no stride of its own. The fewer
+   instructions an element takes, the more cache misses the processor can overlap. */
+INLINE void move_listed(const struct indexed *op, struct mover row, int type, bool changed,
+                        enum indexed_kind kind, int32_t index_width, bool is_dense)
+{
+    enum { ENTRIES_AHEAD = 512 }; /* runs of neighbours take a fraction of a nanosecond each */
+    const int64_t step = is_dense ? type_width(type) : op->nest.axis[0].stride[IN_ORDER];
+    const int64_t index_step = is_dense ? index_width : op->nest.axis[0].stride[INDEX];
+    const uint64_t pitch = (uint64_t)(is_dense ? type_width(type) : op->pitch),
+                   base = (uint64_t)op->base;
+    const uintptr_t origin = (uintptr_t)row.looked_up - base * pitch;
+    const bool conjugate = op->conjugate;
+#define ENTRY(ahead) index_offset(row.index + (ahead) * index_step, index_width, 0)
+#define MOVE_NEXT()                                                                                \
+    if (kind != SCATTER_ADD || ENTRY(0) - base - row.first <= row.reach)                           \
+        move_element(conjugate, &row, (char *)(origin + ENTRY(0) * pitch), type, kind, changed);   \
+    row.in_order += step;                                                                          \
+    row.index += index_step
+    const int64_t rest = kind == GATHER && row.prefetches ? ENTRIES_AHEAD : row.count;
+#pragma GCC unroll 4
+    for (; row.count > rest; row.count--) {
+        __builtin_prefetch((const void *)(origin + ENTRY(ENTRIES_AHEAD) * pitch));
+        MOVE_NEXT();
+    }
+#pragma GCC unroll 4
+    for (; row.count > 0; row.count--) {
+        MOVE_NEXT();
+    }
+}
+
 INLINE void move_elements(const struct indexed *op, struct mover row, int type, bool changed,
                           enum indexed_kind kind, int32_t index_width)
 {
@@ -51,15 +81,11 @@ INLINE void move_elements(const struct indexed *op, struct mover row, int type, 
         }
         return;
     }
-    /* The row runs along the indexed axis, so the looked-up side has no stride of its own. */
-    for (; row.count > 0; row.count--) {
-        const uint64_t entry = index_offset(row.index, index_width, base);
-        if (kind != SCATTER_ADD || entry - row.first <= row.reach)
-            move_element(conjugate, &row, row.looked_up + (int64_t)entry * pitch, type, kind,
-                         changed);
-        row.in_order += inner.stride[IN_ORDER];
-        row.index += inner.stride[INDEX];
-    }
+    if (!changed && inner.stride[IN_ORDER] == type_width(type) && pitch == type_width(type) &&
+        inner.stride[INDEX] == index_width)
+        move_listed(op, row, type, changed, kind, index_width, true);
+    else
+        move_listed(op, row, type, changed, kind, index_width, false);
 }
 
 INLINE void move_row_by(const struct indexed *op, struct mover row, int type, bool changed,
@@ -124,6 +150,9 @@ static void move_share(const void *args, int part, int parts)
         start = 0;
         end = entries ? count : 0;
     }
+
+    row.prefetches = op->extent >= from_memory_bytes() / 2 / type_width(op->type) &&
+                     !settings.spares_first_cache;
 
     struct cursor cursor;
     cursor_start(&cursor, nest, 1, start / inner->extent);
