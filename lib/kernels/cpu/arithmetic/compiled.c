@@ -3,7 +3,7 @@
 #include "kernels/cpu/kernels.h"
 
 /* A step has no loop over rows, so a formula's own kernel is quicker on shorter ones. */
-enum { LONG_MAP_ROW = 256 };
+enum { LONG_ROW = 256 };
 
 bool cpu_uses_step(const struct pass *pass)
 {
@@ -18,7 +18,7 @@ bool cpu_uses_step(const struct pass *pass)
             return false;
     if (across)
         return row->extent >= FEW_RESULTS && step_kernels_of(program, settings.isa)->across;
-    return pass->rank == 1 || row->extent >= (program->reductions ? FEW_TERMS : LONG_MAP_ROW);
+    return pass->rank == 1 || row->extent >= LONG_ROW;
 }
 
 enum skeleton cpu_skeleton_for(const struct pass *pass)
