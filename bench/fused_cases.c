@@ -38,10 +38,11 @@ const struct fused_case fused_cases[] = {
         "             ky(i,j)*(c - p(i,j-1)) + ky(i,j+1)*(c - p(i,j+1))\n"
         "pw = sum(c*w(i,j))", "QQQQ1n", 2, 32},
     [LOOP_UPDATE] = {"conduction: update",
-        "with u, r, p, w, rr, a, n; i = 1:n; j = 1:n\n"
-        "u(i,j) += a*p(i,j); r(i,j) -= a*w(i,j); rr = sum(r(i,j)**2)", "QQQQ1sn", 2, 48},
+        "with r, w, rr, a, n; i = 1:n; j = 1:n\n"
+        "r(i,j) -= a*w(i,j); rr = sum(r(i,j)**2)", "QQ1sn", 2, 24},
     [LOOP_DIRECTION] = {"conduction: direction",
-        "with p, r, b, n; i = 1:n; j = 1:n; p(i,j) = r(i,j) + b*p(i,j)", "QQsn", 2, 24},
+        "with u, p, r, a, b, n; i = 1:n; j = 1:n\n"
+        "u(i,j) += a*p(i,j); p(i,j) = r(i,j) + b*p(i,j)", "QQQssn", 2, 40},
     [LOOP_FLUX_X] = {"bubble: flux along x",
         "with f, s, r, t, nu, n; i = 2:2*n+2; k = 2:n+1\n"
         "rho := " ALONG_X(VALUE, 0) " + r(k); ru := " ALONG_X(VALUE, 1) "\n"

@@ -260,35 +260,36 @@ static void loop_operator(const struct loop_operands *operands)
 
 static void loop_update(const struct loop_operands *operands)
 {
-    double *restrict const u = operands->array[0], *restrict const r = operands->array[1];
-    const double *restrict const p = operands->array[2], *restrict const w = operands->array[3];
-    const double a = operands->scalar[5];
+    double *restrict const r = operands->array[0];
+    const double *restrict const w = operands->array[1];
+    const double a = operands->scalar[3];
     const int64_t n = operands->n, row = n + 2;
     double sum = 0;
-    LOOP(ARRAYS(u, r, p, w) firstprivate(a, n, row) TOTAL(+, sum))
+    LOOP(ARRAYS(r, w) firstprivate(a, n, row) TOTAL(+, sum))
     for (int64_t j = 1; j <= n; j++) {
 #pragma omp simd reduction(+ : sum)
         for (int64_t i = j * row + 1; i <= j * row + n; i++) {
             const double own = r[i] - a * w[i];
-            u[i] += a * p[i];
             r[i] = own;
             sum += own * own;
         }
     }
-    *(double *)operands->array[4] = sum;
+    *(double *)operands->array[2] = sum;
 }
 
 static void loop_direction(const struct loop_operands *operands)
 {
-    double *restrict const p = operands->array[0];
-    const double *restrict const r = operands->array[1];
-    const double b = operands->scalar[2];
+    double *restrict const u = operands->array[0], *restrict const p = operands->array[1];
+    const double *restrict const r = operands->array[2];
+    const double a = operands->scalar[3], b = operands->scalar[4];
     const int64_t n = operands->n, row = n + 2;
-    LOOP(ARRAYS(p, r) firstprivate(b, n, row))
+    LOOP(ARRAYS(u, p, r) firstprivate(a, b, n, row))
     for (int64_t j = 1; j <= n; j++) {
 #pragma omp simd
-        for (int64_t i = j * row + 1; i <= j * row + n; i++)
+        for (int64_t i = j * row + 1; i <= j * row + n; i++) {
+            u[i] += a * p[i];
             p[i] = r[i] + b * p[i];
+        }
     }
 }
 

@@ -60,9 +60,9 @@ static void run_loops(void *context, int64_t repeats)
 static void run_with_blas(void *context, int64_t repeats)
 {
     const struct passes *const passes = context;
-    const ferry_view *const field = passes->pass[1].view;
-    double *const u = field[0].data, *const r = field[1].data;
-    double *const p = field[2].data, *const w = field[3].data;
+    const ferry_view *const field = passes->pass[2].view;
+    double *const u = field[0].data, *const p = field[1].data;
+    double *const r = field[2].data, *const w = passes->pass[0].view[0].data;
     const int cells = (int)((passes->n + 2) * (passes->n + 2));
     const double small = 1e-30;
     struct loop_call stencil = loop_call_of(native_operator_alone, &passes->pass[0], passes->n);
@@ -98,11 +98,11 @@ static void time_conduction(int64_t n)
     static struct passes passes;
     passes = (struct passes){.n = n};
     ADD_PASS(&passes, LOOP_OPERATOR, a[W], a[P], a[KX], a[KY], a[SUM]);
-    ADD_PASS(&passes, LOOP_UPDATE, a[U], a[R], a[P], a[W], a[SUM]);
-    ADD_PASS(&passes, LOOP_DIRECTION, a[P], a[R]);
+    ADD_PASS(&passes, LOOP_UPDATE, a[R], a[W], a[SUM]);
+    ADD_PASS(&passes, LOOP_DIRECTION, a[U], a[P], a[R]);
     blas_compare(name, FERRY_HOST, (struct contender){run_formulas, .context = &passes},
                  (struct contender){run_with_blas, .context = &passes}, " and a stencil loop",
-                 104.0 * (double)(n * n), 1.5);
+                 96.0 * (double)(n * n), 1.5);
     free_all(a, ARRAYS);
 }
 

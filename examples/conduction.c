@@ -84,25 +84,26 @@ static double apply_operator(const struct mesh *m)
     return over_all_ranks(pw);
 }
 
-/* u += alpha p, and r -= beta w. Gives the square of r. */
-static double update(const struct mesh *m, double alpha, double beta)
+/* r -= alpha w. Gives the square of r. */
+static double update_residual(const struct mesh *m, double alpha)
 {
     double rr = 0;
     CHECK(FERRY_EVAL(FERRY_NOW,
-                     "with u, r, p, w, alpha, beta, rr, nx, ny; j = 1:ny; i = 1:nx\n"
-                     "u(j,i) += alpha*p(j,i)\n"
-                     "r(j,i) -= beta*w(j,i)\n"
+                     "with r, w, alpha, rr, nx, ny; j = 1:ny; i = 1:nx\n"
+                     "r(j,i) -= alpha*w(j,i)\n"
                      "rr = sum(r(j,i)**2)",
-                     &m->u, &m->r, &m->p, &m->w, alpha, beta, FERRY_ARRAY(&rr, FERRY_HOST, 1),
-                     m->nx, m->ny));
+                     &m->r, &m->w, alpha, FERRY_ARRAY(&rr, FERRY_HOST, 1), m->nx, m->ny));
     return over_all_ranks(rr);
 }
 
-static void turn_direction(const struct mesh *m, double beta)
+/* u takes its step here, where p is read anyway. */
+static void step_and_turn(const struct mesh *m, double alpha, double beta)
 {
     CHECK(FERRY_EVAL(FERRY_NOW,
-                     "with p, r, beta, nx, ny; j = 1:ny; i = 1:nx; p(j,i) = r(j,i) + beta*p(j,i)",
-                     &m->p, &m->r, beta, m->nx, m->ny));
+                     "with u, p, r, alpha, beta, nx, ny; j = 1:ny; i = 1:nx\n"
+                     "u(j,i) += alpha*p(j,i)\n"
+                     "p(j,i) = r(j,i) + beta*p(j,i)",
+                     &m->u, &m->p, &m->r, alpha, beta, m->nx, m->ny));
 }
 
 static int64_t launches(int device)
@@ -118,16 +119,16 @@ static bool take_step(const struct mesh *m, int64_t step)
     enum { MOST_ITERATIONS = 100000 };
     CHECK(FERRY_EVAL(FERRY_NOW, "u = rho*e; r = u; p = u", &m->u, &m->rho, &m->e, &m->r, &m->p));
     apply_operator(m);
-    double rr = update(m, 0, 1);
-    turn_direction(m, 0);
+    double rr = update_residual(m, 1);
+    step_and_turn(m, 0, 0);
 
     int iterations = 0;
     int64_t launched = 0;
     for (; sqrt(rr) >= 1e-15 && iterations < MOST_ITERATIONS; iterations++) {
         const int64_t before = launches(m->device);
         const double alpha = rr / apply_operator(m);
-        const double next = update(m, alpha, alpha);
-        turn_direction(m, next / rr);
+        const double next = update_residual(m, alpha);
+        step_and_turn(m, alpha, next / rr);
         rr = next;
         launched = launches(m->device) - before;
     }

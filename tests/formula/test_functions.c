@@ -144,6 +144,40 @@ CASE_WITH_MATHS(real_functions_are_within_4_ulps)
     check_real_functions(device, FERRY_F32);
 }
 
+/* A large result magnifies the error of the base's logarithm, most of all for a base near 1. */
+CASE_WITH_MATHS(powers_are_right_up_to_the_ends_of_the_range)
+{
+    struct rng rng = rng_seeded(1);
+    const int64_t count = scaled_trials(3001);
+    struct array x = dense_array(&rng, device, FERRY_F64, count, 0);
+    struct array y = dense_array(&rng, device, FERRY_F64, count, 0);
+    struct array result = dense_array(&rng, device, FERRY_F64, count, 0);
+    for (int64_t i = 0; i < count; i++) {
+        const double base = exp(ldexp(rng_real(&rng), (int)rng_between(&rng, -6, 2)));
+        array_set(&x, i, base);
+        array_set(&y, i, 750 * rng_real(&rng) / log(base));
+    }
+    array_upload(&x);
+    array_upload(&y);
+    RUN("r = x**y", &result.view, &x.view, &y.view);
+    array_download(&result);
+    long double worst = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const long double wanted = powl(creall(array_get(&x, i)), creall(array_get(&y, i)));
+        worst = fmaxl(worst, ulps(FERRY_F64, creall(array_get(&result, i)), wanted, wanted));
+    }
+    printf("%.2Lf ulps\n", worst);
+    assert_true(worst <= MOST_ULPS);
+    array_free(&x);
+    array_free(&y);
+    array_free(&result);
+
+    /* A CPU's are exact where they can be. */
+    const ferry_view *const base = VECTOR(FERRY_HOST, FERRY_F64, 10, 10, 9, 3, 7, 1024, 1, 625);
+    RUN("x = x**y", base, VECTOR(FERRY_HOST, FERRY_F64, 2, 22, 0.5, 33, 1, -0.5, 1e300, 0.75));
+    assert_values(base, 100, 1e22, 3, 5559060566555523, 7, 0.03125, 1, 125);
+}
+
 /* An infinite angle gives NaN, whatever the size. A subnormal one may give infinity for the small
    part too, where the other has overflowed twice over. */
 static bool is_beyond_exp(int type, exact z)
@@ -302,6 +336,7 @@ int main(void)
         cmocka_unit_test(complex_functions_are_within_4_ulps_of_their_modulus),
         cmocka_unit_test(functions_have_both_spellings_and_work_anywhere),
         cmocka_unit_test(functions_are_right_whatever_the_caller_rounds_to),
+        cmocka_unit_test(powers_are_right_up_to_the_ends_of_the_range),
         cmocka_unit_test(whole_powers_are_within_4_ulps),
         cmocka_unit_test(a_target_is_an_array_in_the_whole_text),
         cmocka_unit_test(a_function_of_scalars_is_worked_out_in_doubles),

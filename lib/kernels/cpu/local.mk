@@ -44,6 +44,7 @@ EXTRA_DIST += \
     lib/kernels/cpu/arithmetic/blocks.inc \
     lib/kernels/cpu/arithmetic/box.inc \
     lib/kernels/cpu/arithmetic/ports.inc \
+    lib/kernels/cpu/arithmetic/power.inc \
     lib/kernels/cpu/arithmetic/strands.inc \
     lib/kernels/cpu/arithmetic/step_terms.inc \
     lib/kernels/cpu/arithmetic/steps.inc \

@@ -72,15 +72,21 @@
 
 /* By the glibc that first had each in libmvec. B is for those of two arguments. */
 // clang-format off
-FROM_2_22(exp) FROM_2_22(log) FROM_2_22(sin) FROM_2_22(cos) FROM_2_22B(pow)
+FROM_2_22(exp) FROM_2_22(log) FROM_2_22(sin) FROM_2_22(cos)
 FROM_2_35(log10) FROM_2_35(log1p) FROM_2_35(tan) FROM_2_35(asin) FROM_2_35(acos) FROM_2_35(atan)
 FROM_2_35(sinh) FROM_2_35(cosh) FROM_2_35(tanh) FROM_2_35(erf) FROM_2_35(erfc)
 FROM_2_35B(atan2) FROM_2_35B(hypot)
 LANE_BY_LANE2(fmod)
 LANE_BY_LANE(close_exp) LANE_BY_LANE(close_log) LANE_BY_LANE(close_sin) LANE_BY_LANE(close_cos)
-    // clang-format on
+#if VECTOR_BYTES == 64 && REAL_BYTES == 8 && FERRY_VECTOR_MATHS >= 1
+__attribute__((const)) vector IN_LIBMVEC(vv_pow)(vector, vector);
+#include "kernels/cpu/arithmetic/power.inc"
+#else
+FROM_2_22B(pow)
+#endif
+// clang-format on
 
-    INLINE vector SCOPED(vector_with_sign)(vector x, vector y)
+INLINE vector SCOPED(vector_with_sign)(vector x, vector y)
 {
     return (vector)(((bits)x & MAGNITUDE_BITS) | ((bits)y & ~MAGNITUDE_BITS));
 }
