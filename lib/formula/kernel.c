@@ -11,11 +11,13 @@
 static char stepping_of(const struct pass *pass, int port, int axis)
 {
     const struct port own = pass->program->port[port];
-    if (axis >= pass->rank || port >= pass->program->loop.ports || own.kind != PORT_ARRAY)
+    if (axis >= pass->rank || port >= pass->program->loop.ports)
         return IS_STRIDED;
     const int64_t stride = pass_axis(pass, axis)->stride[port];
     if (!stride && !own.writes)
         return IS_STILL;
+    if (own.kind != PORT_ARRAY)
+        return IS_STRIDED;
     if (stride == type_width(own.type))
         return IS_DENSE;
     return !pass->program->reductions && pass_transposed_axis(pass, port) ? IS_TRANSPOSED

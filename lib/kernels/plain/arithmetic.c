@@ -7,6 +7,7 @@
 enum {
     MAX_TOTALS = 1 << 17,                      /* in one launch, for each plane */
     LEAST_CHUNK = PLAIN_FOR_GPU ? 512 : 16384, /* terms along a row */
+    CHUNK_UNIT = 512,
     LEAST_CHUNK_ACROSS = 32,
     SEARCH_BLOCK = 2048,                        /* it stays in the cache */
     BLOCK_ACROSS = PLAIN_FOR_GPU ? LANES : 512, /* results */
@@ -100,8 +101,11 @@ static void cut_along(struct job *job, const struct block_axis *axes, int rank)
     int64_t terms = 1;
     for (int i = 0; i < rank - 1; i++)
         terms *= axes[i].extent;
-    const int64_t wanted = max64(min64(ENOUGH_BLOCKS / job->results, terms / LEAST_CHUNK), 1);
-    const int64_t share = round_up(divide_up(terms, wanted), LEAST_CHUNK);
+    const int64_t most = max64(min64(ENOUGH_BLOCKS / job->results, terms / LEAST_CHUNK), 1);
+    /* A power of two of them divides evenly among a CPU's usual numbers of threads. */
+    const int64_t wanted =
+        PLAIN_FOR_GPU ? most : (int64_t)1 << (63 - __builtin_clzll((uint64_t)most));
+    const int64_t share = round_up(divide_up(terms, wanted), CHUNK_UNIT);
     const int64_t length = searches ? SEARCH_BLOCK : along ? SHORT_ROWS_TOGETHER : share;
     blocks_cut(&job->blocks, axes, rank, along, length);
     job->terms = job->blocks.count / job->results;

@@ -118,7 +118,12 @@ INLINE int64_t SCOPED(across)(MESSAGE, uintptr_t partials, struct round round, i
     (i * STEP_OF(KERNEL_ALONG[p], step_##p, width) +                                               \
      (first + own) * STEP_OF(KERNEL_ACROSS[p], across_##p, width))
 #define FIND_ACROSS(p, ...) const int64_t across_##p = STRIDE(ACROSS_AXIS, p);
-#define EACH_SUM            _Pragma("GCC unroll 4") for (int64_t own = 0; own < SUMS; own++)
+/* A processor cannot foresee the loads of rows that take turns. */
+#define PREFETCH_ROWS(p, ...)                                                                      \
+    for (int64_t line = 0; KERNEL_ALONG[p] == IS_DENSE && line < SUMS * block.count * step_##p;    \
+         line += 64)                                                                               \
+        __builtin_prefetch((const void *)(at_##p + (uintptr_t)(first * across_##p + line + 4096)));
+#define EACH_SUM _Pragma("GCC unroll 4") for (int64_t own = 0; own < SUMS; own++)
 
 /* The same for results that each have one short row of terms. A few rows share a loop. */
 INLINE int64_t SCOPED(rows)(MESSAGE, uintptr_t partials, struct round round, int64_t position,
@@ -133,6 +138,9 @@ INLINE int64_t SCOPED(rows)(MESSAGE, uintptr_t partials, struct round round, int
     STEP_PORTS(FIND_ACROSS)
     int64_t first = 0;
     for (; first + SUMS <= count; first += SUMS) {
+        if (block.count > 8) {
+            STEP_PORTS(PREFETCH_ROWS)
+        }
         KERNEL_TOTALS(OPEN_SUMS)
         EACH_SUM
         {

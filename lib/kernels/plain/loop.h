@@ -119,6 +119,13 @@ enum { GOMP_TEAMS = 128, GOMP_THREADS = 8 };
     if (target : (number) != FERRY_HOST)                                                           \
     device((number) != FERRY_HOST ? (number) : 0)
 
+/* A CPU starts no threads for one block. */
+#if PLAIN_FOR_GPU
+#define PLAIN_THREADS(count)
+#else
+#define PLAIN_THREADS(count) if (parallel : (count) > 1)
+#endif
+
 /* Before each region. */
 #define PLAIN_LAUNCH(number)                                                                       \
     __attribute__((unused)) const bool on_nvidia =                                                 \
@@ -137,9 +144,9 @@ INLINE int64_t quotient(int64_t n, int64_t divisor)
    row. A GPU's must repay their set-up, but not before there are blocks for all. */
 static inline int64_t plain_block_length(int64_t elements)
 {
-    const int64_t flight = (int64_t)IN_FLIGHT * LANES;
+    const int64_t flight = (int64_t)IN_FLIGHT * LANES, least = 8192;
     return PLAIN_FOR_GPU ? flight * max64(min64(elements / flight / ENOUGH_BLOCKS / 4, 8), 1)
-                         : round_up(divide_up(elements, threads_available()), 64);
+                         : max64(round_up(divide_up(elements, threads_available()), 64), least);
 }
 
 #endif

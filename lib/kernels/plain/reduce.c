@@ -60,7 +60,7 @@ void plain_sum_steps(const struct job *job)
     SEND(struct job, job, sizeof *job);
     SEND_FP;
     PLAIN_LAUNCH(device);
-#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device) SENT
+#pragma omp target teams distribute parallel for PLAIN_CLAUSES(device) PLAIN_THREADS(threads) SENT
     for (int64_t thread = 0; thread < threads; thread++) {
         RECEIVE(struct job, here);
         ENTER_FP;

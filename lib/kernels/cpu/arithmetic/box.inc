@@ -51,7 +51,7 @@ typedef vector lane;
 #define STRIDE(p, type, parts)                                                                     \
     (STEPPING(p) == IS_DENSE ? WIDTH(type, parts) : STEPPING(p) == IS_STILL ? 0 : stride_##p)
 #define ADVANCE(p, type, parts, ...)                                                               \
-    if (STEPPING(p) != IS_STILL && !IS_FIXED(p))                                                   \
+    if (STEPPING(p) != IS_STILL)                                                                   \
     SET_OFFSET(p, offset, offset[p] + count * STRIDE(p, type, parts))
 #define ADDRESS(p) (base_##p + (uintptr_t)offset[LEADER(p)])
 
@@ -85,7 +85,7 @@ typedef vector lane;
                     streams_##p);                                                                  \
     else                                                                                           \
         store_strided(ADDRESS(p), stride_##p, TYPE_CODE(type), parts, re, im, count)
-#define POSITION(k, p) load_positions(ADDRESS(p), IS_FIXED(p) ? 0 : stride_##p)
+#define POSITION(k, p) load_positions(ADDRESS(p), STRIDE(p, int64_t, 1))
 #define FETCH(p, failure, type, part, place)                                                       \
     fetch_lanes(base_##p, place, type, part, base_##failure, count)
 #define FETCH_LISTED(p, failure, type, part, place, list, list_type, value, origin, extent,        \
