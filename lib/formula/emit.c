@@ -296,6 +296,10 @@ void emit_kernel(FILE *out, const struct program *program, const struct layout_c
     fprintf(out, "\n#define KERNEL_FIXED %" PRIu32 "U\n#define KERNEL_TOTALS(X)", layout->fixed);
     for (int r = 0; r < program->reductions; r++)
         fprintf(out, " X(%d, REDUCE_%s)", r, kinds[program->reduction[r]]);
+    fprintf(out,
+            "\n#define KERNEL_RECORDS \"%s\"\n#define KERNEL_COMPONENTS \"%s\"\n"
+            "#define KERNEL_WRITTEN_RECORDS %" PRIu32 "U",
+            layout->record, layout->component, layout->written_records);
     const struct emitter loop = {out, program, &program->loop, .is_kernel = true};
     fputs("\n#define KERNEL_TAKES(X)", out);
     for (int i = 0, take = 0; i < program->loop.instructions; i++)

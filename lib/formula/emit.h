@@ -52,6 +52,7 @@ void emit_step(FILE *out, const struct program *program, const struct stage *sta
  *     KERNEL_RANK, KERNEL_REDUCED       as in struct layout_class
  *     KERNEL_FIXED, KERNEL_LEADERS      likewise
  *     KERNEL_ALONG, KERNEL_ACROSS       likewise
+ *     KERNEL_RECORDS, KERNEL_COMPONENTS, KERNEL_WRITTEN_RECORDS      likewise
  *     KERNEL_RATIOS                     a bit for each scalar that is one
  *     KERNEL_LOADS, KERNEL_OPERATIONS   how long the loop is
  *     KERNEL_FUNCTIONS                  as in struct program

@@ -18,10 +18,12 @@ static char stepping_of(const struct pass *pass, int port, int axis)
         return IS_STILL;
     if (own.kind != PORT_ARRAY)
         return IS_STRIDED;
-    if (stride == type_width(own.type))
-        return IS_DENSE;
-    return !pass->program->reductions && pass_transposed_axis(pass, port) ? IS_TRANSPOSED
-                                                                          : IS_STRIDED;
+    if (!pass->program->reductions && pass_transposed_axis(pass, port))
+        return IS_TRANSPOSED;
+    const int64_t width = type_width(own.type), elements = stride / width;
+    const bool is_small =
+        stride && stride % width == 0 && elements >= -1 && elements <= MOST_SPACING;
+    return (char)(is_small ? IS_STILL + elements : IS_STRIDED);
 }
 
 static bool step_alike(const struct pass *pass, int a, int b)
@@ -36,7 +38,38 @@ static bool step_alike(const struct pass *pass, int a, int b)
 _Static_assert(FIRST_LEADER > '\\' && FIRST_LEADER + MAX_PORTS - 1 <= '~',
                "a string must hold them");
 
-void layout_class_of(struct layout_class *layout, const struct pass *pass)
+static void find_record(struct layout_class *layout, const struct pass *pass,
+                        const uint8_t *port_operand, int first)
+{
+    const struct port *const port = pass->program->port;
+    const int components = layout->along[first] - IS_STILL;
+    if (components < 2 || components > MOST_SPACING)
+        return;
+    int member[MOST_SPACING];
+    uint32_t members = 0;
+    bool is_written = true;
+    for (int k = 0; k < components; k++) {
+        int p = 0;
+        while (p < pass->program->loop.ports &&
+               (port_operand[p] != port_operand[first] ||
+                layout->leader[p] != layout->leader[first] ||
+                pass->word[p] != pass->word[first] + (int64_t)k * type_width(port[p].type)))
+            p++;
+        if (p == pass->program->loop.ports || layout->component[p] != NO_COMPONENT)
+            return;
+        member[k] = p;
+        members |= 1U << p;
+        is_written &= port[p].writes;
+    }
+    for (int k = 0; k < components; k++) {
+        layout->record[member[k]] = (char)(FIRST_LEADER + first);
+        layout->component[member[k]] = (char)('0' + k);
+    }
+    layout->written_records |= is_written ? members : 0;
+}
+
+void layout_class_of(struct layout_class *layout, const struct pass *pass,
+                     const uint8_t *port_operand)
 {
     memset(layout, 0, sizeof *layout);
     layout->rank = pass->rank;
@@ -55,7 +88,11 @@ void layout_class_of(struct layout_class *layout, const struct pass *pass)
         layout->along[p] = stepping_of(pass, p, along);
         layout->across[p] = stepping_of(pass, p, across);
         layout->leader[p] = (char)(FIRST_LEADER + leader);
+        layout->record[p] = (char)(FIRST_LEADER + p);
+        layout->component[p] = NO_COMPONENT;
     }
+    for (int p = 0; port_operand && p < pass->program->loop.ports; p++)
+        find_record(layout, pass, port_operand, p);
 }
 
 /* FNV-1a, of 128 bits. */
@@ -91,13 +128,14 @@ static struct kernel **link_to(const uint64_t *key)
     return link;
 }
 
-ferry_status kernel_hold(const struct pass *pass, uint32_t ratios, struct kernel **out)
+ferry_status kernel_hold(const struct pass *pass, const uint8_t *port_operand, uint32_t ratios,
+                         struct kernel **out)
 {
     *out = NULL;
     if (program_cells(pass->program) > MAX_KERNEL_INSTRUCTIONS)
         return FERRY_OK;
     struct kernel wanted = {.ratios = ratios};
-    layout_class_of(&wanted.layout, pass);
+    layout_class_of(&wanted.layout, pass, port_operand);
     TRY(set_key(&wanted, pass->program));
 
     pthread_mutex_lock(&lock);

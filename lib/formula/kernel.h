@@ -19,9 +19,15 @@ struct layout_class {
     char along[MAX_PORTS + 1];  /* axis 0 of a map, or the first reduced axis */
     char across[MAX_PORTS + 1]; /* the first kept axis of a reduction */
     char leader[MAX_PORTS + 1]; /* names the first port that has this one's type and strides */
+    /* Ports may share out all the elements along axis 0, as the components of a force do. For
+       each of those this names the port of the first component, and `component` has its digit. */
+    char record[MAX_PORTS + 1], component[MAX_PORTS + 1];
+    uint32_t written_records; /* a bit for each port of one that is all written */
 };
 
-void layout_class_of(struct layout_class *layout, const struct pass *pass);
+/* Only ports of one operand make a record, so there are none if `port_operand` is null. */
+void layout_class_of(struct layout_class *layout, const struct pass *pass,
+                     const uint8_t *port_operand);
 
 /* The ways to compile a kernel. A shape names the one that it wants for a pass. */
 enum skeleton {
@@ -51,8 +57,10 @@ struct kernel {
     struct kernel *same_bucket;
 };
 
-/* The pass needs no addresses or scalars. Gives null for a program that is too long. */
-ferry_status kernel_hold(const struct pass *pass, uint32_t ratios, struct kernel **out);
+/* The pass needs no scalars, and its addresses may count from those of its operands. Gives null for
+ * a program that is too long. */
+ferry_status kernel_hold(const struct pass *pass, const uint8_t *port_operand, uint32_t ratios,
+                         struct kernel **out);
 void kernel_keep_for_ever(struct kernel *kernel);
 void kernel_release(struct kernel *kernel);
 

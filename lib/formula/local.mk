@@ -24,6 +24,8 @@ libferry_la_SOURCES += \
     lib/formula/pass.h \
     lib/formula/passes.c \
     lib/formula/passes.h \
+    lib/formula/unroll.c \
+    lib/formula/unroll.h \
     lib/formula/precision.c \
     lib/formula/precision.h \
     lib/formula/program.h \

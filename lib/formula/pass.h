@@ -97,8 +97,22 @@ static inline size_t pass_bytes(const struct pass *pass)
     return sizeof *pass + (size_t)pass_factor_word(pass, pass->program->scalars) * sizeof(int64_t);
 }
 
-/* How a port steps along an axis. */
-enum { IS_DENSE = 'd', IS_STILL = 's', IS_TRANSPOSED = 't', IS_STRIDED = 'a' };
+/* How a port steps along an axis. A digit is a stride in elements, which is then the same at any
+   size of the problem, as that of a vector's components is. */
+enum {
+    IS_REVERSED = '0' - 1,
+    IS_STILL,
+    IS_DENSE,
+    MOST_SPACING = 4,
+    IS_STRIDED = 'a',
+    IS_TRANSPOSED = 't'
+};
+
+enum { NO_COMPONENT = 'n' };
+
+/* In bytes. It is a constant where the stepping gives it. */
+#define STRIDE_OF(stepping, stride, width)                                                         \
+    ((stepping) < IS_STRIDED ? ((stepping) - IS_STILL) * (int64_t)(width) : (stride))
 
 /* Simplifies the nest, before the factors are set. `result` is a port that a finish writes, by
    which it finds the reduced axes, or else negative. */

@@ -8,6 +8,7 @@
 #include "formula/precision.h"
 #include "formula/spill.h"
 #include "formula/steps.h"
+#include "formula/unroll.h"
 #include "layout/overlap.h"
 
 #include <stdlib.h>
@@ -338,10 +339,11 @@ static ferry_status close_group(struct planner *planner, struct pass_template **
         blueprint.still_ports |= (uint32_t)(!use->writes && !pass_axis(pass, 0)->stride[p]) << p;
     }
     TRY(program_compile(&blueprint, &made.program));
-    program_find_steps(made.program);
     pass->program = made.program;
-    const ferry_status status =
-        made.is_idle ? FERRY_OK : kernel_hold(pass, find_ratios(planner, &made), &made.kernel);
+    ferry_status status = unroll_components(&planner->storage, &made.program, made.port_operand);
+    program_find_steps(made.program);
+    if (status == FERRY_OK && !made.is_idle)
+        status = kernel_hold(pass, made.port_operand, find_ratios(planner, &made), &made.kernel);
 
     const size_t bytes = sizeof *pass + (size_t)pass_factor_word(pass, 0) * sizeof(int64_t);
     made.lookups = list_lookups(planner, NULL);

@@ -83,8 +83,8 @@ static ferry_status move_mirrors(const struct pass *pass, const struct pass *mir
 static bool of_one_class(const struct pass *a, const struct pass *b)
 {
     struct layout_class classes[2];
-    layout_class_of(&classes[0], a);
-    layout_class_of(&classes[1], b);
+    layout_class_of(&classes[0], a, NULL);
+    layout_class_of(&classes[1], b, NULL);
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): it is zeroed
     return memcmp(&classes[0], &classes[1], sizeof *classes) == 0;
 }

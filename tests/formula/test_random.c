@@ -321,12 +321,34 @@ static void rows_of_all_lengths(int device)
     }
 }
 
+/* A kernel moves the components of an array together, in whole vectors. */
+static void components(int device)
+{
+    enum { SITES = 37 };
+    for (int64_t n = 2; n <= 4; n++) {
+        const int type = n == 3 ? FERRY_F64 : FERRY_F32;
+        const ferry_view *const v = ARRAY(device, type, n * SITES);
+        const ferry_view *const f = ARRAY(device, type, n, SITES);
+        const ferry_view *const m = ARRAY(device, type, SITES);
+        ferry_view by_site;
+        assert_ok(ferry_view_init(&by_site, v->data, device, type, 2, (int64_t[]){n, SITES}, NULL));
+        const exact before = at(v, n * SITES - 1);
+        RUN("with v, f, m; v(k,i) += f(k,i)/m(i)", &by_site, f, m);
+        assert_bits_of_child(v);
+        assert_near(at(v, n * SITES - 1), before + at(f, n * SITES - 1) / at(m, SITES - 1), 1e-5);
+        RUN("with m, v, f; i = 0:36; m(i) = sum(v(k,i)*0.1)/f(1,i)", m, &by_site, f);
+        assert_bits_of_child(m);
+        free_arrays();
+    }
+}
+
 /* Each pass takes a compiler some tenths of a second. */
 static void trials_of_all_sizes(void)
 {
     run_trials(6, 1, 40001);
     rare_formulas(ferry_default_device());
     rows_of_all_lengths(ferry_default_device());
+    components(ferry_default_device());
 }
 
 static void compiled_formulas_have_the_same_bits(void **state)

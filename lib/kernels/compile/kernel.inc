@@ -90,6 +90,9 @@ __attribute__((constructor(200))) static void STEP_NAMED(add)(void)
 #undef KERNEL_ALONG
 #undef KERNEL_ACROSS
 #undef KERNEL_LEADERS
+#undef KERNEL_RECORDS
+#undef KERNEL_COMPONENTS
+#undef KERNEL_WRITTEN_RECORDS
 #undef KERNEL_RATIOS
 #undef KERNEL_LOADS
 #undef KERNEL_OPERATIONS

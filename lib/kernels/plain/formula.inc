@@ -17,8 +17,6 @@
 #define KEPT_AXES   (~KERNEL_REDUCED & ((1U << KERNEL_RANK) - 1))
 #define ALONG_AXIS  (STEP_REDUCTIONS ? __builtin_ctz(KERNEL_REDUCED | 1U << KERNEL_RANK) : 0)
 #define ACROSS_AXIS __builtin_ctz(~KERNEL_REDUCED)
-#define STEP_OF(stepping, stride, width)                                                           \
-    ((stepping) == IS_DENSE ? (width) : (stepping) == IS_STILL ? 0 : (stride))
 
 #define OBJECT(type, address) (*(type IN_DEVICE_MEMORY *)(address))
 
@@ -139,7 +137,7 @@ INLINE void SCOPED(settle)(MESSAGE, uintptr_t partials, struct round round,
     STEP_PORTS(FIND_TERMS)
 
 #undef OFFSET
-#define OFFSET(k, p, width) ((i + (k) * apart) * STEP_OF(KERNEL_ALONG[p], step_##p, width))
+#define OFFSET(k, p, width) ((i + (k) * apart) * STRIDE_OF(KERNEL_ALONG[p], step_##p, width))
 #define SUM(r)              total_##r
 
 /* An item of a later round, or one that is a single strand. */

@@ -13,7 +13,7 @@
     const int64_t step_##p = STRIDE(0, p);                                                         \
     const uintptr_t at_##p =                                                                       \
         ADDRESS_AT(p, KEPT_AXES & ~3U, plane) + (uintptr_t)(row * STRIDE(1, p));
-#define OFFSET(k, p, width) (i * STEP_OF(KERNEL_ALONG[p], step_##p, width))
+#define OFFSET(k, p, width) (i * STRIDE_OF(KERNEL_ALONG[p], step_##p, width))
 
 static void SCOPED(kernel)(const void *arguments)
 {
@@ -40,7 +40,7 @@ static void SCOPED(kernel)(const void *arguments)
 #define CLEAR_SUM(r, kind)    SUM(r) = partial_empty(kind).first;
 #define JOIN_SUM(r, kind)     total_##r = JOINED(kind, total_##r, SUM(r));
 #define SUM_AS_TOTAL(r, kind) const double total_##r = SUM(r);
-#define OFFSET(k, p, width)   ((i + own) * STEP_OF(KERNEL_ALONG[p], step_##p, width))
+#define OFFSET(k, p, width)   ((i + own) * STRIDE_OF(KERNEL_ALONG[p], step_##p, width))
 
 /* One item, whose strands are the lanes of a vector. */
 INLINE void SCOPED(along)(MESSAGE, uintptr_t partials, struct round round, int64_t position)
@@ -78,7 +78,7 @@ INLINE void SCOPED(along)(MESSAGE, uintptr_t partials, struct round round, int64
 
 #undef OFFSET
 #define OFFSET(k, p, width)                                                                        \
-    (i * step_##p + own * STEP_OF(KERNEL_ACROSS[p], STRIDE(ACROSS_AXIS, p), width))
+    (i * step_##p + own * STRIDE_OF(KERNEL_ACROSS[p], STRIDE(ACROSS_AXIS, p), width))
 
 /* Some of the `most` items from `position` on, as far as their results are in one row. Gives how
    many. */
@@ -115,8 +115,8 @@ INLINE int64_t SCOPED(across)(MESSAGE, uintptr_t partials, struct round round, i
 
 #undef OFFSET
 #define OFFSET(k, p, width)                                                                        \
-    (i * STEP_OF(KERNEL_ALONG[p], step_##p, width) +                                               \
-     (first + own) * STEP_OF(KERNEL_ACROSS[p], across_##p, width))
+    (i * STRIDE_OF(KERNEL_ALONG[p], step_##p, width) +                                             \
+     (first + own) * STRIDE_OF(KERNEL_ACROSS[p], across_##p, width))
 #define FIND_ACROSS(p, ...) const int64_t across_##p = STRIDE(ACROSS_AXIS, p);
 /* A processor cannot foresee the loads of rows that take turns. */
 #define PREFETCH_ROWS(p, ...)                                                                      \

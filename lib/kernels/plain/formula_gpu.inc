@@ -28,7 +28,7 @@ INLINE void SCOPED(block)(MESSAGE, uintptr_t partials, struct round round, int64
                              (uintptr_t)(column * step_##p + row * STRIDE(1, p));
 #define ELEMENT(k) ((uint32_t)i + (k) * (uint32_t)distance)
 #define OFFSET(k, p, width)                                                                        \
-    (ELEMENT(k) * STEP_OF(KERNEL_ALONG[p], step_##p, width) +                                      \
+    (ELEMENT(k) * STRIDE_OF(KERNEL_ALONG[p], step_##p, width) +                                    \
      (KERNEL_RANK > 1 ? ((skip + ELEMENT(k)) * magic >> shift) * wrap_##p : 0))
 
 INLINE void SCOPED(block)(MESSAGE, uintptr_t partials, struct round round, int64_t items,

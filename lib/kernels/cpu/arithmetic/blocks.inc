@@ -69,7 +69,7 @@ INLINE void load_slots_as(const struct walk *walk, const struct channel *channel
     else if (channel->stepping == IS_STILL)
         LOAD_EACH(splat(real_at(at, type, (int)part)), 0)
     else if (channel->stepping != IS_DENSE)
-        LOAD_EACH(load_strided(at, stride, type, (int)part, count), elements_in(block, i))
+        LOAD_EACH(load_strided(at, stride, type, parts, (int)part, count), elements_in(block, i))
     else if (block.is_whole)
         EACH_VECTOR (i)
             LOAD_ONE(DENSE, lanes)

@@ -21,8 +21,12 @@ typedef vector lane;
 
 /* Ports that step alike share their leader's offsets from the start of the box. */
 #define WIDTH(type, parts) ((parts) * (int64_t)sizeof(type))
-#define OPEN_PORT(p, ...)                                                                          \
-    const uintptr_t base_##p = (uintptr_t)box->at[p];                                              \
+#define RECORD(p)          (KERNEL_RECORDS[p] - FIRST_LEADER)
+#define COMPONENT(p)       (KERNEL_COMPONENTS[p] - '0')
+#define IN_RECORD(p)       (KERNEL_COMPONENTS[p] != NO_COMPONENT)
+#define OPEN_PORT(p, type, parts, ...)                                                             \
+    const uintptr_t base_##p =                                                                     \
+        (uintptr_t)box->at[RECORD(p)] + (IN_RECORD(p) ? COMPONENT(p) * WIDTH(type, parts) : 0);    \
     const int64_t stride_##p = box->stride[COLUMNS][LEADER(p)];                                    \
     const int64_t down_##p = box->stride[ROWS][p];
 #define OPEN_SCALAR(k, re, im)                                                                     \
@@ -47,9 +51,8 @@ typedef vector lane;
 #define IS_FIXED(p) (KERNEL_FIXED >> (p) & 1)
 #define START_PLANE(p, ...)                                                                        \
     SET_OFFSET(p, row_offset, IS_FIXED(p) ? 0 : plane * box->stride[PLANES][p])
-#define NEXT_ROW(p, ...) SET_OFFSET(p, row_offset, IS_FIXED(p) ? 0 : row_offset[p] + down_##p)
-#define STRIDE(p, type, parts)                                                                     \
-    (STEPPING(p) == IS_DENSE ? WIDTH(type, parts) : STEPPING(p) == IS_STILL ? 0 : stride_##p)
+#define NEXT_ROW(p, ...)       SET_OFFSET(p, row_offset, IS_FIXED(p) ? 0 : row_offset[p] + down_##p)
+#define STRIDE(p, type, parts) STRIDE_OF(STEPPING(p), stride_##p, WIDTH(type, parts))
 #define ADVANCE(p, type, parts, ...)                                                               \
     if (STEPPING(p) != IS_STILL)                                                                   \
     SET_OFFSET(p, offset, offset[p] + count * STRIDE(p, type, parts))
@@ -72,19 +75,35 @@ typedef vector lane;
 #define IS_SHUFFLED                                                                                \
     (!STEP_REDUCTIONS && (0 STEP_PORTS(PORT_IS_COMPLEX)) && (1 STEP_PORTS(PORT_IS_SIMPLE)))
 
+/* The components of a record share their loads, and their stores if all are written. */
+#define COMPONENTS(p) (STEPPING(p) - IS_STILL)
+#define MOVES_RECORD(p, type, parts)                                                               \
+    (HAS_PERMUTATIONS && IN_RECORD(p) && is_along && (parts) == 1 &&                               \
+     TYPE_CODE(type) == REAL_TYPE && IS_WHOLE(count))
+#define WRITES_RECORD(p, type, parts)                                                              \
+    (KERNEL_WRITTEN_RECORDS >> (p) & 1 && MOVES_RECORD(p, type, parts))
+#define STORE_RECORD(p, type, parts, ...)                                                          \
+    if (RECORD(p) == (p) && WRITES_RECORD(p, type, parts))                                         \
+        EACH_OF (i, COMPONENTS(p))                                                                 \
+            store((real *)ADDRESS(p) + i * lanes, records[p][i], lanes);
+
 /* What emit.h asks for, of the next `count` elements. */
 #define SCALAR(part) scalar_##part
 #define LOAD(k, p, type, parts, part)                                                              \
-    (holds_##p ? still_##p##_##part                                                                \
+    (holds_##p                      ? still_##p##_##part                                           \
+     : MOVES_RECORD(p, type, parts) ? load_component((const real *)ADDRESS(p) - COMPONENT(p),      \
+                                                     COMPONENTS(p), COMPONENT(p), true)            \
      : RUNS_DENSE(p, type, parts)                                                                  \
          ? load_part((const char *)ADDRESS(p), TYPE_CODE(type), parts, part, count, is_shuffled)   \
-         : load_strided(ADDRESS(p), stride_##p, TYPE_CODE(type), part, count))
+         : load_strided(ADDRESS(p), STRIDE(p, type, parts), TYPE_CODE(type), parts, part, count))
 #define STORE(k, p, type, parts, re, im)                                                           \
-    if (RUNS_DENSE(p, type, parts))                                                                \
+    if (WRITES_RECORD(p, type, parts))                                                             \
+        set_component(records[RECORD(p)], COMPONENTS(p), COMPONENT(p), re);                        \
+    else if (RUNS_DENSE(p, type, parts))                                                           \
         store_parts((char *)ADDRESS(p), TYPE_CODE(type), parts, re, im, count, is_shuffled,        \
                     streams_##p);                                                                  \
     else                                                                                           \
-        store_strided(ADDRESS(p), stride_##p, TYPE_CODE(type), parts, re, im, count)
+        store_strided(ADDRESS(p), STRIDE(p, type, parts), TYPE_CODE(type), parts, re, im, count)
 #define POSITION(k, p) load_positions(ADDRESS(p), STRIDE(p, int64_t, 1))
 #define FETCH(p, failure, type, part, place)                                                       \
     fetch_lanes(base_##p, place, type, part, base_##failure, count)
@@ -104,10 +123,10 @@ typedef vector lane;
 
 /* The address is not the load's plus some bytes, or the load's would take an instruction too. */
 #define PREFETCH_PORT(p, type, parts, reads, writes)                                               \
-    if (STEPPING(p) == IS_DENSE && (reads)) {                                                      \
+    if ((reads) && STEPPING(p) >= IS_DENSE && STEPPING(p) < IS_STRIDED && RECORD(p) == (p)) {      \
         int64_t ahead = offset[LEADER(p)] + box->ahead[p];                                         \
         __asm__("" : "+r"(ahead));                                                                 \
-        EACH_OF (line, divide_up(lanes * WIDTH(type, parts), 64))                                  \
+        EACH_OF (line, divide_up(lanes * STRIDE(p, type, parts), 64))                              \
             __builtin_prefetch((const void *)(base_##p + (uintptr_t)(ahead + 64 * line)));         \
     }
 /* Short rows do it for several vectors at once, as a test for each would cost too much. */
@@ -127,8 +146,11 @@ typedef vector lane;
         if (__builtin_expect(!is_short && prefetches, 0)) {                                        \
             STEP_PORTS(PREFETCH_PORT)                                                              \
         }                                                                                          \
+        vector records[KERNEL_WRITTEN_RECORDS ? sizeof KERNEL_LEADERS : 1][MOST_SPACING] = {       \
+            {{0}}};                                                                                \
         STEP_LOAD(0)                                                                               \
         STEP_WORK(0)                                                                               \
+        STEP_PORTS(STORE_RECORD)                                                                   \
         STEP_PORTS(ADVANCE)                                                                        \
     }
 
@@ -167,7 +189,7 @@ typedef vector lane;
 /* `limit` is a constant that the rows are shorter than. */
 INLINE void SCOPED(along)(const struct box *box, int64_t limit)
 {
-    const bool is_short = limit <= LONG_ROW, is_tiny = limit <= lanes;
+    const bool is_along = true, is_short = limit <= LONG_ROW, is_tiny = limit <= lanes;
     OPEN_BOX;
     KERNEL_TOTALS(OPEN_TOTAL)
     KERNEL_TOTALS(HOLD_ROWS)
@@ -290,7 +312,7 @@ static __attribute__((noinline)) void SCOPED(along_tiny)(const struct box *box)
 
 static __attribute__((noinline)) void SCOPED(across)(const struct box *box)
 {
-    const bool is_short = false;
+    const bool is_along = false, is_short = false;
     OPEN_BOX;
     STEP_PORTS(NEVER_STREAM)
     const bool is_shuffled = false;

@@ -88,6 +88,13 @@ INLINE real real_at(uintptr_t address, int type, int part)
                                : (real)((const int64_t *)address)[part];
 }
 
+/* A kernel's class has the strides that get loads of their own, so it need not test for them. */
+#ifdef KERNEL_RANK
+#define IS_KNOWN(stride) __builtin_constant_p(stride)
+#else
+#define IS_KNOWN(stride) true
+#endif
+
 /* A vector of lane(0) to lane(count - 1), and then zeros. */
 #define FIRST_OF(count, lane)                                                                      \
     ({                                                                                             \
@@ -100,16 +107,49 @@ INLINE real real_at(uintptr_t address, int type, int part)
         some;                                                                                      \
     })
 
-INLINE vector load_strided(uintptr_t at, int64_t stride, int type, int part, int64_t count)
+/* Of elements that are `apart` reals from one to the next, component `own`. All the components of
+   the last one are read only if it `is_whole`. With constants there, this is a few permutations. */
+INLINE vector load_component(const real *from, int64_t apart, int64_t own, bool is_whole)
 {
-#define EVERY_SECOND(pair)                                                                         \
-    4 * (pair) + (4 * (pair) >= LANES), 4 * (pair) + 2 + (4 * (pair) + 2 >= LANES)
+    const bits place = (bits){EACH_PAIR(IN_ORDER)} * (real_bits)apart + (real_bits)own;
+    vector v = {0};
+    EACH_OF (i, apart) {
+        const int64_t back = is_whole || i < apart - 1 ? 0 : apart - 1 - own;
+        const bits inside = place + (real_bits)(back - i * lanes);
+        v = with_lanes_of(v, load(from + i * lanes - back, lanes), inside,
+                          (inside >= 0) & (inside < (real_bits)lanes));
+    }
+    return v;
+}
+
+/* The other way, into vectors that are stored once they have all the components. */
+INLINE void set_component(vector *record, int64_t apart, int64_t own, vector v)
+{
+    EACH_OF (i, apart) {
+        const bits place = (bits){EACH_PAIR(IN_ORDER)} + (real_bits)(i * lanes);
+        record[i] = with_lanes_of(record[i], v, place / (real_bits)apart,
+                                  place % (real_bits)apart == (real_bits)own);
+    }
+}
+
+INLINE vector load_strided(uintptr_t at, int64_t stride, int type, int parts, int part,
+                           int64_t count)
+{
 #define BACKWARDS(pair) LANES - 1 - 2 * (pair), LANES - 2 - 2 * (pair)
     const real *const from = (const real *)at + part;
-    if (type == REAL_TYPE && count == lanes && stride == 2 * (int64_t)REAL_BYTES)
-        return MERGE(load(from, lanes), load(from + lanes - 1, lanes), EVERY_SECOND);
-    if (type == REAL_TYPE && count == lanes && stride == -REAL_BYTES)
+    EACH_OF (gap, HAS_PERMUTATIONS && parts == 1 && type == REAL_TYPE ? MOST_SPACING - 1 : 0)
+        if (count == lanes && IS_KNOWN(stride) && stride == (gap + 2) * REAL_BYTES)
+            return load_component(from, gap + 2, 0, false);
+    if (type == REAL_TYPE && count == lanes && IS_KNOWN(stride) && stride == -REAL_BYTES)
         return SHUFFLE(load(from - (lanes - 1), lanes), BACKWARDS);
+    if (parts == 2 && count == lanes) { /* a complex number takes one load */
+#define LOW_PAIR(pair)                                                                             \
+    real_at(at + (uintptr_t)((pair) * stride), type, 0),                                           \
+        real_at(at + (uintptr_t)((pair) * stride), type, 1)
+#define HIGH_PAIR(pair) LOW_PAIR((pair) + LANES / 2)
+        vector low = {EACH_PAIR(LOW_PAIR)}, high = {EACH_PAIR(HIGH_PAIR)};
+        return part ? MERGE(low, high, ODD_LANES) : MERGE(low, high, EVEN_LANES);
+    }
 #define STRIDED_LANE(i) real_at(at + (uintptr_t)((i) * stride), type, part)
     return FIRST_OF(count, STRIDED_LANE);
 }

@@ -204,6 +204,23 @@ INLINE doubles widen(vector v)
     return REAL_BYTES == 8 ? half_widened(v, 0) : half_widened(v, 0) + half_widened(v, 1);
 }
 
+/* Whether the next is one instruction. */
+#define HAS_PERMUTATIONS (VECTOR_BYTES == 64)
+
+/* Each lane of `v` that is `chosen` becomes the one of `other` that `from` names. */
+INLINE vector with_lanes_of(vector v, vector other, bits from, bits chosen)
+{
+#if HAS_PERMUTATIONS
+    const bits both = ((from & (real_bits)(lanes - 1)) + (real_bits)lanes) & chosen;
+    return INTRINSIC(_mm512_permutex2var)(
+        v, (__m512i)(both | ((bits){EACH_PAIR(IN_ORDER)} & ~chosen)), other);
+#else
+    for (int i = 0; i < lanes; i++)
+        v[i] = chosen[i] ? other[from[i]] : v[i];
+    return v;
+#endif
+}
+
 INLINE vector square_root(vector v)
 {
 #if VECTOR_BYTES == 64

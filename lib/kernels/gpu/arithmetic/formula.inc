@@ -51,9 +51,7 @@ INLINE int64_t SCOPED(offset)(const struct team *team, int port, int first_axis,
     const int64_t term_step_##p = TERM_AXES ? AXIS_ENTRY(KEPT_AXES, AXIS_STRIDES + LEADER(p)) : 0;
 #define COLUMN_STEPPING(p) (REDUCES_COLUMNS ? KERNEL_ALONG : KERNEL_ACROSS)[p]
 #define OFFSET(k, p, width)                                                                        \
-    (column_##k * (COLUMN_STEPPING(p) == IS_DENSE   ? (width)                                      \
-                   : COLUMN_STEPPING(p) == IS_STILL ? 0                                            \
-                                                    : step_##p) +                                  \
+    (column_##k * STRIDE_OF(COLUMN_STEPPING(p), step_##p, width) +                                 \
      SCOPED(offset)(team, LEADER(p), 0, KEPT_AXES, kept_step_##p, (uint64_t)kept_##k) +            \
      SCOPED(offset)(team, LEADER(p), KEPT_AXES, TERM_AXES, term_step_##p, (uint64_t)term_##k))
 
