@@ -11,7 +11,7 @@
 static char stepping_of(const struct pass *pass, int port, int axis)
 {
     const struct port own = pass->program->port[port];
-    if (axis >= pass->rank || port >= pass->program->loop.ports)
+    if (axis >= pass->rank || port >= pass->program->loop.ports || own.kind > PORT_POSITION)
         return IS_STRIDED;
     const int64_t stride = pass_axis(pass, axis)->stride[port];
     if (!stride && !own.writes)

@@ -271,6 +271,11 @@ static void rare_formulas(int device)
     RUN("with t, z; t = sum((z/7 + 1)*(z/3 - 0.1))", t, z);
     assert_bits_of_child(t);
 
+    /* Complex numbers are parted into lanes out of order, but not beside a look-up. */
+    const ferry_view *const w = ARRAY(device, FERRY_C64, 21);
+    RUN("w(i) += z(c(i))", w, z, ARRAY(device, FERRY_I32, 21));
+    assert_bits_of_child(w);
+
     char most_ports[1024] = "with s, x; i = 0:99; s = sum(0.1";
     for (int k = 0; k < 31; k++)
         snprintf(strchr(most_ports, 0), 32, " + x(%d*i)/7%s", k + 1, k < 30 ? "" : ")");
