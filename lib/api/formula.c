@@ -247,9 +247,20 @@ static ferry_status run_formula(const void *args)
     return status;
 }
 
-static ferry_view at_operand(ferry_view view, const union argument *argument)
+/* A pass as it will run, but that the planner's own operands have no address. */
+static struct pass *preview(union pass_storage *storage, const struct pass_template *template,
+                            const struct formula_op *op)
 {
-    view.data = (void *)((uintptr_t)view.data + (uintptr_t)argument->address);
+    union argument arguments[ALL_OPERANDS];
+    copy_arguments(arguments, op);
+    pass_instantiate(&storage->pass, template, arguments);
+    return &storage->pass;
+}
+
+static ferry_view at_operand(ferry_view view, const struct formula_op *op, int operand)
+{
+    if (operand < MAX_OPERANDS)
+        view.data = (void *)((uintptr_t)view.data + (uintptr_t)op->argument[operand].address);
     return view;
 }
 
@@ -257,24 +268,22 @@ static void note_formula(struct step *step, const void *args)
 {
     const struct formula_op *const op = args;
     union pass_storage storage;
-    union argument arguments[ALL_OPERANDS];
-    copy_arguments(arguments, op);
     for (const struct pass_template *template = op->formula->passes; template;
          template = template->next) {
         if (template->is_idle)
             continue;
-        pass_instantiate(&storage.pass, template, arguments);
-        for (int p = 0; p < storage.pass.ports; p++)
+        struct pass *const pass = preview(&storage, template, op);
+        for (int p = 0; p < pass->ports; p++)
             if (template->port_operand[p] >= FIRST_TOTALS)
-                storage.pass.word[p] = 0;
+                pass->word[p] = 0;
         for (int i = 0; i < template->lookups; i++) {
             const struct lookup *const lookup = &template->lookup[i];
-            const ferry_view array = at_operand(lookup->array, &arguments[lookup->array_operand]);
-            const ferry_view index = at_operand(lookup->index, &arguments[lookup->index_operand]);
-            note_lookup(step, storage.pass.program, &array, lookup->axis,
+            const ferry_view array = at_operand(lookup->array, op, lookup->array_operand);
+            const ferry_view index = at_operand(lookup->index, op, lookup->index_operand);
+            note_lookup(step, pass->program, &array, lookup->axis,
                         lookup->is_listed ? &index : NULL, lookup->base);
         }
-        note_pass(step, &storage.pass);
+        note_pass(step, pass);
     }
 }
 
@@ -290,15 +299,10 @@ static void set_arguments(struct formula_op *op, int count, const ferry_operand 
 __attribute__((noinline)) static ferry_status prepare_kernels(const struct formula_op *op)
 {
     union pass_storage storage;
-    union argument arguments[ALL_OPERANDS];
-    copy_arguments(arguments, op);
     for (const struct pass_template *template = op->formula->passes; template;
-         template = template->next) {
-        if (template->is_idle)
-            continue;
-        pass_instantiate(&storage.pass, template, arguments);
-        TRY(kernel_prepare(template->kernel, &storage.pass));
-    }
+         template = template->next)
+        if (!template->is_idle)
+            TRY(kernel_prepare(template->kernel, preview(&storage, template, op)));
     return FERRY_OK;
 }
 
@@ -374,10 +378,7 @@ static void describe_pass(const struct pass_template *template, const struct for
                           char *text, size_t capacity)
 {
     union pass_storage storage;
-    union argument arguments[ALL_OPERANDS];
-    copy_arguments(arguments, op);
-    pass_instantiate(&storage.pass, template, arguments);
-    const struct pass *const pass = &storage.pass;
+    const struct pass *const pass = preview(&storage, template, op);
     const struct program *const program = pass->program;
     if (template->is_idle) {
         append(text, capacity, "nothing to do");
