@@ -103,8 +103,9 @@ ferry_status cpu_map(const struct pass *pass, struct lender *lender)
     work.lead = (int16_t)(threads > 1 ? LEAD_WORK / cpu_work(pass, SHARE_UNIT * work.fields) : 0);
     work.pieces = 1;
     if (goes_backwards(all, threads)) {
-        const int64_t bytes = work.count / threads * type_width(pass->program->port[0].type);
-        work.pieces = (int16_t)min64(divide_up(bytes, PIECE_BYTES), MOST_PIECES);
+        const int64_t bytes = work.count * type_width(pass->program->port[0].type);
+        work.pieces =
+            (int16_t)min64(divide_up(bytes, max64(threads, 1) * PIECE_BYTES), MOST_PIECES);
     }
     void *nothing;
     work.room.slots = pass->code ? 1 : pass_thread_slots(pass->program);
