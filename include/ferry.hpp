@@ -1,10 +1,13 @@
 /**
  * @file
- * Ferry for C++17: owners, typed views, lambdas on streams, and failures as exceptions.
+ * Ferry for C++17: classes that own memory and streams, typed views, lambdas on streams, and
+ * failures as exceptions. docs/cpp.md introduces them.
  *
- * It is all inline, on top of ferry.h, and needs no OpenMP flag. Each call keeps the rules of the C
- * call beneath it. For the rest of the C API, pass it `get()` and give its status to
- * ferry::check(). A thread that is cancelled in a destructor ends after it.
+ * All of it is inline, on top of ferry.h, and needs no OpenMP flag. Each call keeps the rules of
+ * the C call beneath it. To make any other C call, pass it the object's `get()`, and give the
+ * status that it returns to ferry::check().
+ *
+ * `pthread_cancel` does not interrupt these classes' destructors. It takes effect afterwards.
  */
 #ifndef FERRY_HPP
 #define FERRY_HPP

@@ -1,22 +1,30 @@
 /**
  * @file
- * Level-1 BLAS and GEMV by their usual names. The headers included here have the forms on views.
+ * Level-1 BLAS and GEMV by their usual names. For level-1 operations on views, see elementwise.h
+ * and reduce.h, which also have the rules for rounding and accuracy.
+ *
+ * Each call takes the device that holds its arrays, then the usual arguments, and last a stream.
  *
  * The rules are those of the reference BLAS:
  *
  * - With `n <= 0` no vector is read or written, and a result is 0.
  * - Increments count elements. With a negative one the vector runs backwards, and the pointer is
- *   still its lowest address. An increment of 0 repeats one element; in an output, the steps are
- *   then done one after another.
+ *   still its lowest address.
+ * - An increment of 0 repeats one element. If that is an output, it is updated `n` times in turn.
  * - `scal`, `asum` and `iamax` take `incx <= 0` as `n = 0`.
- * - With `alpha = 0`, `axpy` does nothing, and `scal` multiplies, so that a NaN stays.
+ * - With `alpha = 0`, `axpy` does nothing. `scal` still multiplies, so a NaN stays.
  *
- * Overlaps are refused, with nothing written: an output vector is identical to an input or shares
- * no byte with it, and `result` must not be an element of `x` or `y`.
+ * `axpby` does not read a vector whose factor is zero. `iamax` gives the first of equal elements,
+ * or the first NaN if there is one.
+ *
+ * An output vector must either be identical to an input, or share no byte with it. `result` must
+ * not be an element of `x` or `y`. Any other overlap is refused, and nothing is written.
  *
  * As in CBLAS, complex vectors and factors are `void` pointers, and positions count from 0. Factors
- * are in host memory, and are copied by the call. `result_device` is #FERRY_HOST or `device`, and
- * `*result` is written in stream order.
+ * are in host memory, and are copied by the call.
+ *
+ * `result_device` says where `result` points, and is #FERRY_HOST or `device`. The result is written
+ * in stream order, so sync before you read it on the host.
  */
 #ifndef FERRY_BLAS_H
 #define FERRY_BLAS_H
@@ -183,10 +191,12 @@ FERRY_API ferry_status ferry_izamax(int device, int64_t n, const void *x, int64_
  * y = alpha op(A) x + beta y, in floats. A has `m` rows and `n` columns, and is stored by columns
  * that start `lda` elements apart.
  *
- * `trans` is 'N' for A, 'T' for its transpose or 'C' for the conjugate transpose, in either case.
- * As in the reference BLAS, nothing is done if `m` or `n` is 0; `y` is not read if `beta` is 0, nor
- * are A and `x` if `alpha` is 0; and a negative size, an `lda` under `m` and an increment of 0 are
- * refused. `y` shares no byte with A or `x`.
+ * `trans` is 'N' for A, 'T' for its transpose or 'C' for its conjugate transpose, in upper or lower
+ * case. `y` must share no byte with A or `x`. The other rules are those of the reference BLAS:
+ *
+ * - Nothing is done if `m` or `n` is 0.
+ * - If `beta` is 0, `y` is not read. If `alpha` is 0, A and `x` are not read.
+ * - A negative size, an `lda` under `m` and an increment of 0 are refused.
  */
 FERRY_API ferry_status ferry_sgemv(int device, char trans, int64_t m, int64_t n, float alpha,
                                    const float *a, int64_t lda, const float *x, int64_t incx,

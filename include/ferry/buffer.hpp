@@ -15,32 +15,36 @@ namespace ferry
 {
 
 /**
- * Owns a dense array of `T` from ferry_alloc(), last axis fastest. It starts uninitialised.
+ * Owns a dense array of `T` from ferry_alloc(). Its last axis is the fastest, and its elements
+ * start uninitialised. A const buffer has const elements.
  *
- * A const buffer has const elements. The destructor ends any mapping of the elements, and is then
- * ferry_free(), so it waits for the work queued on every stream. After ferry_device_reset() it
- * has nothing to free.
+ * The destructor ends any mapping of the elements, and then calls ferry_free(). So it waits for the
+ * work queued on every stream. After ferry_device_reset() it has nothing to free.
  *
- * The destructor cannot wait in a callback. Nor can it while a lambda that another thread queued is
- * running, as that lambda may be waiting for this thread. It then sets the memory aside, as it does
- * memory that a managed array has adopted. The first of these that can wait frees it:
+ * In three cases the destructor sets the memory aside, to be freed later:
+ *
+ * - It runs in a callback, which cannot wait for the streams.
+ * - A lambda that another thread queued is running, and so may be waiting for this thread.
+ * - A managed array has adopted the memory.
+ *
+ * The memory is then freed by the first of these that is able to wait for the streams:
  *
  * - a stream's sync or destructor, or ferry::device_sync(), when no lambda is left on any stream;
  * - another buffer's destructor;
- * - a new buffer, if it would not fit or more than 64 MiB are set aside;
+ * - a new buffer's constructor, if memory runs out or more than 64 MiB are set aside;
  * - exit.
  *
- * The last two wait up to a second for each lambda of another thread to end.
+ * The last two first wait up to a second for other threads' running lambdas to end.
  */
 template <class T> class buffer
 {
     static_assert(!std::is_const_v<T>, "ferry: make the buffer const, and not its elements");
 
   public:
-    /** Makes a buffer of no elements, as one that was moved from is. */
+    /** Makes an empty buffer. A buffer that was moved from is empty too. */
     buffer() noexcept = default;
 
-    /** Allocates memory of a `FERRY_MEM_` kind for a device. */
+    /** Allocates an array with these extents for a device. `kind` is a `FERRY_MEM_` value. */
     buffer(int for_device, const dims &extents, int kind = FERRY_MEM_DEVICE)
     {
         /* The extents are checked before there is memory to lose. */
@@ -86,7 +90,7 @@ template <class T> class buffer
             detail::leftovers::all().free_blocks();
     }
 
-    /** The first element, which only device() may touch; null if there is none. */
+    /** The address of the first element, on device(). It is null if there are no elements. */
     T *data() noexcept
     {
         return whole_.data();

@@ -88,7 +88,11 @@ template <class Dst, class Src> void copy(Dst &&dst, Src &&src, stream_ref on = 
     detail::queued_writes::mine().note(to, on.get());
 }
 
-/** Copies each ferry::view in the `std::vector` `src` to that of `dst`; see ferry_copy_batch(). */
+/**
+ * Copies each view in `src` to the matching view in `dst`; see ferry_copy_batch().
+ *
+ * Each argument is a `std::vector` of ferry::view, or a single array.
+ */
 template <class Dst, class Src> void copy_batch(Dst &&dst, Src &&src, stream_ref on = FERRY_NOW)
 {
     const detail::batch given(std::forward<Dst>(dst), std::forward<Src>(src));
@@ -100,7 +104,12 @@ template <class Dst, class Src> void copy_batch(Dst &&dst, Src &&src, stream_ref
     given.note_writes(on);
 }
 
-/** Sets every element of `dst` to `value`, which is copied as a number of eval() is. */
+/**
+ * Sets every element of `dst` to `value`.
+ *
+ * The call copies `value`. If this thread has queued an eval(), a copy() or a fill() that writes
+ * that variable, the call first waits for that stream.
+ */
 template <class Dst>
 void fill(Dst &&dst, const detail::element_of<Dst> &value, stream_ref on = FERRY_NOW)
 {
@@ -112,7 +121,10 @@ void fill(Dst &&dst, const detail::element_of<Dst> &value, stream_ref on = FERRY
     detail::queued_writes::mine().note(to, on.get());
 }
 
-/** The same for a number of another type. A character fills only integers of its own width. */
+/**
+ * The same, for a number of another type, which is converted to that of the elements. A character
+ * compiles only if the elements are integers of its width.
+ */
 template <class Dst, class Value,
           class = std::enable_if_t<detail::type_code<Value>() != 0 &&
                                    std::is_convertible_v<Value, detail::element_of<Dst>> &&
@@ -127,7 +139,11 @@ void fill(Dst &&dst, const Value &value, stream_ref on = FERRY_NOW)
     ferry::fill(std::forward<Dst>(dst), static_cast<element>(value), on);
 }
 
-/** Owns a plan. It may be destroyed anywhere, and at any time. */
+/**
+ * Owns a #ferry_plan, which is a copy that is planned once and run many times.
+ *
+ * It may be destroyed on any thread, in a lambda, or while its runs are still queued.
+ */
 class plan
 {
   public:

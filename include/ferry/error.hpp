@@ -219,7 +219,8 @@ template <class Call> std::exception_ptr take_failure(sync_target target, Call c
 /**
  * Throws if a C call has just returned a failure.
  *
- * It throws a ferry::error, or if the failure is that a lambda threw, that lambda's exception.
+ * It throws a ferry::error. But if the stream failed because a lambda threw, it throws that
+ * lambda's exception again.
  */
 inline void check(ferry_status status)
 {

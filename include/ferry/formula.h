@@ -1,75 +1,98 @@
 /**
  * @file
- * Formulas: arithmetic on views, written as text, and run in as few passes over memory as it
- * allows.
+ * Formulas: arithmetic on views, written as text. Ferry runs a formula in as few passes over memory
+ * as it can.
  *
  * @code
  * FERRY_EVAL(stream, "x += a*p; r -= a*q; rr = sum(abs2(r))", x, a, p, r, q, rr);
  * @endcode
  *
- * docs/formulas.md introduces the language, and lists its operators and functions. Its rules
- * follow.
+ * Read docs/formulas.md first. It teaches the language by examples, and lists the operators and
+ * functions. This header has the exact rules, and uses these words:
  *
- * **Statements.** A statement is `target = expression`, or has `+=`, `-=`, `*=` or `/=`. It ends
- * with `;`, a new line or the text, and blank ones are skipped. It goes on past the end of a line
- * inside parentheses, after an operator or a comma, or after `&`. The result is as if each ran
- * whole, in turn. A statement may read the elements that it writes, under any name, only where it
- * writes each. So `x = x*x` and `u(j,0) = u(j,1)` are allowed, but `a(i,j) = a(j,i)` and
- * `u(i) = u(i-1)` over several positions give #FERRY_ERR_OVERLAP.
+ * - An *operand* is an argument of the call, which a name in the text stands for. It is an *array*,
+ *   given as a view, or a *scalar*, given as a number or a #ferry_scalar.
+ * - A *single element* is an array of one element, such as the result of a sum.
+ * - A *ratio* is a scalar with a numerator or a denominator that is read when the work runs.
+ * - A *target* is an array that a statement assigns to.
+ * - A *pass* is one loop over memory, which may run several statements.
+ * - A *shape* is one of Ferry's three sets of kernels: CPU, GPU or plain. device.h names them.
  *
- * **Operands.** A first statement such as `with y, x, n` gives their order. A name that it lacks is
- * then refused, and one that the text does not use is allowed. Without it, the names bind in the
- * order in which they first appear.
+ * **Statements.** A statement is `target = expression`, or the same with `+=`, `-=`, `*=` or `/=`.
+ * It ends at a `;` or at the end of its line, and blank statements are skipped. It continues on the
+ * next line inside parentheses, after an operator or a comma, or after `&`. The result is as if
+ * each statement finished before the next began.
+ *
+ * A statement may read an element that it writes only to compute that same element. So `x = x*x`
+ * and `u(j,0) = u(j,1)` are allowed, but `a(i,j) = a(j,i)` and `u(i) = u(i-1)` over several
+ * positions give #FERRY_ERR_OVERLAP. The rule is about memory, so it also holds for two names of
+ * one array.
+ *
+ * **Operands.** The call gives the operands in the order in which their names first appear in the
+ * text. A first statement such as `with y, x, n` sets the order instead. It must list every
+ * operand, and may also list ones that the text does not use.
  *
  * **Names** have ASCII letters, digits and `_`. Their case matters in C and C++, but not in
- * Fortran, and that of functions never does. Numbers are written `2`, `.5`, `1e-3` or `1.0d0`, in
- * any locale. One that is outside a double's range is refused.
+ * Fortran. The case of a function's name never matters.
+ *
+ * **Numbers** are written `2`, `.5`, `1e-3` or `1.0d0`, in any locale. A number outside the range
+ * of doubles is refused.
  *
  * **Functions.** A name is a function only if `(` follows it. In `sum(gamma(x))`, `gamma` could be
  * a function that Ferry lacks, or an array with the index `x`. These rules decide:
  *
  * - A name that `with` lists is always an array.
- * - A name that any statement assigns to is an array wherever subscripts follow it. But to read it
- *   through an indirect subscript, list it in `with` if it is also a function's name.
- * - Any other name of a maths function of C, Fortran or NumPy that Ferry lacks is refused.
- * - Some of those are also common names of arrays, such as `y0`, `mean` and `scale`. Such a name is
- *   an array if another array of the statement uses its first index.
+ * - A name that any statement assigns to is an array wherever subscripts follow it. If it is also a
+ *   function's name, and you read it through an indirect subscript, you must list it in `with`.
+ * - Any other name is refused if it is a maths function of C, Fortran or NumPy that Ferry lacks.
+ * - A few such functions have names that arrays often have, such as `y0`, `mean` and `scale`. Ferry
+ *   takes `scale(i)` for an array if another array of the statement also has the index `i`. Only
+ *   the first index is compared.
  *
- * **Expressions.** All arithmetic is floating, so `1/2` is 0.5. `**` groups from the right. A sign
- * may follow an operator, and `-x**2` is `-(x**2)`. Comparisons give 0 or 1 and do not chain; only
- * those of equality take complex numbers. `cmplx`, `min`, `max`, `minval`, `maxval` and the
- * condition of `where` take reals. In `min` and `max` a NaN gives NaN. The branch that `where` does
- * not take has no effect on the value. `abs` and complex division do not overflow early, and
- * division by a complex zero gives NaN. Unlike ferry_axpy(), a formula multiplies by a zero factor,
- * so a NaN stays. C's `++x` and `--x` are refused, but `a--b` is `a - (-b)`.
+ * **Expressions.**
+ *
+ * - All arithmetic is in floating point, so `1/2` is 0.5.
+ * - `**` groups from the right, and `-x**2` is `-(x**2)`.
+ * - A sign may follow an operator, so `a--b` is `a - (-b)`. C's `++x` and `--x` are refused.
+ * - A comparison gives 0 or 1. A chain such as `a < b < c` is refused. Complex numbers can be
+ *   compared only for equality or inequality.
+ * - `cmplx`, `min`, `max`, `minval`, `maxval` and the condition of `where` take only real values.
+ * - `min` and `max` give NaN if an argument is NaN.
+ * - The branch that `where` does not take has no effect on the value.
+ * - `abs` and complex division do not overflow in their intermediate steps. Division by a complex
+ *   zero gives NaN.
+ * - A formula multiplies even by zero, so `0*x` is NaN where `x` is. ferry_axpy() differs in this.
  *
  * **Maths functions** are C's, and so are their values at infinities, zeros and NaNs. `mod` is
- * `fmod`, and `sign(a, b)` is `copysign`. They take reals, but `exp`, `log` and `sqrt` also take
- * complex numbers, with C's branch cuts. Where a part is NaN, or `exp` has an infinite angle, the
- * value may be NaN where C's is not. A real argument gives a real value, so `sqrt(-1)` is NaN. A
- * scalar is real whenever its imaginary part is zero. For its complex root in every case, write
- * `sqrt(cmplx(real(a), imag(a)))`.
+ * `fmod`, and `sign(a, b)` is `copysign`. A real argument gives a real value, so `sqrt(-1)` is NaN.
+ *
+ * Only `exp`, `log` and `sqrt` also take complex numbers, with C's branch cuts. They may give NaN
+ * where C does not, if a part of the argument is NaN, or if that of `exp` has an infinite imaginary
+ * part. A scalar counts as real whenever its imaginary part is zero. To get its complex root even
+ * then, write `sqrt(cmplx(real(a), imag(a)))`.
  *
  * - A value is within 4 units in its last place. For a complex value, the unit is that of its
  *   modulus. One exception is known: glibc's `cos` and `tan` are up to 15 units off at 5.3e255, the
  *   double that is nearest to a multiple of π/2.
- * - A power with a whole constant from -3 to 6 is repeated multiplication, which is quick. So is
- *   `x**n` with any whole constant under 2^31 in size, if `x` is complex, or if the build has a
- *   device without a maths library. Its error then grows with `n`.
+ * - `x**n` with a whole constant `n` from -3 to 6 is repeated multiplication, which is quick. If
+ *   `x` is complex, or if the build has a device without a maths library, the same holds for any
+ *   whole constant under 2^31 in size. The error then grows with `n`.
  * - A pass that has a maths function rounds to nearest, whatever the caller's mode.
  * - The last bits depend on the device, the shape, the width of vectors and the maths library.
  * - A device that has no maths library gives #FERRY_ERR_UNSUPPORTED. A whole constant power and the
  *   `sqrt` of a real number need no library.
  *
- * **Logic** gives 0 or 1. All but zero is true, NaN included. `&&` is tighter than `||`, and both
- * are looser than comparisons. `!` is as tight as a sign, as in C, but `.not.` takes a whole
- * comparison, as in Fortran.
+ * **Logic** gives 0 or 1. Any value but zero is true, even a NaN. Comparisons bind more tightly
+ * than `&&`, and `&&` more tightly than `||`. As in C, `!a > b` is `(!a) > b`. As in Fortran,
+ * `.not. a > b` is `.not. (a > b)`.
  *
- * **Indices** are names in subscripts. A view has a subscript for each axis, in the view's order.
- * An index with no range runs over its whole axis, and all its uses in a statement have the same
- * extent. An operand repeats along the indices that it lacks. In a statement with indices, a name
- * without subscripts is a scalar or a single element. In one with none, the views have equal
- * extents or a single element.
+ * **Indices** are the names in subscripts. An array takes one subscript for each axis, in the order
+ * of its view. An index with no range runs over its whole axis, so all the axes that it names in a
+ * statement must have the same extent. An operand repeats along the indices that it lacks.
+ *
+ * In a statement that has indices, a name without subscripts must be a scalar or a single element.
+ * In a statement that has none, such as `y = a*x`, all arrays but single elements must have equal
+ * extents.
  *
  * An index may also be used as a number, whose value is the position, as in `x(i) = h*i`. It must
  * then have a range, or be a whole subscript somewhere in the statement. An index may not have the
@@ -77,34 +100,43 @@
  * element.
  *
  * **Ranges.** Positions count from 0, but in Fortran from 1 whatever the declared bounds. The
- * statement `i = first:last` includes both ends, and holds until `i` is given another range. It is
- * empty if `last < first`. A range that no subscript uses is refused, which catches
- * `i = 1:n; y = x`. It is allowed if a later statement uses another range, or has only constant
+ * statement `i = first:last` gives `i` a range that includes both ends, and is empty if
+ * `last < first`. It holds until `i` is given another range.
+ *
+ * A range that no subscript uses is refused. That catches `i = 1:n; y = x`, which would write all
+ * of `y`. An unused range is allowed if a later statement uses another range, or has only constant
  * subscripts. So several formulas can start with the same line of ranges.
  *
- * **Subscripts** are `m*i + c` in any spelling, or `c` alone, on either side of an assignment. The
- * index needs a range unless it is *bare*, that is, the whole subscript. `m`, `c` and the ends of
- * ranges are made of constants and of real scalars that are not ratios, and their values must be
- * whole. A bare name is such a scalar if `with` lists it, or if an earlier range or subscript has
- * used it as one; otherwise it is an index. A position outside its array gives #FERRY_ERR_ARGUMENT,
- * unless an empty range leaves it unused.
+ * **Subscripts** have the form `m*i + c` or `c`, in a target as in an input. Anything that reduces
+ * to that form will do, such as `n - i`. `m`, `c` and the ends of ranges are made of constants and
+ * of real scalars that are not ratios. Their values must be whole numbers. An index needs a range
+ * unless it is the whole subscript.
  *
- * **Indirect subscripts.** In an input, a subscript may instead be an element of an integer array,
- * or a temporary that is just such an element. Its values are positions, so they count from 0, or
- * in Fortran from 1. If one is outside its axis, nothing is read there and the work fails with
- * #FERRY_ERR_INDEX, even if `where` does not take that branch. The formula's targets are then
- * undefined. For the rule on overlap, the statement reads the whole of that axis.
+ * In `u(n)`, the name `n` could be an index or a scalar. It is a scalar if `with` lists it, or if
+ * an earlier range or subscript has used it as one. Otherwise it is an index.
  *
- * **Temporaries.** `t := expression` names a value, which is no operand and takes no memory. It has
- * the indices of its expression, so it takes no subscripts, and it holds no reduction. It keeps the
- * value that it had at its own statement, until another `:=` gives the name a new one.
+ * A position outside its array gives #FERRY_ERR_ARGUMENT, unless an empty range leaves it unused.
+ *
+ * **Indirect subscripts.** In an input, a subscript may be an element of an integer array, as in
+ * `x(p(i))`. It may also be a temporary that is just such an element. Its values are positions, so
+ * they count from 0, or in Fortran from 1.
+ *
+ * If a value is outside its axis, nothing is read there, and the work fails with #FERRY_ERR_INDEX.
+ * That holds even in a branch that `where` does not take. The formula's targets are then undefined.
+ * When Ferry checks for overlap, it takes the statement to read the whole of that axis.
+ *
+ * **Temporaries.** `t := expression` names a value. It is not an operand, and takes no memory. It
+ * has the indices of its expression, so you write it without subscripts. The expression may not
+ * contain a reduction. The temporary keeps the value that it had at its own statement, until
+ * another `:=` gives the name a new one.
  *
  * A temporary is computed again in each pass that uses it, in that pass's precision. Its arrays
  * count towards the limits of the statement that uses it. Its use is refused if one of its indices
  * has been given a new range, or if an earlier pass has since overwritten what it read.
  *
- * **Reductions.** A reduction runs over the indices that appear inside it but not in the target.
- * Such an index may not appear outside a reduction. reduce.h has the accuracy and repeatability.
+ * **Reductions** are `sum`, `minval` and `maxval`. A reduction runs over the indices that appear
+ * inside it but not in the target. Such an index may not appear outside a reduction. reduce.h says
+ * how accurate sums are, and when they repeat bit for bit.
  *
  * - A reduction whose arrays have only the target's indices is refused.
  * - In a statement without indices, the target is a single element. Each reduction then runs over
@@ -114,40 +146,57 @@
  * - Reductions do not nest.
  * - With no terms, `sum`, `minval` and `maxval` give 0, +∞ and −∞. A NaN among the terms gives NaN.
  *
- * **Types.** Views have the four floating types, mixed freely. Inputs may also be signed or
- * unsigned integers of 32 or 64 bits. A complex value is refused for a real target. A scalar is
- * complex if its imaginary part is not zero, or if its numerator or denominator is complex. Those
- * two are read when their statement runs, so they may be the results of earlier statements.
+ * **Types.** Arrays may be real or complex, in single or double precision, and may be mixed freely.
+ * Inputs may also be signed or unsigned integers of 32 or 64 bits. A complex value is refused for a
+ * real target. A scalar is complex if its imaginary part is not zero, or if its numerator or
+ * denominator is complex. The numerator and denominator are read when their statement runs, so they
+ * may be the results of earlier statements.
  *
- * **Precision** belongs to each statement. It computes in doubles if any of these holds:
+ * **Precision** is chosen for each statement. A statement computes in doubles if either of these
+ * holds:
  *
- * - One of its views holds doubles or integers, or it uses an index as a number.
- * - It has more arrays or scalars than a pass holds.
+ * - One of its arrays holds doubles or integers, or it uses an index as a number.
+ * - It has more arrays or scalars than one pass holds.
+ *
+ * It also does so wherever floats could spoil the result:
+ *
  * - It has a ratio, whose size is not known beforehand.
- * - A number or a scalar, or a product of them, is outside a float's range or may be so.
+ * - A number or a scalar, or a product of them, may lie outside the range of floats.
  * - It has a constant exponent over 2^24 in size.
- * - It adds, subtracts or compares two values that have no array, as in `x*(1 - a)`. A written 0
- *   does not count. Or it takes a maths function of such a value, as in `x*sin(a)`.
- * - A reduction's term has a product, a quotient or a power of arrays. There are two exceptions for
- *   `sum`: a single product, such as `x*y` or `(x - y)**2`, and a sum of up to 16 real squares.
- *   Their factors must have no product of arrays, and no scalar outside about 1e-6 to 1e6.
+ * - It adds, subtracts or compares two values that contain no array, as in `x*(1 - a)`, unless one
+ *   of them is the literal 0.
+ * - It takes a maths function of a value that contains no array, as in `x*sin(a)`.
+ * - A reduction's term has a product, a quotient or a power of arrays, as in `sum(x*x*w)`.
  *
- * Otherwise it computes in floats, to which its numbers and scalars are rounded. In a statement
- * that reduces, the arithmetic outside the reductions is always in doubles, so the last five rules
- * look only inside them. A sum has the range of doubles, and so have the terms of those two
- * exceptions. A later statement sees the rounded value that an earlier one stored.
+ * Two kinds of `sum` are exempt from the last rule. In one, the term is a single product, such as
+ * `x*y` or `(x - y)**2`. In the other, it adds up to 16 real squares. In both, no factor may itself
+ * have a product of arrays, or a scalar whose size is outside about 1e-6 to 1e6. Their terms have
+ * the range of doubles, as every sum's total does.
  *
- * **Places.** The views are on one device, except that the target of a statement that reduces may
- * be on the host. It is written in stream order, and other statements may read it by that name. A
- * statement whose views are all on the host runs there.
+ * Any other statement computes in floats, and its numbers and scalars are rounded to floats. But
+ * the arithmetic around a reduction, as in `sqrt(sum(x*x))/n`, is always in doubles. So in a
+ * statement that reduces, the second list applies only inside the reductions. A later statement
+ * sees the rounded value that an earlier one stored.
  *
- * **Passes.** Neighbouring statements over the same extents share one pass over memory, unless one
- * needs the other's reduction, their overlap forbids it, their precisions differ, or both reduce
- * and keep different axes. Reductions of one statement over different indices may take a pass each,
- * and their results then wait in memory from the device's pool. On a device a pass is one launch;
- * in the plain shape, one that reduces may be more. An operand that is transposed against the
- * target is read in tiles. That holds for one transposed axis in a pass, and not in a pass that
- * reduces, where such an operand is slow.
+ * **Devices.** All arrays must be on one device, except that the target of a statement that reduces
+ * may be on the host. Such a target is written in stream order, and other statements may read it by
+ * the same name. A statement whose arrays are all on the host runs there.
+ *
+ * **Passes.** Neighbouring statements over the same extents share one pass, unless:
+ *
+ * - one needs the result of the other's reduction;
+ * - one writes elements that the other uses at another position, or in a ratio;
+ * - together they have more arrays or scalars than a pass holds;
+ * - their precisions differ;
+ * - or both reduce, and their results have different axes.
+ *
+ * If one statement has reductions over different indices, each may take a pass. Their results then
+ * wait in memory from the device's pool. On a device a pass is one launch, but in the plain shape a
+ * pass that reduces may take more.
+ *
+ * An array that is transposed against the target is read in tiles, which keeps it fast. A pass
+ * tiles only one such axis, and a pass that reduces tiles none. Other transposed arrays are slow to
+ * read.
  *
  * A pass holds 16 scalars and 32 different array references, such as `a(i,j)` and `a(j,i)`. A
  * reference that is used both in and outside a reduction counts twice. An index that is used as a
@@ -158,13 +207,13 @@
  * **Limits.** Going over one gives #FERRY_ERR_ARGUMENT.
  *
  * - The text has at most 16,384 bytes, and 32 operands.
- * - With its temporaries written out in each statement, it has about 16,384 operations at most.
+ * - It has at most about 16,384 operations. A temporary counts in each statement that uses it.
  * - The numbers of ranges and subscripts are under 2^53 in size.
- * - Parentheses, calls and subscripts, or powers, nest 32 deep.
+ * - Parentheses, calls and subscripts nest at most 32 deep, and so do powers.
  * - A statement has at most 16 indices, and those that run together have at most 2^56 positions.
  * - It has at most 32 reductions, of which a complex one counts as two.
- * - It has at most 128 different array references, with the target. If they take several passes, it
- *   has at most 8 indices.
+ * - It has at most 128 different array references, counting the target. If those do not fit in one
+ *   pass, it has at most 8 indices.
  * - A pass holds at most 128 real values at once, and has at most 65,535 real operations.
  */
 #ifndef FERRY_FORMULA_H
@@ -175,17 +224,18 @@
 /** What a name in a formula stands for. Exactly one of the two is set. */
 typedef struct ferry_operand {
     const ferry_view *view;     /**< Read or written in stream order. */
-    const ferry_scalar *scalar; /**< As the factor of ferry_axpy(). */
+    const ferry_scalar *scalar; /**< A constant or a ratio; see scalar.h. */
 } ferry_operand;
 
 /**
  * Evaluates a formula. The operands are in the order of its `with`, or else of their first use.
  *
- * The call copies the text and the structs. If it refuses them, nothing is written, and
- * ferry_last_error() gives the column, counted from 1, and the line if the text has several.
+ * The call copies the text, the operands, and their views and scalars, but not the arrays. If it
+ * refuses the formula, nothing is written. ferry_last_error() then gives the column of the mistake,
+ * counted from 1, and its line if the text has several.
  *
- * A formula is planned at its first call. All threads share the last 1,024 plans, within 4 MiB. A
- * later call reuses a plan if these are the same:
+ * Ferry parses and plans a formula at its first call. It keeps the last 1,024 plans, up to 4 MiB,
+ * for all threads. A later call reuses a plan if these are the same:
  *
  * - the text;
  * - the operands' types, devices, extents, strides and overlaps;
@@ -194,10 +244,12 @@ typedef struct ferry_operand {
  * Addresses and the other scalars may change. With floats, though, a scalar whose size is outside
  * about 1e-6 to 1e6 may need another plan.
  *
- * A call that reuses a plan allocates and uploads nothing, with two exceptions. One is a value that
- * a device reads from the host. The other is a pass whose operands do not fit in its kernel's
- * arguments. There are 47 of those in the GPU shape, where an array takes 1, a number 2 and a
- * ratio 5. The plain shape has 54, and there a compiled kernel needs some for its axes too.
+ * A call that reuses a plan allocates and uploads nothing, with two exceptions:
+ *
+ * - A device reads a value that is on the host.
+ * - A pass's operands do not fit in its kernel's arguments. An array takes 1 word of those, a
+ *   number 2 and a ratio 5. The GPU shape has room for 47 words. The plain shape has room for 54,
+ *   of which a compiled kernel needs some for its axes.
  *
  * A formula that has run for a while is compiled in the background, which allocates host memory.
  * Its results do not change. docs/compiling.md has the settings.
@@ -208,8 +260,8 @@ FERRY_API ferry_status ferry_eval(const char *formula, int count, const ferry_op
 /**
  * Checks a formula as ferry_eval() does, runs nothing, and describes its passes, a line for each.
  *
- * Each line says whether the pass runs compiled, and if not, why.
- * The text is for people, is cut to fit `capacity`, and may change in any release.
+ * Each line says whether the pass runs compiled, and if not, why. `text` has room for `capacity`
+ * bytes, and a longer description is cut to fit. Its wording may change in any release.
  */
 FERRY_API ferry_status ferry_eval_explain(const char *formula, int count,
                                           const ferry_operand *operands, char *text,
@@ -299,9 +351,11 @@ static inline ferry_operand ferry_number_operand(double _Complex value, ferry_sc
 /** @endcond */
 
 /**
- * ferry_eval() with 1 to 32 operands, each a pointer to a view or to a scalar, or a number.
+ * Calls ferry_eval() with 1 to 32 operands. Each is a number, or a pointer to a view or to a
+ * scalar.
  *
- * A plain `char` does not compile. A constant such as `'N'` does, as it is an `int` in C.
+ * An operand of type `char` does not compile, as it is most likely a mistake. A constant such as
+ * `'N'` does compile, as it is an `int` in C.
  */
 #define FERRY_EVAL(stream, formula, ...) \
     FERRY_EVAL_COUNTED(FERRY_ARGUMENT_COUNT(__VA_ARGS__), stream, formula, __VA_ARGS__)

@@ -1,6 +1,6 @@
 /**
  * @file
- * Formulas in C++. docs/formulas.md defines the language.
+ * Formulas in C++. docs/formulas.md teaches the language, and formula.h has its rules.
  */
 #ifndef FERRY_FORMULA_HPP
 #define FERRY_FORMULA_HPP
@@ -108,10 +108,12 @@ inline void bind_operands(operand_set targets, int count, operand *given, ferry_
 /**
  * Evaluates a formula on a stream; see ferry_eval().
  *
- * An operand is an array (see view.hpp), a real or complex number, or a #ferry_scalar. A number is
- * copied by the call, unless it is a variable that the formula writes: that must live until the
- * work is done. If this thread has queued an eval(), a copy() or a fill() that writes the number,
- * the call first waits for that stream. A formula that writes a const array is refused.
+ * An operand is an array (see view.hpp), a real or complex number, or a #ferry_scalar. A formula
+ * that writes a const array is refused.
+ *
+ * A floating-point variable may be a target, as for the result of a sum. It must then live until
+ * the work is done. Any other number is copied by the call. If this thread has queued an eval(), a
+ * copy() or a fill() that writes that number, the call first waits for that stream.
  */
 template <class... Operands> void eval(stream_ref on, const char *formula, Operands &&...operands)
 {
@@ -131,7 +133,7 @@ template <class... Operands> void eval(stream_ref on, const char *formula, Opera
             detail::queued_writes::mine().note(given[i].array, on.get());
 }
 
-/** Evaluates a formula, which is complete on return. */
+/** Evaluates a formula with #FERRY_NOW, so the work is done when the call returns. */
 template <class... Operands> void eval(const char *formula, Operands &&...operands)
 {
     ferry::eval(stream_ref(), formula, std::forward<Operands>(operands)...);

@@ -1,6 +1,7 @@
 /**
  * @file
- * One-line forms for C11, which take the element type from the pointer.
+ * Macros for C11 that make views, copy and fill in one line. They take the element type from the
+ * pointer. The pointers that they give are valid until the end of the enclosing block.
  *
  * @code
  * ferry_copy(FERRY_ARRAY(on_device, device, ny, nx), FERRY_ARRAY(on_host, FERRY_HOST, ny, nx), s);
@@ -20,7 +21,10 @@
 #endif
 /** @endcond */
 
-/** What #FERRY_ARRAY expands to. A shape that is not valid is reported where the view is used. */
+/**
+ * The function behind #FERRY_ARRAY. It fills in `storage` and returns it. If the rank or an extent
+ * is not valid, the call that takes the view reports that.
+ */
 FERRY_API ferry_view *ferry_view_of(ferry_view *storage, const void *data, int device, int type,
                                     int rank, const int64_t *extent) FERRY_NOT_READ(2);
 
@@ -37,7 +41,10 @@ FERRY_API ferry_view *ferry_view_of(ferry_view *storage, const void *data, int d
 #endif
 /** @endcond */
 
-/** The type code of what a pointer points to. Others, such as `long double`, do not compile. */
+/**
+ * The type code, such as #FERRY_F64, of what a pointer points to. A type that has no code, such as
+ * `long double`, does not compile.
+ */
 #define FERRY_TYPE_OF(ptr)                                                                         \
     _Generic(*(ptr),                                                                               \
         FERRY_COMPLEX_TYPES float: FERRY_F32,                                                      \
@@ -54,13 +61,16 @@ FERRY_API ferry_view *ferry_view_of(ferry_view *storage, const void *data, int d
         long long: FERRY_I64,                                                                      \
         unsigned long long: FERRY_U64)
 
-/** A pointer to the view of a dense row-major array with these extents, valid in this block. */
+/** A pointer to the view of a dense row-major array. The last arguments are its extents. */
 #define FERRY_ARRAY(ptr, device, ...)                                                              \
     ferry_view_of(&(ferry_view){.data = NULL}, (void *)(uintptr_t)(ptr), (device),                 \
                   FERRY_TYPE_OF(ptr), (int)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)),   \
                   (int64_t[]){__VA_ARGS__})
 
-/** Copies `n` elements. Pointers to types that differ in more than sign are an error. */
+/**
+ * Copies `n` elements, and evaluates `n` twice. The two element types must be the same, except that
+ * one may be unsigned and the other signed.
+ */
 #define FERRY_COPY(dst, dst_device, src, src_device, n, stream)                                    \
     ferry_copy(FERRY_ARRAY(dst, dst_device, n), FERRY_ARRAY(src, src_device, n), (stream))
 
@@ -74,7 +84,7 @@ FERRY_API ferry_view *ferry_view_of(ferry_view *storage, const void *data, int d
 #endif
 /** @endcond */
 
-/** A pointer to `value` converted to the type that `ptr` points to, valid in this block. */
+/** A pointer to `value`, converted to the type that `ptr` points to. */
 // clang-format off
 #define FERRY_VALUE(ptr, value) \
     _Generic(*(ptr), FERRY_COMPLEX_VALUES(value) \

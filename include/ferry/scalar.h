@@ -10,18 +10,23 @@
 /**
  * The number (real + i imag) * numerator / denominator. It owns nothing, and may be copied.
  *
- * A call copies the struct. The numerator and the denominator are single elements on the device of
- * the operation, and are read in stream order when the work runs, so they may be the results of
- * reductions that are still queued. A null one counts as 1; with both null the scalar is a
- * constant, and `device` and the types are ignored.
+ * With a null numerator and denominator it is a *constant*, and `device` and the types are ignored.
+ * Otherwise it is a *ratio*, in which a null pointer counts as 1.
  *
- * The value is worked out in double precision. A call such as ferry_axpy() on floats rounds it to a
- * float if it is a constant in the range of floats. Otherwise that call computes in doubles.
- * formula.h has the rule for formulas. A scalar whose imaginary part is zero multiplies as a real
- * number. Operations on real arrays take only real scalars.
+ * The numerator and the denominator are single elements on the device of the operation. They are
+ * read in stream order when the work runs, so they may be the results of reductions that are still
+ * queued. A call copies the struct itself.
  *
- * The value overflows or underflows only if the true one does. As in IEEE arithmetic 0 / 0 is NaN,
- * which a solver meets if it iterates on after its residual is exactly zero.
+ * The value is worked out in double precision, and overflows or underflows only if the true value
+ * does. A call on floats, such as ferry_axpy(), rounds a constant to a float and computes in
+ * floats. It computes in doubles if it is given a ratio, or a constant outside the range of floats.
+ * formula.h has the rule for formulas.
+ *
+ * A scalar whose imaginary part is zero multiplies as a real number. Operations on real arrays take
+ * only real scalars.
+ *
+ * As in IEEE arithmetic, 0 / 0 is NaN. A solver meets that if it goes on iterating after its
+ * residual is exactly zero.
  */
 typedef struct ferry_scalar {
     double real;              /**< The real part of the constant factor. */
@@ -47,7 +52,10 @@ FERRY_API ferry_status ferry_scalar_ratio(ferry_scalar *scalar, double factor,
                                           const ferry_view *numerator,
                                           const ferry_view *denominator);
 
-/** What the macros below expand to. Sets `real` and `imag` from two doubles, and keeps the rest. */
+/**
+ * The function behind #FERRY_SCALAR and #FERRY_RATIO. It sets `real` and `imag` from the two
+ * doubles at `parts`, keeps the other fields, and returns `storage`.
+ */
 FERRY_API ferry_scalar *ferry_scalar_of(ferry_scalar *storage, const void *parts);
 
 #if !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
@@ -64,12 +72,17 @@ struct ferry_a_char_is_no_number {
 #endif
 /** @endcond */
 
-/** A pointer to a real or complex constant, valid in this block. A `char` does not compile. */
+/**
+ * A pointer to a scalar that holds a real or complex constant. It is valid until the end of the
+ * enclosing block. A value of type `char` does not compile.
+ */
 #define FERRY_SCALAR(value) ferry_scalar_of(&(ferry_scalar){.real = 0}, FERRY_PARTS(value))
 
 /**
- * A pointer to the scalar `factor * *top / *bottom`, valid likewise. `factor` is real or complex,
- * and `top` and `bottom` are pointers on a device.
+ * A pointer to the scalar `factor * *top / *bottom`, valid until the end of the enclosing block.
+ *
+ * `factor` is a real or complex number. `top` and `bottom` each point to one element on
+ * `on_device`, and their types give the elements' types.
  */
 #define FERRY_RATIO(factor, top, bottom, on_device)                                                \
     ferry_scalar_of(&(ferry_scalar){.numerator = (top),                                            \

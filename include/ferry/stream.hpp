@@ -147,10 +147,13 @@ class stream_ref
     /**
      * Runs `function()` in stream order, as ferry_stream_call_named() does.
      *
-     * The function is moved or copied now, and destroyed on the stream when it has run. An
-     * exception that leaves it is the stream's failure: later work still runs, and the sync throws
-     * it. Until that sync, it is also thrown by an event that was recorded after it, and by a
-     * stream that has waited for such an event. C calls see #FERRY_ERR_CALLBACK.
+     * The function is moved or copied now, and is destroyed on the stream when it has run. With
+     * #FERRY_NOW it runs at once, and any exception goes straight to the caller.
+     *
+     * On a stream, an exception that leaves the function becomes the stream's failure. Later work
+     * still runs, and the next sync throws the exception. Until that sync, you also get it from an
+     * event that was recorded after the function, and from any stream that has waited for such an
+     * event. C calls return #FERRY_ERR_CALLBACK for it.
      */
     template <class Function> void call(Function &&function, const char *name = "lambda") const
     {
@@ -180,7 +183,10 @@ class stream_ref
         detail::queued_writes::mine().forget(handle_);
     }
 
-    /** Whether the work queued so far has finished. If so, it throws a failure but leaves it. */
+    /**
+     * Whether the work queued so far has finished. If it has finished and failed, this throws the
+     * failure. Unlike sync(), it does not clear it.
+     */
     bool done() const
     {
         int finished = 0;
@@ -202,12 +208,15 @@ class stream_ref
 };
 
 /**
- * Owns a stream. One that is empty, or was moved from, is #FERRY_NOW.
+ * Owns a stream. An object that is empty, or was moved from, acts as #FERRY_NOW.
  *
- * The destructor syncs, and **throws the stream's failure**, unless an exception is unwinding the
- * scope already. In a lambda it fails that lambda's stream instead. Where it cannot wait, as in
- * the stream's own lambda, it leaves the stream running. The next sync of any stream that finds
- * this one idle then destroys it, and throws its failure.
+ * The destructor syncs, and **throws the stream's failure**, unless another exception is already
+ * unwinding the stack. If it runs inside a lambda, it does not throw, and the failure goes to the
+ * stream that runs that lambda.
+ *
+ * The destructor cannot always wait, as when it runs in one of the stream's own lambdas. It then
+ * leaves the stream running. Once the stream is idle, the next sync of any stream destroys it, and
+ * throws its failure.
  */
 class stream : public stream_ref
 {
@@ -273,7 +282,7 @@ inline void device_sync(int device)
     detail::sync_by({nullptr, device}, [=] { return ferry_device_sync(device); });
 }
 
-/** Owns an event. It may be destroyed anywhere, and at any time. */
+/** Owns an event. It may be destroyed on any thread, in a lambda, or while work waits for it. */
 class event
 {
   public:
@@ -291,13 +300,13 @@ class event
         check(ferry_event_record(get(), on.get()));
     }
 
-    /** Waits for the marked work, and throws the failure that it carries. */
+    /** Waits for the marked work. If that work failed, this throws its failure. */
     void sync() const
     {
         check(ferry_event_sync(get()));
     }
 
-    /** Whether the marked work has finished. If so, it throws the failure that it carries. */
+    /** Whether the marked work has finished. If it has finished and failed, this throws. */
     bool done() const
     {
         int finished = 0;

@@ -5,22 +5,27 @@
  * Wherever a call takes an *array*, it takes any of these:
  *
  * - a ferry::view or a ferry::buffer;
- * - a C array of any rank, or a single number, on the host;
- * - anything shaped like `std::mdspan`: `rank()`, `extent(i)`, `stride(i)` in elements, and a
+ * - a C array of up to 8 axes, or a single number;
+ * - anything like `std::mdspan`. It needs `rank()`, `extent(i)`, `stride(i)` in elements, and a
  *   pointer to element (0, 0, ...) from `data_handle()` or `data()`;
- * - a matrix like Eigen's, or a block, map or transpose of one: `data()`, `rows()`, `cols()`,
- *   `rowStride()` and `colStride()`. It has two axes, or one if its type is a vector's. One whose
- *   strides are not true, as after Eigen's `reshaped()` of a strided vector, is refused;
- * - a container with `data()`, `size()` and `begin()`, such as `std::vector`, `std::span` or an
- *   array or view of xtensor's. It has one axis, in the order of its iterator, and is refused
- *   unless the elements lie evenly spaced in that order. Two such containers of equal size are
- *   refused in one call if their `shape()`s have several axes and differ.
+ * - a matrix like Eigen's, or a block, map or transpose of one. It needs `data()`, `rows()`,
+ *   `cols()`, `rowStride()` and `colStride()`. It has two axes, or one if its type is a vector's;
+ * - a container such as `std::vector`, `std::span`, or an array or view of xtensor's. It needs
+ *   `data()`, `size()` and `begin()`. It has one axis, in the order of its iterator.
  *
- * The last three are on the host, unless you make the view and name a device. Elements are integers
- * of 1 to 8 bytes, `float`, `double`, or `std::complex` of those two.
+ * A view or a buffer knows its device. The others are taken to be on the host, unless you pass
+ * `ferry::view(array, device)`. Elements are integers of 1 to 8 bytes, `float`, `double`, or
+ * `std::complex` of those two.
  *
- * Queued work must not outlive a temporary's elements. So a call that is given a temporary waits
- * for its stream, and no view or plan can be made of one. Spans, mdspans and views are exempt.
+ * These are refused, as Ferry would use the wrong elements:
+ *
+ * - a matrix that reports wrong strides, as Eigen's `reshaped()` of a strided vector does;
+ * - a container whose elements are not evenly spaced in the order of its iterator;
+ * - two containers in one call that have equal sizes, but different `shape()`s of several axes.
+ *
+ * A temporary's elements may die before queued work has used them. So a call that is given a
+ * temporary waits for its stream, and a view or a plan of one does not compile. A temporary span,
+ * mdspan or ferry::view is exempt, as it owns no elements.
  */
 #ifndef FERRY_VIEW_HPP
 #define FERRY_VIEW_HPP
@@ -48,7 +53,7 @@ struct dims {
     }
 
     int rank;                      /**< The number of axes. */
-    int64_t value[FERRY_MAX_RANK]; /**< Their integers. */
+    int64_t value[FERRY_MAX_RANK]; /**< The integer of each axis. */
 };
 
 /** @cond */
@@ -270,10 +275,10 @@ constexpr bool gives_view_of =
 /** @endcond */
 
 /**
- * A strided array of `T`, anywhere. It owns nothing, and may be copied freely.
+ * A strided array of `T`, on the host or on a device. It owns nothing, and may be copied freely.
  *
- * As with a pointer, it is `T` that is const if the elements may only be read. Strides count
- * elements, where those of a #ferry_view count bytes.
+ * As with a pointer, a const view may still write its elements, and a `view<const T>` may not. Its
+ * strides count elements, whereas those of a #ferry_view count bytes.
  */
 template <class T> class view
 {
@@ -305,7 +310,7 @@ template <class T> class view
     {
     }
 
-    /** Describes all of a span or an mdspan, say, whose elements are on a device. */
+    /** Describes all of an array whose elements are on a device, such as a span or an mdspan. */
     template <class Array, class = std::enable_if_t<detail::gives_view_of<Array, T> &&
                                                     detail::form_of<Array>() != detail::form::own>>
     view(Array &&array, int on_device) : view_(detail::describe<Array>(array, on_device))
@@ -350,7 +355,7 @@ template <class T> class view
         return made;
     }
 
-    /** Element (0, 0, ...), which only device() may touch. */
+    /** The address of element (0, 0, ...), on device(). */
     T *data() const noexcept
     {
         return static_cast<T *>(view_.data);
@@ -368,13 +373,13 @@ template <class T> class view
         return view_.rank;
     }
 
-    /** The elements along an axis. */
+    /** The number of elements along an axis. */
     int64_t extent(int axis) const
     {
         return view_.extent[checked_axis(axis)];
     }
 
-    /** The elements between neighbours along an axis. */
+    /** The distance between neighbours along an axis, in elements. */
     int64_t stride(int axis) const
     {
         return view_.stride[checked_axis(axis)] / static_cast<int64_t>(sizeof(T));
