@@ -22,6 +22,8 @@ enum { FROM_ONE = 1 << 28, WITH_NUMBERS = 1 << 29 };
 /* All that the passes depend on. */
 struct key {
     size_t words;
+    size_t mixed; /* the words that are in `mixture` */
+    uint64_t mixture;
     uint64_t word[MAX_KEY_WORDS];
 };
 
@@ -56,6 +58,7 @@ static void make_key(struct key *key, const char *text, size_t length, int origi
                      const ferry_operand *operands)
 {
     uint64_t *word = key->word;
+    key->mixture = key->mixed = 0;
     *word++ = (origin ? FROM_ONE : 0) | length << 8 | (uint64_t)count;
     word[length / sizeof *word] = 0;
     memcpy(word, text, length);
@@ -112,11 +115,14 @@ static void add_numbers(struct key *key, uint32_t numbers, const ferry_operand *
     }
 }
 
-static uint64_t hash_of(const struct key *key)
+/* It goes on from the words that an earlier call had. */
+static uint64_t hash_of(struct key *key)
 {
-    uint64_t hash = 0;
-    for (size_t i = 0; i < key->words; i++)
+    uint64_t hash = key->mixture;
+    for (size_t i = key->mixed; i < key->words; i++)
         hash = (hash << 7 | hash >> 57) + key->word[i] * 0x9E3779B97F4A7C15U;
+    key->mixture = hash;
+    key->mixed = key->words;
     return (hash ^ hash >> 32) * 0x9E3779B97F4A7C15U >> 32;
 }
 
@@ -238,7 +244,7 @@ static ferry_status make_entry(const struct key *key, const char *text, int coun
     return FERRY_OK;
 }
 
-static ferry_status hold(const struct key *key, const char *text, int count,
+static ferry_status hold(struct key *key, const char *text, int count,
                          const ferry_operand *operands, struct cached_formula **out)
 {
     const uint64_t hash = hash_of(key);

@@ -473,10 +473,13 @@ void pass_instantiate(struct pass *pass, const struct pass_template *template,
                       const union argument *arguments)
 {
     const struct pass *const from = template->pass;
-    memcpy(pass, from, sizeof *pass + (size_t)pass_factor_word(from, 0) * sizeof(int64_t));
-    for (int p = 0; p < from->ports; p++)
-        if (template->port_operand[p] != NO_MEMORY)
-            pass->word[p] += (int64_t)(uintptr_t)arguments[template->port_operand[p]].address;
+    *pass = *from;
+    /* Not by memcpy, whose masked stores would stall the loads that follow. */
+    for (int i = 0, end = pass_factor_word(from, 0); i < end; i++) {
+        const int operand = i < from->ports ? template->port_operand[i] : NO_MEMORY;
+        pass->word[i] = from->word[i] +
+                        (operand == NO_MEMORY ? 0 : (int64_t)(uintptr_t)arguments[operand].address);
+    }
     for (int k = 0; k < template->program->scalars; k++)
         pass_set_factor(pass, k, arguments[template->scalar_operand[k]].factor);
 }

@@ -307,21 +307,24 @@ INLINE void run_band(struct walk *walk, int64_t top, int64_t rows, int64_t plane
 INLINE void close_band(enum reduction kind, struct strands *strands, int64_t rows, double *totals,
                        doubles *all)
 {
-    doubles ended[BLOCK_VECTORS];
-    EACH_VECTOR (i) {
-        ended[i] = end_row(kind, strands[i]);
-        strands[i] = open_along(kind);
-    }
     if (totals && rows == BLOCK_VECTORS) {
+        doubles ended[BLOCK_VECTORS];
+        EACH_VECTOR (i) {
+            ended[i] = end_row(kind, strands[i]);
+            strands[i] = open_along(kind);
+        }
         for (int64_t i = 0; i < BLOCK_VECTORS; i += VECTOR_BYTES / 8)
             close_together(kind, ended + i, totals + i);
         return;
     }
-    EACH_VECTOR (i)
-        if (i < rows && totals)
-            totals[i] = close_lanes(kind, ended[i]);
-        else if (i < rows)
-            *all = join_doubles(kind, *all, ended[i]);
+    for (int64_t i = 0; i < rows; i++) {
+        const doubles ended = end_row(kind, strands[i]);
+        strands[i] = open_along(kind);
+        if (totals)
+            totals[i] = close_lanes(kind, ended);
+        else
+            *all = join_doubles(kind, *all, ended);
+    }
 }
 
 void ISA_NAME(INTERPRETER)(const struct interpreter *interpreter, const struct box *box)
@@ -349,7 +352,7 @@ void ISA_NAME(INTERPRETER)(const struct interpreter *interpreter, const struct b
     for (int r = 0; r < reductions; r++) {
         const struct strands nothing = open_along((enum reduction)program->reduction[r]);
         all[r] = nothing.first;
-        EACH_VECTOR (i)
+        for (int64_t i = 0; i < min64(box->extent[ROWS], BLOCK_VECTORS); i++)
             strands_of(&walk, r)[i] = nothing;
     }
     const bool has_one_total = box->totalling == ONE_TOTAL;
