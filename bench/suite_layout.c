@@ -185,7 +185,7 @@ BENCH_SUITE(layout, 30)
         {"odd shapes", odd_shapes, FERRY_F32, 1, 0.75, 0, false},
         {"in cache", cache_sized_shapes, FERRY_F32, 1, 0.55, 0, false},
     };
-    const size_t group_count = options.cases ? 4 : sizeof groups / sizeof *groups;
+    const size_t group_count = options.cases ? 4 : COUNT_OF(groups);
     int places[2];
     const int count = bench_places(places);
     for (int i = 0; i < count; i++)

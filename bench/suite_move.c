@@ -74,7 +74,7 @@ BENCH_SUITE(move, 20)
     int places[2];
     const int count = bench_places(places);
     for (int i = 0; i < count; i++) {
-        for (size_t k = 0; k < sizeof operations / sizeof *operations; k++) {
+        for (size_t k = 0; k < COUNT_OF(operations); k++) {
             if (places[i] != FERRY_HOST)
                 time_small(places[i], &operations[k]);
             time_large(places[i], &operations[k], 8);

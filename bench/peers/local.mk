@@ -17,7 +17,7 @@ peers: bench/peers/cuda-table
 bench/peers/cuda-table: bench/peers/cuda_side.cu $(table_sources)
 	@test -n '$(NVCC)' || { echo 'The peers need nvcc and cuBLAS: set NVCC=DIR/bin/nvcc' >&2; exit 1; }
 	@$(MKDIR_P) $(@D)
-	$(AM_V_GEN)$(NVCC) $(NVCCFLAGS) -I$(srcdir)/include -Iinclude \
+	$(AM_V_GEN)$(NVCC) $(NVCCFLAGS) -I$(srcdir)/include -I$(srcdir)/lib -Iinclude \
 	    $(filter-out %.h,$^) -o $@ -lcublas \
 	    $(foreach folder,lib64 lib,-Xlinker -rpath,$(dir $(NVCC))../$(folder))
 

@@ -1,5 +1,6 @@
 #include "formula/emit.h"
 
+#include "core/count.h"
 #include "formula/steps.h"
 #include "layout/view.h"
 
@@ -272,7 +273,7 @@ void emit_step(FILE *out, const struct program *program, const struct stage *sta
             program->reduction[0] == REDUCE_LARGEST, heading.for_matrices);
     print_stage(emitter, "STEP");
     fputs("#include SKELETON // NOLINT\n", out);
-    for (size_t i = 0; i < sizeof macros / sizeof *macros; i++)
+    for (size_t i = 0; i < COUNT_OF(macros); i++)
         fprintf(out, "#undef STEP_%s\n", macros[i]);
     fputc('\n', out);
 }

@@ -1,5 +1,6 @@
 /* A program of the build's: `generate FILE` prints one of the files in emitted/. It makes the
    common variants' programs as the library does, and each new stage becomes a step. */
+#include "core/count.h"
 #include "core/error.h"
 #include "formula/emit.h"
 #include "formula/named.h"
@@ -182,7 +183,7 @@ int main(int argc, char **argv)
                "#define EACH_STEP(MAP, REDUCE, MATRIX)");
     for (int type = FERRY_F32; type <= FERRY_C64; type++) {
         add_matrix_formulas(type);
-        for (size_t i = 0; i < sizeof commons / sizeof *commons; i++)
+        for (size_t i = 0; i < COUNT_OF(commons); i++)
             add_named(&commons[i], type);
     }
     if (strcmp(file, "steps.h") == 0)

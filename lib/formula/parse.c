@@ -1,6 +1,7 @@
 /* Recursive descent, with Fortran's precedence. */
 #include "formula/parser.h"
 
+#include "core/count.h"
 #include "core/fp_state.h"
 #include "formula/scalar_lanes.h"
 
@@ -15,8 +16,8 @@ static const char *const operator_spellings[] = {OPERATORS(OPERATOR_SPELLING)};
 static const char *const reduction_spellings[] = {REDUCTIONS(OPERATOR_SPELLING)};
 
 enum {
-    OPERATOR_COUNT = sizeof operator_spellings / sizeof *operator_spellings,
-    REDUCTION_COUNT = sizeof reduction_spellings / sizeof *reduction_spellings,
+    OPERATOR_COUNT = COUNT_OF(operator_spellings),
+    REDUCTION_COUNT = COUNT_OF(reduction_spellings),
 };
 
 static int find_spelling(const struct formula *formula, struct word word,
@@ -503,7 +504,7 @@ static ferry_status parse_signed(struct parser *parser, uint16_t *out)
 
 static const char *const binary_levels[] = {
     "|| .or.", "&& .and.", "< <= > >= == != /= .lt. .le. .gt. .ge. .eq. .ne.", "+ -", "* /"};
-enum { EITHER, BOTH, COMPARISONS, LEVELS = sizeof binary_levels / sizeof *binary_levels };
+enum { EITHER, BOTH, COMPARISONS, LEVELS = COUNT_OF(binary_levels) };
 
 static ferry_status parse_level(struct parser *parser, int level, uint16_t *out)
 {

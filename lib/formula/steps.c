@@ -1,12 +1,13 @@
 #include "formula/steps.h"
 
+#include "core/count.h"
 #include "layout/view.h"
 
 #include <string.h>
 
 static bool add_word(struct step_key *key, uint64_t word)
 {
-    if (key->word[0] == sizeof key->word / sizeof *key->word)
+    if (key->word[0] == COUNT_OF(key->word))
         return false;
     key->word[key->word[0]++] = word;
     return true;

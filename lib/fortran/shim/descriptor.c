@@ -1,4 +1,5 @@
 #include "fortran/shim/descriptor.h"
+#include "core/count.h"
 
 #include <inttypes.h>
 
@@ -16,7 +17,7 @@ static bool is_integer_code(CFI_type_t code)
     static const CFI_type_t codes[] = {CFI_type_int8_t,  CFI_type_int16_t,     CFI_type_int32_t,
                                        CFI_type_int64_t, CFI_type_signed_char, CFI_type_short,
                                        CFI_type_int,     CFI_type_long,        CFI_type_long_long};
-    for (size_t i = 0; i < sizeof codes / sizeof *codes; i++)
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
         if (code == codes[i])
             return true;
     return false;

@@ -1,5 +1,6 @@
 #include "kernels/compile/compiler.h"
 
+#include "core/count.h"
 #include "core/fp_state.h"
 #include "core/settings.h"
 #include "emitted/command.h"
@@ -105,7 +106,7 @@ bool compiler_open(void)
     char *text = (char *)(environment + count + 3);
     for (size_t i = 0; i < count; i++) {
         bool is_kept = true;
-        for (size_t k = 0; k < sizeof dropped / sizeof *dropped; k++)
+        for (size_t k = 0; k < COUNT_OF(dropped); k++)
             is_kept &= strncmp(environ[i], dropped[k], strlen(dropped[k])) != 0;
         if (is_kept)
             text = stpcpy(environment[kept++] = text, environ[i]) + 1;
@@ -147,7 +148,7 @@ static enum child_end run_compiler(const struct compilation *compilation, const 
     char *const files[] = {"-I", compilation->folder, source.text, "-o", made.text};
     char *words[2 * MAX_WORDS] = {NULL};
     char **word = split_into(words, words + MAX_WORDS, command);
-    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+    for (size_t i = 0; i < COUNT_OF(files); i++)
         *word++ = files[i];
     split_into(word, word + MAX_WORDS / 2, libraries);
     environment[0] = temporary;

@@ -1,4 +1,5 @@
 /* Copies, conjugation and fill: dst = src XOR pattern. */
+#include "core/count.h"
 #include "kernels/plain/blocks.h"
 
 #include <string.h>
@@ -184,7 +185,7 @@ static bool suits(const struct kind *kind, const struct move *move)
 void plain_move(int device, const struct move *move)
 {
     const struct nest *const nest = &move->nest;
-    const struct kind *kind = kinds, *const end = kinds + sizeof kinds / sizeof *kinds;
+    const struct kind *kind = kinds, *const end = kinds + COUNT_OF(kinds);
     while (kind < end && !suits(kind, move))
         kind++;
     if (kind == end || nest->rank > BLOCK_DIGITS) {

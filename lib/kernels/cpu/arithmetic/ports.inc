@@ -137,8 +137,9 @@ INLINE vector load_strided(uintptr_t at, int64_t stride, int type, int parts, in
 {
 #define BACKWARDS(pair) LANES - 1 - 2 * (pair), LANES - 2 - 2 * (pair)
     const real *const from = (const real *)at + part;
-    EACH_OF (gap, HAS_PERMUTATIONS && parts == 1 && type == REAL_TYPE ? MOST_SPACING - 1 : 0)
-        if (count == lanes && IS_KNOWN(stride) && stride == (gap + 2) * REAL_BYTES)
+    const bool permutes = HAS_PERMUTATIONS && parts == 1 && type == REAL_TYPE && count == lanes;
+    EACH_OF (gap, MOST_SPACING - 1)
+        if (permutes && IS_KNOWN(stride) && stride == (gap + 2) * REAL_BYTES)
             return load_component(from, gap + 2, 0, false);
     if (type == REAL_TYPE && count == lanes && IS_KNOWN(stride) && stride == -REAL_BYTES)
         return SHUFFLE(load(from - (lanes - 1), lanes), BACKWARDS);

@@ -87,8 +87,8 @@ INLINE struct strands rotated(struct strands strands, int64_t shift)
 {
 #if VECTOR_BYTES == 64
     const __m512i from = (__m512i)((double_bits){0, 1, 2, 3, 4, 5, 6, 7} + shift);
-    return (struct strands){_mm512_permutex2var_pd(strands.first, from, strands.second),
-                            _mm512_permutex2var_pd(strands.second, from, strands.first)};
+    return (struct strands){(doubles)_mm512_permutex2var_pd(strands.first, from, strands.second),
+                            (doubles)_mm512_permutex2var_pd(strands.second, from, strands.first)};
 #else
     const struct strands twice[] = {strands, strands};
     memcpy(&strands, (const double *)twice + shift, sizeof strands);

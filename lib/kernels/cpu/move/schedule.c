@@ -1,6 +1,7 @@
 #include "kernels/cpu/move/schedule.h"
 
 #include "core/arithmetic.h"
+#include "core/count.h"
 #include "core/settings.h"
 
 #include <inttypes.h>
@@ -262,7 +263,7 @@ void cpu_schedule_move(struct cpu_schedule *schedule, const struct move *move, b
 
 int cpu_schedule_variants(const struct cpu_schedule *schedule)
 {
-    return schedule->path == PATH_TILED ? 1 + (int)(sizeof candidates / sizeof *candidates) : 1;
+    return schedule->path == PATH_TILED ? 1 + (int)COUNT_OF(candidates) : 1;
 }
 
 void cpu_schedule_describe(const struct cpu_schedule *schedule, char *text, size_t capacity)

@@ -3,6 +3,7 @@
 #define FERRY_KERNELS_CPU_MOVE_TILE_H
 
 #include "core/arithmetic.h"
+#include "core/count.h"
 #include "core/settings.h"
 #include "kernels/cpu/move/prefetch.h"
 #include "kernels/cpu/shuffle.h"
@@ -251,7 +252,7 @@ static void move_cells(const struct tile *tile)
 /* For a tile that is dense on both sides. */
 static struct method square_method(int64_t cell, int64_t reads, int64_t writes)
 {
-    for (size_t k = 0; k < sizeof transposes / sizeof *transposes; k++)
+    for (size_t k = 0; k < COUNT_OF(transposes); k++)
         if (transposes[k].width == cell && transposes[k].lanes <= min64(reads, writes))
             return transposes[k].method;
     return (struct method){move_cells, "cells"};
