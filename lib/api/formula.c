@@ -330,7 +330,7 @@ static ferry_status submit_from(int origin, const char *text, int count,
 ferry_status submit_formula(const char *text, int count, const ferry_operand *operands,
                             ferry_stream *stream)
 {
-    return submit_from(0, text, count, operands, stream);
+    return submit_from(OF_NAMED_CALL, text, count, operands, stream);
 }
 
 ferry_status ferry_private_eval_from_1(const char *formula, int count,
@@ -360,7 +360,7 @@ ferry_status ferry_eval(const char *formula, int count, const ferry_operand *ope
                         ferry_stream *stream)
 {
     TRY(enter(__func__));
-    return submit_formula(formula, count, operands, stream);
+    return submit_from(0, formula, count, operands, stream);
 }
 
 /* What does not fit is dropped. */

@@ -17,7 +17,7 @@ enum {
 };
 
 /* In a key's first word, above the sizes. */
-enum { FROM_ONE = 1 << 28, WITH_NUMBERS = 1 << 29 };
+enum { FROM_ONE = 1 << 28, WITH_NUMBERS = 1 << 29, IS_NAMED = 1 << 30 };
 
 /* All that the passes depend on. */
 struct key {
@@ -59,7 +59,10 @@ static void make_key(struct key *key, const char *text, size_t length, int origi
 {
     uint64_t *word = key->word;
     key->mixture = key->mixed = 0;
-    *word++ = (origin ? FROM_ONE : 0) | length << 8 | (uint64_t)count;
+    *word++ = (origin == OF_NAMED_CALL ? IS_NAMED
+               : origin                ? FROM_ONE
+                                       : 0) |
+              length << 8 | (uint64_t)count;
     word[length / sizeof *word] = 0;
     memcpy(word, text, length);
     word += length / sizeof *word + 1;
@@ -200,6 +203,7 @@ static ferry_status plan_text(struct formula *formula, const char *text, int cou
     TRY(formula_parse(formula, text, false));
     TRY(formula_check_count(formula, count));
     formula->origin = (entry->key[0] & FROM_ONE) != 0;
+    formula->is_named = (entry->key[0] & IS_NAMED) != 0;
     entry->targets = formula_targets(formula);
     entry->numbers = formula->numbers;
     if (!operands || (formula->numbers && !(entry->key[0] & WITH_NUMBERS)))

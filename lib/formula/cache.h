@@ -38,7 +38,8 @@ static inline int formula_count(const struct cached_formula *formula)
 
 /* The text has `length` bytes, at most MAX_TEXT_BYTES, and the operands are checked. The result is
    held, on any thread, until it is released. With null operands, it has no passes. `origin` is the
-   first position of an axis, 0 or 1. */
+   first position of an axis, 0 or 1, or else OF_NAMED_CALL. */
+enum { OF_NAMED_CALL = -1 };
 ferry_status formula_hold(const char *text, size_t length, int origin, int count,
                           const ferry_operand *operands, struct cached_formula **out);
 void formula_release(struct cached_formula *formula);

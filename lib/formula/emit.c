@@ -9,7 +9,7 @@
 #include <math.h>
 
 /* A value that is an integer port's element less `origin`. With an `extent` port, it is the place
-   of that subscript on a dense axis, whose elements are `stride` bytes apart. */
+   of that subscript on an axis whose elements are `stride` bytes apart. */
 struct listed {
     int port, origin, extent, stride;
 };

@@ -94,8 +94,9 @@ static void add_formula(const char *name, const char *text, int type, const char
     }
     struct formula formula;
     struct pass_template *pass = NULL;
-    if (formula_parse(&formula, text, false) == FERRY_OK &&
-        passes_of_formula(&formula, operands, &pass) == FERRY_OK)
+    const bool is_parsed = formula_parse(&formula, text, false) == FERRY_OK;
+    formula.is_named = true;
+    if (is_parsed && passes_of_formula(&formula, operands, &pass) == FERRY_OK)
         add_program(pass->program, name, type, true);
     passes_free(pass);
     formula_free(&formula);

@@ -558,9 +558,9 @@ static int port_of(const struct lowering *lowering, const struct reference *refe
 
 static struct term read_reference(struct lowering *lowering, const struct reference *reference)
 {
-    /* The stride of a dense axis is the same at any size, and a kernel gains by knowing it. */
+    /* A small stride is the same at any size, and a kernel gains by knowing it. */
     const int64_t stride = reference->role == STRIDE ? (intptr_t)reference->section->data : 0;
-    if (stride > 0 && stride <= type_width(FERRY_C64))
+    if (stride > 0 && stride <= 4 * (int64_t)sizeof(double))
         return real(literal(lowering, (double)stride));
     if (!reference->is_scalar) {
         /* A temporary reads what was there at its own place in the text. */

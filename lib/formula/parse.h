@@ -120,6 +120,7 @@ struct formula {
     struct subscript *subscript;
     struct range *range;
     int origin;        /* the first position of an axis, which is 0 unless the caller sets it */
+    bool is_named;     /* it is a named call, whose program must stay one of the steps */
     uint32_t numbers;  /* a bit for each operand that a range or a subscript uses */
     struct word doubt; /* a name taken for an operand that may be meant as an index, or none */
 };

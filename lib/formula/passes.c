@@ -340,7 +340,10 @@ static ferry_status close_group(struct planner *planner, struct pass_template **
     }
     TRY(program_compile(&blueprint, &made.program));
     pass->program = made.program;
-    ferry_status status = unroll_components(&planner->storage, &made.program, made.port_operand);
+    ferry_status status =
+        planner->formula->is_named
+            ? FERRY_OK
+            : unroll_components(&planner->storage, &made.program, made.port_operand);
     program_find_steps(made.program);
     if (status == FERRY_OK && !made.is_idle)
         status = kernel_hold(pass, made.port_operand, find_ratios(planner, &made), &made.kernel);

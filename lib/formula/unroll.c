@@ -9,7 +9,6 @@
 #include <string.h>
 
 enum {
-    LEAST_LONG_AXIS = 16,
     /* Within these, the registers cannot run out and a compiler stays quick. */
     MOST_OLD_REGISTERS = 32,
     MOST_PORT_REGISTERS = 40,
@@ -213,12 +212,16 @@ static bool choose_axis(struct unrolling *u)
     u->sums_up = pass->reduced == 1U << reduced && pass_axis(pass, reduced)->extent <= MOST_SPACING;
     u->axis = u->sums_up ? reduced : 0;
     const int64_t extent = pass_axis(pass, u->axis)->extent;
-    if (extent < 2 || extent > MOST_SPACING || (!u->sums_up && reduced == 0) ||
-        pass_positions(pass, ~(1U << u->axis)) < LEAST_LONG_AXIS)
+    if (pass->rank < 2 || extent > MOST_SPACING || (!u->sums_up && reduced == 0) ||
+        !pass_positions(pass, ~0U))
         return false;
     u->copies = (int)extent;
     int ports = 0, registers = 0;
     for (int p = 0; p < pass->ports; p++) {
+        /* A GPU would get a dense mirror of each component, which its kernel does not expect. */
+        if (pass->host_ports >> p & 1 &&
+            pass_port_bytes(pass, p) > (int64_t)copies_of(u, p) * type_width(old->port[p].type))
+            return false;
         u->first_copy[p] = (uint8_t)ports;
         ports += copies_of(u, p);
         registers += copies_of(u, p) * registers_of(old->port[p]);

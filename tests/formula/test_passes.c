@@ -127,6 +127,20 @@ CASE_ON_BOTH(an_explanation_runs_nothing_and_is_cut_to_fit)
     assert_nothing_written();
 }
 
+CASE_ON_BOTH(components_are_written_out_unless_their_results_cross_to_the_host)
+{
+    const char *const formula = "y(l,i) = sum(a(k,l,i)*x(k,i))";
+    const ferry_view *const a = ARRAY(device, FERRY_F64, 4, 3, 9);
+    const ferry_view *const x = ARRAY(device, FERRY_F64, 4, 9);
+    char text[512];
+    assert_ok(ferry_eval_explain(formula, OPERANDS(ARRAY(device, FERRY_F64, 3, 9), a, x), text,
+                                 sizeof text));
+    assert_non_null(strstr(text, "map 9,"));
+    assert_ok(ferry_eval_explain(formula, OPERANDS(ARRAY(FERRY_HOST, FERRY_F64, 3, 9), a, x), text,
+                                 sizeof text));
+    assert_non_null(strstr(text, device == FERRY_HOST ? "map 9," : "4 terms x 3 x 9,"));
+}
+
 static void set_threads(int threads)
 {
 #ifdef _OPENMP
@@ -357,6 +371,7 @@ int main(void)
         cmocka_unit_test(another_precision_or_other_indices_of_a_sum_end_a_pass),
         cmocka_unit_test(a_diagonal_and_a_column_meet_in_a_matrix_of_any_size),
         cmocka_unit_test(an_explanation_runs_nothing_and_is_cut_to_fit),
+        cmocka_unit_test(components_are_written_out_unless_their_results_cross_to_the_host),
         cmocka_unit_test(reductions_have_the_same_bits_on_any_number_of_threads),
         cmocka_unit_test(a_warm_call_allocates_and_uploads_nothing),
         cmocka_unit_test(the_cache_is_bounded),

@@ -210,6 +210,8 @@ static void always_fails_before_any_pass_runs(void **state)
                  FERRY_ERR_UNSUPPORTED, "FERRY_COMPILE is always, but cannot start /no/such");
     assert_true(y[0] == 0 && total == 0);
     assert_ok(ferry_daxpy(FERRY_HOST, N, 2, x, 1, y, 1, FERRY_NOW));
+    /* A formula's three columns would be written out, but those of GEMV keep its own kernel. */
+    assert_ok(ferry_dgemv(FERRY_HOST, 'N', 999, 3, 2, x, 999, x, 1, 0, y, 1, FERRY_NOW));
     tear_down();
 }
 

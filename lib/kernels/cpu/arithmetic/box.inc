@@ -78,21 +78,21 @@ typedef vector lane;
 /* The components of a record share their loads, and their stores if all are written. */
 #define COMPONENTS(p) (STEPPING(p) - IS_STILL)
 #define MOVES_RECORD(p, type, parts)                                                               \
-    (HAS_PERMUTATIONS && IN_RECORD(p) && is_along && (parts) == 1 &&                               \
-     TYPE_CODE(type) == REAL_TYPE && IS_WHOLE(count))
+    (HAS_PERMUTATIONS && IN_RECORD(p) && is_along && (parts) == 1 && IS_WHOLE(count))
 #define WRITES_RECORD(p, type, parts)                                                              \
     (KERNEL_WRITTEN_RECORDS >> (p) & 1 && MOVES_RECORD(p, type, parts))
 #define STORE_RECORD(p, type, parts, ...)                                                          \
     if (RECORD(p) == (p) && WRITES_RECORD(p, type, parts))                                         \
         EACH_OF (i, COMPONENTS(p))                                                                 \
-            store((real *)ADDRESS(p) + i * lanes, records[p][i], lanes);
+            store_as((char *)ADDRESS(p), i, records[p][i], TYPE_CODE(type), false);
 
 /* What emit.h asks for, of the next `count` elements. */
 #define SCALAR(part) scalar_##part
 #define LOAD(k, p, type, parts, part)                                                              \
-    (holds_##p                      ? still_##p##_##part                                           \
-     : MOVES_RECORD(p, type, parts) ? load_component((const real *)ADDRESS(p) - COMPONENT(p),      \
-                                                     COMPONENTS(p), COMPONENT(p), true)            \
+    (holds_##p ? still_##p##_##part                                                                \
+     : MOVES_RECORD(p, type, parts)                                                                \
+         ? load_component(ADDRESS(p) - COMPONENT(p) * sizeof(type), TYPE_CODE(type),               \
+                          COMPONENTS(p), COMPONENT(p), true)                                       \
      : RUNS_DENSE(p, type, parts)                                                                  \
          ? load_part((const char *)ADDRESS(p), TYPE_CODE(type), parts, part, count, is_shuffled)   \
          : load_strided(ADDRESS(p), STRIDE(p, type, parts), TYPE_CODE(type), parts, part, count))

@@ -107,17 +107,19 @@ INLINE real real_at(uintptr_t address, int type, int part)
         some;                                                                                      \
     })
 
-/* Of elements that are `apart` reals from one to the next, component `own`. All the components of
+/* Of elements that are `apart` numbers from one to the next, component `own`. All the components of
    the last one are read only if it `is_whole`. With constants there, this is a few permutations. */
-INLINE vector load_component(const real *from, int64_t apart, int64_t own, bool is_whole)
+INLINE vector load_component(uintptr_t from, int type, int64_t apart, int64_t own, bool is_whole)
 {
     const bits place = (bits){EACH_PAIR(IN_ORDER)} * (real_bits)apart + (real_bits)own;
     vector v = {0};
     EACH_OF (i, apart) {
         const int64_t back = is_whole || i < apart - 1 ? 0 : apart - 1 - own;
         const bits inside = place + (real_bits)(back - i * lanes);
-        v = with_lanes_of(v, load(from + i * lanes - back, lanes), inside,
-                          (inside >= 0) & (inside < (real_bits)lanes));
+        v = with_lanes_of(
+            v,
+            load_reals((const char *)from + (i * lanes - back) * bytes_of_part(type), type, lanes),
+            inside, (inside >= 0) & (inside < (real_bits)lanes));
     }
     return v;
 }
@@ -137,10 +139,10 @@ INLINE vector load_strided(uintptr_t at, int64_t stride, int type, int parts, in
 {
 #define BACKWARDS(pair) LANES - 1 - 2 * (pair), LANES - 2 - 2 * (pair)
     const real *const from = (const real *)at + part;
-    const bool permutes = HAS_PERMUTATIONS && parts == 1 && type == REAL_TYPE && count == lanes;
+    const bool permutes = HAS_PERMUTATIONS && parts == 1 && count == lanes;
     EACH_OF (gap, MOST_SPACING - 1)
-        if (permutes && IS_KNOWN(stride) && stride == (gap + 2) * REAL_BYTES)
-            return load_component(from, gap + 2, 0, false);
+        if (permutes && IS_KNOWN(stride) && stride == (gap + 2) * bytes_of_part(type))
+            return load_component(at, type, gap + 2, 0, false);
     if (type == REAL_TYPE && count == lanes && IS_KNOWN(stride) && stride == -REAL_BYTES)
         return SHUFFLE(load(from - (lanes - 1), lanes), BACKWARDS);
     if (parts == 2 && count == lanes) { /* a complex number takes one load */

@@ -1,5 +1,5 @@
-/* x**y for AVX-512's doubles, within one unit in the last place. That of libmvec takes over twice
-   as long, as it gathers from tables in memory. These tables fit in registers. */
+/* x**y for AVX-512's doubles, within about one unit in the last place. That of libmvec takes over
+   twice as long, as it gathers from tables in memory. These tables fit in registers. */
 
 /* A sum of two numbers, of which the second holds what the first lacks. */
 struct long_vector {

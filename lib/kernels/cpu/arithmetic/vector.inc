@@ -106,7 +106,11 @@ INLINE void store(real *to, vector v, int64_t count)
         return;
     }
 #if VECTOR_BYTES == 64
-    INTRINSIC(_mm512_mask_storeu)(to, (1U << count) - 1, v);
+    /* It ends at the last element. A load must wait for any masked store that it overlaps. */
+    const bits from = (bits){EACH_PAIR(IN_ORDER)} + (real_bits)count;
+    INTRINSIC(_mm512_mask_storeu)((void *)((uintptr_t)to + (uintptr_t)(count - lanes) * REAL_BYTES),
+                                  ~0U << (lanes - count),
+                                  INTRINSIC(_mm512_permutexvar)((__m512i)from, v));
 #else
     /* AVX2's masked store is slower than this on AMD's processors. */
     for (int i = 0; i < lanes - 1; i++)
