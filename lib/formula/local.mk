@@ -24,6 +24,7 @@ libferry_la_SOURCES += \
     lib/formula/pass.h \
     lib/formula/passes.c \
     lib/formula/passes.h \
+    lib/formula/ieee.h \
     lib/formula/unroll.c \
     lib/formula/unroll.h \
     lib/formula/precision.c \

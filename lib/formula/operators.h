@@ -4,13 +4,9 @@
 #define FERRY_FORMULA_OPERATORS_H
 
 #include "core/inline.h"
+#include "formula/ieee.h"
 
 #include <stdbool.h>
-
-#if __FINITE_MATH_ONLY__ || defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) ||             \
-    defined(__RECIPROCAL_MATH__) || defined(__NO_SIGNED_ZEROS__)
-#error "Ferry needs IEEE arithmetic: it would give wrong results with fast-math options."
-#endif
 
 /* A row is X(name, spellings, inputs, rule, value).
 

@@ -1,5 +1,4 @@
 #include "gomp-device/device.h"
-#include "core/count.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -25,7 +24,7 @@ __attribute__((constructor)) static void load_plugins(void)
         return;
     const char *const slash = strrchr(self.dli_fname, '/');
     const int folder_length = slash ? (int)(slash + 1 - self.dli_fname) : 0;
-    for (size_t i = 0; i < COUNT_OF(makes); i++) {
+    for (size_t i = 0; i < sizeof makes / sizeof *makes; i++) {
         char path[PATH_MAX];
         const int length = snprintf(path, sizeof path, "%.*sferry/libgomp-plugin-%s.so.1",
                                     folder_length, self.dli_fname, makes[i]);

@@ -8,6 +8,9 @@
 
 #include "config.h"
 
+/* Before the pragmas, after which GCC 8 no longer tells of the options. */
+#include "formula/ieee.h"
+
 #ifndef __OPTIMIZE__
 #warning "Ferry's kernels are slow unless they are compiled with -O2."
 #endif
