@@ -8,6 +8,7 @@ libferry_la_SOURCES += \
     lib/formula/emit.c \
     lib/formula/emit.h \
     lib/formula/factor.h \
+    lib/formula/ieee.h \
     lib/formula/kernel.c \
     lib/formula/kernel.h \
     lib/formula/lower.c \
@@ -24,9 +25,6 @@ libferry_la_SOURCES += \
     lib/formula/pass.h \
     lib/formula/passes.c \
     lib/formula/passes.h \
-    lib/formula/ieee.h \
-    lib/formula/unroll.c \
-    lib/formula/unroll.h \
     lib/formula/precision.c \
     lib/formula/precision.h \
     lib/formula/program.h \
@@ -39,7 +37,9 @@ libferry_la_SOURCES += \
     lib/formula/split.h \
     lib/formula/steps.c \
     lib/formula/steps.h \
-    lib/formula/tokens.c
+    lib/formula/tokens.c \
+    lib/formula/unroll.c \
+    lib/formula/unroll.h
 EXTRA_DIST += lib/formula/scalar_lanes.inc lib/formula/generate.c
 
 # The steps of the compiled kernels. Their generator runs on the machine that builds.
