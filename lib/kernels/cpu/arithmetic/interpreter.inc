@@ -305,7 +305,7 @@ INLINE void execute(const struct run *run, const union cell *cell, const union c
         prefetch_some(&ahead);
         const struct spread to = spread_at(&home[step.to]);
         EACH_VECTOR (i)
-            store((real *)(to.at + i * to.pitch), a[i], lanes);
+            store((real *)(to.at + i * to.pitch), a[i], lanes, false);
     }
     while (ahead.next != ahead.end)
         prefetch_some(&ahead);

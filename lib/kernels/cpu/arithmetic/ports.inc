@@ -43,7 +43,7 @@ INLINE void store_reals(char *to, int type, vector v, int64_t count, bool stream
     if (count == lanes)
         store_as(to, 0, v, type, streams);
     else if (type == REAL_TYPE)
-        store((real *)to, v, count);
+        store((real *)to, v, count, streams);
     else
         for (int i = 0; i < count; i++)
             ((float *)to)[i] = (float)v[i];

@@ -5,8 +5,9 @@
 
 #include <string.h>
 
-/* Far enough to cover the latency of memory. */
-enum { PREFETCH_BYTES = 4096 };
+/* What covers the latency of memory, in all of a pass's large arrays together. Each is prefetched
+   at least a page ahead. */
+enum { PREFETCH_BYTES = 12 << 10, PAGE_BYTES = 4096 };
 
 void space_of(struct space *space, const struct pass *pass, unsigned axes)
 {
@@ -83,6 +84,15 @@ void sweep_prepare(struct sweep *sweep, const struct pass_thread *thread, const 
         choose_step_kernel(sweep);
 }
 
+/* AMD's cores follow a kernel's long rows best by themselves. */
+static bool gains_by_prefetching(const struct sweep *sweep)
+{
+    const struct pass *const pass = sweep->pass;
+    const int64_t row = pass_axis(pass, 0)->extent * (pass->program->single ? 4 : 8);
+    return !sweep->code ||
+           !(settings.spares_first_cache || (settings.is_amd && row >= PAGE_BYTES));
+}
+
 void sweep_expect_memory(struct sweep *sweep)
 {
     const struct pass *const pass = sweep->pass;
@@ -91,22 +101,25 @@ void sweep_expect_memory(struct sweep *sweep)
     const int64_t positions = pass_positions(pass, ~0U);
     if (positions < min64(from_memory_bytes(), settings.streaming_bytes) / MAX_PORTS / 32)
         return;
-    int64_t written = 0;
+    int64_t written = 0, large_inputs = 0;
     for (int p = 0; p < pass->program->loop.ports; p++) {
         const struct port port = pass->program->port[p];
-        sweep->ahead[p] = pass_port_bytes(pass, p) >= from_memory_bytes() / 8 ? PREFETCH_BYTES : 0;
+        sweep->ahead[p] = pass_port_bytes(pass, p) >= from_memory_bytes() / 8;
+        large_inputs += sweep->ahead[p] && port.reads;
         written += port.writes && !port.reads ? pass_port_bytes(pass, p) : 0;
     }
+    for (int p = 0; p < pass->program->loop.ports; p++)
+        sweep->ahead[p] *= max64(PREFETCH_BYTES / max64(large_inputs, 1), PAGE_BYTES);
     sweep->box.streams =
         written > settings.streaming_bytes && (sweep->code || !pass->program->reductions);
-    if (pass_traffic(pass) >= from_memory_bytes() && !(sweep->code && settings.spares_first_cache))
+    if (pass_traffic(pass) >= from_memory_bytes() && gains_by_prefetching(sweep))
         sweep->box.ahead = sweep->ahead;
 }
 
 bool goes_backwards(int64_t work, int threads)
 {
     static _Thread_local bool went_backwards;
-    if (work <= settings.caches.second / 4 * 3 * threads)
+    if (work <= settings.caches.second / 4 * 3 * threads || work > 2 * settings.caches.last)
         return false;
     went_backwards = !went_backwards;
     return went_backwards;

@@ -70,7 +70,8 @@ void sweep_prepare(struct sweep *sweep, const struct pass_thread *thread, const 
 void sweep_expect_memory(struct sweep *sweep);
 
 /* Passes that outgrow a core's cache take their pieces forwards and backwards in turn. Each then
-   starts on the elements that the one before ended with, which a cache still has. */
+   starts on the elements that the one before ended with, which a cache still has. Far beyond the
+   last cache that is a loss, as it keeps more of arrays that are always read in one order. */
 bool goes_backwards(int64_t work, int threads);
 
 /* Each does `count` positions from the cursor on, and uses the cursor up. */

@@ -99,14 +99,20 @@ INLINE vector load(const real *from, int64_t count)
     return v;
 }
 
-INLINE void store(real *to, vector v, int64_t count)
+/* `streams` says that the lines on either side may have been streamed. */
+INLINE void store(real *to, vector v, int64_t count, __attribute__((unused)) bool streams)
 {
     if (IS_WHOLE(count)) {
         memcpy(to, &v, sizeof v);
         return;
     }
 #if VECTOR_BYTES == 64
-    /* It ends at the last element. A load must wait for any masked store that it overlaps. */
+    /* Its idle lanes count too: they make a load wait, and bring a streamed line back from memory.
+       So it ends at the last element, unless that takes it into such a line. */
+    if (streams && (uintptr_t)to % VECTOR_BYTES == 0) {
+        INTRINSIC(_mm512_mask_storeu)(to, (1U << count) - 1, v);
+        return;
+    }
     const bits from = (bits){EACH_PAIR(IN_ORDER)} + (real_bits)count;
     INTRINSIC(_mm512_mask_storeu)((void *)((uintptr_t)to + (uintptr_t)(count - lanes) * REAL_BYTES),
                                   ~0U << (lanes - count),
