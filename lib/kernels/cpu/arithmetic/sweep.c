@@ -84,13 +84,15 @@ void sweep_prepare(struct sweep *sweep, const struct pass_thread *thread, const 
         choose_step_kernel(sweep);
 }
 
-/* AMD's cores follow a kernel's long rows best by themselves. */
-static bool gains_by_prefetching(const struct sweep *sweep)
+/* AMD's cores follow a kernel's long rows best by themselves. A wide stencil's inputs are mostly
+   one array, so most of its prefetches would be wasted. */
+static bool gains_by_prefetching(const struct sweep *sweep, int64_t large_inputs)
 {
+    enum { MOST_INPUTS = 8 };
     const struct pass *const pass = sweep->pass;
     const int64_t row = pass_axis(pass, 0)->extent * (pass->program->single ? 4 : 8);
-    return !sweep->code ||
-           !(settings.spares_first_cache || (settings.is_amd && row >= PAGE_BYTES));
+    return !sweep->code || !settings.is_amd ||
+           (!settings.spares_first_cache && row < PAGE_BYTES && large_inputs <= MOST_INPUTS);
 }
 
 void sweep_expect_memory(struct sweep *sweep)
@@ -112,7 +114,7 @@ void sweep_expect_memory(struct sweep *sweep)
         sweep->ahead[p] *= max64(PREFETCH_BYTES / max64(large_inputs, 1), PAGE_BYTES);
     sweep->box.streams =
         written > settings.streaming_bytes && (sweep->code || !pass->program->reductions);
-    if (pass_traffic(pass) >= from_memory_bytes() && gains_by_prefetching(sweep))
+    if (pass_traffic(pass) >= from_memory_bytes() && gains_by_prefetching(sweep, large_inputs))
         sweep->box.ahead = sweep->ahead;
 }
 
