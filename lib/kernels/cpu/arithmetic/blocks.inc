@@ -6,6 +6,7 @@ struct channel {
     struct port port;
     char stepping;
     struct home home;
+    int64_t ahead; /* the bytes by which it is prefetched, or 0 */
 };
 
 /* Which channels a block takes through their slots. */
@@ -162,7 +163,7 @@ INLINE void open_channel(struct walk *walk, struct port port, struct home home, 
                                 (char)(is_still   ? IS_STILL
                                        : is_dense ? IS_DENSE
                                                   : IS_STRIDED),
-                                home};
+                                home, is_dense && !streams ? ahead : 0};
     if (is_still && !stride[ROWS] && !stride[PLANES]) {
         load_slots(walk, channel);
         return;
@@ -179,7 +180,7 @@ INLINE void open_channel(struct walk *walk, struct port port, struct home home, 
         }
     }
     walk->channels++;
-    for (int64_t byte = 0; ahead && is_dense && !streams && byte < width; byte += REAL_BYTES)
+    for (int64_t byte = 0; channel->ahead && byte < width; byte += REAL_BYTES)
         walk->ahead[walk->aheads++] =
             (struct home){home.origin + (uintptr_t)(ahead + byte * BLOCK), home.pace};
 }
@@ -285,6 +286,20 @@ INLINE int64_t head_of(const struct walk *walk, int64_t row, int64_t plane)
     return lead->stepping == IS_DENSE ? (int64_t)(-start % VECTOR_BYTES) / stride[COLUMNS] : 0;
 }
 
+/* Blocks that go down would each touch a line of every row, so the band does it for them all. */
+static void prefetch_band(const struct walk *walk, int64_t column, int64_t top, int64_t rows,
+                          int64_t plane)
+{
+    for (const struct channel *own = walk->channel; own < walk->channel + walk->channels; own++) {
+        const int64_t *const stride = own->home.pace->stride;
+        const int64_t end = walk->run.box->extent[COLUMNS] * stride[COLUMNS];
+        const uintptr_t start = own->home.origin + (uintptr_t)(plane * stride[PLANES] + own->ahead);
+        for (int64_t row = top; own->ahead && row < top + rows; row++)
+            for (int64_t byte = column * stride[COLUMNS]; byte < end; byte += 64)
+                __builtin_prefetch((const void *)(start + (uintptr_t)(row * stride[ROWS] + byte)));
+    }
+}
+
 INLINE void run_band(struct walk *walk, int64_t top, int64_t rows, int64_t plane)
 {
     const int64_t columns = walk->run.box->extent[COLUMNS];
@@ -295,6 +310,8 @@ INLINE void run_band(struct walk *walk, int64_t top, int64_t rows, int64_t plane
         run_along(walk, 0, head, row, plane);
         run_along(walk, head, along, row, plane);
     }
+    if (rest && walk->aheads)
+        prefetch_band(walk, along, top, rows, plane);
     if (rest >= lanes)
         run_blocks(walk, (struct block){(uint8_t)rows, LANES, true, rows == BLOCK_VECTORS},
                    rest / lanes, along, top, plane);
