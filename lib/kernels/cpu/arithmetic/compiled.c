@@ -36,7 +36,8 @@ void step_inputs_of(struct step_inputs *inputs, const struct pass *pass)
     }
     const int width_bits = __builtin_ctz(type_width(program->port[0].type));
     const int64_t length = pass_axis(pass, 0)->extent;
-    inputs->prefetches = pass->rank == 1 && !settings.is_amd && length >= from_memory_bytes() >> width_bits;
+    inputs->prefetches =
+        pass->rank == 1 && !settings.is_amd && length >= from_memory_bytes() >> width_bits;
     inputs->streams = pass_positions(pass, ~0U) > settings.streaming_bytes >> width_bits;
 }
 
