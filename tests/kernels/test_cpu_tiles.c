@@ -231,6 +231,34 @@ static void update_transposed(int64_t m, int64_t n, bool backwards)
     free(a), free(b), free(c);
 }
 
+/* Rows that are long enough to stream in any width of vector, and start anywhere in a line. */
+static void streamed_results_are_right_at_every_offset(void **state)
+{
+    (void)state;
+    if (!is_child()) {
+        RUN_CHILD("FERRY_STREAMING_BYTES=0", "FERRY_COMPILE=off");
+        require_compiler();
+        RUN_CHILD("FERRY_STREAMING_BYTES=0", "FERRY_COMPILE=always");
+        return;
+    }
+    enum { LENGTH = 9001, PITCH = LENGTH + 2, ROWS = 8, SIZE = PITCH * ROWS + 8 };
+    static double x[SIZE], y[SIZE], z[SIZE];
+    for (int shift = 0; shift < 8; shift++) {
+        for (int i = 0; i < SIZE; i++)
+            x[i] = i, y[i] = z[i] = -1;
+        assert_ok(FERRY_EVAL(FERRY_NOW,
+                             "with y, z, x, n; i = 0:n-1; y(j,i) = x(j,i) + 1; z(j,i) = 2*x(j,i)",
+                             FERRY_ARRAY(&y[0], FERRY_HOST, ROWS, PITCH),
+                             FERRY_ARRAY(&z[shift], FERRY_HOST, ROWS, PITCH),
+                             FERRY_ARRAY(&x[0], FERRY_HOST, ROWS, PITCH), (int)LENGTH));
+        for (int i = 0; i < PITCH * ROWS; i++) {
+            const bool is_set = i % PITCH < LENGTH;
+            if (y[i] != (is_set ? i + 1 : -1) || z[i + shift] != (is_set ? 2 * i : -1))
+                fail_msg("wrong at %d, with a shift of %d", i, shift);
+        }
+    }
+}
+
 /* With these settings every array counts as coming from memory, and so goes in narrow pieces. */
 static void transposed_updates_are_right_in_pieces(void **state)
 {
@@ -256,6 +284,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(every_method_is_right_when_streaming),
         cmocka_unit_test(wide_pieces_stay_inside_the_source),
         cmocka_unit_test(rows_that_start_within_lines_are_streamed_rightly),
+        cmocka_unit_test(streamed_results_are_right_at_every_offset),
         cmocka_unit_test(transposed_updates_are_right_in_pieces),
     };
     return RUN_TESTS(tests);

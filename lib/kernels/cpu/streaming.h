@@ -6,6 +6,8 @@
 #include <immintrin.h>
 #endif
 
+enum { LINE_BYTES = 64 };
+
 /* To an aligned address. Elsewhere than on x86 the hardware sees for itself that lines are whole.
  */
 #define STREAMING_64(to, value) _mm512_stream_si512((void *)(to), (__m512i)(value))

@@ -101,7 +101,7 @@ INLINE void store_slots_as(const struct walk *walk, const struct channel *channe
     else if (!block.is_whole)
         for (int64_t i = 0; i < block.vectors; i++)
             STORE_DENSE(elements_in(block, i), false);
-    else if (walk->streams && !channel->port.reads && (uintptr_t)to.at % VECTOR_BYTES == 0)
+    else if (walk->streams && !channel->port.reads && (uintptr_t)to.at % LINE_BYTES == 0)
         EACH_VECTOR (i)
             STORE_DENSE(lanes, true);
     else
@@ -283,7 +283,7 @@ INLINE int64_t head_of(const struct walk *walk, int64_t row, int64_t plane)
     const int64_t *const stride = lead->home.pace->stride;
     const uintptr_t start =
         lead->home.origin + (uintptr_t)(row * stride[ROWS] + plane * stride[PLANES]);
-    return lead->stepping == IS_DENSE ? (int64_t)(-start % VECTOR_BYTES) / stride[COLUMNS] : 0;
+    return lead->stepping == IS_DENSE ? (int64_t)(-start % LINE_BYTES) / stride[COLUMNS] : 0;
 }
 
 /* Blocks that go down would each touch a line of every row, so the band does it for them all. */

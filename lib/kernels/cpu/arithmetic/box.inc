@@ -181,9 +181,14 @@ typedef vector lane;
     if ((p) == 0 && STEPPING(0) == IS_DENSE && is_long)                                            \
         head = (int64_t)(-ADDRESS(p) % VECTOR_BYTES) / WIDTH(type, parts) % lanes;
 #define NEVER_STREAM(p, ...) const bool streams_##p = false;
+/* A line that is streamed in parts goes to memory twice if they are far apart, or if a row ends in
+   it. So vectors that are narrower than a line need a quick step and few rows. */
+#define STREAMING_PAYS                                                                             \
+    (VECTOR_BYTES == LINE_BYTES ||                                                                 \
+     (KERNEL_OPERATIONS < 32 && !KERNEL_FUNCTIONS && columns >= 1024 * lanes))
 #define MAY_STREAM(p, type, parts, reads, writes)                                                  \
     const bool streams_##p =                                                                       \
-        (writes) && !(reads) && is_long && box->streams &&                                         \
+        (writes) && !(reads) && is_long && box->streams && STREAMING_PAYS &&                       \
         (ADDRESS(p) + (uintptr_t)(head * WIDTH(type, parts))) % VECTOR_BYTES == 0;
 
 /* `limit` is a constant that the rows are shorter than. */

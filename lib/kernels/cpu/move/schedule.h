@@ -2,10 +2,10 @@
 #ifndef FERRY_KERNELS_CPU_MOVE_SCHEDULE_H
 #define FERRY_KERNELS_CPU_MOVE_SCHEDULE_H
 
+#include "kernels/cpu/streaming.h"
 #include "layout/move.h"
 
 enum {
-    LINE_BYTES = 64,
     MAX_BLOCK_SIDE = 1024, /* in cells, as their tables are on the stack */
     STRIP_BYTES =
         24 << 10, /* where rows are put together: it fits any first cache, and small stacks */
