@@ -4,6 +4,7 @@
 #include "support/random.h"
 #include "support/support.h"
 
+#include <complex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -231,7 +232,8 @@ static void update_transposed(int64_t m, int64_t n, bool backwards)
     free(a), free(b), free(c);
 }
 
-/* Rows that are long enough to stream in any width of vector, and start anywhere in a line. */
+/* Rows that are long enough to stream in any width of vector, and start anywhere in a line.
+   The elements before the first result's line can fill a whole vector of the complex one. */
 static void streamed_results_are_right_at_every_offset(void **state)
 {
     (void)state;
@@ -243,17 +245,22 @@ static void streamed_results_are_right_at_every_offset(void **state)
     }
     enum { LENGTH = 9001, PITCH = LENGTH + 2, ROWS = 8, SIZE = PITCH * ROWS + 8 };
     static double x[SIZE], y[SIZE], z[SIZE];
+    static double complex w[SIZE];
     for (int shift = 0; shift < 8; shift++) {
         for (int i = 0; i < SIZE; i++)
-            x[i] = i, y[i] = z[i] = -1;
+            x[i] = i, w[i] = y[i] = z[i] = -1;
         assert_ok(FERRY_EVAL(FERRY_NOW,
-                             "with y, z, x, n; i = 0:n-1; y(j,i) = x(j,i) + 1; z(j,i) = 2*x(j,i)",
+                             "with y, z, w, x, a, n; i = 0:n-1\n"
+                             "y(j,i) = x(j,i) + 1; z(j,i) = 2*x(j,i); w(j,i) = a*x(j,i)",
                              FERRY_ARRAY(&y[0], FERRY_HOST, ROWS, PITCH),
                              FERRY_ARRAY(&z[shift], FERRY_HOST, ROWS, PITCH),
-                             FERRY_ARRAY(&x[0], FERRY_HOST, ROWS, PITCH), (int)LENGTH));
+                             FERRY_ARRAY(&w[shift], FERRY_HOST, ROWS, PITCH),
+                             FERRY_ARRAY(&x[0], FERRY_HOST, ROWS, PITCH), 1.0 + 2.0 * I,
+                             (int)LENGTH));
         for (int i = 0; i < PITCH * ROWS; i++) {
             const bool is_set = i % PITCH < LENGTH;
-            if (y[i] != (is_set ? i + 1 : -1) || z[i + shift] != (is_set ? 2 * i : -1))
+            if (y[i] != (is_set ? i + 1 : -1) || z[i + shift] != (is_set ? 2 * i : -1) ||
+                w[i + shift] != (is_set ? i + 2.0 * i * I : -1))
                 fail_msg("wrong at %d, with a shift of %d", i, shift);
         }
     }

@@ -72,8 +72,9 @@ INLINE void store_parts(char *to, int type, int parts, vector re, vector im, int
         store_reals(to, type, shuffled ? SHUFFLE(re, UNSHUFFLED) : re, count, streams);
         return;
     }
+    /* Only a whole step is sure to be aligned, and half a step fills this vector. */
     store_reals(to, type, shuffled ? MERGE(re, im, FIRST_PAIRS) : MERGE(re, im, LOW_JOINED),
-                min64(2 * count, lanes), streams);
+                min64(2 * count, lanes), streams && (count == lanes || 2 * count < lanes));
     if (2 * count > lanes)
         store_reals(to + lanes * bytes_of_part(type), type,
                     shuffled ? MERGE(re, im, SECOND_PAIRS) : MERGE(re, im, HIGH_JOINED),
