@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -59,48 +60,60 @@ static int known_threads(void)
     return __kmpc_global_num_threads(NULL);
 }
 
-static int open_team(int wanted)
+static struct census open_team(int wanted)
 {
     int threads = 0;
-#pragma omp parallel num_threads(wanted) reduction(+ : threads)
-    threads++;
-    return threads;
+    int64_t id_sum = 0;
+#pragma omp parallel num_threads(wanted) reduction(+ : threads, id_sum)
+    {
+        threads++;
+        id_sum += syscall(SYS_gettid);
+    }
+    return (struct census){threads, id_sum};
 }
 
 /* Nothing tells an idle thread of libomp's from one of the program's that has used OpenMP. But a
    team takes the idle ones first, so it has them all once libomp has to make another. */
-static int gather_idle_threads(int team)
+static struct census gather_idle_threads(struct census team)
 {
     omp_set_dynamic(0);
     omp_set_max_active_levels(1);
-    for (const int known = known_threads(); known_threads() <= known; team++)
-        if (open_team(team + 1) <= team)
+    for (const int known = known_threads(); known_threads() <= known;) {
+        const int wanted = team.threads + 1;
+        team = open_team(wanted);
+        if (team.threads < wanted)
             break;
+    }
     return team;
 }
 
 static void *watch(void *unused)
 {
     enum { POLL_NANOSECONDS = 50000000, BACKOFF = 4 };
-    (void)open_team(1); /* so that libomp knows this thread */
-    int team = 1;
-    struct census tried = {0};
+    struct census team = open_team(1); /* so that libomp knows this thread */
+    /* Sums of the ids outside the team. `tried` is from before an attempt, as a thread that ends
+       during one leaves idle threads for the next. */
+    int64_t tried = 0, others = -1;
     for (int64_t polls = 0, attempts = 0, next_attempt = 0;; polls++) {
         (void)nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
         if (main_is_running())
             continue;
         const struct census now = take_census();
-        if (now.threads <= team)
+        if (!now.threads)
+            return unused;
+        const int64_t before = others;
+        others = now.id_sum - team.id_sum;
+        if (!others && !before) /* twice, as Linux can skip a thread while another ends */
             break;
-        if (now.threads > known_threads() || now.id_sum == tried.id_sum || polls < next_attempt)
+        if (!others || others == tried || now.threads > known_threads() || polls < next_attempt)
             continue;
         /* Each attempt costs a thread, so they get rarer. */
         attempts += 1 + attempts / BACKOFF;
         next_attempt = polls + attempts;
+        tried = others;
         team = gather_idle_threads(team);
-        tried = take_census();
     }
-    if (team > 1 && take_census().threads == team)
+    if (team.threads > 1)
         (void)__kmpc_pause_resource(omp_pause_hard);
     return unused;
 }
