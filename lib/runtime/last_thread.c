@@ -7,6 +7,7 @@
 
 #include <dirent.h>
 #include <omp.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,39 +61,59 @@ static int known_threads(void)
     return __kmpc_global_num_threads(NULL);
 }
 
-static struct census open_team(int wanted)
+/* Of all that have been in a team of open_team. libomp ends none of its own. */
+static _Atomic int64_t gathered_id_sum;
+
+static int open_team(int wanted)
 {
+    static _Thread_local bool is_gathered;
     int threads = 0;
-    int64_t id_sum = 0;
-#pragma omp parallel num_threads(wanted) reduction(+ : threads, id_sum)
+#pragma omp parallel num_threads(wanted) reduction(+ : threads)
     {
         threads++;
-        id_sum += syscall(SYS_gettid);
+        if (!is_gathered)
+            gathered_id_sum += syscall(SYS_gettid);
+        is_gathered = true;
     }
-    return (struct census){threads, id_sum};
+    return threads;
 }
 
 /* Nothing tells an idle thread of libomp's from one of the program's that has used OpenMP. But a
    team takes the idle ones first, so it has them all once libomp has to make another. */
-static struct census gather_idle_threads(struct census team)
+static void gather_idle_threads(void)
 {
     omp_set_dynamic(0);
     omp_set_max_active_levels(1);
-    for (const int known = known_threads(); known_threads() <= known;) {
-        const int wanted = team.threads + 1;
-        team = open_team(wanted);
-        if (team.threads < wanted)
+    const int known = known_threads();
+    for (int wanted = 2; known_threads() <= known; wanted++)
+        if (open_team(wanted) < wanted)
             break;
+}
+
+static pthread_barrier_t turn;
+static bool is_over;
+
+/* libomp gives no idle thread to the leader of its helpers, which it knows by the address of its
+   record. Once they have ended the watcher may get that address, so a second thread gathers too. */
+static void *gather_in_turn(void *unused)
+{
+    (void)open_team(1);
+    for ((void)pthread_barrier_wait(&turn); !is_over; (void)pthread_barrier_wait(&turn)) {
+        gather_idle_threads();
+        (void)pthread_barrier_wait(&turn);
     }
-    return team;
+    return unused;
 }
 
 static void *watch(void *unused)
 {
     enum { POLL_NANOSECONDS = 50000000, BACKOFF = 4 };
-    struct census team = open_team(1); /* so that libomp knows this thread */
-    /* Sums of the ids outside the team. `tried` is from before an attempt, as a thread that ends
-       during one leaves idle threads for the next. */
+    (void)open_team(1); /* so that libomp knows this thread */
+    pthread_t second;
+    if (pthread_barrier_init(&turn, NULL, 2) || pthread_create(&second, NULL, gather_in_turn, NULL))
+        return unused;
+    /* Sums of the ids that are not gathered. `tried` is from before an attempt, as a thread that
+       ends during one leaves idle threads for the next. */
     int64_t tried = 0, others = -1;
     for (int64_t polls = 0, attempts = 0, next_attempt = 0;; polls++) {
         (void)nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
@@ -100,20 +121,25 @@ static void *watch(void *unused)
             continue;
         const struct census now = take_census();
         if (!now.threads)
-            return unused;
+            break;
         const int64_t before = others;
-        others = now.id_sum - team.id_sum;
+        others = now.id_sum - gathered_id_sum;
         if (!others && !before) /* twice, as Linux can skip a thread while another ends */
             break;
         if (!others || others == tried || now.threads > known_threads() || polls < next_attempt)
             continue;
-        /* Each attempt costs a thread, so they get rarer. */
+        /* Each attempt costs two threads, so they get rarer. */
         attempts += 1 + attempts / BACKOFF;
         next_attempt = polls + attempts;
         tried = others;
-        team = gather_idle_threads(team);
+        gather_idle_threads();
+        (void)pthread_barrier_wait(&turn); /* the second thread's turn starts */
+        (void)pthread_barrier_wait(&turn); /* and ends */
     }
-    if (team.threads > 1)
+    is_over = true;
+    (void)pthread_barrier_wait(&turn);
+    (void)pthread_join(second, NULL);
+    if (take_census().threads > 1)
         (void)__kmpc_pause_resource(omp_pause_hard);
     return unused;
 }
