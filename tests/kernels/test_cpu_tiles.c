@@ -232,17 +232,23 @@ static void update_transposed(int64_t m, int64_t n, bool backwards)
     free(a), free(b), free(c);
 }
 
+/* Interpreted, and then compiled. */
+#define CONTINUE_STREAMING_BOTH_WAYS()                                                             \
+    do {                                                                                           \
+        if (!is_child()) {                                                                         \
+            RUN_CHILD("FERRY_STREAMING_BYTES=0", "FERRY_COMPILE=off");                             \
+            require_compiler();                                                                    \
+            RUN_CHILD("FERRY_STREAMING_BYTES=0", "FERRY_COMPILE=always");                          \
+            return;                                                                                \
+        }                                                                                          \
+    } while (0)
+
 /* Rows that are long enough to stream in any width of vector, and start anywhere in a line.
    The elements before the first result's line can fill a whole vector of the complex one. */
 static void streamed_results_are_right_at_every_offset(void **state)
 {
     (void)state;
-    if (!is_child()) {
-        RUN_CHILD("FERRY_STREAMING_BYTES=0", "FERRY_COMPILE=off");
-        require_compiler();
-        RUN_CHILD("FERRY_STREAMING_BYTES=0", "FERRY_COMPILE=always");
-        return;
-    }
+    CONTINUE_STREAMING_BOTH_WAYS();
     enum { LENGTH = 9001, PITCH = LENGTH + 2, ROWS = 8, SIZE = PITCH * ROWS + 8 };
     static double x[SIZE], y[SIZE], z[SIZE];
     static double complex w[SIZE];
@@ -270,12 +276,7 @@ static void streamed_results_are_right_at_every_offset(void **state)
 static void transposed_updates_are_right_in_pieces(void **state)
 {
     (void)state;
-    if (!is_child()) {
-        RUN_CHILD("FERRY_STREAMING_BYTES=0", "FERRY_COMPILE=off");
-        require_compiler();
-        RUN_CHILD("FERRY_STREAMING_BYTES=0", "FERRY_COMPILE=always");
-        return;
-    }
+    CONTINUE_STREAMING_BOTH_WAYS();
     static const int64_t sides[][2] = {{531, 301}, {256, 256}, {1025, 9},
                                        {600, 20},  {9, 700},   {33, 257}};
     for (size_t k = 0; k < 2 * COUNT_OF(sides); k++)
